@@ -1,0 +1,1 @@
+"""Entity resolution for Spark."""

@@ -1,0 +1,43 @@
+"""Errors that are the user's to mend: one plain message each, and no stack trace."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MatchlakeError(Exception):
+    """Says what happened, where, and what to do. The store is as it was."""
+
+    exit_status = 2
+
+
+class PolicyError(MatchlakeError):
+    """A policy cannot work. The message lists every mistake with its line."""
+
+
+class StoreBusyError(MatchlakeError):
+    """Another run holds the store; trying again later is safe."""
+
+    exit_status = 3
+
+
+class LimitError(MatchlakeError):
+    """A safety limit stopped the run before it published; a person should look."""
+
+    exit_status = 4
+
+
+class ActionError(MatchlakeError):
+    """A custom action failed after its run was published."""
+
+    exit_status = 5
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest valid choice, or else the first few."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5):
+        return f'Did you mean "{by_folded[nearest[0]]}"?'
+    known = list(by_folded.values())
+    if not known:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(known[:20])}{', …' if len(known) > 20 else ''}."

@@ -1,0 +1,1 @@
+"""Sources, the Delta store and exports: all data I/O."""
