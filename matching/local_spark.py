@@ -1,0 +1,172 @@
+"""Starts Spark on this machine: on loopback, quiet, and tuned for a few jobs on a few cores."""
+
+import atexit
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import psutil
+import pyspark
+from pyspark.errors import PySparkRuntimeError
+from pyspark.sql import SparkSession
+
+from matching.errors import MatchlakeError
+from matching.jars import fetch_jar, jar_paths
+
+_STARTED_HERE = "spark.matchlake.local"
+_JVM_NOISE = re.compile(rb"WARNING: (Using incubator modules|package sun\.security\.action)")
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+
+_SETTINGS = {
+    _STARTED_HERE: "true",
+    "spark.app.name": "matchlake",
+    "spark.master": "local[*]",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
+    # Delta reads its log in 50 tasks by default, which is most of a small run.
+    "spark.databricks.delta.snapshotPartitions": "1",
+    # Recording where each column expression was written costs several calls into the JVM.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    # With no UI nobody reads the plans and history that Spark would render and keep for it.
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.ui.retainedExecutions": "10",
+    # Spark already runs one worker for each core.
+    "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+    "spark.executorEnv.OMP_NUM_THREADS": "1",
+}
+
+
+def start(packages: Sequence[str] = ()) -> SparkSession:
+    from pyspark.java_gateway import launch_gateway
+
+    _require_java()
+    settings = local_settings(packages)
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    conf = pyspark.SparkConf(loadDefaults=False).setAll(list(settings.items()))
+    gateway = pyspark.SparkContext._gateway  # A stopped session leaves its JVM running.
+    if gateway is None:
+        try:
+            gateway = launch_gateway(conf, {"stderr": _filtered_stderr()})
+        except (PySparkRuntimeError, OSError):
+            raise MatchlakeError(
+                f"Java could not start Spark {pyspark.__version__}. Check that `java -version` "
+                "says 17 or 21, and check SPARK_HOME, MATCHLAKE_MEMORY and MATCHLAKE_SPARK_CONF "
+                "if you have set them."
+            ) from None
+    pyspark.SparkContext._ensure_initialized(gateway=gateway)
+    _silence_query_logs()
+    return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+
+
+def add_packages(spark: SparkSession, packages: Sequence[str]) -> None:
+    """Load further JARs into a running session, if Matchlake started it."""
+    if packages and spark.conf.get(_STARTED_HERE, None):
+        for coordinate in packages:
+            spark.sql(f'ADD JAR "{fetch_jar(coordinate).as_uri()}"')
+
+
+def local_settings(packages: Sequence[str] = ()) -> dict[str, str]:
+    """Every setting of a local session. Those of MATCHLAKE_SPARK_CONF have the last word."""
+    chosen = _user_settings()
+    class_path = [str(jar) for jar in jar_paths(pyspark.__version__, packages)]
+    if more := chosen.pop("spark.driver.extraClassPath", None):
+        class_path.append(more)
+    return {
+        **_SETTINGS,
+        "spark.driver.memory": os.environ.get("MATCHLAKE_MEMORY") or _half_of_memory(),
+        "spark.driver.extraClassPath": os.pathsep.join(class_path),
+        # Spark puts these before spark.driver.extraJavaOptions, which stays free for the user.
+        "spark.driver.defaultJavaOptions": _java_options(),
+        "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
+        "spark.sql.warehouse.dir": _temporary_warehouse(),
+        **chosen,
+    }
+
+
+def _user_settings() -> dict[str, str]:
+    try:
+        pairs = shlex.split(os.environ.get("MATCHLAKE_SPARK_CONF", ""))
+        return dict(pair.split("=", 1) for pair in pairs)
+    except ValueError:
+        raise MatchlakeError(
+            "MATCHLAKE_SPARK_CONF must hold KEY=VALUE pairs with spaces between them, such as "
+            '"spark.master=local[4] spark.local.dir=/scratch". Quote a value that has spaces.'
+        ) from None
+
+
+def _java_options() -> str:
+    log_settings = Path(__file__).with_name("log4j2.properties").as_uri()
+    return " ".join(
+        [
+            "-XX:+UseParallelGC",
+            "-XX:MetaspaceSize=256m",  # Or loading Spark's classes sets off full collections.
+            "-Duser.timezone=UTC",
+            f"-Dlog4j2.configurationFile={log_settings}",
+        ]
+    )
+
+
+def _half_of_memory() -> str:
+    """The other half is for the Python workers and the file cache."""
+    available = psutil.virtual_memory().total
+    if _CONTAINER_MEMORY.is_file() and (limit := _CONTAINER_MEMORY.read_text().strip()).isdigit():
+        available = min(available, int(limit))
+    return f"{max(available // 2**21, 1024)}m"
+
+
+def _temporary_warehouse() -> str:
+    """The local catalog lives in memory, so its tables end with the process."""
+    folder = tempfile.mkdtemp(prefix="matchlake-warehouse-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if home and not shutil.which("java", path=Path(home, "bin")):
+        raise MatchlakeError(
+            f"JAVA_HOME is {home}, which has no bin/java. Point it at Java 17 or 21, or unset it."
+        )
+    if not home and not shutil.which("java"):
+        raise MatchlakeError(
+            "Spark needs Java, and there is none on PATH. Install Java 17 or 21 (on Debian: "
+            "apt install openjdk-17-jre-headless), or set JAVA_HOME."
+        )
+
+
+def _filtered_stderr() -> IO[bytes]:
+    """A pipe to our standard error, less the warnings that no Java option turns off."""
+    reading, writing = os.pipe()
+
+    def forward() -> None:
+        with open(reading, "rb") as lines:
+            for line in lines:
+                if not _JVM_NOISE.match(line):
+                    print(line.decode(errors="replace"), end="", file=sys.stderr)
+
+    threading.Thread(target=forward, daemon=True).start()
+    return open(writing, "wb")
+
+
+def _silence_query_logs() -> None:
+    """pyspark 4 logs a failed query with its values and its stack, even if the caller copes."""
+    if not pyspark.__version__.startswith("3."):
+        from pyspark.logger import PySparkLogger
+
+        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+            PySparkLogger.getLogger(name).disabled = True

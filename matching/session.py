@@ -1,0 +1,47 @@
+"""The Spark session: the caller's where there is one, else a local one that is set up to match."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from matching.errors import MatchlakeError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+# Set by spark-submit and for Spark Connect: the master and its settings are already chosen.
+_MANAGED = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE")
+
+
+def spark_session(
+    spark: SparkSession | None = None, *, packages: Sequence[str] = ()
+) -> SparkSession:
+    """The given session, else the active one, else a local one with Delta and GraphFrames.
+
+    `packages` are Maven coordinates of further JARs, such as a JDBC driver. They reach only a
+    session that Matchlake started: any other is used as it is.
+    """
+    if spark is not None:
+        return spark
+    if find_spec("pyspark") is None:
+        raise MatchlakeError(
+            'pyspark is not installed. Install Matchlake with its "spark" extra '
+            '(pip install ".[spark]" in its folder), or run it where Spark is.'
+        )
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession
+
+    from matching import local_spark
+
+    with suppress(PySparkRuntimeError):
+        spark = SparkSession.active()
+    if spark is not None:
+        local_spark.add_packages(spark, packages)
+        return spark
+    if any(name in os.environ for name in _MANAGED):
+        return SparkSession.builder.getOrCreate()
+    return local_spark.start(packages)
