@@ -21,7 +21,7 @@ from matching.errors import MatchlakeError
 from matching.jars import fetch_jar, jar_paths
 
 _STARTED_HERE = "spark.matchlake.local"
-_JVM_NOISE = re.compile(rb"WARNING: (Using incubator modules|package sun\.security\.action)")
+_JVM_NOISE = re.compile(rb"WARNING: Using incubator|Setting default log level|To adjust logging")
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 _SETTINGS = {
@@ -150,7 +150,7 @@ def _require_java() -> None:
 
 
 def _filtered_stderr() -> IO[bytes]:
-    """A pipe to our standard error, less the warnings that no Java option turns off."""
+    """A pipe to our standard error, less the start-up notices that no option turns off."""
     reading, writing = os.pipe()
 
     def forward() -> None:
