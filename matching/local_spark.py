@@ -44,6 +44,7 @@ _SETTINGS = {
     # With no UI nobody reads the plans and history that Spark would render and keep for it.
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.ui.retainedExecutions": "10",
+    "spark.python.daemon.module": "matching.worker_daemon",
     # Spark already runs one worker for each core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.OMP_NUM_THREADS": "1",
