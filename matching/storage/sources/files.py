@@ -1,0 +1,161 @@
+"""A source's files, and how a Python function gets at their bytes wherever they are."""
+
+import gzip
+import io
+import os
+import pickle
+import re
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, TypeVar
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+
+from matching.errors import MatchlakeError
+
+Finding = TypeVar("Finding")
+Inspector = Callable[[str, IO[bytes]], Finding]
+Parser = Callable[[str, IO[bytes]], Iterable[pa.RecordBatch]]
+
+
+@dataclass(frozen=True)
+class Files(ABC):
+    spark: SparkSession
+    location: str
+    paths: list[str]
+    folder: str | None  # as Spark names it, if the location is one folder
+
+    @abstractmethod
+    def uris(self, paths: Iterable[str]) -> list[str]:
+        """The paths as Spark's readers take them."""
+
+    @abstractmethod
+    def inspect(self, inspector: Inspector[Finding], paths: list[str]) -> dict[str, Finding]:
+        """What the inspector finds in each file. Raises the first file's MatchlakeError."""
+
+    @abstractmethod
+    def parse(self, parser: Parser, paths: list[str], schema: StructType) -> DataFrame:
+        """The rows that the parser yields, on executors, from one whole file at a time."""
+
+
+class LocalFiles(Files):
+    """Files that this process can open. Inspecting them costs no Spark job."""
+
+    def uris(self, paths: Iterable[str]) -> list[str]:
+        return [escape_glob(local_uri(self.spark, path)) for path in paths]
+
+    def inspect(self, inspector: Inspector[Finding], paths: list[str]) -> dict[str, Finding]:
+        findings = {}
+        for path in paths:
+            with opened(path) as stream:
+                findings[path] = inspector(path, stream)
+        return findings
+
+    def parse(self, parser: Parser, paths: list[str], schema: StructType) -> DataFrame:
+        places = [(path, os.path.abspath(path)) for path in paths]
+
+        def parse_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                for path, absolute in (places[index] for index in batch["id"].to_pylist()):
+                    with opened(absolute) as stream:
+                        yield from parser(path, stream)
+
+        return self.spark.range(0, len(paths), 1, len(paths)).mapInArrow(parse_files, schema)
+
+
+class RemoteFiles(Files):
+    """Files that only Spark can reach: in an object store, or on a Connect server."""
+
+    def uris(self, paths: Iterable[str]) -> list[str]:
+        return [escape_glob(path) for path in paths]
+
+    def lines(self) -> DataFrame:
+        """Every line, split across tasks: uri, offset (of its split) and line (raw bytes)."""
+        return self.spark.read.text(self.uris(self.paths)).select(
+            F.col("_metadata.file_path").alias("uri"),
+            F.col("_metadata.file_block_start").alias("offset"),
+            F.col("value").cast("binary").alias("line"),
+        )
+
+    def inspect(self, inspector: Inspector[Finding], paths: list[str]) -> dict[str, Finding]:
+        def inspect_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for path, content in _contents(batches):
+                finding: Any
+                try:
+                    with opened(path, content) as stream:
+                        finding = inspector(path, stream)
+                except MatchlakeError as error:
+                    finding = error
+                yield pa.RecordBatch.from_pydict({"found": [pickle.dumps((path, finding))]})
+
+        if not paths:
+            return {}
+        rows = self._whole(paths).mapInArrow(inspect_files, "found binary").collect()
+        findings = dict(sorted((pickle.loads(row.found) for row in rows), key=lambda f: f[0]))
+        for finding in findings.values():
+            if isinstance(finding, MatchlakeError):
+                raise finding
+        return findings
+
+    def parse(self, parser: Parser, paths: list[str], schema: StructType) -> DataFrame:
+        def parse_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for path, content in _contents(batches):
+                with opened(path, content) as stream:
+                    yield from parser(path, stream)
+
+        return self._whole(paths).mapInArrow(parse_files, schema)
+
+    def _whole(self, paths: list[str]) -> DataFrame:
+        files = self.spark.read.format("binaryFile").load(self.uris(paths))
+        return files.select("_metadata.file_path", "content")
+
+
+@contextmanager
+def opened(path: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked if its name ends in .gz."""
+    try:
+        with open(path, "rb") if content is None else io.BytesIO(content) as raw:
+            stream: Any = gzip.GzipFile(fileobj=raw) if path.lower().endswith(".gz") else raw
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise MatchlakeError(f"{path} is not a whole gzip file. Copy it again.") from None
+    except OSError as error:
+        raise MatchlakeError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+def local_uri(spark: SparkSession, path: str) -> str:
+    """A bare path would mean HDFS or DBFS on a cluster; a Connect server may forbid `file:`."""
+    is_connect = ".connect." in type(spark).__module__
+    return ("" if is_connect else "file:") + os.path.abspath(path)
+
+
+def escape_glob(path: str) -> str:
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
+
+
+def spark_can_open(path: str) -> bool:
+    """Spark skips some names in silence, and trips over others."""
+    name = os.path.basename(path)
+    return not (name.startswith((".", "_")) or ":" in name or name.endswith((".GZ", ".Gz")))
+
+
+def require_spark_can_open(paths: Iterable[str]) -> None:
+    for path in paths:
+        if not spark_can_open(path):
+            raise MatchlakeError(
+                f"Spark cannot read {path}: a name may not start with a dot or an underscore, "
+                "hold a colon, or end in .GZ. Rename the file."
+            )
+
+
+def _contents(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, bytes]]:
+    for batch in batches:
+        for uri, content in zip(*batch.columns, strict=True):
+            yield unquote(uri.as_py()), content.as_py()
