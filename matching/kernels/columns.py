@@ -1,0 +1,46 @@
+"""Names of the columns that Matchlake keeps beside a user's own. They are part of the store."""
+
+import re
+
+PREFIX = "_ml_"
+
+# Source and record id in one text that sorts as the pair (source, record id) does.
+RECORD = f"{PREFIX}record"
+RECORD_SEPARATOR = "\x01"
+
+# Joins the values of a multi-valued field, and the parts of a window key.
+VALUE_SEPARATOR = "\x1f"
+
+
+def record_key(source: str, record_id: str) -> str:
+    return f"{source}{RECORD_SEPARATOR}{record_id}"
+
+
+def split_record_key(key: str) -> tuple[str, str]:
+    source, _, record_id = key.partition(RECORD_SEPARATOR)
+    return source, record_id
+
+
+def raw_column(field: str) -> str:
+    """The text that a field reads, before standardizing. Never stored."""
+    return f"{PREFIX}raw_{_plain(field)}"
+
+
+def value_column(field: str, part: str | None = None) -> str:
+    """A field's standard value, or a part of it; null when blank or invalid."""
+    return f"{PREFIX}value_{_plain(field)}" + (f"__{part}" if part else "")
+
+
+def state_column(field: str) -> str:
+    """Whether a field is valid, blank or invalid: see `fields.State`."""
+    return f"{PREFIX}state_{_plain(field)}"
+
+
+def window_column(position: int) -> str:
+    """A record's window keys in one pass: a text, or a list where it has several."""
+    return f"{PREFIX}window_{position}"
+
+
+def _plain(name: str) -> str:
+    # Spark folds case and gives dots a meaning, so anything unusual is spelled in hex.
+    return re.sub(r"[^a-z0-9_]|__", lambda found: f"_{found[0].encode().hex()}x", name)

@@ -1,0 +1,104 @@
+"""Folding text so that spelling accidents do not count, in any script."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_PLAIN_LETTERS = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "ł": "l", "þ": "th", "ı": "i", "ħ": "h"}
+    | {"ё": "е", "’": "'", "‘": "'", "ʼ": "'", "ʻ": "'"}
+)
+# Only on Latin and Greek letters is a mark an accent; elsewhere it makes another letter.
+_ACCENTS = re.compile("(?<=[A-Za-z\u00c0-\u024f\u0370-\u03ff])[\u0300-\u036f]+")
+# Soft hyphens, zero-width characters, direction marks and the Arabic stretching stroke.
+_INVISIBLE = re.compile("[\u00ad\u0640\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_DIGIT = re.compile(r"\d")
+
+NOT_WORD = r"[^\pL\pM\pN]+"
+
+
+def strip_accents(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+
+
+@lru_cache(maxsize=1 << 16)
+def fold_text(text: str) -> str:
+    """Lower case, one Unicode form, no accents, ASCII digits."""
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.replace("´", "'"))).casefold()
+    text = strip_accents(text).translate(_PLAIN_LETTERS)
+    return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
+
+
+def fold(values: pa.Array) -> pa.Array:
+    """`fold_text` on an array; ASCII, the common case, never leaves Arrow."""
+    lowered = pc.ascii_lower(values)
+    foreign = pc.fill_null(pc.invert(pc.string_is_ascii(values)), False)
+    if not foreign.true_count:
+        return lowered
+    return pc.replace_with_mask(lowered, foreign, map_values(values.filter(foreign), fold_text))
+
+
+def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
+    # Matching is far cheaper than replacing, and most values need no change.
+    found = pc.fill_null(pc.match_substring_regex(values, pattern), False)
+    if not found.true_count:
+        return values
+    changed = pc.replace_substring_regex(values.filter(found), pattern, replacement)
+    return pc.replace_with_mask(values, found, changed)
+
+
+def words(folded: pa.Array) -> pa.Array:
+    """Words with one space between them. Apostrophes vanish; other punctuation separates."""
+    spaced = replace(replace(folded, "['`]"), r"[^\pL\pM\pN ]+", " ")
+    return pc.utf8_trim(replace(spaced, "  +", " "), " ")
+
+
+def map_values(values: pa.Array, change: Callable[[str], str | None]) -> pa.Array:
+    """Applies a Python function once to each distinct value."""
+    encoded = values.dictionary_encode()
+    changed = pa.array([change(text) for text in encoded.dictionary.to_pylist()], pa.string())
+    return changed.take(encoded.indices)
+
+
+def map_words(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Applies a Python function once to each distinct word."""
+    lists = pc.split_pattern(values, " ")
+    changed = map_values(lists.flatten(), change)
+    return pc.binary_join(
+        pa.ListArray.from_arrays(lists.offsets, changed, mask=lists.is_null()), " "
+    )
+
+
+def extract(values: pa.Array, pattern: str) -> pa.Array:
+    """The group named `it`, or null where the pattern does not match."""
+    return pc.struct_field(pc.extract_regex(values, pattern), "it")
+
+
+def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
+    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
+
+
+def empty_to_null(values: pa.Array) -> pa.Array:
+    return null_where(values, pc.equal(values, ""))
+
+
+def distinct_by_row(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:
+    """For each of `count` rows, the sorted list of its distinct values."""
+    pairs = pa.table({"row": rows, "value": values}).drop_null()
+    pairs = pairs.group_by(["row", "value"], use_threads=False).aggregate([])
+    pairs = pairs.sort_by([("row", "ascending"), ("value", "ascending")])
+    offsets = np.searchsorted(pairs["row"].to_numpy(), np.arange(count + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pairs["value"].combine_chunks())
+
+
+def terms(text: str, grams: int | None) -> set[str]:
+    """A text's words, or its character n-grams with a space at each end."""
+    if grams is None:
+        return set(text.split(" "))
+    padded = f" {text} "
+    return {padded[start : start + grams] for start in range(len(padded) - grams + 1)}

@@ -1,0 +1,138 @@
+"""Whether a well-formed policy can work: its record, fields, passes and guards."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from matching.errors import suggest
+from matching.kernels.fields import Field, standard_values
+from matching.kernels.keys import CHARACTERS
+from matching.kernels.phonetics import CODES
+from matching.kernels.standardizers import FIELD_TYPES
+from matching.policy.comparisons import is_multivalued
+from matching.policy.document import Path, Problem
+from matching.policy.model import FieldRule, Guards, Pass, Settings, WindowPart
+
+Problems = Iterator[Problem]
+
+FINAL_PASS = "final"
+_NUMBERS = ("integer", "decimal")
+_KEYS_OF_TYPES = {"order": ("date",), "decimal_mark": _NUMBERS, "region": ("phone",)}
+
+
+def check_choice(path: Path, what: str, name: str, choices: Iterable[str]) -> Problems:
+    if name not in choices:
+        yield Problem(path, f'unknown {what} "{name}". {suggest(name, choices)}')
+
+
+def check_reference(settings: Settings, path: Path, field: str, part: str | None) -> Problems:
+    yield from check_choice((*path, "field"), "field", field, settings.fields)
+    if part and field in settings.fields and (kind := FIELD_TYPES.get(settings.fields[field].type)):
+        yield from check_choice((*path, "part"), f'part of "{field}":', part, kind.parts)
+
+
+def check_layout(settings: Settings) -> Problems:
+    for name, rule in settings.fields.items():
+        yield from _check_field(settings, ("fields", name), rule)
+    for name, one in settings.passes.items():
+        yield from _check_pass(settings, ("passes", name), one)
+    yield from _check_guards(settings, ("guards",), settings.guards)
+    if settings.final:
+        yield from _check_rule_names(settings, ("final",), settings.final.rules)
+        yield from _check_guards(settings, ("final", "guards"), settings.final.guards)
+    yield from _check_clustering(settings)
+
+
+def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:
+    yield from check_choice((*path, "type"), "type", rule.type, FIELD_TYPES)
+    if str(path[-1]).startswith("@"):
+        yield Problem(path, "a field's name cannot start with @. Rename it, and set `column`.")
+    if rule.column and rule.expression:
+        yield Problem(path, "set `column` or `from`, not both.")
+    if "of" in rule.given:
+        yield from _check_composite(settings, path, rule)
+    elif rule.type in FIELD_TYPES:
+        for key, types in _KEYS_OF_TYPES.items():
+            if key in rule.given and rule.type not in types:
+                yield Problem((*path, key), f"`{key}` is for {' and '.join(types)} fields.")
+        yield from _check_values(path, rule)
+
+
+def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problems:
+    if len(rule.of) < 2:
+        yield Problem((*path, "of"), "a composite names two or more fields.")
+    if rule.given != ["of"]:
+        yield Problem(path, "a composite takes only `of`; its members have the other settings.")
+    for number, member in enumerate(rule.of):
+        yield from check_choice((*path, "of", number), "field", member, settings.fields)
+        if member in settings.fields and settings.fields[member].of:
+            yield Problem((*path, "of", number), f'"{member}" is a composite itself.')
+
+
+def _check_values(path: Path, rule: FieldRule) -> Problems:
+    if rule.region:
+        from phonenumbers import SUPPORTED_REGIONS  # Slow to load, and seldom needed.
+
+        yield from check_choice((*path, "region"), "region", rule.region, sorted(SUPPORTED_REGIONS))
+    bounds: list[str] = []
+    if rule.valid:
+        bounds = [bound for bound in (rule.valid.min, rule.valid.max) if bound is not None]
+        try:
+            re.compile(rule.valid.pattern or "")
+        except re.error as error:
+            yield Problem((*path, "valid"), f"the pattern is no regular expression: {error}.")
+    for key, texts in (("valid", tuple(bounds)), ("synonyms", tuple(rule.synonyms))):
+        for text, value in zip(texts, standard_values(Field("", rule.type), texts), strict=True):
+            if value is None:
+                yield Problem((*path, key), f'"{text}" is no value of type {rule.type}.')
+
+
+def _check_pass(settings: Settings, path: Path, one: Pass) -> Problems:
+    if path[-1] == FINAL_PASS:
+        yield Problem(path, "this name is kept for the `final` section. Rename the pass.")
+    for number, part in enumerate(one.window):
+        yield from _check_window_part(settings, (*path, "window", number), part)
+    yield from _check_rule_names(settings, path, one.rules or ())
+
+
+def _check_window_part(settings: Settings, path: Path, part: WindowPart) -> Problems:
+    if (part.field is None) == (part.expression is None) or (part.part and not part.field):
+        yield Problem(
+            path, "a window part takes either a `field`, with its `part`, or SQL in `from`."
+        )
+    elif part.field is not None:
+        yield from check_reference(settings, path, part.field, part.part)
+    yield from check_choice((*path, "chars"), "choice of characters", part.chars, CHARACTERS)
+    if part.code:
+        yield from check_choice((*path, "code"), "phonetic code", part.code, CODES)
+    if part.take == 0:
+        yield Problem((*path, "take"), "`take` is how many first characters, or last if negative.")
+
+
+def _check_rule_names(settings: Settings, path: Path, names: tuple[str, ...]) -> Problems:
+    for number, name in enumerate(names):
+        yield from check_choice((*path, "rules", number), "rule", name, settings.rules)
+
+
+def _check_guards(settings: Settings, path: Path, guards: Guards) -> Problems:
+    for number, reference in enumerate(guards.no_conflict):
+        place = (*path, "no_conflict", number)
+        yield from check_reference(settings, place, reference.field, reference.part)
+        if is_multivalued(settings, reference.field):
+            yield Problem(
+                place, f'"{reference.field}" holds several values, so it cannot conflict.'
+            )
+
+
+def _check_clustering(settings: Settings) -> Problems:
+    clustering, path = settings.clustering, ("clustering", "rule")
+    if clustering.method != "profile":
+        return
+    name = clustering.rule or next(iter(settings.rules))
+    if clustering.rule is None and len(settings.rules) > 1:
+        yield Problem(path, "profile clustering needs `rule`, as the policy has several.")
+    elif name not in settings.rules:
+        yield from check_choice(path, "rule", name, settings.rules)
+    elif all(threshold.action != "merge" for threshold in settings.rules[name].thresholds):
+        yield Problem(path, f'profile clustering needs a `merge` threshold in rule "{name}".')
+    elif any(compare.required for compare in settings.rules[name].compare):
+        yield Problem(path, f'profile clustering cannot honour `required` in rule "{name}".')

@@ -1,0 +1,126 @@
+"""A policy: read, checked whole, and ready to plan."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matching.errors import PolicyError, suggest
+from matching.policy.checks import check_layout
+from matching.policy.document import Document, Problem, read_document
+from matching.policy.golden_checks import check_golden
+from matching.policy.model import POLICY_FORMAT, Settings
+from matching.policy.plan import Plan, make_plan
+from matching.policy.resources import Resources, read_text
+from matching.policy.rule_checks import check_rules, rule_warnings
+from matching.policy.structure import fit, is_within
+
+# Each stage depends on its own sections and on those of the stages before it.
+_SECTIONS_OF_STAGES = {
+    "link": ("record", "fields", "rules", "passes", "clustering", "max_window", "neighbours"),
+    "resolve": ("guards", "final"),
+    "survive": ("golden",),
+}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Use `load_policy` to make one."""
+
+    text: str
+    overrides: tuple[str, ...]
+    settings: Settings
+    document: Document
+    resources: Resources
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is allowed but looks unwise, each with its line."""
+        return self.document.describe(list(rule_warnings(self.settings)))
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that can change a result, but not with comments or layout."""
+        return _digest(self.stage_fingerprints())
+
+    def stage_fingerprints(self) -> dict[str, str]:
+        sections = self.settings.model_dump(mode="json", exclude_defaults=True)
+        code = sorted(
+            _digest(Path(module.__file__).read_bytes().hex())
+            for module in self.resources.own_modules()
+            if module.__file__ and Path(module.__file__).is_file()
+        )
+        outside = [sorted(self.resources.files.items()), code]
+        return {
+            stage: _digest([[sections.get(name) for name in names], outside])
+            for stage, names in _SECTIONS_OF_STAGES.items()
+        }
+
+    def plan(self, list_fields: frozenset[str] = frozenset()) -> Plan:
+        return make_plan(self.settings, self.resources, list_fields)
+
+    def refuse(self, problems: Sequence[Problem]) -> PolicyError:
+        """The error for mistakes that only the data shows."""
+        return PolicyError("\n".join(self.document.describe(problems)))
+
+    def to_json(self) -> str:
+        """All that `policy_from_json` needs, but the code of users' functions."""
+        return json.dumps(
+            {
+                "text": self.text,
+                "name": self.document.name,
+                "overrides": self.overrides,
+                "folder": self.resources.folder,
+                "files": self.resources.files,
+            }
+        )
+
+
+def load_policy(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Policy:
+    """Reads and checks a policy file. Each override is `path=value`, as for `--set`."""
+    file = Path(path)
+    if not file.exists():
+        beside = sorted(str(other) for other in file.parent.glob("*.y*ml"))
+        hint = f" {suggest(str(file), beside)}" if beside else ""
+        raise PolicyError(f'The policy "{file}" does not exist.{hint}')
+    return parse_policy(
+        read_text(file, str(file)), str(file), str(file.resolve().parent), overrides
+    )
+
+
+def policy_from_json(stored: str) -> Policy:
+    return parse_policy(**json.loads(stored))
+
+
+def parse_policy(
+    text: str,
+    name: str = "policy",
+    folder: str = ".",
+    overrides: Sequence[str] = (),
+    files: Mapping[str, str] | None = None,
+) -> Policy:
+    """Checks a policy's text. Files and functions that it names are sought in `folder`."""
+    document = read_document(text, name, overrides)
+    version = document.data.get("version") if isinstance(document.data, dict) else None
+    if version not in (None, str(POLICY_FORMAT)):
+        message = f"this is policy version {version}; this Matchlake reads version {POLICY_FORMAT}."
+        raise PolicyError(document.describe([Problem(("version",), message)])[0])
+    resources = Resources(str(Path(folder).resolve()), dict(files or {}))
+    settings, problems, broken = fit(document.data)
+    if settings and not {("fields",), ("rules",)} & set(broken):
+        found = (
+            *check_layout(settings),
+            *check_rules(settings, resources),
+            *check_golden(settings, resources),
+        )
+        problems += [problem for problem in found if not is_within(problem.path, broken)]
+    if settings is None or problems or document.problems:
+        raise PolicyError("\n".join(document.describe(document.problems + problems)))
+    return Policy(text, tuple(overrides), settings, document, resources)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

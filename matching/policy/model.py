@@ -1,0 +1,284 @@
+"""The policy as written: its keys, their types and their defaults."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from matching.kernels.comparators import COMPARATORS
+from matching.kernels.keys import CHARACTERS
+from matching.kernels.phonetics import CODES
+from matching.kernels.standardizers import FIELD_TYPES
+
+POLICY_FORMAT = 1
+
+METHODS = (
+    "first",
+    "first_non_empty",
+    "join",
+    "join_with_spaces",
+    "add",
+    "average",
+    "most_frequent",
+    "stack",
+    "ranked",
+)
+CRITERIA = ("latest", "earliest", "most_complete", "longest", "quality", "pivot")
+FUNCTION_NAME = r"^[A-Za-z_][\w.]*:[A-Za-z_]\w*$"
+
+
+def _one_of(choices: Iterable[str], or_function: bool = False) -> WithJsonSchema:
+    """Choices for editors. `checks` holds a policy to them, among its other mistakes."""
+    named = {"enum": list(choices)}
+    function = {"type": "string", "pattern": FUNCTION_NAME}
+    return WithJsonSchema({"anyOf": [named, function]} if or_function else named)
+
+
+def _shorthand(model: Any, expand: Callable[[Any], Any], short: Any = str) -> BeforeValidator:
+    def validate(value: Any) -> Any:
+        return value if isinstance(value, dict | BaseModel) else expand(value)
+
+    return BeforeValidator(validate, json_schema_input_type=model | short)
+
+
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+DateOrder = Literal["dmy", "mdy"]
+Blank = Annotated[Share | Literal["skip"], Field(union_mode="left_to_right")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @property
+    def given(self) -> list[str]:
+        """The keys that the policy sets here."""
+        fields = type(self).model_fields
+        return [info.alias or key for key, info in fields.items() if key in self.model_fields_set]
+
+
+class Record(Section):
+    """The columns that name a record and date it."""
+
+    id: str
+    source: str | None = None
+    updated_at: str | None = None
+    order: DateOrder | None = None
+    deleted: str | None = None
+
+
+class Valid(Section):
+    """What a value must be like; others are blank for matching and counted as invalid."""
+
+    pattern: str | None = None
+    min: Text | None = None
+    max: Text | None = None
+    values: tuple[Text, ...] = ()
+
+
+class FieldRule(Section):
+    """What a field reads, and how it is standardized."""
+
+    type: Annotated[str, _one_of(FIELD_TYPES)] = "text"
+    column: str | None = None
+    expression: str | None = Field(None, alias="from")
+    of: tuple[str, ...] = ()
+    split: Annotated[str, Field(min_length=1)] | None = None
+    ignore: tuple[Text, ...] = ()
+    valid: Annotated[Valid, _shorthand(Valid, lambda text: {"pattern": text})] | None = None
+    synonyms: dict[str, tuple[Text, ...]] = {}
+    order: DateOrder | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    region: str | None = None
+
+
+class Reference(Section):
+    """A field, or a part of one."""
+
+    field: str
+    part: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.field}.{self.part}" if self.part else self.field
+
+
+FieldReference = Annotated[Reference, _shorthand(Reference, lambda name: {"field": name})]
+
+
+class Compare(Reference):
+    """One comparison of a rule."""
+
+    using: Annotated[str, _one_of(COMPARATORS, or_function=True)] = "exact"
+    required: bool = False
+    weight: float | None = None
+    weights: dict[str, float] = {}
+    levels: dict[str, float] = {}
+    floor: Share | None = None
+    swap: str | None = None
+    term_frequency: Annotated[float, Field(ge=0)] = 0
+    one_blank: Blank | None = None
+    both_blank: Blank | None = None
+    distance: Annotated[int, Field(ge=0)] = 0
+    grams: Annotated[int, Field(ge=1, le=9)] | None = None
+    tolerance: Annotated[float, Field(ge=0)] = 0
+    unit: Literal["absolute", "percent", "days", "months", "years"] | None = None
+    swap_day_month: bool = False
+    five_nine: float | None = None
+    nine_nine: float | None = None
+    dictionary: str | None = None
+    collation: Literal["none", "case", "accents", "case_and_accents"] = "none"
+    thesaurus: str | None = None
+    filter: str | None = None
+
+
+class Reduce(Section):
+    """Points taken away when all these fields are equal and not blank."""
+
+    fields: Annotated[tuple[FieldReference, ...], Field(min_length=1)]
+    weight: Annotated[float, Field(ge=0)]
+
+
+class Threshold(Section):
+    """What happens to a pair that scores `at` or more."""
+
+    at: float
+    action: Annotated[str, _one_of(("merge", "notify"), or_function=True)]
+    name: str | None = None
+
+
+class Rule(Section):
+    """One way for two records to match."""
+
+    scoring: Literal["percent", "points"] = "percent"
+    floor: Share = 0.6
+    compare: Annotated[tuple[Compare, ...], Field(min_length=1)]
+    reduce: tuple[Reduce, ...] = ()
+    thresholds: Annotated[tuple[Threshold, ...], Field(min_length=1)]
+
+
+class WindowPart(Section):
+    """One part of a window key."""
+
+    field: str | None = None
+    expression: str | None = Field(None, alias="from")
+    part: str | None = None
+    take: int | None = None
+    chars: Annotated[str, _one_of(CHARACTERS)] = "all"
+    repeats: bool = True
+    code: Annotated[str, _one_of(CODES)] | None = None
+    each: Literal["token", "value"] | None = None
+
+
+class Pass(Section):
+    """Compares the records that share a window key."""
+
+    window: Annotated[
+        tuple[Annotated[WindowPart, _shorthand(WindowPart, lambda name: {"field": name})], ...],
+        Field(min_length=1),
+    ]
+    rules: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    max_window: Annotated[int, Field(ge=2)] | None = None
+
+
+class Guards(Section):
+    """What no cluster may hold."""
+
+    no_conflict: tuple[FieldReference, ...] = ()
+    duplicate_free: tuple[Text, ...] = ()
+    max_size: Count | None = None
+
+
+class Final(Section):
+    """Matches again within each cluster, for a second key."""
+
+    rules: Annotated[tuple[str, ...], Field(min_length=1)]
+    guards: Guards = Guards()
+
+
+class Clustering(Section):
+    """How links become clusters."""
+
+    method: Literal["components", "profile"] = "components"
+    rule: str | None = None
+    margin: Annotated[float, Field(ge=0)] = 14
+
+
+class Criterion(Section):
+    """One way to order a cluster's records."""
+
+    by: Annotated[str, _one_of(CRITERIA)] | None = None
+    source: tuple[Text, ...] = ()
+    longest: str | None = None
+    highest: str | None = None
+    lowest: str | None = None
+
+
+class ColumnRule(Section):
+    """How one column of the golden record is chosen."""
+
+    strategy: str | None = None
+    method: Annotated[str, _one_of(METHODS, or_function=True)] | None = None
+    expression: str | None = Field(None, alias="from")
+    highest: str | None = None
+    lowest: str | None = None
+    separator: str = ""
+    distinct: bool = False
+    into: tuple[str, ...] = ()
+    max_values: Count = 99
+    max_sources: Count | None = None
+    source_weights: dict[str, float] = {}
+    length_weight: float = 0
+
+
+class TagChange(Section):
+    """Changes an event's default tag."""
+
+    add: tuple[Text, ...] = ()
+    remove: tuple[Text, ...] = ()
+    replace: tuple[Text, ...] | None = None
+
+
+class Tags(Section):
+    """The tags that each event sets."""
+
+    on_merge: TagChange = TagChange()
+    on_no_match: TagChange = TagChange()
+    on_archive: TagChange = TagChange()
+    on_notification: TagChange = TagChange()
+
+
+class Golden(Section):
+    """How a cluster becomes one record."""
+
+    pick: tuple[Annotated[Criterion, _shorthand(Criterion, lambda name: {"by": name})], ...] = ()
+    strategies: dict[str, ColumnRule] = {}
+    default: str | None = None
+    columns: dict[str, ColumnRule] = {}
+    tags: Tags = Tags()
+
+
+class Settings(Section):
+    """A Matchlake policy."""
+
+    model_config = ConfigDict(title="Matchlake policy")
+
+    version: int
+    record: Record
+    fields: Annotated[
+        dict[
+            str, Annotated[FieldRule, _shorthand(FieldRule, lambda name: {"type": name or "text"})]
+        ],
+        Field(min_length=1),
+    ]
+    rules: Annotated[dict[str, Rule], Field(min_length=1)]
+    passes: Annotated[dict[str, Pass], Field(min_length=1)]
+    final: Final | None = None
+    guards: Guards = Guards()
+    clustering: Clustering = Clustering()
+    golden: Golden = Golden()
+    max_window: Annotated[int, Field(ge=2)] = 5000
+    neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
+    max_pairs: Count | None = None
+    max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None

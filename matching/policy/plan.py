@@ -1,0 +1,176 @@
+"""From a checked policy to what the kernels run."""
+
+from dataclasses import dataclass, replace
+
+from matching.kernels import rules as scoring
+from matching.kernels.columns import value_column
+from matching.kernels.comparators import Measure
+from matching.kernels.fields import Field, standard_values
+from matching.kernels.frequencies import Frequency
+from matching.kernels.preparation import Preparation
+from matching.kernels.refinement import Profile, Refinement
+from matching.kernels.standardizers import ORIGINAL
+from matching.kernels.windows import Linking
+from matching.policy import comparisons
+from matching.policy.checks import FINAL_PASS
+from matching.policy.model import Compare, Guards, Rule, Settings
+from matching.policy.readers import Reader, field_spec, plan_preparation
+from matching.policy.resources import Resources
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How one key is found: the match key by the passes, or the second by the final pass."""
+
+    pass_names: tuple[str, ...]
+    max_windows: tuple[int, ...]
+    linking: Linking
+    refinement: Refinement
+
+
+@dataclass(frozen=True)
+class Plan:
+    readers: dict[str, Reader]
+    preparation: Preparation
+    main: Matching
+    final: Matching | None
+
+    @property
+    def rules(self) -> tuple[scoring.Rule, ...]:
+        return self.main.linking.rules
+
+    @property
+    def frequencies(self) -> list[Frequency]:
+        return list(dict.fromkeys(one for rule in self.rules for one in rule.frequencies))
+
+
+def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[str]) -> Plan:
+    """`list_fields` read array columns, which only the data can tell."""
+    readers, preparation = plan_preparation(settings, list_fields)
+    rules = tuple(_rule(settings, resources, name, rule) for name, rule in settings.rules.items())
+    position = {name: number for number, name in enumerate(settings.rules)}
+    profile = _profile(settings, rules[position.get(settings.clustering.rule or "", 0)])
+    main_rules = tuple(
+        profile.rule if profile and profile.rule.name == one.name else one for one in rules
+    )
+    passes = tuple(
+        tuple(sorted({position[name] for name in one.rules or position}))
+        for one in settings.passes.values()
+    )
+    main = Matching(
+        tuple(settings.passes),
+        tuple(one.max_window or settings.max_window for one in settings.passes.values()),
+        Linking(main_rules, passes, settings.neighbours),
+        _refinement(settings.guards, profile),
+    )
+    final = settings.final and Matching(
+        (FINAL_PASS,),
+        (settings.max_window,),
+        Linking(
+            rules,
+            (tuple(sorted({position[n] for n in settings.final.rules})),),
+            settings.neighbours,
+        ),
+        _refinement(settings.final.guards, None),
+    )
+    return Plan(readers, preparation, main, final)
+
+
+def _refinement(guards: Guards, profile: Profile | None) -> Refinement:
+    conflicts = {one.label: value_column(one.field, one.part) for one in guards.no_conflict}
+    return Refinement(conflicts, guards.duplicate_free, guards.max_size, profile)
+
+
+def _profile(settings: Settings, rule: scoring.Rule) -> Profile | None:
+    if settings.clustering.method != "profile":
+        return None
+    merge_at = min(one.at for one in rule.thresholds if one.action == scoring.MERGE)
+    plausible_at = merge_at - settings.clustering.margin
+    if plausible_at < rule.thresholds[0].at:
+        near = scoring.Threshold(scoring.NEAR, plausible_at, scoring.NEAR)
+        rule = replace(rule, thresholds=(near, *rule.thresholds))
+    return Profile(rule, merge_at, plausible_at)
+
+
+def _rule(settings: Settings, resources: Resources, name: str, rule: Rule) -> scoring.Rule:
+    members = [member for compare in rule.compare for member in comparisons.per_member(compare)]
+    reductions = [
+        scoring.Reduction(
+            " + ".join(field.label for field in reduce.fields),
+            tuple(value_column(field.field, field.part) for field in reduce.fields),
+            reduce.weight,
+        )
+        for reduce in rule.reduce
+    ]
+    thresholds = [
+        scoring.Threshold(one.name or one.action, one.at, one.action) for one in rule.thresholds
+    ]
+    return scoring.Rule(
+        name,
+        tuple(_comparison(settings, resources, rule, member) for member in members),
+        tuple(reductions),
+        tuple(sorted(thresholds, key=lambda threshold: threshold.at)),
+    )
+
+
+def _comparison(
+    settings: Settings, resources: Resources, rule: Rule, compare: Compare
+) -> scoring.Comparison:
+    measure = _measure(field_spec(settings, compare.field), resources, compare)
+    measures: dict[object, Measure] = {}
+    levels = []
+    for key, points in comparisons.ordered_levels(compare):
+        own = replace(measure, using=key.using)
+        if ":" in key.using:
+            own = replace(own, function=resources.function(key.using))
+        elif key.option and key.option[0] == "distance":
+            own = replace(own, distance=int(key.option[1]))
+        elif key.option:
+            own = replace(own, tolerance=key.option[1])
+        levels.append(
+            scoring.Level(measures.setdefault((key.using, key.option), own), key.at, points)
+        )
+    part = compare.part if compare.collation == "none" else ORIGINAL
+    floor = rule.floor if compare.floor is None else compare.floor
+    return scoring.Comparison(
+        label=compare.label,
+        column=value_column(compare.field, part),
+        measure=measure,
+        weight=compare.weight or 0,
+        floor=0 if compare.using == "zip" else floor,
+        levels=tuple(levels),
+        otherwise=compare.levels.get(comparisons.ELSE, 0),
+        required=compare.required,
+        swap=compare.swap and value_column(compare.swap, part),
+        one_blank=compare.one_blank,
+        both_blank=compare.both_blank,
+        term_frequency=compare.term_frequency,
+    )
+
+
+def _measure(field: Field, resources: Resources, compare: Compare) -> Measure:
+    measure = Measure(
+        compare.using,
+        distance=compare.distance,
+        grams=compare.grams,
+        tolerance=compare.tolerance,
+        unit=compare.unit,
+        swap_day_month=compare.swap_day_month,
+        collation=compare.collation,
+        function=resources.function(compare.using) if ":" in compare.using else None,
+    )
+    if compare.weight and compare.five_nine is not None:
+        measure = replace(measure, five_nine=compare.five_nine / compare.weight)
+    if compare.weight and compare.nine_nine is not None:
+        measure = replace(measure, nine_nine=compare.nine_nine / compare.weight)
+    if compare.dictionary:
+        measure = replace(measure, dictionary=frozenset(resources.dictionary(compare.dictionary)))
+    if compare.thesaurus:
+        groups = resources.thesaurus(compare.thesaurus, compare.filter)
+        words = tuple({word for group in groups for word in group})
+        standard = dict(zip(words, standard_values(field, words), strict=True))
+        entries = tuple(
+            tuple(sorted(filter(None, {standard[word] for word in group}))) for group in groups
+        )
+        measure = replace(measure, thesaurus=entries)
+    return measure

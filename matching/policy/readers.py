@@ -1,0 +1,130 @@
+"""What is read from each record: the declared fields, and those that the policy implies.
+
+Implied fields have names that start with @: the update time, SQL window parts, and the
+expressions by which golden values are ordered or added.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from matching.kernels.columns import value_column
+from matching.kernels.fields import Field, Validity
+from matching.kernels.keys import KeyPart
+from matching.kernels.preparation import Preparation
+from matching.kernels.standardizers import ORIGINAL
+from matching.policy import comparisons, golden
+from matching.policy.document import Path
+from matching.policy.model import Settings, WindowPart
+
+_SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
+_TYPED = ("date", "integer", "decimal")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A field reads a column, or SQL. `path` is where the policy says so."""
+
+    path: Path
+    column: str | None = None
+    expression: str | None = None
+
+
+def field_spec(settings: Settings, name: str) -> Field:
+    rule = settings.fields[name]
+    valid = rule.valid and Validity(
+        rule.valid.pattern, rule.valid.min, rule.valid.max, rule.valid.values
+    )
+    return Field(
+        name,
+        rule.type,
+        ignore=rule.ignore,
+        synonyms=rule.synonyms,
+        validity=valid,
+        split=rule.split,
+        region=rule.region,
+        second_convention=_SECOND_CONVENTION[rule.order or rule.decimal_mark],
+    )
+
+
+def time_field(settings: Settings) -> str | None:
+    """The field that holds `record.updated_at`."""
+    return settings.record.updated_at and f"@{settings.record.updated_at}"
+
+
+def typed_field(settings: Settings, kind: str, expression: str) -> str:
+    """The field that holds an expression's values in a form that orders or adds rightly."""
+    column = golden.bare_column(expression)
+    updated_at = settings.record.updated_at
+    if kind == "sortable" and column and updated_at and golden.same_name(column, updated_at):
+        return f"@{updated_at}"
+    declared = golden.field_reading(settings, column)
+    if declared and settings.fields[declared].type in _TYPED:
+        return declared
+    return f"@{column or expression} ({'number' if kind == 'decimal' else 'order'})"
+
+
+def plan_preparation(
+    settings: Settings, list_fields: frozenset[str]
+) -> tuple[dict[str, Reader], Preparation]:
+    parts = defaultdict(set)
+    for name, part in _references(settings):
+        parts[name] |= {part} if part else set()
+    readers, fields = {}, {}
+    for name, rule in settings.fields.items():
+        if not rule.of:
+            column = None if rule.expression else rule.column or name
+            readers[name] = Reader(("fields", name), column, rule.expression)
+            fields[name] = replace(field_spec(settings, name), parts=tuple(sorted(parts[name])))
+    for spec, reader in _implied(settings):
+        readers.setdefault(spec.name, reader)
+        fields.setdefault(spec.name, spec)
+    composites = {name: rule.of for name, rule in settings.fields.items() if rule.of}
+    windows = tuple(
+        tuple(_key_part(settings, part, list_fields) for part in one.window)
+        for one in settings.passes.values()
+    )
+    return readers, Preparation(tuple(fields.values()), composites, windows)
+
+
+def _key_part(settings: Settings, part: WindowPart, list_fields: frozenset[str]) -> KeyPart:
+    name = part.field or f"@{part.expression} (key)"
+    several = name in list_fields or comparisons.is_multivalued(settings, name)
+    return KeyPart(
+        value_column(name, part.part),
+        part.take,
+        part.chars,
+        part.repeats,
+        part.code,
+        each_token=part.each == "token",
+        each_value=several or part.each == "value",
+    )
+
+
+def _implied(settings: Settings) -> Iterator[tuple[Field, Reader]]:
+    if name := time_field(settings):
+        declared = golden.field_reading(settings, settings.record.updated_at)
+        order = settings.record.order or (settings.fields[declared].order if declared else None)
+        spec = Field(name, "moment", second_convention=_SECOND_CONVENTION[order])
+        yield spec, Reader(("record", "updated_at"), settings.record.updated_at)
+    for name, one in settings.passes.items():
+        for number, part in enumerate(one.window):
+            if part.expression:
+                reader = Reader(("passes", name, "window", number), expression=part.expression)
+                yield Field(f"@{part.expression} (key)", "text"), reader
+    for kind, expression, path in golden.typed_expressions(settings):
+        column = golden.bare_column(expression)
+        reader = Reader(path, column, None if column else expression)
+        yield Field(typed_field(settings, kind, expression), kind), reader
+
+
+def _references(settings: Settings) -> Iterator[tuple[str, str | None]]:
+    for rule in settings.rules.values():
+        for compare in (member for one in rule.compare for member in comparisons.per_member(one)):
+            part = compare.part if compare.collation == "none" else ORIGINAL
+            yield from ((name, part) for name in (compare.field, compare.swap) if name)
+        yield from ((field.field, field.part) for reduce in rule.reduce for field in reduce.fields)
+    for one in settings.passes.values():
+        yield from ((part.field, part.part) for part in one.window if part.field)
+    for guards in (settings.guards, *([settings.final.guards] if settings.final else [])):
+        yield from ((field.field, field.part) for field in guards.no_conflict)

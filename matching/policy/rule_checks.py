@@ -1,0 +1,201 @@
+"""Whether a policy's rules can work, and what in them looks unwise."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+
+from matching.errors import PolicyError
+from matching.kernels.comparators import COMPARATORS
+from matching.kernels.frequencies import MOST_RARITY
+from matching.policy import comparisons
+from matching.policy.checks import Problems, check_choice, check_reference
+from matching.policy.document import Path, Problem
+from matching.policy.model import FUNCTION_NAME, Compare, Rule, Settings
+from matching.policy.resources import Resources
+
+_OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
+_UNITS = {"number": ("absolute", "percent"), "date": ("days", "months", "years")}
+_LIGHT_WEIGHT = 10
+_LOW_MERGE = 80
+
+
+def check_rules(settings: Settings, resources: Resources) -> Problems:
+    for name, rule in settings.rules.items():
+        path = ("rules", name)
+        for number, compare in enumerate(rule.compare):
+            yield from _check_compare(
+                settings, resources, (*path, "compare", number), rule, compare
+            )
+        for number, reduce in enumerate(rule.reduce):
+            for field in reduce.fields:
+                yield from check_reference(
+                    settings, (*path, "reduce", number), field.field, field.part
+                )
+        yield from _check_totals(path, rule)
+        yield from _check_thresholds(resources, path, rule)
+
+
+def rule_warnings(settings: Settings) -> Problems:
+    run = {name for one in settings.passes.values() for name in one.rules or settings.rules}
+    for name, rule in settings.rules.items():
+        if name not in run | set(settings.final.rules if settings.final else ()):
+            yield Problem(("rules", name), "no pass runs it.")
+        if rule.scoring != "percent":
+            continue
+        for number, compare in enumerate(rule.compare):
+            if (
+                not compare.required
+                and (weight := comparisons.most_points(compare)) < _LIGHT_WEIGHT
+            ):
+                message = f'a weight of {weight:g} is under 10, so "{compare.label}" hardly counts.'
+                yield Problem(("rules", name, "compare", number), message)
+        for number, threshold in enumerate(rule.thresholds):
+            if threshold.action == "merge" and threshold.at < _LOW_MERGE:
+                message = f"merging at {threshold.at:g}, under 80, risks joining strangers."
+                yield Problem(("rules", name, "thresholds", number), message)
+
+
+def check_choice_or_function(
+    resources: Resources, path: Path, what: str, name: str, choices: Iterable[str]
+) -> Problems:
+    if re.match(FUNCTION_NAME, name):
+        yield from _check_resource(path, lambda: resources.function(name))
+    else:
+        yield from check_choice(path, what, name, choices)
+
+
+def _check_resource(path: Path, load: Callable[[], object]) -> Problems:
+    try:
+        load()
+    except PolicyError as error:
+        yield Problem(path, str(error))
+
+
+def _check_compare(
+    settings: Settings, resources: Resources, path: Path, rule: Rule, compare: Compare
+) -> Problems:
+    yield from check_reference(settings, path, compare.field, compare.part)
+    if compare.swap:
+        yield from check_reference(settings, (*path, "swap"), compare.swap, compare.part)
+    used = comparisons.comparators_used(compare)
+    for name in dict.fromkeys([compare.using, *used]):
+        yield from check_choice_or_function(
+            resources, (*path, "using"), "comparison", name, COMPARATORS
+        )
+    yield from _check_weight(settings, path, rule, compare)
+    yield from _check_levels(path, compare)
+    if all(name in COMPARATORS or ":" in name for name in used):
+        yield from _check_options(resources, path, compare, used)
+    for member in comparisons.per_member(compare):
+        for name in filter(None, (member.field, member.swap)):
+            yield from _check_type(settings, path, name, compare.part, used)
+
+
+def _check_type(
+    settings: Settings, path: Path, name: str, part: str | None, used: list[str]
+) -> Problems:
+    for using in used:
+        types = COMPARATORS[using].types if using in COMPARATORS else ()
+        if types and name in settings.fields and (part or settings.fields[name].type not in types):
+            yield Problem(
+                path, f'`{using}` compares whole {" or ".join(types)} fields; "{name}" is not one.'
+            )
+
+
+def _check_weight(settings: Settings, path: Path, rule: Rule, compare: Compare) -> Problems:
+    ways = [
+        compare.required,
+        compare.weight is not None,
+        bool(compare.weights),
+        bool(compare.levels),
+    ]
+    if sum(ways) != 1:
+        yield Problem(
+            path,
+            f'"{compare.label}" needs exactly one of `weight`, `weights`, `levels` and `required`.',
+        )
+    if compare.required and {"one_blank", "both_blank", "term_frequency", "floor"} & set(
+        compare.given
+    ):
+        yield Problem(path, "a required comparison has no floor, blank handling or term frequency.")
+    if compare.weights and compare.field in settings.fields:
+        members = settings.fields[compare.field].of
+        if set(compare.weights) != set(members):
+            yield Problem(
+                (*path, "weights"), "`weights` takes one weight for each member of a composite."
+            )
+    if rule.scoring == "percent":
+        points = [compare.weight or 0, *compare.weights.values(), *compare.levels.values()]
+        if min(points) < 0 or compare.term_frequency:
+            yield Problem(path, "negative points and term frequencies need `scoring: points`.")
+    skips = any("skip" in (other.one_blank, other.both_blank) for other in rule.compare)
+    if compare.term_frequency and skips:
+        yield Problem(path, "`term_frequency` cannot share a rule with `skip`, which rescales.")
+    if compare.term_frequency and comparisons.is_multivalued(settings, compare.field):
+        yield Problem(path, "`term_frequency` is for fields of one value.")
+
+
+def _check_levels(path: Path, compare: Compare) -> Problems:
+    for key in compare.levels:
+        if comparisons.read_level(key, compare.using) is None:
+            yield Problem(
+                (*path, "levels", key),
+                f'the level "{key}" must be a similarity from 0 to 1, a comparison with an '
+                'optional number (such as "jaro_winkler 0.9" or "edits 1"), or "else".',
+            )
+    if list(compare.levels) == [comparisons.ELSE]:
+        yield Problem((*path, "levels"), "`levels` needs more than `else`.")
+
+
+def _check_options(resources: Resources, path: Path, compare: Compare, used: list[str]) -> Problems:
+    for key in sorted(_OPTIONS & set(compare.given) - comparisons.options_allowed(compare)):
+        yield Problem((*path, key), f"`{key}` does not apply to {' or '.join(used)}.")
+    for using in used:
+        if compare.unit and using in _UNITS:
+            yield from check_choice(
+                (*path, "unit"), f"unit of {using}", compare.unit, _UNITS[using]
+            )
+    if "date" in used and not (compare.tolerance == int(compare.tolerance) <= 100_000):
+        yield Problem((*path, "tolerance"), "a date's tolerance is a whole number, up to 100,000.")
+    for key in ("five_nine", "nine_nine"):
+        if (points := getattr(compare, key)) is not None and not 0 <= points <= (
+            compare.weight or 0
+        ):
+            yield Problem((*path, key), f"`{key}` must be from 0 to the comparison's `weight`.")
+    if compare.collation != "none" and not compare.dictionary:
+        yield Problem(
+            (*path, "collation"), "`collation` says how to look words up in a `dictionary`."
+        )
+    if compare.filter and not (compare.thesaurus or "").lower().endswith(".xml"):
+        yield Problem((*path, "filter"), "`filter` chooses by qualifier in an XML `thesaurus`.")
+    if thesaurus := compare.thesaurus:
+        yield from _check_resource(
+            (*path, "thesaurus"), lambda: resources.thesaurus(thesaurus, None)
+        )
+    if dictionary := compare.dictionary:
+        yield from _check_resource((*path, "dictionary"), lambda: resources.dictionary(dictionary))
+
+
+def _check_totals(path: Path, rule: Rule) -> Problems:
+    total = sum(comparisons.most_points(compare) for compare in rule.compare)
+    if rule.scoring == "percent" and not math.isclose(total, 100, abs_tol=1e-6):
+        remedy = "Raise one" if total < 100 else "Lower one"
+        yield Problem(
+            path, f"weights total {total:g}, not 100. {remedy}, or set `scoring: points`."
+        )
+        total = 100
+    total += sum(compare.term_frequency * MOST_RARITY for compare in rule.compare)
+    for number, threshold in enumerate(rule.thresholds):
+        if threshold.at > total + 1e-6:
+            message = f"no pair can reach {threshold.at:g}: the most is {total:g}. Lower it."
+            yield Problem((*path, "thresholds", number), message)
+
+
+def _check_thresholds(resources: Resources, path: Path, rule: Rule) -> Problems:
+    for number, threshold in enumerate(rule.thresholds):
+        place = (*path, "thresholds", number)
+        yield from check_choice_or_function(
+            resources, place, "action", threshold.action, ("merge", "notify")
+        )
+        if threshold.at in [earlier.at for earlier in rule.thresholds[:number]]:
+            yield Problem(place, f"two thresholds are at {threshold.at:g}. Keep one.")
