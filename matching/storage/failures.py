@@ -23,8 +23,8 @@ def plain_failure(what: str, advice: str = "", secret: str | None = None) -> Ite
 
 
 def _root_cause(text: str) -> str:
-    causes = _JAVA_CAUSE.findall(text) or text.strip().splitlines() or ["no reason was given"]
-    cause = causes[-1] if _JAVA_CAUSE.search(text) else causes[0]
+    causes = _JAVA_CAUSE.findall(text)
+    cause = causes[-1] if causes else text.strip().partition("\n")[0]
     # A failed batch quotes its statement, and with it a record's values.
     cause = re.sub(r"Batch entry .* was aborted: ", "", cause)
     return cause.partition(" SQLSTATE")[0][:500].rstrip(". ")

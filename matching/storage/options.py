@@ -24,6 +24,7 @@ class ReadOptions(JdbcOptions):
     format: Literal["csv", "parquet", "jsonl", "excel", "delta", "table"] | None = None
     encoding: str = "utf-8"
     delimiter: str | None = None
+    quotes: Literal["doubled", "backslash", "none"] = "doubled"
     header_row: int | None = Field(None, ge=1)
     sheet: str | None = None
     changes_since: int | None = Field(None, ge=0)

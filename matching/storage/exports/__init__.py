@@ -24,7 +24,7 @@ __all__ = ["write_export"]
 def write_export(frame: DataFrame, target: str, options: Mapping[str, str] | None = None) -> None:
     """Write a .csv, .xlsx or .parquet file in the frame's order, `-` or a JDBC table.
 
-    The driver holds one partition at a time, and a file appears whole or not at all.
+    The driver holds two partitions at most, and a file appears whole or not at all.
     """
     settings = parse_options(WriteOptions, options)
     if is_jdbc(target):

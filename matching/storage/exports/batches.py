@@ -45,7 +45,8 @@ def arrow_batches(frame: DataFrame) -> Iterator[pa.RecordBatch]:
                 writer.write_batch(batch)
             yield pa.RecordBatch.from_pydict({"packed": [sink.getvalue().to_pybytes()]})
 
-    for row in _by_position(frame).mapInArrow(pack, "packed binary").toLocalIterator():
+    packed = _by_position(frame).mapInArrow(pack, "packed binary")
+    for row in packed.toLocalIterator(prefetchPartitions=True):
         yield from pa.ipc.open_stream(pa.py_buffer(row.packed))
 
 

@@ -35,6 +35,7 @@ _BLOCK_BYTES = 2**20
 class CsvLayout(Layout):
     encoding: str
     delimiter: str
+    quotes: str
     padded: bool  # a space follows each delimiter, and is no part of the value
     plain: bool
 
@@ -60,13 +61,15 @@ def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | Non
     numbered = enumerate(text_lines(path, stream, options.encoding), 1)
     head = list(_until_enough(line for number, line in numbered if number >= first))
     if head and "\0" in head[0]:
-        raise MatchlakeError(f"{path}:1: this is not {options.encoding} text. {ENCODING_ADVICE}")
+        raise MatchlakeError(
+            f"{path}:{first}: this is not {options.encoding} text. {ENCODING_ADVICE}"
+        )
     if options.header_row and is_blank(line.strip() for line in head[:1]):
         if stream.tell() == 0:
             return None
         raise MatchlakeError(f"{path}:{first}: header_row names a line that holds nothing.")
     delimiter = options.delimiter or _likeliest_delimiter(path, head, options)
-    sample = _sample(head, delimiter)
+    sample = _sample(head, delimiter, options.quotes)
     if not sample:
         return None
     offset, cells = sample[0] if options.header_row else find_header(sample)
@@ -74,16 +77,16 @@ def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | Non
     raw = head[offset - 1].split(delimiter)
     padded = len(raw) > 1 and all(cell.startswith(" ") for cell in raw[1:])
     simple = is_utf8(options.encoding) and delimiter in _DELIMITERS and not padded
-    plain = simple and row == 1 and bool(cells[-1].strip())
+    plain = simple and options.quotes == "doubled" and row == 1 and bool(cells[-1].strip())
     names = column_names(cells, f"{path}:{row}")
-    return CsvLayout(row, names, options.encoding, delimiter, padded, plain)
+    return CsvLayout(row, names, options.encoding, delimiter, options.quotes, padded, plain)
 
 
 def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[str]]:
     """The rows under the header, but for empty ones. Each is as wide as the header."""
     skipped = layout.header_row - 1
     lines = islice(text_lines(path, stream, layout.encoding), skipped, None)
-    reader = _reader(lines, layout.delimiter, layout.padded, strict=True)
+    reader = _reader(lines, layout.delimiter, layout.quotes, layout.padded, strict=True)
     line = layout.header_row
     try:
         width = len(next(reader))
@@ -97,7 +100,8 @@ def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[s
     except csv.Error as error:
         raise MatchlakeError(
             f"{path}:{line}: a quoted value in this row does not end where it should ({error}). "
-            'Close the quote, and write a quote inside a value as "".'
+            'Close the quote. If the file writes a quote inside a value as \\", as Spark does, add '
+            "--read quotes=backslash; if it never quotes values, --read quotes=none."
         ) from None
 
 
@@ -146,7 +150,7 @@ def _likeliest_delimiter(path: str, head: list[str], options: ReadOptions) -> st
     """The one under which most rows are as wide as a header of several columns."""
     ranks = {}
     for delimiter in _DELIMITERS:
-        if sample := _sample(head, delimiter):
+        if sample := _sample(head, delimiter, options.quotes):
             line, header = sample[0] if options.header_row else find_header(sample)
             widths = [len(cells) for number, cells in sample if number >= line]
             agreeing = widths.count(len(header))
@@ -161,8 +165,8 @@ def _likeliest_delimiter(path: str, head: list[str], options: ReadOptions) -> st
     return best[0] if best else "\t" if ".tsv" in path.lower() else ","
 
 
-def _sample(head: list[str], delimiter: str) -> list[NumberedRow]:
-    reader = _reader(head, delimiter, padded=True, strict=False)
+def _sample(head: list[str], delimiter: str, quotes: str) -> list[NumberedRow]:
+    reader = _reader(head, delimiter, quotes, padded=True, strict=False)
     rows, line = [], 1
     try:
         for cells in reader:
@@ -174,10 +178,27 @@ def _sample(head: list[str], delimiter: str) -> list[NumberedRow]:
     return rows
 
 
-def _reader(lines: Iterable[str], delimiter: str, padded: bool, strict: bool) -> Any:
+def _reader(lines: Iterable[str], delimiter: str, quotes: str, padded: bool, strict: bool) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
-    padded = padded and delimiter != " "
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=strict)
+    return csv.reader(
+        _with_doubled_quotes(lines) if quotes == "backslash" else lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if quotes == "none" else csv.QUOTE_MINIMAL,
+        skipinitialspace=padded and delimiter != " ",
+        strict=strict,
+    )
+
+
+def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
+    """`csv`'s own escape character would also eat the backslashes of unquoted values."""
+    inside = False
+
+    def rewrite(match: re.Match[str]) -> str:
+        nonlocal inside
+        inside ^= match[0] == '"'
+        return {'\\"': '""', "\\\\": "\\"}.get(match[0], match[0]) if inside else match[0]
+
+    return (re.sub(r'\\["\\]|"', rewrite, line) for line in lines)
 
 
 def _ragged(where: str, found: int, width: int, layout: CsvLayout) -> str:

@@ -30,7 +30,10 @@ def is_catalog_table(spark: SparkSession, location: str, options: ReadOptions) -
         return options.format == "table"
     if os.path.exists(location) or _format_by_name(location):
         return False
-    return bool(_TABLE_NAME.fullmatch(location)) and spark.catalog.tableExists(location)
+    try:
+        return bool(_TABLE_NAME.fullmatch(location)) and spark.catalog.tableExists(location)
+    except AnalysisException:  # a name of three parts, whose first is no catalog
+        return False
 
 
 def delta_path(spark: SparkSession, location: str, options: ReadOptions) -> str | None:
@@ -44,7 +47,7 @@ def delta_path(spark: SparkSession, location: str, options: ReadOptions) -> str 
         path = local_uri(spark, local)
     else:
         path = location.rstrip("/")
-        found = not glob.has_magic(path) and not _format_by_name(path) and _has_log(spark, path)
+        found = _has_log(spark, path)
     return path if found or options.format == "delta" else None
 
 
@@ -55,15 +58,10 @@ def find_files(spark: SparkSession, location: str) -> Files:
         return _local_files(spark, location, local, [local])
     if local and (matches := glob.glob(local, recursive=True)):
         return _local_files(spark, location, local, matches)
-    try:
-        listing = spark.read.format("binaryFile").option("recursiveFileLookup", "true")
-        paths = sorted(unquote(uri) for uri in listing.load(location).inputFiles())
-    except AnalysisException as error:
-        if "PATH_NOT_FOUND" not in str(error):
-            raise
-        raise MatchlakeError(_missing(spark, location)) from None
-    is_folder = not glob.has_magic(location) and not _format_by_name(location)
-    return RemoteFiles(spark, location, paths, location if is_folder else None)
+    paths = _remote_paths(spark, location)
+    if paths is None:
+        raise MatchlakeError(_missing(spark, location))
+    return RemoteFiles(spark, location, paths, location if _is_folder(location, paths) else None)
 
 
 def format_of(files: Files, options: ReadOptions) -> str:
@@ -99,11 +97,27 @@ def _local_path(location: str) -> str | None:
     return None if _URI.match(location) else os.path.expanduser(location)
 
 
-def _has_log(spark: SparkSession, path: str) -> bool:
+def _remote_paths(spark: SparkSession, location: str) -> list[str] | None:
+    """None if there is no such place."""
+    listing = spark.read.format("binaryFile").option("recursiveFileLookup", "true")
     try:
-        return bool(spark.read.format("binaryFile").load(f"{path}/_delta_log/*.json").inputFiles())
-    except AnalysisException:
+        return sorted(unquote(uri) for uri in listing.load(location).inputFiles())
+    except AnalysisException as error:
+        if "PATH_NOT_FOUND" in str(error):
+            return None
+        raise
+
+
+def _is_folder(location: str, paths: list[str]) -> bool:
+    names = [os.path.basename(path) for path in paths]
+    return not glob.has_magic(location) and names != [os.path.basename(location)]
+
+
+def _has_log(spark: SparkSession, path: str) -> bool:
+    # Looking inside a file is an error on some file systems.
+    if _format_by_name(path) and not _is_folder(path, _remote_paths(spark, path) or []):
         return False
+    return not glob.has_magic(path) and bool(_remote_paths(spark, f"{path}/_delta_log/*.json"))
 
 
 def _local_files(spark: SparkSession, location: str, local: str, matches: list[str]) -> LocalFiles:
@@ -143,6 +157,7 @@ def _missing(spark: SparkSession, location: str) -> str:
 
 def _tables_beside(spark: SparkSession, table: str) -> list[str]:
     schema, dot, _ = table.rpartition(".")
-    if schema and not spark.catalog.databaseExists(schema):
+    try:
+        return [schema + dot + found.name for found in spark.catalog.listTables(schema or None)]
+    except AnalysisException:
         return []
-    return [schema + dot + found.name for found in spark.catalog.listTables(schema or None)]

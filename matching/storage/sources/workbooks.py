@@ -4,7 +4,6 @@ import datetime as dt
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
 from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -45,7 +44,7 @@ def inspect_sheet(path: str, stream: IO[bytes], options: ReadOptions) -> SheetLa
     where = f'{path}, sheet "{sheet}", row'
     if options.header_row and options.header_row not in dict(rows):
         raise MatchlakeError(f"{where} {options.header_row}: header_row names an empty row.")
-    header_row = options.header_row or find_header(list(islice(rows, SAMPLE_ROWS)))[0]
+    header_row = options.header_row or find_header(rows[:SAMPLE_ROWS])[0]
     table = [cells for number, cells in rows if number >= header_row]
     start = min(next((n for n, cell in enumerate(cells) if cell.strip()), 0) for cells in table)
     names = column_names(table[0][start : max(map(used_width, table))], f"{where} {header_row}")
@@ -73,12 +72,13 @@ def _choose_sheet(path: str, workbook: CalamineWorkbook, wanted: str | None) -> 
         raise MatchlakeError(f'{path} has no sheet "{wanted}". {nearest}')
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) > 1:
-        names = [name for name in names if workbook.get_sheet_by_name(name).height]
-    if len(names) > 1:
-        raise MatchlakeError(
-            f"{path} has data on several sheets: {', '.join(names)}. "
-            f"Choose one, as in --read sheet={names[0]!r}."
-        )
+        heights = {name: workbook.get_sheet_by_name(name).height for name in names}
+        names = [name for name in names if heights[name]]
+        if len(names) > 1:
+            raise MatchlakeError(
+                f"{path} has data on several sheets: {', '.join(names)}. "
+                f"Choose one, as in --read sheet={max(names, key=heights.__getitem__)!r}."
+            )
     return names[0] if names else None
 
 
