@@ -1,0 +1,38 @@
+import os
+import platform
+import sys
+
+import psutil
+import typer
+
+from benchmarks import nights, races, skew
+from benchmarks.contenders import HEAP, splink_model
+from benchmarks.data import customers
+
+
+def prepare() -> None:
+    """Generate the inputs, install Splink and train its models, all of which are then kept."""
+    for records in (1000, 100_000, 500_000, 1_000_000, 5_000_000, 10_000_000):
+        print(customers(records).folder)
+    for records in (500_000, 1_000_000):
+        print(splink_model(customers(records)))
+
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (
+    prepare,
+    races.sparse,
+    races.dense,
+    races.small,
+    races.scale,
+    nights.nightly,
+    nights.nights,
+    skew.skew,
+):
+    app.command()(command)
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    memory = psutil.virtual_memory().total / 2**30
+    print(f"{platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB, heap {HEAP}")
+    app()
