@@ -27,7 +27,7 @@ DEFAULT_SOURCE = "default"
 
 @dataclass(frozen=True)
 class Trial:
-    """`links`: left, right, pass, rule, threshold, score, action, reason. Records are record keys."""
+    """`links`: left, right, pass, rule, threshold, score, action, reason, by record key."""
 
     prepared: pa.Table
     links: pd.DataFrame
@@ -154,4 +154,5 @@ def _column(records: pa.Table, name: str) -> pa.Array:
     if not found:
         raise MatchlakeError(f'There is no column "{name}". {suggest(name, records.schema.names)}')
     column = records[found[0]].combine_chunks()
-    return column.cast(pa.list_(pa.string()) if pa.types.is_list(column.type) else pa.string())
+    several = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    return column.cast(pa.list_(pa.string()) if several else pa.string())

@@ -53,6 +53,7 @@ _NUMBER = r"\d+[a-z]?"
 def street(folded: pa.Array) -> pa.Array:
     plain = map_words(words(replace(folded, "#", " unit ")), _street_word)
     one_unit = replace(plain, r"\b(?:unit(?: unit| no)+ |flat (\d))", r"unit \1")
+    one_unit = replace(one_unit, r"\b(unit \d+) ([a-z])$", r"\1\2")
     return replace(one_unit, r"\b(?:p o|post office) box\b", "po box")
 
 

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import IntFlag
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +23,8 @@ from matching.kernels.text import (
     fold,
     map_values,
     null_where,
-    replace,
 )
+from matching.kernels.text import replace as replace_pattern
 
 LONGEST_VALUE = 1000
 MOST_VALUES = 100
@@ -65,6 +66,10 @@ class Field:
     @property
     def kind(self) -> FieldType:
         return FIELD_TYPES.get(self.type) or ORDERING_TYPES[self.type]
+
+    def ordered(self, value: str) -> Any:
+        """A standard value in a form that compares as its type does."""
+        return Decimal(value) if self.type in ("integer", "decimal") else value
 
     @property
     def columns(self) -> list[str]:
@@ -119,7 +124,7 @@ def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Arr
 
 def _standardize(spec: Field, folded: pa.Array, second: bool) -> tuple[pa.Array, np.ndarray]:
     states = np.zeros(len(folded), np.int8)
-    folded = replace(folded, r"[\x00-\x1f]+", " ")
+    folded = replace_pattern(folded, r"[\x00-\x1f]+", " ")
     if spec.region:
         return addresses.regional_phone(folded, spec.region), states
     if spec.kind.standardize:
@@ -166,14 +171,13 @@ def _validator(spec: Field, validity: Validity) -> Callable[[str, str], bool]:
     pattern = re.compile(validity.pattern) if validity.pattern else None
     allowed = set(standard_values(spec, validity.values))
     least, most = standard_values(spec, (validity.least or "", validity.most or ""))
-    ordered: Callable = Decimal if spec.type in ("integer", "decimal") else str
 
     def is_valid(text: str, value: str) -> bool:
         return (
             (not pattern or bool(pattern.fullmatch(value) or pattern.fullmatch(text.strip())))
             and (not allowed or value in allowed)
-            and (not least or ordered(value) >= ordered(least))
-            and (not most or ordered(value) <= ordered(most))
+            and (not least or spec.ordered(value) >= spec.ordered(least))
+            and (not most or spec.ordered(value) <= spec.ordered(most))
         )
 
     return is_valid
@@ -206,7 +210,7 @@ def _prepare_lists(spec: Field, raw: pa.Array, second: np.ndarray | None) -> dic
             f"{MOST_VALUES}. Keep fewer with `from: slice(...)`, or compare it as one text."
         )
     rows = np.repeat(np.arange(len(raw)), lengths)
-    single = Field(**{**vars(spec), "split": None})
+    single = replace(spec, split=None)
     flat = prepare_field(single, raw.flatten(), None if second is None else second[rows])
     columns = {name: _join_by_row(flat[name], rows, len(raw)) for name in spec.columns}
     states = np.zeros(len(raw), np.int8)

@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 from matching.kernels.text import extract, map_words, replace, words
 
 _TITLES = "mr|mrs|ms|miss|mx|dr|prof|professor|doctor|rev|sir|dame|herr|frau|mme|mlle|sra|srta"
-_DEGREES = "phd|ph d|md|dds|esq|cpa|mba"
+_DEGREES = "phd|ph d|md|m d|dds|esq|cpa|mba"
 # Kept in the name, since they are all that tells a son from his father.
 _GENERATIONS = "jr|sr|ii|iii|iv"
+_SUFFIX = rf"(?:{_GENERATIONS}|{_DEGREES}|m\.d|ph\.d)\.?"
 _PARTICLES = "van|von|der|den|de|del|della|di|da|dos|du|la|le|ter|ten|bin|ibn|al|el|st"
 _FAMILY = rf"(?:(?:{_PARTICLES}) )*\S+"
 
@@ -39,9 +40,8 @@ def surname(folded: pa.Array) -> pa.Array:
 
 def full_name(folded: pa.Array) -> pa.Array:
     """Given names first, also where the input has "family, given"."""
-    suffix_kept = replace(folded, rf",\s*((?:{_GENERATIONS}|{_DEGREES}|m\.d|ph\.d)\b)", r" \1")
-    turned = replace(suffix_kept, rf"^([^,]+),(.+?)(\s(?:{_GENERATIONS})\.?)?\s*$", r"\2 \1 \3")
-    return _without_honours(turned)
+    turned = replace(folded, rf"^([^,]+),(.*?)((?:[\s,]*\b{_SUFFIX})*)$", r"\2 \1 \3")
+    return replace(_without_honours(turned), "(^| )mc ", r"\1mc")
 
 
 def given_part(name: pa.Array) -> pa.Array:

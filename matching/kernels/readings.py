@@ -21,9 +21,11 @@ _YEAR_LAST = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}",
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 # Fixed, so that a value means the same in every year that it is read.
 _FIRST_YEAR_OF_TWO_DIGITS = 1940
+_FIRST_YEAR = 1000
 _LONGEST = 64
 
-_DECORATION = re.compile(r"[\s'$€£¥₹]")
+# Between digits a space or an apostrophe only groups thousands: "12 34" is no number.
+_DECORATION = re.compile(r"[$€£¥₹]|(?<!\d)\s|\s(?!\d)|[\s'](?=\d{3}(?!\d))")
 _PLAIN_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:M\d*)?|M\d+)(?:e[+-]?\d{1,2})?"
 _POINT_NUMBER = re.compile(_PLAIN_NUMBER.replace("G", ",").replace("M", r"\."), re.ASCII)
 _COMMA_NUMBER = re.compile(_PLAIN_NUMBER.replace("G", r"\.").replace("M", ","), re.ASCII)
@@ -31,8 +33,8 @@ _COMMA_NUMBER = re.compile(_PLAIN_NUMBER.replace("G", r"\.").replace("M", ","), 
 
 @lru_cache(maxsize=1 << 17)
 def read_date(text: str) -> Readings:
-    first, second = _moments(text)
-    return first and first.date().isoformat(), second and second.date().isoformat()
+    first, second = (moment.date().isoformat() if moment else None for moment in _moments(text))
+    return first, second
 
 
 @lru_cache(maxsize=1 << 16)
@@ -103,10 +105,10 @@ def _moment(year: str, month: str, day: str, time: str | None) -> datetime | Non
         date = datetime(
             _full_year(int(year)) if len(year) == 2 else int(year), int(month), int(day)
         )
-        if date.year < 1000:
+        if date.year < _FIRST_YEAR:
             return None
         return _at_time(date, time) if time else date
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
 
 
@@ -121,9 +123,9 @@ def _spelled_moment(text: str) -> datetime | None:
     """A date with its month in words. Two defaults show up a missing day or year."""
     try:
         one, other = (_parse(text, datetime(year, 1, day)) for year, day in ((2000, 1), (2004, 2)))
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
-    return one if one == other else None
+    return one if one == other and one.year >= _FIRST_YEAR else None
 
 
 def _full_year(year: int) -> int:
@@ -141,4 +143,6 @@ _SPELLING = _FixedCentury()
 def _parse(text: str, default: datetime) -> datetime:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A warning would carry the value into a log.
-        return parser.parse(text.upper(), _SPELLING, default=default)
+        moment = parser.parse(text.upper(), _SPELLING, default=default)
+    moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
+    return moment

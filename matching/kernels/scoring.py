@@ -67,9 +67,9 @@ class Scorer:
                 lost += np.nan_to_num(comparer.most_points - comparer.with_blanks(points, i, j))
                 alive = lost <= self._slack
             if not alive.all():
-                alive = np.flatnonzero(alive)
-                kept, lost, i, j = kept[alive], lost[alive], i[alive], j[alive]
-                earned = {done: points[alive] for done, points in earned.items()}
+                left = np.flatnonzero(alive)
+                kept, lost, i, j = kept[left], lost[left], i[left], j[left]
+                earned = {done: points[left] for done, points in earned.items()}
         scores = self._total(earned, i, j)
         reached = scores >= self._thresholds[0]
         return kept[reached], scores[reached]
@@ -105,7 +105,8 @@ class Scorer:
             total += np.nan_to_num(points)
         if left_out.any():
             possible = sum(comparer.most_points for comparer in self._weighted)
-            total *= possible / np.where(possible - left_out > _MARGIN, possible - left_out, np.inf)
+            rest = possible - left_out
+            total *= np.divide(possible, rest, out=np.ones(len(i)), where=rest > _MARGIN)
         total -= self.reductions(i, j).sum(axis=1)
         return np.where(applies, np.round(total, _DECIMALS), np.nan)
 

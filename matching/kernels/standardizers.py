@@ -16,6 +16,7 @@ _NO_VALUE = (
 )
 # Na, Null and None are real surnames, so only coded values lose them.
 _NO_CODE = rf"{_NO_VALUE}|na|nan|nat|null|none|nil|x{{2,}}(?:[- ]x+)*"
+_NO_NAME = rf"{_NO_VALUE}|null|none"
 _ZEROS = r"[^\pL1-9]*"
 _ONE_DIGIT = "|".join(rf"\D*(?:{digit}\D*){{7,}}" for digit in range(1, 10))
 _NO_DATE = rf"{_NO_CODE}|[0\-/.: ]+|(?:9999-?12-?31|0001-?01-?01|12/31/9999|31.12.9999).*"
@@ -46,14 +47,14 @@ def _characters(start: int, stop: int) -> Step:
 
 FIELD_TYPES: dict[str, FieldType] = {
     "text": FieldType(_NO_VALUE, _text),
-    "given_name": FieldType(rf"{_NO_VALUE}|fnu", names.given_name),
+    "given_name": FieldType(rf"{_NO_VALUE}|fnu|(?:mr|mrs|miss)\.?", names.given_name),
     "surname": FieldType(rf"{_NO_VALUE}|lnu", names.surname),
     "full_name": FieldType(
-        _NO_VALUE,
+        _NO_NAME,
         names.full_name,
         parts={"given": names.given_part, "middle": names.middle_part, "family": names.family_part},
     ),
-    "company": FieldType(_NO_VALUE, names.company, parts={"name": names.company_name_part}),
+    "company": FieldType(_NO_NAME, names.company, parts={"name": names.company_name_part}),
     "street": FieldType(
         rf"{_NO_CODE}|no address",
         addresses.street,

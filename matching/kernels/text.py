@@ -15,8 +15,11 @@ _PLAIN_LETTERS = str.maketrans(
 )
 # Only on Latin and Greek letters is a mark an accent; elsewhere it makes another letter.
 _ACCENTS = re.compile("(?<=[A-Za-z\u00c0-\u024f\u0370-\u03ff])[\u0300-\u036f]+")
-# Soft hyphens, zero-width characters, direction marks and the Arabic stretching stroke.
-_INVISIBLE = re.compile("[\u00ad\u0640\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_DECORATION = re.compile(
+    "[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff"  # Soft hyphen, zero width, direction.
+    "\u0640\u064b-\u0652\u05b0-\u05bd\u05bf\u05c1\u05c2"  # Optional in Arabic and Hebrew.
+    "™®]"
+)
 _DIGIT = re.compile(r"\d")
 
 NOT_WORD = r"[^\pL\pM\pN]+"
@@ -29,7 +32,7 @@ def strip_accents(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def fold_text(text: str) -> str:
     """Lower case, one Unicode form, no accents, ASCII digits."""
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.replace("´", "'"))).casefold()
+    text = unicodedata.normalize("NFKC", _DECORATION.sub("", text.replace("´", "'"))).casefold()
     text = strip_accents(text).translate(_PLAIN_LETTERS)
     return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
 

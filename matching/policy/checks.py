@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from matching.errors import suggest
-from matching.kernels.fields import Field, standard_values
+from matching.kernels.fields import standard_values
 from matching.kernels.keys import CHARACTERS
 from matching.kernels.phonetics import CODES
 from matching.kernels.standardizers import FIELD_TYPES
 from matching.policy.comparisons import is_multivalued
 from matching.policy.document import Path, Problem
-from matching.policy.model import FieldRule, Guards, Pass, Settings, WindowPart
+from matching.policy.model import FieldRule, Guards, Pass, Settings, Valid, WindowPart
+from matching.policy.readers import field_spec
 
 Problems = Iterator[Problem]
 
@@ -21,7 +22,7 @@ _KEYS_OF_TYPES = {"order": ("date",), "decimal_mark": _NUMBERS, "region": ("phon
 
 def check_choice(path: Path, what: str, name: str, choices: Iterable[str]) -> Problems:
     if name not in choices:
-        yield Problem(path, f'unknown {what} "{name}". {suggest(name, choices)}')
+        yield Problem(path, f'unknown {what} "{name}". {suggest(name, choices)}', certain=True)
 
 
 def check_reference(settings: Settings, path: Path, field: str, part: str | None) -> Problems:
@@ -51,10 +52,12 @@ def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:
     if "of" in rule.given:
         yield from _check_composite(settings, path, rule)
     elif rule.type in FIELD_TYPES:
-        for key, types in _KEYS_OF_TYPES.items():
-            if key in rule.given and rule.type not in types:
-                yield Problem((*path, key), f"`{key}` is for {' and '.join(types)} fields.")
-        yield from _check_values(path, rule)
+        misplaced = [
+            Problem((*path, key), f"`{key}` is for {' and '.join(types)} fields.")
+            for key, types in _KEYS_OF_TYPES.items()
+            if key in rule.given and rule.type not in types
+        ]
+        yield from misplaced or _check_values(settings, path, rule)
 
 
 def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problems:
@@ -68,22 +71,25 @@ def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problem
             yield Problem((*path, "of", number), f'"{member}" is a composite itself.')
 
 
-def _check_values(path: Path, rule: FieldRule) -> Problems:
+def _check_values(settings: Settings, path: Path, rule: FieldRule) -> Problems:
     if rule.region:
         from phonenumbers import SUPPORTED_REGIONS  # Slow to load, and seldom needed.
 
         yield from check_choice((*path, "region"), "region", rule.region, sorted(SUPPORTED_REGIONS))
-    bounds: list[str] = []
-    if rule.valid:
-        bounds = [bound for bound in (rule.valid.min, rule.valid.max) if bound is not None]
-        try:
-            re.compile(rule.valid.pattern or "")
-        except re.error as error:
-            yield Problem((*path, "valid"), f"the pattern is no regular expression: {error}.")
-    for key, texts in (("valid", tuple(bounds)), ("synonyms", tuple(rule.synonyms))):
-        for text, value in zip(texts, standard_values(Field("", rule.type), texts), strict=True):
+    valid = rule.valid or Valid()
+    try:
+        re.compile(valid.pattern or "")
+    except (re.error, OverflowError, RecursionError) as error:
+        yield Problem((*path, "valid"), f"the pattern is no regular expression: {error}.")
+    spec = field_spec(settings, str(path[-1]))
+    bounds = tuple(bound for bound in (valid.min, valid.max) if bound is not None)
+    for key, texts in (("valid", bounds + valid.values), ("synonyms", tuple(rule.synonyms))):
+        for text, value in zip(texts, standard_values(spec, texts), strict=True):
             if value is None:
                 yield Problem((*path, key), f'"{text}" is no value of type {rule.type}.')
+    least, most = standard_values(spec, (valid.min or "", valid.max or ""))
+    if least and most and spec.ordered(least) > spec.ordered(most):
+        yield Problem((*path, "valid"), "`min` is over `max`, so no value is valid.")
 
 
 def _check_pass(settings: Settings, path: Path, one: Pass) -> Problems:

@@ -1,11 +1,13 @@
 """What a `compare` entry means: its members, its levels and its greatest points."""
 
+import math
 from dataclasses import dataclass
 
 from matching.kernels.comparators import COMPARATORS
 from matching.policy.model import Compare, Settings
 
 ELSE = "else"
+LARGEST_WHOLE = 100_000
 # For these a level's number is an option, and the level is reached or not.
 _NUMBER_MEANS = {
     "edits": "distance",
@@ -33,18 +35,35 @@ def read_level(key: str, using: str) -> LevelKey | None:
         return None if name else LevelKey(last)
     if len(name) > 1 or not number >= 0:
         return None
+    if name == [ELSE]:
+        return None
     if name and name[0] in _NUMBER_MEANS:
-        return LevelKey(name[0], option=(_NUMBER_MEANS[name[0]], number))
+        fits = math.isfinite(number) if name == ["number"] else is_whole(number)
+        return LevelKey(name[0], option=(_NUMBER_MEANS[name[0]], number)) if fits else None
     return LevelKey(name[0] if name else using, number) if number <= 1 else None
 
 
+def is_whole(number: float) -> bool:
+    """Whether a number can count edits, days, months or years."""
+    return number <= LARGEST_WHOLE and number == int(number)
+
+
 def ordered_levels(compare: Compare) -> list[tuple[LevelKey, float]]:
-    """As written; but levels of one comparator go from the highest similarity down."""
+    """As written; but `exact` leads, and each comparator's levels go from strictest to loosest."""
     read = [(read_level(key, compare.using), points) for key, points in compare.levels.items()]
     levels = [(key, points) for key, points in read if key and key.using != ELSE]
-    if len({(key.using, key.option) for key, _ in levels}) == 1:
-        levels.sort(key=lambda level: -level[0].at)
-    return levels
+    waiting = sorted(levels, key=lambda level: _looseness(level[0], compare))
+    ordered = []
+    for using in sorted((key.using for key, _ in levels), key=lambda name: name != "exact"):
+        ordered.append(next(level for level in waiting if level[0].using == using))
+        waiting.remove(ordered[-1])
+    return ordered
+
+
+def _looseness(key: LevelKey, compare: Compare) -> tuple[float, float]:
+    if key.option:
+        return -key.at, key.option[1]
+    return -key.at, getattr(compare, _NUMBER_MEANS[key.using]) if key.using in _NUMBER_MEANS else 0
 
 
 def comparators_used(compare: Compare) -> list[str]:

@@ -1,6 +1,6 @@
 """A policy's YAML as plain data, with the line of every key.
 
-Every scalar stays text until the model asks for a type, so `007` keeps its zeros and `no` is a word.
+Every scalar stays text until the model asks for a type: `007` keeps its zeros and `no` is a word.
 """
 
 from collections.abc import Sequence
@@ -21,8 +21,11 @@ Path = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Problem:
+    """`certain` marks a mistake that no other mistake in its section can have caused."""
+
     path: Path
     message: str
+    certain: bool = False
 
 
 @dataclass
@@ -66,6 +69,8 @@ def _compose(text: str, name: str) -> Node | None:
         raise PolicyError(f"{name}:{line}: this is not valid YAML: {error.problem}.") from None
     except YAMLError:
         raise PolicyError(f"{name}: this is not YAML: it holds control characters.") from None
+    except (AssertionError, ValueError, OverflowError):
+        raise PolicyError(f"{name}: this is not valid YAML: a bad directive or escape.") from None
     except RecursionError:
         raise PolicyError(f"{name}: a policy may nest {DEEPEST_NESTING} deep at most.") from None
 
@@ -81,7 +86,7 @@ def _convert(node: Node | None, path: Path, document: Document) -> Any:
         )
     if isinstance(node, ScalarNode):
         in_list = bool(path) and isinstance(path[-1], int)
-        return None if node.tag.endswith(":null") and not in_list else node.value
+        return None if str(node.tag).endswith(":null") and not in_list else node.value
     if isinstance(node, MappingNode):
         return _convert_mapping(node, path, document)
     return [_convert(item, (*path, n), document) for n, item in enumerate(node.value)]
@@ -110,7 +115,8 @@ def _override(document: Document, override: str) -> None:
     holder, rest = document.data, dotted.strip().replace("[", ".").replace("]", "")
     path: Path = ()
     while True:
-        step, rest = _next_step(holder, rest, dotted)
+        is_level = path[-1:] == ("levels",) and isinstance(holder, dict)
+        step, rest = (rest, "") if is_level else _next_step(holder, rest, dotted)
         path = (*path, step)
         if not rest:
             break
@@ -125,7 +131,7 @@ def _override(document: Document, override: str) -> None:
 def _next_step(holder: Any, rest: str, dotted: str) -> tuple[Any, str]:
     step = rest.partition(".")[0]
     if isinstance(holder, dict):
-        # A key may hold a dot itself, as the level 0.9 does.
+        # A name may hold a dot itself.
         step = max((key for key in holder if f"{rest}.".startswith(f"{key}.")), default=step)
         return step, rest[len(step) + 1 :]
     if isinstance(holder, list) and step.isdecimal() and int(step) < len(holder):

@@ -44,7 +44,8 @@ def _check_default(settings: Settings, name: str) -> Problems:
     if rule.expression or rule.method in (*golden.NUMERIC_METHODS, "stack"):
         yield Problem(
             path,
-            "the default strategy serves every column: it cannot add, average, stack or have `from`.",
+            "the default strategy serves every column, so it cannot add, average, stack or "
+            "have `from`.",
         )
 
 

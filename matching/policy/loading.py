@@ -16,7 +16,7 @@ from matching.policy.model import POLICY_FORMAT, Settings
 from matching.policy.plan import Plan, make_plan
 from matching.policy.resources import Resources, read_text
 from matching.policy.rule_checks import check_rules, rule_warnings
-from matching.policy.structure import fit, is_within
+from matching.policy.structure import fit
 
 # Each stage depends on its own sections and on those of the stages before it.
 _SECTIONS_OF_STAGES = {
@@ -109,14 +109,15 @@ def parse_policy(
         message = f"this is policy version {version}; this Matchlake reads version {POLICY_FORMAT}."
         raise PolicyError(document.describe([Problem(("version",), message)])[0])
     resources = Resources(str(Path(folder).resolve()), dict(files or {}))
-    settings, problems, broken = fit(document.data)
-    if settings and not {("fields",), ("rules",)} & set(broken):
+    fitted = fit(document.data)
+    settings, problems = fitted.settings, fitted.problems
+    if settings and not {("fields",), ("rules",)} & set(fitted.replaced):
         found = (
             *check_layout(settings),
             *check_rules(settings, resources),
             *check_golden(settings, resources),
         )
-        problems += [problem for problem in found if not is_within(problem.path, broken)]
+        problems += filter(fitted.is_real, found)
     if settings is None or problems or document.problems:
         raise PolicyError("\n".join(document.describe(document.problems + problems)))
     return Policy(text, tuple(overrides), settings, document, resources)

@@ -41,15 +41,23 @@ def _shorthand(model: Any, expand: Callable[[Any], Any], short: Any = str) -> Be
     return BeforeValidator(validate, json_schema_input_type=model | short)
 
 
-Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Count = Annotated[int, Field(ge=1)]
+def _typed(name: Any) -> dict[str, Any]:
+    return {} if name is None else {"type": name}
+
+
+Text = Annotated[
+    str, Field(min_length=0), WithJsonSchema({"type": ["string", "number", "boolean"]})
+]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+WindowSize = Annotated[int, Field(ge=2, le=10**9)]
+Points = Annotated[float, Field(ge=-(10**6), le=10**6)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DateOrder = Literal["dmy", "mdy"]
 Blank = Annotated[Share | Literal["skip"], Field(union_mode="left_to_right")]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_min_length=1)
 
     @property
     def given(self) -> list[str]:
@@ -82,9 +90,9 @@ class FieldRule(Section):
 
     type: Annotated[str, _one_of(FIELD_TYPES)] = "text"
     column: str | None = None
-    expression: str | None = Field(None, alias="from")
+    expression: str | None = Field(default=None, alias="from")
     of: tuple[str, ...] = ()
-    split: Annotated[str, Field(min_length=1)] | None = None
+    split: str | None = None
     ignore: tuple[Text, ...] = ()
     valid: Annotated[Valid, _shorthand(Valid, lambda text: {"pattern": text})] | None = None
     synonyms: dict[str, tuple[Text, ...]] = {}
@@ -112,15 +120,16 @@ class Compare(Reference):
 
     using: Annotated[str, _one_of(COMPARATORS, or_function=True)] = "exact"
     required: bool = False
-    weight: float | None = None
-    weights: dict[str, float] = {}
-    levels: dict[str, float] = {}
+    weight: Points | None = None
+    weights: dict[str, Points] = {}
+    levels: dict[str, Points] = {}
     floor: Share | None = None
     swap: str | None = None
-    term_frequency: Annotated[float, Field(ge=0)] = 0
+    swap_part: str | None = None
+    term_frequency: Annotated[Points, Field(ge=0)] = 0
     one_blank: Blank | None = None
     both_blank: Blank | None = None
-    distance: Annotated[int, Field(ge=0)] = 0
+    distance: Annotated[int, Field(ge=0, le=1000)] = 0
     grams: Annotated[int, Field(ge=1, le=9)] | None = None
     tolerance: Annotated[float, Field(ge=0)] = 0
     unit: Literal["absolute", "percent", "days", "months", "years"] | None = None
@@ -137,13 +146,13 @@ class Reduce(Section):
     """Points taken away when all these fields are equal and not blank."""
 
     fields: Annotated[tuple[FieldReference, ...], Field(min_length=1)]
-    weight: Annotated[float, Field(ge=0)]
+    weight: Annotated[Points, Field(ge=0)]
 
 
 class Threshold(Section):
     """What happens to a pair that scores `at` or more."""
 
-    at: float
+    at: Points
     action: Annotated[str, _one_of(("merge", "notify"), or_function=True)]
     name: str | None = None
 
@@ -162,9 +171,9 @@ class WindowPart(Section):
     """One part of a window key."""
 
     field: str | None = None
-    expression: str | None = Field(None, alias="from")
+    expression: str | None = Field(default=None, alias="from")
     part: str | None = None
-    take: int | None = None
+    take: Annotated[int, Field(ge=-1000, le=1000)] | None = None
     chars: Annotated[str, _one_of(CHARACTERS)] = "all"
     repeats: bool = True
     code: Annotated[str, _one_of(CODES)] | None = None
@@ -179,7 +188,7 @@ class Pass(Section):
         Field(min_length=1),
     ]
     rules: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    max_window: Annotated[int, Field(ge=2)] | None = None
+    max_window: WindowSize | None = None
 
 
 class Guards(Section):
@@ -220,16 +229,16 @@ class ColumnRule(Section):
 
     strategy: str | None = None
     method: Annotated[str, _one_of(METHODS, or_function=True)] | None = None
-    expression: str | None = Field(None, alias="from")
+    expression: str | None = Field(default=None, alias="from")
     highest: str | None = None
     lowest: str | None = None
-    separator: str = ""
+    separator: Annotated[str, Field(min_length=0)] = ""
     distinct: bool = False
     into: tuple[str, ...] = ()
     max_values: Count = 99
     max_sources: Count | None = None
-    source_weights: dict[str, float] = {}
-    length_weight: float = 0
+    source_weights: dict[str, Points] = {}
+    length_weight: Points = 0
 
 
 class TagChange(Section):
@@ -267,9 +276,7 @@ class Settings(Section):
     version: int
     record: Record
     fields: Annotated[
-        dict[
-            str, Annotated[FieldRule, _shorthand(FieldRule, lambda name: {"type": name or "text"})]
-        ],
+        dict[str, Annotated[FieldRule, _shorthand(FieldRule, _typed, str | None)]],
         Field(min_length=1),
     ]
     rules: Annotated[dict[str, Rule], Field(min_length=1)]
@@ -278,7 +285,7 @@ class Settings(Section):
     guards: Guards = Guards()
     clustering: Clustering = Clustering()
     golden: Golden = Golden()
-    max_window: Annotated[int, Field(ge=2)] = 5000
+    max_window: WindowSize = 5000
     neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
-    max_pairs: Count | None = None
+    max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None

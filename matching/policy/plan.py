@@ -63,17 +63,19 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         Linking(main_rules, passes, settings.neighbours),
         _refinement(settings.guards, profile),
     )
-    final = settings.final and Matching(
+    return Plan(readers, preparation, main, _final(settings, rules))
+
+
+def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | None:
+    if not (final := settings.final):
+        return None
+    positions = tuple(number for number, rule in enumerate(rules) if rule.name in final.rules)
+    return Matching(
         (FINAL_PASS,),
         (settings.max_window,),
-        Linking(
-            rules,
-            (tuple(sorted({position[n] for n in settings.final.rules})),),
-            settings.neighbours,
-        ),
-        _refinement(settings.final.guards, None),
+        Linking(rules, (positions,), settings.neighbours),
+        _refinement(final.guards, None),
     )
-    return Plan(readers, preparation, main, final)
 
 
 def _refinement(guards: Guards, profile: Profile | None) -> Refinement:
@@ -131,17 +133,18 @@ def _comparison(
             scoring.Level(measures.setdefault((key.using, key.option), own), key.at, points)
         )
     part = compare.part if compare.collation == "none" else ORIGINAL
-    floor = rule.floor if compare.floor is None else compare.floor
+    usual_floor = 0 if compare.using == "zip" else rule.floor
     return scoring.Comparison(
         label=compare.label,
         column=value_column(compare.field, part),
         measure=measure,
         weight=compare.weight or 0,
-        floor=0 if compare.using == "zip" else floor,
+        floor=usual_floor if compare.floor is None else compare.floor,
         levels=tuple(levels),
         otherwise=compare.levels.get(comparisons.ELSE, 0),
         required=compare.required,
-        swap=compare.swap and value_column(compare.swap, part),
+        swap=(compare.swap or compare.swap_part)
+        and value_column(compare.swap or compare.field, compare.swap_part or part),
         one_blank=compare.one_blank,
         both_blank=compare.both_blank,
         term_frequency=compare.term_frequency,

@@ -32,15 +32,13 @@ class Reader:
 
 def field_spec(settings: Settings, name: str) -> Field:
     rule = settings.fields[name]
-    valid = rule.valid and Validity(
-        rule.valid.pattern, rule.valid.min, rule.valid.max, rule.valid.values
-    )
+    valid = rule.valid
     return Field(
         name,
         rule.type,
         ignore=rule.ignore,
         synonyms=rule.synonyms,
-        validity=valid,
+        validity=Validity(valid.pattern, valid.min, valid.max, valid.values) if valid else None,
         split=rule.split,
         region=rule.region,
         second_convention=_SECOND_CONVENTION[rule.order or rule.decimal_mark],
@@ -67,7 +65,7 @@ def typed_field(settings: Settings, kind: str, expression: str) -> str:
 def plan_preparation(
     settings: Settings, list_fields: frozenset[str]
 ) -> tuple[dict[str, Reader], Preparation]:
-    parts = defaultdict(set)
+    parts: dict[str, set[str]] = defaultdict(set)
     for name, part in _references(settings):
         parts[name] |= {part} if part else set()
     readers, fields = {}, {}
@@ -122,7 +120,8 @@ def _references(settings: Settings) -> Iterator[tuple[str, str | None]]:
     for rule in settings.rules.values():
         for compare in (member for one in rule.compare for member in comparisons.per_member(one)):
             part = compare.part if compare.collation == "none" else ORIGINAL
-            yield from ((name, part) for name in (compare.field, compare.swap) if name)
+            yield compare.field, part
+            yield compare.swap or compare.field, compare.swap_part or part
         yield from ((field.field, field.part) for reduce in rule.reduce for field in reduce.fields)
     for one in settings.passes.values():
         yield from ((part.field, part.part) for part in one.window if part.field)

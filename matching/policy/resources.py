@@ -89,7 +89,10 @@ class Resources:
     def _rows(self, name: str) -> list[list[str]]:
         text = self._text(name).replace(";", ",").replace("\t", ",")
         rows = csv.reader(io.StringIO(text), skipinitialspace=True)
-        return [[word.strip() for word in row if word.strip()] for row in rows]
+        try:
+            return [[word.strip() for word in row if word.strip()] for row in rows]
+        except csv.Error as error:
+            raise PolicyError(f'"{name}" is not valid CSV: {error}.') from None
 
     def _xml(self, name: str) -> ElementTree.Element:
         try:
@@ -105,6 +108,8 @@ def read_text(path: Path, name: str) -> str:
         raise PolicyError(f'"{name}" cannot be read: {error.strerror}.') from None
     except UnicodeDecodeError:
         raise PolicyError(f'"{name}" is not UTF-8 text. Save it as UTF-8.') from None
+    except ValueError:
+        raise PolicyError(f"{name!r} cannot be the name of a file.") from None
 
 
 def _qualifiers(element: ElementTree.Element) -> list[str]:

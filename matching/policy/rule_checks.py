@@ -43,12 +43,10 @@ def rule_warnings(settings: Settings) -> Problems:
         if rule.scoring != "percent":
             continue
         for number, compare in enumerate(rule.compare):
-            if (
-                not compare.required
-                and (weight := comparisons.most_points(compare)) < _LIGHT_WEIGHT
-            ):
-                message = f'a weight of {weight:g} is under 10, so "{compare.label}" hardly counts.'
-                yield Problem(("rules", name, "compare", number), message)
+            for one in comparisons.per_member(compare):
+                if not one.required and (weight := comparisons.most_points(one)) < _LIGHT_WEIGHT:
+                    message = f'a weight of {weight:g} is under 10, so "{one.label}" hardly counts.'
+                    yield Problem(("rules", name, "compare", number), message)
         for number, threshold in enumerate(rule.thresholds):
             if threshold.action == "merge" and threshold.at < _LOW_MERGE:
                 message = f"merging at {threshold.at:g}, under 80, risks joining strangers."
@@ -75,8 +73,11 @@ def _check_compare(
     settings: Settings, resources: Resources, path: Path, rule: Rule, compare: Compare
 ) -> Problems:
     yield from check_reference(settings, path, compare.field, compare.part)
-    if compare.swap:
-        yield from check_reference(settings, (*path, "swap"), compare.swap, compare.part)
+    if compare.swap or compare.swap_part:
+        other = compare.swap or compare.field, compare.swap_part or compare.part
+        yield from check_reference(settings, (*path, "swap"), *other)
+    if compare.swap == compare.field:
+        yield Problem((*path, "swap"), "`swap` names the other field, not this one.")
     used = comparisons.comparators_used(compare)
     for name in dict.fromkeys([compare.using, *used]):
         yield from check_choice_or_function(
@@ -85,7 +86,8 @@ def _check_compare(
     yield from _check_weight(settings, path, rule, compare)
     yield from _check_levels(path, compare)
     if all(name in COMPARATORS or ":" in name for name in used):
-        yield from _check_options(resources, path, compare, used)
+        yield from _check_options(path, compare, used)
+        yield from _check_word_lists(settings, resources, path, compare)
     for member in comparisons.per_member(compare):
         for name in filter(None, (member.field, member.swap)):
             yield from _check_type(settings, path, name, compare.part, used)
@@ -143,11 +145,13 @@ def _check_levels(path: Path, compare: Compare) -> Problems:
                 f'the level "{key}" must be a similarity from 0 to 1, a comparison with an '
                 'optional number (such as "jaro_winkler 0.9" or "edits 1"), or "else".',
             )
+    if compare.levels and compare.floor is not None:
+        yield Problem((*path, "floor"), "`floor` does not apply to `levels`.")
     if list(compare.levels) == [comparisons.ELSE]:
         yield Problem((*path, "levels"), "`levels` needs more than `else`.")
 
 
-def _check_options(resources: Resources, path: Path, compare: Compare, used: list[str]) -> Problems:
+def _check_options(path: Path, compare: Compare, used: list[str]) -> Problems:
     for key in sorted(_OPTIONS & set(compare.given) - comparisons.options_allowed(compare)):
         yield Problem((*path, key), f"`{key}` does not apply to {' or '.join(used)}.")
     for using in used:
@@ -155,13 +159,24 @@ def _check_options(resources: Resources, path: Path, compare: Compare, used: lis
             yield from check_choice(
                 (*path, "unit"), f"unit of {using}", compare.unit, _UNITS[using]
             )
-    if "date" in used and not (compare.tolerance == int(compare.tolerance) <= 100_000):
+    if "date" in used and not comparisons.is_whole(compare.tolerance):
         yield Problem((*path, "tolerance"), "a date's tolerance is a whole number, up to 100,000.")
     for key in ("five_nine", "nine_nine"):
         if (points := getattr(compare, key)) is not None and not 0 <= points <= (
             compare.weight or 0
         ):
             yield Problem((*path, key), f"`{key}` must be from 0 to the comparison's `weight`.")
+
+
+def _check_word_lists(
+    settings: Settings, resources: Resources, path: Path, compare: Compare
+) -> Problems:
+    named = [settings.fields.get(name or "") for name in (compare.field, compare.swap)]
+    composite = not compare.weights and any(field and field.of for field in named)
+    if compare.collation != "none" and (compare.part or compare.levels or composite):
+        yield Problem(
+            (*path, "collation"), "`collation` is for a whole, plain field, without `levels`."
+        )
     if compare.collation != "none" and not compare.dictionary:
         yield Problem(
             (*path, "collation"), "`collation` says how to look words up in a `dictionary`."

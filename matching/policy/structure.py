@@ -1,8 +1,10 @@
 """Fits a document to the model, working round each mistake so that the others are found too."""
 
 from copy import deepcopy
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from typing import Any
 
 from pydantic import ValidationError
@@ -22,6 +24,7 @@ _EXPECTED = {
     "bool_parsing": "true or false",
     "bool_type": "true or false",
     "string_type": "a text",
+    "string_unicode": "valid Unicode",
     "tuple_type": "a list, such as [a, b]",
     "dict_type": "a mapping, such as {key: value}",
     "model_type": "a mapping, such as {key: value}",
@@ -46,28 +49,65 @@ def json_schema() -> dict[str, Any]:
     } | Settings.model_json_schema()
 
 
-def fit(data: Any) -> tuple[Settings | None, list[Problem], list[Path]]:
-    """The settings, the mistakes of form, and the sections too broken to check further."""
-    data, problems = deepcopy(data), []
-    broken: list[Path] = []
+@dataclass
+class Fit:
+    """`doubtful` sections lost a bad value; `replaced` ones are too broken to check further."""
+
+    settings: Settings | None = None
+    problems: list[Problem] = field(default_factory=list)
+    doubtful: list[Path] = field(default_factory=list)
+    replaced: list[Path] = field(default_factory=list)
+
+    def is_real(self, problem: Problem) -> bool:
+        """False where a problem may only follow from the way round another."""
+        return not _is_within(problem.path, self.replaced) and (
+            problem.certain or not _is_within(problem.path, self.doubtful)
+        )
+
+
+def fit(data: Any) -> Fit:
+    data, found = deepcopy(data), Fit()
     for _ in range(_ATTEMPTS):
         try:
-            return Settings.model_validate(data), problems, broken
+            found.settings = Settings.model_validate(data)
+            break
         except ValidationError as failure:
             errors = _without_echoes(failure.errors())
-        problems += [_problem(one) for one in errors if not is_within(one["loc"], broken)]
+        found.problems += filter(found.is_real, map(_problem, errors))
         if not isinstance(data, dict):
             break
-        for error in errors:
-            if error["type"] == "extra_forbidden":
-                _mend_key(data, error["loc"])
-        for error in errors:
-            if error["type"] != "extra_forbidden" and not _was_misspelt(error, errors):
-                broken.append(_replace_section(data, error["loc"]))
-    return None, problems, broken
+        for error in sorted(errors, key=lambda error: error["type"] != "extra_forbidden"):
+            _work_round(data, error, found)
+    return found
 
 
-def is_within(path: Path, sections: list[Path]) -> bool:
+def _work_round(data: dict[str, Any], error: ErrorDetails, found: Fit) -> None:
+    path = error["loc"][:-1] if _is_blank_option(error) else error["loc"]
+    section = path[:2] if len(path) > 1 and (path[0], "*") in _STAND_INS else path[:1]
+    holder = _mapping_at(data, path[:-1])
+    if _is_within(path, found.replaced):
+        return
+    if error["type"] == "extra_forbidden":
+        value = holder.pop(path[-1], None)
+        if nearest := _nearest_key(path):
+            holder.setdefault(nearest, value)
+    elif path != section and path[-1] in holder:
+        del holder[path[-1]]
+        found.doubtful.append(section)
+    else:
+        found.replaced.append(_replace_section(data, section))
+
+
+def _mapping_at(data: Any, path: Path) -> dict[Any, Any]:
+    """An empty one where the document has a shorthand, or nothing."""
+    try:
+        found = reduce(getitem, path, data)
+    except (LookupError, TypeError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _is_within(path: Path, sections: list[Path]) -> bool:
     return any(path[: len(section)] == section for section in sections)
 
 
@@ -96,6 +136,8 @@ def _problem(error: ErrorDetails) -> Problem:
     path, kind = error["loc"], error["type"]
     if _is_blank_option(error):
         return Problem(path[:-1], f'`{path[-2]}` must be a similarity from 0 to 1, or "skip".')
+    if path[-1:] == ("[key]",):
+        return Problem(path[:-1], "a name must be a text that is not empty.")
     key = next((step for step in reversed(path) if isinstance(step, str)), "the policy")
     if kind == "extra_forbidden":
         return Problem(path, f'unknown key "{key}". {suggest(key, _keys_at(path[:-1]))}')
@@ -104,7 +146,8 @@ def _problem(error: ErrorDetails) -> Problem:
     if kind in ("too_short", "string_too_short"):
         return Problem(path, f"`{key}` is empty.")
     expected = _EXPECTED.get(kind) or error["msg"].removeprefix("Input should be ")
-    found = f', not "{error["input"][:40]}"' if isinstance(error["input"], str) else ""
+    shown = isinstance(error["input"], str) and error["input"].isprintable()
+    found = f', not "{error["input"][:40]}"' if shown else ""
     return Problem(path, f"`{key}` must be {expected}{found}.")
 
 
@@ -126,19 +169,11 @@ def _definition(node: dict[str, Any]) -> dict[str, Any]:
     return _definition(node["anyOf"][0]) if "anyOf" in node else node
 
 
-def _mend_key(data: Any, path: Path) -> None:
-    for step in path[:-1]:
-        data = data[step]
-    value = data.pop(path[-1])
-    if nearest := _nearest_key(path):
-        data.setdefault(nearest, value)
-
-
 def _replace_section(data: dict[str, Any], path: Path) -> Path:
     """Puts a valid stand-in in place of the field, rule, pass or section that holds a mistake."""
-    if len(path) > 1 and (path[0], "*") in _STAND_INS:
+    if len(path) > 1 and path[1] and path[1] in data[str(path[0])]:
         data[str(path[0])][path[1]] = deepcopy(_STAND_INS[path[0], "*"])
-        return path[:2]
+        return path
     if path[:1] in _STAND_INS:
         data[str(path[0])] = deepcopy(_STAND_INS[path[:1]])
     else:
