@@ -44,4 +44,9 @@ def spark_session(
         return spark
     if any(name in os.environ for name in _MANAGED):
         return SparkSession.builder.getOrCreate()
+    if find_spec("py4j") is None:
+        raise MatchlakeError(
+            "This pyspark is a Spark Connect client and cannot start Spark. "
+            "Set SPARK_REMOTE to your server, as in sc://host:15002."
+        )
     return local_spark.start(packages)
