@@ -4,9 +4,9 @@ import json
 
 import pyarrow as pa
 
-from matching.kernels.columns import split_record_key
+from matching.kernels.columns import RECORD, split_record_key, window_column
 from matching.policy.loading import parse_policy
-from matching.trial import try_policy
+from matching.trial import match_prepared, try_policy
 
 EVERYONE = {"everyone": {"window": ["everyone"]}}
 
@@ -30,6 +30,14 @@ def table_of(**columns):
 def points_rule(*compare, at=-1000, **keys):
     thresholds = [{"at": at, "action": "merge"}]
     return {"scoring": "points", "compare": compare, "thresholds": thresholds} | keys
+
+
+def final_trial(policy, trial):
+    """The final pass, whose one window is the cluster."""
+    prepared = trial.prepared
+    pivots = pa.array(trial.pivots[prepared[RECORD].to_pylist()].tolist())
+    windowed = prepared.drop_columns(window_column(0)).append_column(window_column(0), pivots)
+    return match_prepared(policy.plan().final, windowed)
 
 
 def links_of(trial):

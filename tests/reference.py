@@ -1,0 +1,295 @@
+"""What a policy means, worked out pair by pair in plain Python.
+
+It shares only the policy's settings and the standardizers with the product. A record is its
+(source, record id), and holds a sorted tuple of values for each field and part.
+"""
+
+import math
+from collections import Counter, defaultdict, namedtuple
+from itertools import combinations, product
+
+import networkx as nx
+
+from matching.kernels.columns import RECORD, VALUE_SEPARATOR, split_record_key, value_column
+from matching.trial import prepare_records
+from tests.reference_similarities import key_piece, similarity, terms
+
+Link = namedtuple("Link", "pass_name rule score action")
+NEAR_ENOUGH = 1e-9
+
+
+def bits(count):
+    return math.floor(math.log2(count) + 0.5)
+
+
+def strength(action):
+    return {"merge": 0, "notify": 1}.get(action, 2)
+
+
+def members_of(compare):
+    changes = [{"field": name, "weight": weight} for name, weight in compare.weights.items()]
+    return [compare.model_copy(update=change) for change in changes] or [compare]
+
+
+def levels_of(compare):
+    """Each level's comparison, least similarity and points. They must be written best first."""
+    for key, points in compare.levels.items():
+        words = key.split()
+        using = words[0] if words[0][0].isalpha() else compare.using
+        number = float(words[-1]) if words[-1][0].isdigit() else None
+        change = {"using": using}
+        if number is not None and using in ("edits", "double_metaphone", "number", "date"):
+            change |= {"distance": number, "tolerance": number}
+            number = None
+        if key != "else":
+            yield compare.model_copy(update=change), 1 if number is None else number, points
+
+
+def most_points(compare):
+    return max(0, compare.weight or 0, *compare.levels.values())
+
+
+class Reference:
+    def __init__(self, policy, table):
+        self.settings = policy.settings
+        rows = prepare_records(policy, table)[1].to_pylist()
+        self._rows = {split_record_key(row[RECORD]): row for row in rows}
+        self.records = sorted(self._rows)
+        self._known = {}
+
+    def values(self, record, field, part=None):
+        text = self._rows[record][value_column(field, part)]
+        return tuple(text.split(VALUE_SEPARATOR)) if text else ()
+
+    def resolve(self):
+        """The links and the clusters."""
+        settings, windows = self.settings, {}
+        for name, one in settings.passes.items():
+            windows[name] = defaultdict(list)
+            for record in self.records:
+                for key in product(*(self._pieces(record, part) for part in one.window)):
+                    windows[name][key].append(record)
+        passes = [
+            (name, windows[name].values(), one.rules or settings.rules, one.max_window)
+            for name, one in settings.passes.items()
+        ]
+        return self._cluster(self._link(passes), settings.guards)
+
+    def resolve_final(self, clusters):
+        final = self.settings.final
+        return self._cluster(self._link([("final", clusters, final.rules, None)]), final.guards)
+
+    def score(self, rule, left, right):
+        """None where the rule is off."""
+        compares = [member for compare in rule.compare for member in members_of(compare)]
+        earned = [self._earned(rule, compare, left, right) for compare in compares]
+        if all(points is None for points in earned):
+            return None
+        total = left_out = 0
+        for compare, points in zip(compares, earned, strict=True):
+            if compare.required:
+                if not points:
+                    return None
+                continue
+            if points is None:
+                points = self._for_blank(compare, left, right)
+            left_out += most_points(compare) if points is None else 0
+            total += points or 0
+        possible = sum(map(most_points, compares))
+        if possible - left_out > NEAR_ENOUGH:
+            total *= possible / (possible - left_out)
+        for reduce in rule.reduce:
+            if all(self._agree(field, left, right) for field in reduce.fields):
+                total -= reduce.weight
+        return round(total, 6)
+
+    def _agree(self, field, left, right):
+        one, other = (self.values(record, field.field, field.part) for record in (left, right))
+        return bool(set(one) & set(other))
+
+    def _pieces(self, record, part):
+        values = self.values(record, part.field, part.part)
+        if part.each == "token":
+            values = [word for value in values for word in value.split()]
+        return {key_piece(part, value) for value in values} - {""}
+
+    def _link(self, passes):
+        in_use = [rule for rule in self.settings.rules if any(rule in one[2] for one in passes)]
+        found = defaultdict(list)
+        for name, windows, rules, limit in passes:
+            for pair in {pair for window in windows for pair in self._pairs(window, limit, in_use)}:
+                found[pair] += filter(None, (self._judge(name, rule, pair) for rule in rules))
+        links = {}
+        for pair, own in found.items():
+            if own:
+                best = min(own, key=lambda k: (strength(k.action), -k.score, in_use.index(k.rule)))
+                first = next(k for k in own if strength(k.action) == strength(best.action))
+                links[pair] = best._replace(pass_name=first.pass_name)
+        return links
+
+    def _pairs(self, window, limit, rules):
+        if len(window) <= (limit or self.settings.max_window):
+            return combinations(sorted(window), 2)
+        line = sorted(window, key=lambda record: (self._sort_key(record, rules), record))
+        return [
+            tuple(sorted((record, other)))
+            for place, record in enumerate(line)
+            for other in line[place + 1 : place + 1 + self.settings.neighbours]
+        ]
+
+    def _sort_key(self, record, rules):
+        """Rule by rule: required fields, then the weightiest, then those of `reduce`."""
+        fields = []
+        for rule in map(self.settings.rules.get, rules):
+            for one in sorted(
+                (member for compare in rule.compare for member in members_of(compare)),
+                key=lambda one: (
+                    not one.required,
+                    -max((level[2] for level in levels_of(one)), default=one.weight or 0),
+                ),
+            ):
+                fields += [(name, one.part) for name in (one.field, one.swap) if name]
+            fields += [(one.field, one.part) for reduce in rule.reduce for one in reduce.fields]
+        held = [self.values(record, *field) for field in fields]
+        return [(not values, values) for values in held]
+
+    def _judge(self, pass_name, name, pair):
+        rule = self.settings.rules[name]
+        score = self._once((name, pair), lambda: self.score(rule, *pair))
+        reached = [one for one in rule.thresholds if score is not None and score >= one.at]
+        return reached and Link(pass_name, name, score, max(reached, key=lambda t: t.at).action)
+
+    def _earned(self, rule, compare, left, right):
+        one, other = (self.values(record, compare.field, compare.part) for record in (left, right))
+        points = self._points(rule, compare, one, other)
+        if compare.term_frequency and one and one == other:
+            points += compare.term_frequency * self._rarity(compare, one)
+        if compare.swap:
+            crossings = (
+                self._points(rule, compare, own, self.values(record, compare.swap, compare.part))
+                for own, record in ((one, right), (other, left))
+            )
+            crossed = min((found for found in crossings if found is not None), default=None)
+            if crossed is not None and crossed > (points or 0):
+                return crossed
+        return points
+
+    def _points(self, rule, compare, ones, others):
+        def best(measure):
+            return max(
+                similarity(measure, a, b, lambda term: self._term_weight(compare, term))
+                for a, b in product(ones, others)
+            )
+
+        def work_out():
+            if compare.levels:
+                return self._level_points(compare, best)
+            if compare.required:
+                return best(compare) >= 1 - NEAR_ENOUGH
+            usual = 0 if compare.using == "zip" else rule.floor
+            floor = usual if compare.floor is None else compare.floor
+            return compare.weight * best(compare) * (best(compare) >= floor - NEAR_ENOUGH)
+
+        key = (id(rule), repr(vars(compare)), ones, others)
+        return self._once(key, work_out) if ones and others else None
+
+    @staticmethod
+    def _level_points(compare, similarity_by):
+        for measure, least, points in levels_of(compare):
+            if similarity_by(measure) >= least - NEAR_ENOUGH:
+                return points
+        return compare.levels.get("else", 0)
+
+    def _for_blank(self, compare, left, right):
+        either = any(self.values(record, compare.field, compare.part) for record in (left, right))
+        handling = compare.one_blank if either else compare.both_blank
+        if handling in (None, "skip"):
+            return None if handling else 0
+        if compare.levels:
+            return self._level_points(compare, lambda _: handling)
+        return handling * compare.weight
+
+    def _rarity(self, compare, value):
+        held = (self.values(record, compare.field, compare.part) for record in self.records)
+        counts = self._once((compare.label, "values"), lambda: Counter(filter(None, held)))
+        usual = sum(count**2 for count in counts.values()) / counts.total()
+        return max(-8, min(8, bits(usual) - bits(counts[value])))
+
+    def _term_weight(self, compare, term):
+        def terms_of(record):
+            fields = filter(None, (compare.field, compare.swap))
+            held = [value for name in fields for value in self.values(record, name, compare.part)]
+            return set().union(*(terms(value, compare.grams) for value in held))
+
+        counts = self._once(
+            (compare.label, compare.swap, compare.grams),
+            lambda: Counter(one for record in self.records for one in terms_of(record)),
+        )
+        return 1 + bits(len(self.records)) - bits(counts[term])
+
+    def _cluster(self, links, guards):
+        """Adds links from the strongest down, and cuts each that would break a guard."""
+        graph = nx.empty_graph(self.records)
+        merges = [pair for pair, link in links.items() if link.action == "merge"]
+        for pair in sorted(merges, key=lambda pair: (-links[pair].score, pair)):
+            joined = set().union(*(nx.node_connected_component(graph, end) for end in pair))
+            if self._breaks(guards, joined):
+                links[pair] = links[pair]._replace(action="cut")
+            elif not nx.has_path(graph, *pair):
+                graph.add_edge(*pair)
+        return links, components(graph)
+
+    def _breaks(self, guards, records):
+        sources = Counter(source for source, _ in records)
+        return (
+            len(records) > (guards.max_size or math.inf)
+            or any(sources[source] > 1 for source in guards.duplicate_free)
+            or any(
+                len({self.values(record, one.field, one.part) for record in records} - {()}) > 1
+                for one in guards.no_conflict
+            )
+        )
+
+    def _once(self, key, make):
+        if key not in self._known:
+            self._known[key] = make()
+        return self._known[key]
+
+
+def components(graph):
+    """Each starts with its pivot."""
+    return sorted(sorted(component) for component in nx.connected_components(graph))
+
+
+def matched_pairs(links):
+    return {pair: link.score for pair, link in links.items() if link.action == "merge"}
+
+
+def best_partners(links, wanted=lambda partner: True):
+    """Each linked record's best partner and their score; the lowest partner on a tie."""
+    offers = defaultdict(list)
+    for pair, score in matched_pairs(links).items():
+        for record, partner in (pair, pair[::-1]):
+            if wanted(partner):
+                offers[record].append((partner, score))
+    return {record: min(own, key=lambda o: (-o[1], o[0])) for record, own in offers.items()}
+
+
+def best_match_clusters(records, links):
+    graph = nx.empty_graph(records)
+    graph.add_edges_from((record, best[0]) for record, best in best_partners(links).items())
+    return components(graph)
+
+
+def overlapping_clusters(links):
+    groups = defaultdict(set)
+    for lower, higher in matched_pairs(links):
+        groups[lower] |= {lower, higher}
+    kept = (own for own in groups.values() if not any(own < other for other in groups.values()))
+    return sorted(map(sorted, kept))
+
+
+def master_matches(records, links, master):
+    """Each record of the master source, with its best partner from another source, or None."""
+    best = best_partners(links, lambda partner: partner[0] != master)
+    return {record: best.get(record) for record in records if record[0] == master}
