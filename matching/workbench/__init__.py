@@ -1,0 +1,1 @@
+"""The local web application for tuning rules, looking up records and reviewing pairs."""

@@ -1,0 +1,146 @@
+"""A draft tried on a sample in memory, by the pipeline's kernels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+import pyarrow as pa
+
+from matching.errors import MatchlakeError
+from matching.explanation import Explanation, Link, explain_pair
+from matching.kernels.columns import RECORD, split_record_key
+from matching.kernels.rules import CUT, MERGE, NEAR, NOTIFY, Rule, Threshold
+from matching.policy.loading import Policy
+from matching.policy.plan import Matching
+from matching.trial import link_prepared, match_prepared
+
+# Pairs this far under a rule's lowest threshold, as a share of its full points, are shown too.
+_NEAR_SHARE = 0.15
+_OUTCOMES_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`links` has the columns of a trial's, near misses included; `pivots` is by record key."""
+
+    links: pd.DataFrame
+    pivots: pd.Series
+    pairs: int
+
+    @cached_property
+    def merges(self) -> pd.DataFrame:
+        return self.links[self.links["action"] == MERGE]
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """The size of each record's cluster."""
+        return self.pivots.map(self.pivots.value_counts())
+
+    @cached_property
+    def best_scores(self) -> pd.Series:
+        """The score of each matched record's best link."""
+        ends = self.merges.melt("score", ["left", "right"], value_name="record")
+        return ends.groupby("record")["score"].max()
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        sizes = self.pivots[self.sizes > 1].value_counts()
+        return {
+            "records": len(self.pivots),
+            "matched": int(sizes.sum()),
+            "unmatched": int(len(self.pivots) - sizes.sum()),
+            "clusters": len(sizes),
+            "mean": round(float(sizes.mean()), 2) if len(sizes) else None,
+            "least": int(sizes.min()) if len(sizes) else None,
+            "greatest": int(sizes.max()) if len(sizes) else None,
+            "review": int(self.links["action"].isin([NOTIFY, CUT]).sum()),
+            "pairs": self.pairs,
+        }
+
+
+class Sample:
+    """Records as the pipeline prepared them, so with the frequencies of the whole data."""
+
+    def __init__(self, policy: Policy, records: pa.Table, population: int) -> None:
+        self.records = records.sort_by(RECORD).combine_chunks()
+        self.population = population
+        self._policy = policy
+        self._positions = {key: n for n, key in enumerate(self.records[RECORD].to_pylist())}
+        self._outcomes: dict[tuple[str, str | None], Outcome] = {}
+
+    def fits(self, policy: Policy) -> bool:
+        return can_reuse(self._policy, self.records.schema.names, policy)
+
+    def rows(self, keys: list[str]) -> pa.Table:
+        if missing := [key for key in keys if key not in self._positions]:
+            raise MatchlakeError(f'"{split_record_key(missing[0])[1]}" is not in the sample.')
+        return self.records.take(pa.array([self._positions[key] for key in keys], pa.int64()))
+
+    def outcome(self, policy: Policy, only: str | None) -> Outcome:
+        """Of all rules, or of one alone."""
+        key = (policy.fingerprint, only)
+        found = self._outcomes.pop(key, None) or self._try(policy, only)
+        self._outcomes = dict(list(self._outcomes.items())[-_OUTCOMES_KEPT:]) | {key: found}
+        return found
+
+    def explain(self, policy: Policy, only: str | None, left: str, right: str) -> Explanation:
+        pair, outcome = self.rows([left, right]), self.outcome(policy, only)
+        links, pivots = outcome.links, outcome.pivots
+        nearby = links["left"].map(pivots).isin(pivots[[left, right]]) & (links["action"] != NEAR)
+        found = [_link(row) for row in links[nearby].to_dict("records")]
+        plan = policy.plan()
+        plan = replace(plan, main=_alone(plan.main, only)) if only else plan
+        together = bool(pivots[left] == pivots[right])
+        explanation = explain_pair(policy, plan, pair, together, found)
+        shown = tuple(rule for rule in explanation.rules if only in (None, rule.rule))
+        return replace(explanation, rules=shown)
+
+    def _try(self, policy: Policy, only: str | None) -> Outcome:
+        matching = policy.plan().main
+        matching = _alone(matching, only) if only else matching
+        trial = match_prepared(matching, self.records)
+        wider = replace(matching.linking, rules=tuple(map(_with_near, matching.linking.rules)))
+        near, _ = link_prepared(replace(matching, linking=wider), self.records)
+        links = pd.concat([trial.links, near]) if len(near) else trial.links
+        links = links.drop_duplicates(["left", "right"]).reset_index(drop=True)
+        return Outcome(links, trial.pivots, sum(trial.pairs.values()))
+
+
+def can_reuse(prepared_by: Policy, columns: list[str], policy: Policy) -> bool:
+    """Whether records that one policy prepared hold all that another needs."""
+    plan = policy.plan()
+    needed = {name for rule in plan.rules for name in rule.columns} | {
+        *plan.main.refinement.columns
+    }
+    return _mapping(prepared_by) == _mapping(policy) and needed <= set(columns)
+
+
+def _mapping(policy: Policy) -> object:
+    settings = policy.settings
+    return settings.record, settings.fields, [one.window for one in settings.passes.values()]
+
+
+def _alone(matching: Matching, rule: str) -> Matching:
+    """One rule in the passes that run it; a rule that none runs is tried in all."""
+    linking, refinement = matching.linking, matching.refinement
+    number = [one.name for one in linking.rules].index(rule)
+    unused = not any(number in own for own in linking.passes)
+    passes = tuple((number,) if unused or number in own else () for own in linking.passes)
+    if refinement.profile and refinement.profile.rule.name != rule:
+        refinement = replace(refinement, profile=None)
+    return replace(matching, linking=replace(linking, passes=passes), refinement=refinement)
+
+
+def _with_near(rule: Rule) -> Rule:
+    lowest = rule.thresholds[0]
+    if lowest.action == NEAR:
+        return rule
+    reach = _NEAR_SHARE * sum(comparison.most_points for comparison in rule.comparisons)
+    return replace(rule, thresholds=(Threshold(NEAR, lowest.at - reach, NEAR), *rule.thresholds))
+
+
+def _link(row: Mapping) -> Link:
+    reason = row["reason"] if isinstance(row["reason"], str) else None
+    ends = split_record_key(row["left"]), split_record_key(row["right"])
+    return Link(*ends, row["action"], row["rule"], row["score"], reason)
