@@ -76,7 +76,7 @@ def _check_compare(
     if compare.swap or compare.swap_part:
         other = compare.swap or compare.field, compare.swap_part or compare.part
         yield from check_reference(settings, (*path, "swap"), *other)
-    if compare.swap == compare.field:
+    if compare.swap == compare.field and compare.swap_part in (None, compare.part):
         yield Problem((*path, "swap"), "`swap` names the other field, not this one.")
     used = comparisons.comparators_used(compare)
     for name in dict.fromkeys([compare.using, *used]):

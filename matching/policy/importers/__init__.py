@@ -1,0 +1,1 @@
+"""Policies from other products' settings."""
