@@ -25,7 +25,9 @@ def read_parquet(files: Files, options: ReadOptions) -> DataFrame:
             return _read_with_arrow(files)
     try:
         with plain_failure(f"Cannot read {files.location}"):
-            return _read_with_spark(files)
+            frame = _read_with_spark(files)
+            frame.schema  # noqa: B018 (Spark Connect opens nothing until it is asked)
+            return frame
     except MatchlakeError as error:
         if not re.search("PARQUET_TYPE_(ILLEGAL|NOT_SUPPORTED)|Illegal Parquet type", str(error)):
             raise
