@@ -1,0 +1,74 @@
+"""`matchlake init`: a policy from the records alone."""
+
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import matching
+from matching.cli import display, options
+from matching.errors import MatchlakeError
+
+
+def init(
+    inputs: options.Inputs,
+    id_column: Annotated[str, typer.Option("--id", metavar="COLUMN", help="The record ids.")],
+    out: Annotated[Path, typer.Option(help="The policy to write. An earlier one is kept.")],
+    source: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that names the source.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column that is no evidence.")
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        typer.Option("--type", metavar="COLUMN=TYPE", help="A column's field type, or category."),
+    ] = None,
+    entity: Annotated[
+        str | None, typer.Option(help="What to match: person, household or company.")
+    ] = None,
+    truth: Annotated[
+        str | None, typer.Option(help="The record_id and entity_id of some or all records.")
+    ] = None,
+    decisions: Annotated[
+        str | None, typer.Option(metavar="STORE", help="Learn from its stewards' decisions too.")
+    ] = None,
+    read: options.ReadOptions = None,
+    scratch: Annotated[
+        str | None, typer.Option(help="A place for working tables, where Spark may not checkpoint.")
+    ] = None,
+) -> None:
+    """Learn a policy from the input. It needs no labels."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise MatchlakeError(f'Cannot write "{out}": name a file in a folder that exists.')
+    with display.stage_progress() as start:
+        start("learning")
+        policy = matching.init(
+            inputs,
+            id=id_column,
+            source=source,
+            exclude=exclude or (),
+            types=options.key_values(types),
+            entity=entity,
+            truth=truth,
+            decisions=decisions,
+            read=options.key_values(read),
+            scratch=scratch,
+        )
+    opening = takewhile(bool, policy.text.splitlines())
+    display.say(" ".join(line.removeprefix("# ") for line in opening))
+    _write(policy.text.encode(), out)
+
+
+def _write(content: bytes, out: Path) -> None:
+    """A policy that is in the way may hold a person's edits, so it is moved aside."""
+    try:
+        if out.is_file() and out.read_bytes() not in (b"", content):
+            names = (out.with_name(f"{out.name}.{number}.bak") for number in count(1))
+            kept = out.rename(next(name for name in names if not name.exists()))
+            display.say(f"The earlier {out} is now {kept}.")
+        out.write_bytes(content)
+    except OSError as error:
+        raise MatchlakeError(f'Cannot write "{out}": {error.strerror}.') from None
+    display.say(f"Wrote {out}.", "bold")

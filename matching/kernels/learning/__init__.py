@@ -1,0 +1,1 @@
+"""Learning a policy from unlabelled records. `model.learn` gives the order of the steps."""
