@@ -76,9 +76,20 @@ def start(packages: Sequence[str] = ()) -> SparkSession:
 
 def add_packages(spark: SparkSession, packages: Sequence[str]) -> None:
     """Load further JARs into a running session, if Matchlake started it."""
-    if packages and spark.conf.get(_STARTED_HERE, None):
+    is_connect = ".connect." in type(spark).__module__  # It may refuse to read a setting.
+    if packages and not is_connect and spark.conf.get(_STARTED_HERE, None):
         for coordinate in packages:
             spark.sql(f'ADD JAR "{fetch_jar(coordinate).as_uri()}"')
+
+
+def task_progress() -> tuple[int, int]:
+    """The finished and all tasks of the stages that are running in this process's own Spark."""
+    context = pyspark.SparkContext._active_spark_context
+    if context is None or getattr(context, "_jsc", None) is None:
+        return 0, 0
+    tracker = context.statusTracker()
+    stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+    return sum(one.numCompletedTasks for one in stages), sum(one.numTasks for one in stages)
 
 
 def local_settings(packages: Sequence[str] = ()) -> dict[str, str]:

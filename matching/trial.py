@@ -22,7 +22,6 @@ from matching.policy.golden import same_name
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching, Plan
 
-DEFAULT_SOURCE = "default"
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,17 @@ def prepare_records(policy: Policy, records: pa.Table) -> tuple[Plan, pa.Table]:
     A field of SQL needs Spark: its raw column must be in the table already.
     """
     record = policy.settings.record
-    source = _column(records, record.source) if record.source else DEFAULT_SOURCE
+    source = _column(records, record.source) if record.source else names.DEFAULT_SOURCE
     keys = pc.binary_join_element_wise(source, _column(records, record.id), names.RECORD_SEPARATOR)
     raw = {names.RECORD: keys}
     for name, reader in policy.plan().readers.items():
         column = names.raw_column(name)
-        raw[column] = _column(
-            records, column if column in records.schema.names else reader.column or name
-        )
+        if column in records.schema.names:
+            raw[column] = _column(records, column)
+        elif reader.expression and reader.path[0] == "golden":  # Matching does without it.
+            raw[column] = pa.nulls(len(keys), pa.string())
+        else:
+            raw[column] = _column(records, reader.column or name)
     lists = [
         name for name in policy.plan().readers if pa.types.is_list(raw[names.raw_column(name)].type)
     ]

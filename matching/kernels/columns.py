@@ -7,6 +7,7 @@ PREFIX = "_ml_"
 # Source and record id in one text that sorts as the pair (source, record id) does.
 RECORD = f"{PREFIX}record"
 RECORD_SEPARATOR = "\x01"
+DEFAULT_SOURCE = "default"
 
 # Joins the values of a multi-valued field, and the parts of a window key.
 VALUE_SEPARATOR = "\x1f"

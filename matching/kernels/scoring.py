@@ -1,5 +1,7 @@
 """The one scoring path: pipeline, explanations, learning and the workbench all come here."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from matching.kernels.batch import Batch
@@ -8,6 +10,8 @@ from matching.kernels.points import Comparer
 from matching.kernels.rules import Comparison, Rule
 
 _DECIMALS = 6
+# Weaker than the action of any threshold.
+_NO_ACTION = 9
 # Covers rounding, so that a bound never drops a pair that the score would keep.
 _MARGIN = 1e-5
 # A screen counts lost points in bytes: this many units are all that a pair can afford.
@@ -109,6 +113,24 @@ class Scorer:
             total *= np.divide(possible, rest, out=np.ones(len(i)), where=rest > _MARGIN)
         total -= self.reductions(i, j).sum(axis=1)
         return np.where(applies, np.round(total, _DECIMALS), np.nan)
+
+
+def best_of_rules(
+    rules: Sequence[Rule], batch: Batch, i: np.ndarray, j: np.ndarray, allowed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair's winning rule, threshold and score, among the rules `allowed` for the pair."""
+    winner, threshold = np.full((2, len(i)), -1, np.int32)
+    score, strength = np.full(len(i), np.nan), np.full(len(i), np.inf)
+    for number in np.flatnonzero(allowed.any(axis=0)):
+        scorer = Scorer(rules[number], batch)
+        scores = scorer.scores(i, j)
+        reached = scorer.thresholds(scores)
+        own = np.array([*(one.strength for one in rules[number].thresholds), _NO_ACTION])[reached]
+        better = (own < strength) | ((own == strength) & (scores > score))
+        better &= allowed[:, number] & ~np.isnan(scores)
+        winner[better], threshold[better] = number, reached[better]
+        score[better], strength[better] = scores[better], own[better]
+    return winner, threshold, score
 
 
 def _priority(comparer: Comparer) -> tuple[bool, int, float]:

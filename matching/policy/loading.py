@@ -20,9 +20,9 @@ from matching.policy.structure import fit
 
 # Each stage depends on its own sections and on those of the stages before it.
 _SECTIONS_OF_STAGES = {
-    "link": ("record", "fields", "rules", "passes", "clustering", "max_window", "neighbours"),
+    "link": ("fields", "rules", "passes", "clustering", "max_window", "neighbours"),
     "resolve": ("guards", "final"),
-    "survive": ("golden",),
+    "survive": ("record", "golden"),
 }
 
 
@@ -47,7 +47,11 @@ class Policy:
         return _digest(self.stage_fingerprints())
 
     def stage_fingerprints(self) -> dict[str, str]:
-        sections = self.settings.model_dump(mode="json", exclude_defaults=True)
+        sections = self.settings.model_dump(
+            mode="json", exclude_defaults=True, exclude={"record": {"deleted"}}
+        )
+        # Here a default value counts too, as it overrides a strategy's.
+        sections["golden"] = self.settings.golden.model_dump(mode="json", exclude_unset=True)
         code = sorted(
             _digest(Path(module.__file__).read_bytes().hex())
             for module in self.resources.own_modules()
@@ -91,8 +95,11 @@ def load_policy(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> 
     )
 
 
-def policy_from_json(stored: str) -> Policy:
-    return parse_policy(**json.loads(stored))
+def policy_from_json(stored: str, overrides: Sequence[str] = (), to_read: bool = False) -> Policy:
+    """`to_read` lets a store be read where its functions are missing, until one is called."""
+    parts = json.loads(stored)
+    resources = Resources(parts["folder"], parts["files"], functions_may_lack=to_read)
+    return _checked(parts["text"], parts["name"], resources, [*parts["overrides"], *overrides])
 
 
 def parse_policy(
@@ -103,12 +110,16 @@ def parse_policy(
     files: Mapping[str, str] | None = None,
 ) -> Policy:
     """Checks a policy's text. Files and functions that it names are sought in `folder`."""
+    resources = Resources(str(Path(folder).resolve()), dict(files or {}))
+    return _checked(text, name, resources, overrides)
+
+
+def _checked(text: str, name: str, resources: Resources, overrides: Sequence[str]) -> Policy:
     document = read_document(text, name, overrides)
     version = document.data.get("version") if isinstance(document.data, dict) else None
     if version not in (None, str(POLICY_FORMAT)):
         message = f"this is policy version {version}; this Matchlake reads version {POLICY_FORMAT}."
         raise PolicyError(document.describe([Problem(("version",), message)])[0])
-    resources = Resources(str(Path(folder).resolve()), dict(files or {}))
     fitted = fit(document.data)
     settings, problems = fitted.settings, fitted.problems
     if settings and not {("fields",), ("rules",)} & set(fitted.replaced):

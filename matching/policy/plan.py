@@ -1,6 +1,7 @@
 """From a checked policy to what the kernels run."""
 
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 from matching.kernels import rules as scoring
 from matching.kernels.columns import value_column
@@ -38,6 +39,12 @@ class Plan:
     @property
     def rules(self) -> tuple[scoring.Rule, ...]:
         return self.main.linking.rules
+
+    @property
+    def preparation_fingerprint(self) -> str:
+        """Changes when stored records have to be prepared again."""
+        read = [(name, one.column, one.expression) for name, one in self.readers.items()]
+        return sha256(repr((read, self.preparation)).encode()).hexdigest()[:16]
 
     @property
     def frequencies(self) -> list[Frequency]:

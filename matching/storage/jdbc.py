@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DateType, IntegralType, NumericType, StructType
 
 from matching.errors import MatchlakeError, suggest
+from matching.local_spark import add_packages
 from matching.storage.failures import plain_failure
 from matching.storage.options import JdbcOptions, ReadOptions, WriteOptions
 
@@ -72,6 +73,7 @@ def read_jdbc(spark: SparkSession, url: str, options: ReadOptions) -> DataFrame:
 
 def write_jdbc(frame: DataFrame, url: str, options: WriteOptions) -> None:
     connection = _connection(url, options, "--write")
+    add_packages(frame.sparkSession, packages_for([url]))
     writer = frame.write.format("jdbc").options(
         **connection,
         dbtable=options.table,

@@ -1,0 +1,71 @@
+"""The `matchlake` command."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+import typer
+
+from matching.cli import (
+    display,
+    evaluating,
+    importing,
+    inspecting,
+    learning,
+    running,
+    stewarding,
+    tables,
+)
+from matching.errors import MatchlakeError
+
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Match": [
+        learning.init,
+        running.check,
+        running.run,
+        running.match,
+    ],
+    "Look": [
+        tables.export,
+        evaluating.evaluate,
+        tables.runs,
+        inspecting.explain,
+        inspecting.profile,
+        inspecting.report,
+        inspecting.workbench,
+    ],
+    "Steward": [
+        stewarding.merge,
+        stewarding.unmerge,
+        stewarding.reject,
+        stewarding.undo,
+        stewarding.erase,
+    ],
+    "Keep": [
+        tables.publish,
+        tables.rollback,
+        tables.vacuum,
+        importing.schema,
+    ],
+}
+
+app = typer.Typer(
+    help="Entity resolution for Spark: lasting match keys and golden records in Delta tables.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Typer's own tracebacks can show variables, and with them records.
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(importing.importers, name="import", rich_help_panel="Keep")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Always ends in SystemExit. A user's mistake gets one plain message and its exit status."""
+    try:
+        app(arguments, prog_name="matchlake")
+    except MatchlakeError as error:
+        print(display.printable(str(error)), file=sys.stderr)
+        sys.exit(error.exit_status)

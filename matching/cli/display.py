@@ -1,0 +1,123 @@
+"""What the command line shows. Users' text is never read as markup."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from matching.summary import STAGES, Progress, RunSummary
+
+_WIDTH_OF_A_LOG = 160
+_SHOWN_KEY_LENGTH = 40
+
+
+def console(stderr: bool = False) -> Console:
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _WIDTH_OF_A_LOG
+    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str, style: str | None = None) -> None:
+    console().print(printable(text), style=style, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    console(stderr=True).print(f"Warning: {printable(text)}", style="yellow", soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """A control character in a record must not steer the terminal."""
+    return "".join(one if one.isprintable() or one.isspace() else ascii(one)[1:-1] for one in text)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for position, header in enumerate(headers):
+        is_number = any(isinstance(row[position], int | float) for row in rows)
+        table.add_column(Text(printable(header)), justify="right" if is_number else "left")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    console().print(table)
+
+
+def _cell(value: object) -> str:
+    return (
+        f"{value:,}" if isinstance(value, int) else printable("" if value is None else str(value))
+    )
+
+
+def show_window(key: str, records: int) -> str:
+    return f"{key[:_SHOWN_KEY_LENGTH]} ({records:,})"
+
+
+@contextmanager
+def stage_progress() -> Iterator[Progress]:
+    """A terminal gets a live bar of the stage's Spark tasks; a log gets a line for each stage."""
+    errors = console(stderr=True)
+    columns = (
+        bars.SpinnerColumn(),
+        "{task.description}",
+        bars.BarColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with _TaskBar(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task("starting Spark", total=None)
+
+        def start(stage: str) -> None:
+            label = f"{STAGES.index(stage) + 1}/{len(STAGES)} {stage}" if stage in STAGES else stage
+            if not errors.is_terminal and label != bar.tasks[0].description:
+                errors.print(f"{label}…")
+            bar.update(task, description=label)
+
+        yield start
+
+
+class _TaskBar(bars.Progress):
+    def get_renderables(self) -> Iterable:
+        if local_spark := sys.modules.get("matching.local_spark"):
+            for task in self.tasks:
+                done, total = getattr(local_spark, "task_progress", lambda: (0, 0))()
+                task.completed, task.total = done, total or None
+        return super().get_renderables()
+
+
+def show_summary(summary: RunSummary) -> None:
+    if not summary.published:
+        return say(f"Nothing changed: the store is still at run {summary.run_id}.")
+    changes = ", ".join(f"{count:,} {kind}" for kind, count in summary.changes.items() if count)
+    say(f"Run {summary.run_id} is published.", "bold")
+    say(f"{summary.records:,} records" + f" ({changes})" * bool(changes))
+    say(
+        f"{summary.keys:,} match keys: {summary.clusters:,} clusters of {summary.matched:,} "
+        f"records (the largest has {summary.largest_cluster:,}), and "
+        f"{summary.records - summary.matched:,} loners"
+    )
+    if summary.seconds:
+        passes = summary.passes.items()
+        show_table(
+            ("pass", "pairs scored", "links"),
+            ((name, one["scored"], one["links"]) for name, one in passes),
+        )
+    if waiting := summary.links.get("notify", 0) + summary.links.get("cut", 0):
+        say(f"{waiting:,} links are doubtful or were cut; see the review table")
+    if summary.key_events:
+        say(
+            "Keys: "
+            + ", ".join(f"{count:,} {event}" for event, count in summary.key_events.items())
+        )
+    if summary.seconds:
+        stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.seconds.items())
+        say(
+            f"{summary.pairs_scored:,} pairs scored in {sum(summary.seconds.values()):.1f} s "
+            f"({stages})"
+        )
+    for warning in summary.warnings:
+        warn(warning)
+    # Keys are made of record values, which a scheduler's log must not hold.
+    for name, key, records in summary.oversized_windows if sys.stderr.isatty() else ():
+        warn(f'Pass "{name}" has the oversized window {show_window(key, records)}.')

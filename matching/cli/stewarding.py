@@ -1,0 +1,110 @@
+"""A steward's commands: `merge`, `unmerge`, `reject`, `undo` and `erase`."""
+
+from typing import Annotated
+
+import typer
+
+import matching
+from matching.cli import display, options
+from matching.errors import MatchlakeError
+
+Records = Annotated[
+    list[str] | None, typer.Argument(metavar="[RECORD]...", help="Each as ID or SOURCE:ID.")
+]
+File = Annotated[
+    str | None, typer.Option(help="Many at once: left_id, right_id, and optionally their sources.")
+]
+By = Annotated[str | None, typer.Option(help="Who decides; by default your login.")]
+Why = Annotated[str | None, typer.Option(help="The reason, kept with the decision.")]
+
+
+def merge(
+    store: options.StoreArgument,
+    records: Records = None,
+    file: File = None,
+    by: By = None,
+    why: Why = None,
+    read: options.ReadOptions = None,
+) -> None:
+    """Hold two records together in every later run."""
+    _decide("merge", store, records or [], (2,), file, by, why, read)
+
+
+def unmerge(
+    store: options.StoreArgument,
+    records: Records = None,
+    file: File = None,
+    by: By = None,
+    why: Why = None,
+    read: options.ReadOptions = None,
+) -> None:
+    """Hold two records apart, or one record apart from the rest of its cluster."""
+    _decide("unmerge", store, records or [], (1, 2), file, by, why, read)
+
+
+def reject(
+    store: options.StoreArgument,
+    records: Records = None,
+    file: File = None,
+    by: By = None,
+    why: Why = None,
+    read: options.ReadOptions = None,
+) -> None:
+    """Say that a pair under review is no match."""
+    _decide("reject", store, records or [], (2,), file, by, why, read)
+
+
+def undo(
+    store: options.StoreArgument,
+    decision: Annotated[
+        int | None, typer.Argument(metavar="[DECISION]", help="Its number.")
+    ] = None,
+    file: Annotated[str | None, typer.Option(help="Many at once: a column decision_id.")] = None,
+    by: By = None,
+    why: Why = None,
+    read: options.ReadOptions = None,
+) -> None:
+    """Take a decision back."""
+    _decide("undo", store, [] if decision is None else [decision], (1,), file, by, why, read)
+
+
+def erase(
+    store: options.StoreArgument,
+    records: Annotated[list[str], typer.Argument(metavar="RECORD...", help="ID or SOURCE:ID.")],
+) -> None:
+    """Remove records from every table and its history. Earlier runs can no longer be read."""
+    done = matching.open_store(store).erase(*records)
+    display.say(f"Erased {done.changes['deleted']:,} of the store's records, as run {done.run_id}.")
+    display.say("Remove them from their sources too, or the next run brings them back.")
+
+
+def _decide(
+    action: str,
+    store: str,
+    named: list[str] | list[int],
+    counts: tuple[int, ...],
+    file: str | None,
+    by: str | None,
+    why: str | None,
+    read: list[str] | None,
+) -> None:
+    if bool(named) if file else len(named) not in counts:
+        what = (
+            "a decision's number"
+            if action == "undo"
+            else f"{' or '.join(map(str, counts))} records"
+        )
+        raise MatchlakeError(f"To {action}, give either {what} or --file.")
+    opened = matching.open_store(store)
+    if file:
+        numbers = opened.decide_from(action, file, by=by, why=why, read=options.key_values(read))
+    else:
+        numbers = [getattr(opened, action)(*named, by=by, why=why)]
+    if not numbers:
+        return display.say("The file holds no decisions.")
+    stored = (
+        f"decision {numbers[0]}"
+        if len(numbers) == 1
+        else f"decisions {numbers[0]} to {numbers[-1]}"
+    )
+    display.say(f"Stored as {stored}, in force from the next run.")

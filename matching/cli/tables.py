@@ -1,0 +1,84 @@
+"""Commands on a store's tables and history: `export`, `runs`, `rollback`, `vacuum`, `publish`."""
+
+from typing import Annotated
+
+import typer
+
+import matching
+from matching.cli import display, options
+
+
+def export(
+    store: options.StoreArgument,
+    table: Annotated[
+        str, typer.Argument(metavar="TABLE", help="Such as golden_records, clusters or review.")
+    ],
+    to: options.Target = "-",
+    run: options.RunNumber = None,
+    columns: Annotated[
+        list[str] | None, typer.Option("--column", help="Only this column of yours. Repeat it.")
+    ] = None,
+    only: Annotated[str | None, typer.Option(help="matched or unmatched.")] = None,
+    min_score: Annotated[float | None, typer.Option(help="The least score to show.")] = None,
+    rows: Annotated[
+        str, typer.Option(help="all; new; or related: new rows and those clustered with them.")
+    ] = "all",
+    master: Annotated[str | None, typer.Option(help="The master source of best_match.")] = None,
+    write: options.WriteOptions = None,
+) -> None:
+    """Write a table or an output view to a file or a database."""
+    with matching.open_store(store) as opened:
+        frame = opened.table(
+            table,
+            run,
+            columns=columns or None,
+            only=only,
+            min_score=min_score,
+            rows=rows,
+            master=master,
+        )
+        opened.export(frame, to, options.key_values(write))
+
+
+def runs(store: options.StoreArgument) -> None:
+    """List the store's runs."""
+    headers = ("run", "kind", "finished (UTC)", "records", "match keys", "clusters", "pairs scored")
+    rows = (
+        (
+            one.run_id,
+            one.kind,
+            f"{one.finished_at:%Y-%m-%d %H:%M:%S}",
+            one.records,
+            one.keys,
+            one.clusters,
+            one.pairs_scored,
+        )
+        for one in matching.open_store(store).runs()
+    )
+    display.show_table(headers, rows)
+
+
+def rollback(
+    store: options.StoreArgument, run: Annotated[int, typer.Argument(metavar="RUN")]
+) -> None:
+    """Publish an earlier run's tables again, as a new run."""
+    display.show_summary(matching.open_store(store).rollback(run))
+
+
+def vacuum(
+    store: options.StoreArgument,
+    keep_days: Annotated[float, typer.Option(help="Runs of so many days stay readable.")] = 30,
+) -> None:
+    """Compact the store, and delete the files that only old runs need."""
+    done = matching.open_store(store).vacuum(keep_days)
+    display.say(f"Run {done.run_id} is published. Runs of the last {keep_days:g} days remain.")
+
+
+def publish(
+    store: options.StoreArgument,
+    policy: options.PolicyArgument,
+    by: Annotated[str | None, typer.Option(help="Who publishes; by default your login.")] = None,
+) -> None:
+    """Keep a policy in the store, for runs that name none."""
+    loaded = matching.load_policy(policy)
+    display.say(f"Published as version {matching.open_store(store).publish(loaded, by=by)}.")

@@ -1,0 +1,71 @@
+"""From what a caller names as input to frames with their source names."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from pyspark.sql import DataFrame, SparkSession
+
+from matching.errors import MatchlakeError, suggest
+from matching.session import spark_session
+from matching.stages.intake import Input
+from matching.storage.sources import packages_for, read_source
+
+Source = DataFrame | pd.DataFrame | str | os.PathLike[str]
+# One source, several, or several by name. In a list, a location may be written "NAME=LOCATION".
+Inputs = Source | Sequence[Source] | Mapping[str, Source]
+
+
+def named_sources(inputs: Inputs | None) -> list[tuple[str | None, Source]]:
+    if inputs is None:
+        return []
+    if isinstance(inputs, Mapping):
+        return list(inputs.items())
+    several = inputs if isinstance(inputs, list | tuple) else [inputs]
+    return [_split_name(one) for one in several]
+
+
+def session_for(inputs: Inputs | None, spark: SparkSession | None) -> SparkSession:
+    """The given session, else that of a given DataFrame, else the active or a new local one."""
+    sources = [source for _, source in named_sources(inputs)]
+    sessions = [source.sparkSession for source in sources if hasattr(type(source), "sparkSession")]  # type: ignore[union-attr]
+    packages = packages_for([source for source in sources if isinstance(source, str)])
+    return spark_session(spark or next(iter(sessions), None), packages=packages)
+
+
+def read_inputs(
+    spark: SparkSession, inputs: Inputs | None, read: Mapping[str, str] | None = None
+) -> list[Input]:
+    """An option of `read` serves every input, or as NAME.KEY only the input of that name."""
+    sources, options = named_sources(inputs), dict(read or {})
+    names = [name for name, _ in sources if name]
+    for name in {key.rpartition(".")[0] for key in options} - {"", *names}:
+        raise MatchlakeError(
+            f'A read option names the input "{name}", but there is none. {suggest(name, names)}'
+        )
+    found = []
+    for name, source in sources:
+        if isinstance(source, str | os.PathLike):
+            own = {
+                key.rpartition(".")[2]: value
+                for key, value in sorted(options.items(), key=lambda item: "." in item[0])
+                if key.rpartition(".")[0] in ("", name)
+            }
+            location = os.fspath(source)
+            label = "The JDBC table" if location.startswith("jdbc:") else location
+            found.append(Input(read_source(spark, location, own), label, name))
+        else:
+            frame = spark.createDataFrame(source) if isinstance(source, pd.DataFrame) else source
+            found.append(Input(frame, f'The input "{name}"' if name else "The input", name))
+    return found
+
+
+def _split_name(source: Source) -> tuple[str | None, Source]:
+    if (
+        isinstance(source, str)
+        and not os.path.exists(source)
+        and (found := re.fullmatch(r"([\w\- ]+)=(.+)", source))
+    ):
+        return found[1], found[2]
+    return None, source

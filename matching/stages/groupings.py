@@ -1,0 +1,84 @@
+"""Other ways to group the same links, and each member's standing in its cluster."""
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from matching.kernels.columns import PREFIX, RECORD
+from matching.kernels.windows import Linking
+from matching.stages.components import components
+from matching.stages.frames import Hold, union
+from matching.stages.pairs import other_side, score_pairs
+from matching.stages.sql import CLUSTER_SIZE, PIVOT
+
+PARTNER = f"{PREFIX}partner"
+LINK_RULE = f"{PREFIX}link_rule"
+LINK_SCORE = f"{PREFIX}link_score"
+PIVOT_SCORE = f"{PREFIX}pivot_score"
+
+
+def both_ways(links: DataFrame) -> DataFrame:
+    """Out: record key, partner, link rule and link score; two rows for a link."""
+    ways = (("left", "right"), ("right", "left"))
+    return union(
+        links.select(*ends, "rule", "score").toDF(RECORD, PARTNER, LINK_RULE, LINK_SCORE)
+        for ends in ways
+    )
+
+
+def strongest(ends: DataFrame) -> DataFrame:
+    """Each record's best link: a steward's, else by score, else to the lowest partner."""
+    best = F.min(F.struct(-F.col(LINK_SCORE), PARTNER, LINK_RULE, LINK_SCORE)).alias("best")
+    return (
+        ends.groupBy(RECORD)
+        .agg(best)
+        .select(RECORD, *(f"best.{name}" for name in (PARTNER, LINK_RULE, LINK_SCORE)))
+    )
+
+
+def best_links(links: DataFrame) -> DataFrame:
+    return strongest(both_ways(links))
+
+
+def best_match_clusters(records: DataFrame, links: DataFrame, hold: Hold) -> DataFrame:
+    best = hold(best_links(links))
+    found = components(
+        best.select(RECORD, PARTNER).toDF("left", "right"), best.count(), hold, "contraction"
+    )
+    members = records.drop(PIVOT).join(found.toDF(RECORD, PIVOT).join(best, RECORD), RECORD, "left")
+    return _sized(members.withColumn(PIVOT, F.coalesce(PIVOT, RECORD)))
+
+
+def overlapping_clusters(records: DataFrame, links: DataFrame) -> DataFrame:
+    """Each record with its links to higher ids, unless another's cluster holds them all."""
+    edges = links.select("left", "right")
+    sizes = edges.groupBy("left").count().toDF("inner", "size")
+    paths = edges.toDF("outer", "inner").join(edges.toDF("inner", "member"), "inner")
+    shared = (
+        paths.join(edges.toDF("outer", "member"), ["outer", "member"])
+        .groupBy("outer", "inner")
+        .count()
+    )
+    inside = shared.join(sizes, "inner").where("count = size").select(F.col("inner").alias("left"))
+    kept = links.join(inside, "left", "left_anti")
+    others = kept.select("right", "left", "left", "rule", "score").toDF(
+        RECORD, PIVOT, PARTNER, LINK_RULE, LINK_SCORE
+    )
+    loners = records.where(F.col(CLUSTER_SIZE) == 1).select(RECORD)
+    pivots = union([kept.select("left").distinct().toDF(RECORD), loners]).withColumn(
+        PIVOT, F.col(RECORD)
+    )
+    return _sized(records.drop(PIVOT).join(union([others, pivots]), RECORD))
+
+
+def against_pivots(members: DataFrame, records: DataFrame, linking: Linking) -> DataFrame:
+    """Adds each member's score against its pivot, which may be under every threshold."""
+    others = members.where(F.col(RECORD) != F.col(PIVOT)).select(RECORD, PIVOT, *linking.columns)
+    pairs = others.join(records.select(F.col(RECORD).alias(PIVOT), *other_side(linking)), PIVOT)
+    scores = score_pairs(pairs, linking, [RECORD, PIVOT]).select(
+        RECORD, PIVOT, F.col("score").alias(PIVOT_SCORE)
+    )
+    return members.join(scores, [RECORD, PIVOT], "left")
+
+
+def _sized(members: DataFrame) -> DataFrame:
+    return members.withColumn(CLUSTER_SIZE, F.count("*").over(Window.partitionBy(PIVOT)))

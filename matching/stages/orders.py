@@ -1,0 +1,86 @@
+"""How a cluster's records are ordered, and which of their values count as blank."""
+
+import operator
+from functools import reduce
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from matching.kernels.columns import RECORD, state_column, value_column
+from matching.kernels.fields import State
+from matching.policy.golden import field_reading
+from matching.policy.model import ColumnRule, Criterion, Settings
+from matching.policy.readers import time_field, typed_field
+from matching.stages.sql import as_text, column, find_column, is_empty, source_of, user_columns
+
+_NUMBER = r"^-?\d+(\.\d+)?$"
+
+
+def pick_order(settings: Settings, records: DataFrame) -> list[Column]:
+    """The order of `pick`; the last resort is the lowest (source, record id)."""
+    criteria = [key for one in settings.golden.pick for key in _criterion(settings, records, one)]
+    return [*criteria, F.asc(RECORD)]
+
+
+def own_order(settings: Settings, rule: ColumnRule | Criterion) -> list[Column]:
+    expression = rule.highest or rule.lowest
+    return (
+        _typed(typed_field(settings, "sortable", expression), bool(rule.highest))
+        if expression
+        else []
+    )
+
+
+def newest_first(settings: Settings) -> list[Column]:
+    field = time_field(settings)
+    return _typed(field, descending=True) if field else []
+
+
+def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
+    """Empty, or a placeholder of the field that reads the column."""
+    if field := field_reading(settings, name):
+        return F.col(state_column(field)) == int(State.BLANK)
+    return is_empty(column(name), records.schema[name].dataType)
+
+
+def data_columns(settings: Settings, records: DataFrame) -> list[str]:
+    """The user's columns, less those that only name or date a record."""
+    record = settings.record
+    naming = {find_column(records, name) for name in (record.id, record.source, record.updated_at)}
+    return [name for name in user_columns(records) if name not in naming]
+
+
+def _criterion(settings: Settings, records: DataFrame, criterion: Criterion) -> list[Column]:
+    if criterion.by in ("latest", "earliest"):
+        return _typed(time_field(settings) or "", descending=criterion.by == "latest")
+    if criterion.by == "pivot":
+        return [F.asc(RECORD)]
+    if criterion.source:
+        position = F.array_position(F.array(*map(F.lit, criterion.source)), source_of())
+        return [F.when(position > 0, position).asc_nulls_last()]
+    if criterion.highest or criterion.lowest:
+        return own_order(settings, criterion)
+    names = data_columns(settings, records)
+    if criterion.by == "quality":
+        plain = [name for name, rule in settings.fields.items() if not rule.of]
+        amounts = [F.col(value_column(name)).isNotNull().cast("int") for name in plain]
+    elif criterion.by == "most_complete":
+        amounts = [(~is_blank(settings, records, name)).cast("int") for name in names]
+    else:
+        chosen = find_column(records, criterion.longest)
+        amounts = [_words(settings, records, name) for name in ([chosen] if chosen else names)]
+    return [reduce(operator.add, amounts).desc()] if amounts else []
+
+
+def _words(settings: Settings, records: DataFrame, name: str) -> Column:
+    text = as_text(column(name), records.schema[name].dataType)
+    return F.when(is_blank(settings, records, name), 0).otherwise(
+        F.regexp_count(text, F.lit(r"\S+"))
+    )
+
+
+def _typed(field: str, descending: bool) -> list[Column]:
+    """Standard dates and times sort as text; numbers do not. Blanks go last either way."""
+    value = F.col(value_column(field))
+    keys = [F.when(value.rlike(_NUMBER), value.cast("double")), value]
+    return [key.desc_nulls_last() if descending else key.asc_nulls_last() for key in keys]

@@ -1,0 +1,76 @@
+"""What a run did, and how it reports its progress."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+STAGES = ("read", "prepare", "link", "resolve", "identify", "publish")
+
+# Called with the name of each stage as it starts.
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """Totals are of the whole store after the run; `changes`, pairs and events are the run's own.
+
+    `passes` has, for each pass, its `windows`, their `pairs`, the pairs `scored` (a pair that an
+    earlier pass scored is not scored again), its `oversized` windows, the pairs that those left
+    `uncompared`, and the `links` that it was the first to find.
+    """
+
+    run_id: int
+    kind: str = "run"
+    published: bool = True
+    finished_at: datetime | None = None
+    records: int = 0
+    sources: dict[str, int] = field(default_factory=dict)
+    changes: dict[str, int] = field(default_factory=dict)
+    keys: int = 0
+    clusters: int = 0
+    matched: int = 0
+    smallest_cluster: int = 0
+    largest_cluster: int = 0
+    pending: int = 0
+    pairs_scored: int = 0
+    passes: dict[str, dict[str, int]] = field(default_factory=dict)
+    rules: dict[str, int] = field(default_factory=dict)
+    links: dict[str, int] = field(default_factory=dict)
+    key_events: dict[str, int] = field(default_factory=dict)
+    fields: dict[str, dict[str, int]] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    # Pass, key and size. Keys are made of record values, so these are never stored or serialized.
+    oversized_windows: list[tuple[str, str, int]] = field(default_factory=list, repr=False)
+
+    def without_work(self) -> "RunSummary":
+        """The same store, after a run that scored nothing."""
+        passes = {
+            name: dict.fromkeys(one, 0) | {"links": one["links"]}
+            for name, one in self.passes.items()
+        }
+        return replace(
+            self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={}, warnings=[]
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON. It holds no record values."""
+        found = {name: value for name, value in asdict(self).items() if name != "oversized_windows"}
+        return found | {"finished_at": self.finished_at and self.finished_at.isoformat()}
+
+
+class Stopwatch:
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        if self._progress:
+            self._progress(name)
+        start = time.perf_counter()
+        yield
+        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - start, 2)
