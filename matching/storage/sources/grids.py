@@ -93,7 +93,9 @@ def _read_with_spark(files: Files, layout: CsvLayout, paths: list[str]) -> DataF
         files.uris(paths), schema, sep=layout.delimiter, escape='"', header=True, mode="FAILFAST"
     )
     filled = (f"IF(btrim({name}, ' \t') != '', 1, NULL)" for name in schema.names)
-    return frame.where(f"coalesce({', '.join(filled)}) IS NOT NULL")
+    # Not a filter: Spark restates a filter for every subset of the columns that are renamed later.
+    once_if_filled = f"explode(if(coalesce({', '.join(filled)}) IS NULL, NULL, array(1))) AS filled"
+    return frame.selectExpr("*", once_if_filled).drop("filled")
 
 
 def _read_with_python(
