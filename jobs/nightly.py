@@ -1,0 +1,40 @@
+"""`matchlake run` for a scheduler: the same arguments, and one line of JSON that says how it went.
+
+The exit statuses are those of `matching.errors`; docs/deployment.md says what to do about each.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from matching.cli.app import main
+
+_STATUSES = {0: "published", 2: "refused", 3: "busy", 4: "over_limit", 5: "action_failed"}
+
+
+def run_night(arguments: list[str], summary: Path) -> int:
+    summary.unlink(missing_ok=True)  # Last night's must not pass for tonight's.
+    exit_status = 1
+    try:
+        with redirect_stdout(sys.stderr):
+            main(["run", *arguments, "--summary", str(summary)])
+    except SystemExit as end:
+        exit_status = int(end.code or 0)
+    finally:
+        outcome = json.loads(summary.read_text(encoding="utf-8")) if summary.is_file() else {}
+        status = _STATUSES.get(exit_status, "failed")
+        if exit_status == 0 and not outcome.get("published"):
+            status = "unchanged"
+        print(json.dumps({"status": status, **outcome, "exit_status": exit_status}), flush=True)
+    return exit_status
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--summary", type=Path)
+    own, rest = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(run_night(rest, own.summary or Path(scratch, "summary.json")))

@@ -1,0 +1,42 @@
+# Databricks notebook source
+# MAGIC %md
+# MAGIC # The nightly job
+# MAGIC Brings a store up to date with tonight's input. `databricks.yml` schedules this notebook and
+# MAGIC installs Matchlake for it; to run it by hand, first run `%pip install ..`.
+# MAGIC
+# MAGIC A refused run fails the task with its message and publishes nothing. Any other ends with its
+# MAGIC summary as JSON, which holds no record values.
+
+# COMMAND ----------
+
+import json
+
+import matching
+
+dbutils.widgets.text("policy", "", "Policy file (empty: the store's own)")
+dbutils.widgets.text("input", "", "Table or file")
+dbutils.widgets.text("store", "", "Store")
+dbutils.widgets.dropdown("holds", "everything", ["everything", "changes"], "The input holds")
+dbutils.widgets.dropdown("allow_deletions", "no", ["no", "yes"], "Over half may be deleted")
+dbutils.widgets.dropdown("resolver", "auto", ["auto", "contraction", "graphframes"], "Resolver")
+
+# COMMAND ----------
+
+# A job's parameters bypass the dropdowns. A misspelt one must not make changes pass for everything.
+changes = {"everything": False, "changes": True}[dbutils.widgets.get("holds")]
+allow_deletions = {"no": False, "yes": True}[dbutils.widgets.get("allow_deletions")]
+
+summary = matching.run(
+    dbutils.widgets.get("policy") or None,
+    dbutils.widgets.get("input"),
+    dbutils.widgets.get("store"),
+    spark=spark,
+    changes=changes,
+    allow_deletions=allow_deletions,
+    resolver=dbutils.widgets.get("resolver"),
+    progress=print,
+)
+
+# COMMAND ----------
+
+dbutils.notebook.exit(json.dumps(summary.as_dict()))
