@@ -6,10 +6,13 @@ import subprocess
 import sys
 import traceback
 from decimal import Decimal
+from pathlib import Path
 from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
 
+from matching.cli.app import main
 from matching.errors import MatchlakeError
 from matching.session import spark_session
 from matching.storage.exports import write_export
@@ -95,11 +98,12 @@ import sys
 from matching.errors import MatchlakeError
 from matching.session import spark_session
 from matching.storage.exports import write_export
-from matching.storage.sources import packages_for, read_source
+from matching.storage.sources import read_source
 
 url, user = sys.argv[1:]
-spark = spark_session(packages=packages_for([url]))
+spark = spark_session()
 spark.sparkContext.setLogLevel("INFO")
+write_export(spark.range(1), url, {"table": "loads_the_driver", "user": user})
 frame = read_source(spark, url, {"table": "one", "user": user})
 frame.explain(extended=True)
 try:
@@ -148,3 +152,36 @@ def test_refusals_hold_no_password(spark, database, monkeypatch, suffix, given, 
     with pytest.raises(MatchlakeError, match=message) as caught:
         read_source(spark, database.url + suffix, given)
     assert PASSWORD not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_run_from_a_table_to_a_table(spark, database, tmp_path, capfd):
+    database.sql("""CREATE TABLE crm.customers AS
+                    SELECT n AS "Customer No", 'Name ' || n / 2 AS name,
+                           date '1980-01-01' + n / 2 AS born
+                    FROM generate_series(0, 19) n""")
+    (tmp_path / "policy.yaml").write_text("""
+        version: 1
+        record: {id: Customer No}
+        fields: {name: text, born: date}
+        rules:
+          same: {compare: [{field: name, weight: 100}], thresholds: [{at: 100, action: merge}]}
+        passes: {born: {window: [born]}}""")
+    store = tmp_path / "store"
+    reading = ["--input", database.url, "--read", "table=crm.customers", "--read", f"user={USER}"]
+    writing = ["--to", database.url, "--write", "table=crm.keys", "--write", f"user={USER}"]
+    for command in (
+        ["run", tmp_path / "policy.yaml", "--store", store, "--summary", tmp_path / "s", *reading],
+        ["export", store, "match_keys", *writing],
+    ):
+        with pytest.raises(SystemExit, match="0"):
+            main(list(map(str, command)))
+
+    clusters = "SELECT string_agg(record_id, ' ' ORDER BY record_id::int) FROM crm.keys"
+    found = database.sql(f"{clusters} GROUP BY match_key")
+    assert sorted(found) == sorted(f"{n} {n + 1}" for n in range(0, 20, 2))
+    written = "".join(capfd.readouterr())
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        is_parquet = path.suffix == ".parquet"
+        written += str(pq.read_table(path).to_pylist() if is_parquet else path.read_bytes())
+    assert "Name 7" in written
+    assert PASSWORD not in written
