@@ -38,23 +38,24 @@ class Result:
 
     @property
     def pairs(self) -> int:
-        return self.summary["pairs"]
+        return self.summary["pairs_scored"]
 
     def __str__(self) -> str:
         lines = [f"{self.measurement}" + ("" if self.f1 is None else f"   F1 {self.f1:.4f}")]
         if self.summary:
             stages = ", ".join(
-                f"{name} {took:.1f}" for name, took in self.summary["stages"].items()
+                f"{name} {took:.1f}" for name, took in self.summary["seconds"].items()
             )
             lines.append(f"{self.pairs:,} pairs scored; seconds by stage: {stages}")
         return "\n    ".join(lines)
 
 
 def run_matchlake(records: Path, store: Path, *options: str, policy: Path = POLICY) -> Result:
-    job = HERE.parent / "jobs" / "nightly.py"
-    command = [sys.executable, job, policy, "--input", records, "--store", store, *options]
+    summary = store.with_name("summary.json")
+    command = [Path(sys.executable).with_name("matchlake"), "run", policy, "--input", records]
+    command += ["--store", store, "--summary", summary, *options]
     measurement = measure(command, {"MATCHLAKE_MEMORY": HEAP})
-    return Result(measurement, summary=json.loads(measurement.output)["summary"])
+    return Result(measurement, summary=json.loads(summary.read_text()))
 
 
 def matchlake(data: DataSet, options: Sequence[str] = ()) -> Result:

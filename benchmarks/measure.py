@@ -16,7 +16,6 @@ import psutil
 class Measurement:
     seconds: float
     megabytes: dict[str, int]  # peak resident size of the driver, the JVM and the largest worker
-    output: str
 
     def __str__(self) -> str:
         peaks = ", ".join(f"{role} {size:,}" for role, size in self.megabytes.items())
@@ -24,11 +23,11 @@ class Measurement:
 
 
 def measure(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Measurement:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
-            stdout=output,
+            stdout=log,
             stderr=log,
             env={**os.environ, **(environment or {})},
         )
@@ -37,11 +36,10 @@ def measure(command: Sequence[object], environment: Mapping[str, str] | None = N
         status = process.wait()
         seconds = time.perf_counter() - began
         watch.finish()
-        output.seek(0)
         log.seek(0)
         if status:
             raise SystemExit(f"{command[1]} ended with status {status}:\n{log.read()[-4000:]}")
-        return Measurement(seconds, watch.peaks, output.read())
+        return Measurement(seconds, watch.peaks)
 
 
 class _Watch(threading.Thread):

@@ -1,4 +1,4 @@
-"""The windows and comparisons of sparse.yaml and dense.yaml, as Splink states them."""
+"""The windows and comparisons of ../customers.yaml and of the dense race, as Splink states them."""
 
 import splink.comparison_level_library as levels
 from splink import SettingsCreator, block_on
