@@ -1,7 +1,7 @@
-"""Why two records match, or do not. No Spark: `lookup` fetches the records and their links."""
+"""Why two records match, or do not. No Spark: the caller brings the records and their links."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -90,6 +90,10 @@ class Explanation:
         through = f", through a chain of {len(self.chain)} links" if len(self.chain) > 1 else ""
         return f"In one cluster{through}. {self._cause()}"
 
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON."""
+        return asdict(self) | {"verdict": self.verdict, "best": self.best and self.best.rule}
+
     def _cause(self) -> str:
         link, best = self.link, self.best
         if link and link.reason:
@@ -135,6 +139,13 @@ def explain_pair(
         next((link for link in links if {link.left, link.right} == {one, other}), None),
         _shortest_chain(links, one, other) if together else (),
     )
+
+
+def link_of(row: Row) -> Link:
+    """From a row of links that names its records by record key."""
+    reason = row["reason"] if isinstance(row["reason"], str) else None
+    ends = names.split_record_key(row["left"]), names.split_record_key(row["right"])
+    return Link(*ends, row["action"], row["rule"], row["score"], reason)
 
 
 def describe_reason(reason: str) -> str:

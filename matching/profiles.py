@@ -106,7 +106,7 @@ class Profile:
     def warnings(self) -> list[FieldWarning]:
         return [warning for field in self.fields for warning in field.warnings]
 
-    def to_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         """As `matchlake profile --json` prints it."""
         return {
             "records": self.records,
@@ -118,6 +118,13 @@ class Profile:
 
 def share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
+
+
+def percent_of(part: float, whole: float = 1) -> str:
+    """Never 0% of something, nor 100% of less than all."""
+    percent = 100 * share(part, whole)
+    shown = min(max(percent, 0.1), 99.9) if 0 < percent < 100 else percent
+    return f"{round(shown, 1):g}%"
 
 
 def _with_percentages(counts: dict[str, Any]) -> dict[str, Any]:

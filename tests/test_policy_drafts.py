@@ -1,6 +1,5 @@
 import pytest
 
-
 from matching.errors import MatchlakeError, PolicyError
 from matching.policy.document import read_document
 from matching.policy.loading import load_policy

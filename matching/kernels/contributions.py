@@ -1,12 +1,15 @@
 """Which passes and rules would have found a link unaided, and the link a cluster hangs on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from matching.kernels.batch import Batch
 from matching.kernels.columns import window_column
-from matching.kernels.rules import MERGE
+from matching.kernels.graph import lowest_member
+from matching.kernels.rules import MERGE, Rule
 from matching.kernels.scoring import Scorer
 from matching.kernels.windows import Linking
 
@@ -34,6 +37,32 @@ def finders(
         for position in (n for n, own in enumerate(linking.passes) if number in own):
             found[:, position] |= merges & shared[position]
             found[:, len(shared) + number] |= merges & shared[position]
+    return found
+
+
+def cluster_figures(count: int, left: np.ndarray, right: np.ndarray) -> dict[str, int | None]:
+    """Of the clusters of two or more that these links make among `count` numbered records."""
+    sizes = np.bincount(lowest_member(count, left, right))
+    sizes = sizes[sizes > 1]
+    return {
+        "matched": int(sizes.sum()),
+        "clusters": len(sizes),
+        "least": int(sizes.min()) if len(sizes) else None,
+        "greatest": int(sizes.max()) if len(sizes) else None,
+    }
+
+
+def margins(rules: Sequence[Rule], named_rule: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How far each link is over its rule's merge threshold, as a share of the rule's points.
+
+    A steward's link, which has no rule, is stronger than any.
+    """
+    found = np.full(len(scores), np.inf)
+    for rule in rules:
+        merging = [one.at for one in rule.thresholds if one.action == MERGE]
+        points = sum(comparison.most_points for comparison in rule.comparisons) or 1
+        own = named_rule == rule.name
+        found[own] = (scores[own] - min(merging or [rule.thresholds[-1].at])) / points
     return found
 
 

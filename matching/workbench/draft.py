@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,7 @@ class Draft:
         self.problems: list[str] = []
         self._versions = [policy]
         self.text = self._saved = policy.text
-        for override in policy.overrides:
-            self.text = _with_override(self.text, override)
-        self.replace(self.text)
+        self.take(policy)
 
     @property
     def policy(self) -> Policy:
@@ -42,6 +41,9 @@ class Draft:
             return read_document(self.text, "policy").data
         except PolicyError:
             return None
+
+    def take(self, policy: Policy) -> None:
+        self.replace(reduce(_with_override, policy.overrides, policy.text))
 
     def replace(self, text: str) -> None:
         self.text = text

@@ -1,6 +1,5 @@
 """A draft tried on a sample in memory, by the pipeline's kernels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from matching.errors import MatchlakeError
-from matching.explanation import Explanation, Link, explain_pair
+from matching.explanation import Explanation, explain_pair, link_of
 from matching.kernels.columns import RECORD, split_record_key
 from matching.kernels.rules import CUT, MERGE, NEAR, NOTIFY, Rule, Threshold
 from matching.policy.loading import Policy
@@ -88,7 +87,7 @@ class Sample:
         pair, outcome = self.rows([left, right]), self.outcome(policy, only)
         links, pivots = outcome.links, outcome.pivots
         nearby = links["left"].map(pivots).isin(pivots[[left, right]]) & (links["action"] != NEAR)
-        found = [_link(row) for row in links[nearby].to_dict("records")]
+        found = [link_of(row) for row in links[nearby].to_dict("records")]
         plan = policy.plan()
         plan = replace(plan, main=_alone(plan.main, only)) if only else plan
         together = bool(pivots[left] == pivots[right])
@@ -138,9 +137,3 @@ def _with_near(rule: Rule) -> Rule:
         return rule
     reach = _NEAR_SHARE * sum(comparison.most_points for comparison in rule.comparisons)
     return replace(rule, thresholds=(Threshold(NEAR, lowest.at - reach, NEAR), *rule.thresholds))
-
-
-def _link(row: Mapping) -> Link:
-    reason = row["reason"] if isinstance(row["reason"], str) else None
-    ends = split_record_key(row["left"]), split_record_key(row["right"])
-    return Link(*ends, row["action"], row["rule"], row["score"], reason)

@@ -1,0 +1,103 @@
+"""Commands that show what matched and why: `explain`, `profile`, `report`, `workbench`."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import matching
+from matching.cli import display, options
+from matching.errors import MatchlakeError
+
+Record = Annotated[str, typer.Argument(metavar="RECORD", help="ID, or SOURCE:ID.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def explain(
+    store: options.StoreArgument,
+    one: Record,
+    other: Record,
+    run: options.RunNumber = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show why two records match, or why they do not."""
+    from matching.cli.findings import show_explanation
+
+    explanation = matching.open_store(store).explain(one, other, run)
+    if as_json:
+        typer.echo(json.dumps(explanation.as_dict(), indent=2))
+    else:
+        show_explanation(explanation)
+
+
+def profile(
+    policy: Annotated[
+        Path | None,
+        typer.Argument(metavar="[POLICY]", help="Else the store's; else every column is text."),
+    ] = None,
+    inputs: options.Inputs = None,
+    store: Annotated[
+        str | None,
+        typer.Option(help="Count what is new to this store; with no input, profile the store."),
+    ] = None,
+    read: options.ReadOptions = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count each field's values, and warn of those that may spoil matching."""
+    from matching.cli.findings import show_profile
+
+    found = matching.profile(policy, inputs or None, store, read=options.key_values(read))
+    if as_json:
+        typer.echo(json.dumps(found.as_dict(), indent=2))
+    else:
+        show_profile(found)
+
+
+def report(
+    store: options.StoreArgument,
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    run: options.RunNumber = None,
+    no_values: Annotated[
+        bool, typer.Option("--no-values", help="Leave out all record values, ids and keys.")
+    ] = False,
+) -> None:
+    """Write a run's report as one page that works offline."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise MatchlakeError(f'The report is a web page, so "{out}" must end in .html.')
+    with matching.open_store(store) as opened:
+        opened.report(run, values=not no_values).save(out)
+    display.say(f"Wrote {out}.")
+
+
+def workbench(
+    store: Annotated[
+        str | None, typer.Argument(metavar="[STORE]", help="To look at, review and publish to.")
+    ] = None,
+    policy: Annotated[
+        Path | None, typer.Option(help="The file to tune. By default, the store's policy.")
+    ] = None,
+    inputs: options.Inputs = None,
+    read: options.ReadOptions = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    by: Annotated[str | None, typer.Option(help="Who decides. By default, your login.")] = None,
+) -> None:
+    """Tune rules, look up records and review pairs, in your browser."""
+    if store and Path(store).is_file():
+        raise MatchlakeError(f'"{store}" is a file, not a store. Name a policy with --policy.')
+    if not (store or (policy and inputs)):
+        raise MatchlakeError("Name a store, or a --policy and an --input to tune it on.")
+    if policy:
+        matching.load_policy(policy)  # Before Spark starts.
+
+    from matching.operations.inputs import session_for
+    from matching.workbench.bench import open_bench
+    from matching.workbench.server import listen
+
+    spark, how = session_for(inputs, None), options.key_values(read)
+    with open_bench(spark, store, policy, inputs, read=how, steward=by) as bench:
+        server, address = listen(bench, port)
+        typer.echo(f"Open {address}\nIt answers on this machine only. Ctrl-C ends it.")
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()

@@ -1,0 +1,61 @@
+"""A cluster in the form that the charts draw."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from matching.explanation import Link, Row, field_value
+from matching.kernels.columns import RECORD, record_key, split_record_key
+from matching.kernels.contributions import margins, spanning_links
+from matching.kernels.guards import DECISION
+from matching.kernels.rules import MERGE
+from matching.policy.loading import Policy
+
+_NAMES = ("given_name", "surname", "full_name", "company")
+
+
+def cluster_graph(
+    policy: Policy, records: Sequence[Row], links: Sequence[Link], values: bool = True
+) -> dict[str, Any]:
+    """The records, the pivot first, and those of the merge links that run between them."""
+    positions = {split_record_key(row[RECORD]): n for n, row in enumerate(records)}
+    inside = [one for one in links if one.action == MERGE and {one.left, one.right} <= {*positions}]
+    inside.sort(key=lambda one: (one.left, one.right))
+    weakest = _weakest(policy, inside)
+    return {
+        "nodes": [_node(policy, row) if values else {"label": "", "title": ""} for row in records],
+        "links": [
+            {
+                "source": positions[one.left],
+                "target": positions[one.right],
+                "rule": one.rule,
+                "score": None if one.reason == DECISION else one.score,
+                "weakest": one is weakest,
+            }
+            for one in inside
+        ],
+    }
+
+
+def _node(policy: Policy, row: Row) -> dict[str, str]:
+    fields = {name: one for name, one in policy.settings.fields.items() if not one.of}
+    given = {name: field_value(policy, name, row).given for name in fields}
+    naming = [name for name, one in fields.items() if one.type in _NAMES] or list(fields)[:1]
+    record_id = split_record_key(row[RECORD])[1]
+    return {
+        "label": " ".join(filter(None, map(given.get, naming))) or record_id,
+        "title": " · ".join(filter(None, [record_id, *given.values()])),
+    }
+
+
+def _weakest(policy: Policy, links: list[Link]) -> Link | None:
+    """The weakest link that the cluster cannot do without, where it has several."""
+    if len(links) < 2:
+        return None
+    rules = np.array([None if one.reason == DECISION else one.rule for one in links], object)
+    strength = margins(policy.plan().rules, rules, np.array([one.score for one in links], float))
+    left = np.array([record_key(*one.left) for one in links], object)
+    right = np.array([record_key(*one.right) for one in links], object)
+    position = min(spanning_links(left, right, strength), key=lambda n: (strength[n], n))
+    return links[position] if np.isfinite(strength[position]) else None

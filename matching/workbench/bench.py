@@ -1,0 +1,131 @@
+"""What one workbench works on: a draft, a sample of records, and usually a store."""
+
+import getpass
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from flask import current_app
+from pyspark.sql import DataFrame, SparkSession
+
+from matching.errors import MatchlakeError
+from matching.operations.inputs import Inputs, read_inputs
+from matching.operations.running import current_policy, ship_functions
+from matching.policy.loading import Policy, load_policy
+from matching.stages.browsing import as_texts
+from matching.stages.index import Arrival, Stored, first_index, next_index
+from matching.stages.intake import Input
+from matching.stages.tuning_sample import tuning_sample
+from matching.storage.delta import DeltaTables
+from matching.storage.failures import plain_failures
+from matching.storage.lookups import collect
+from matching.storage.scratch import Scratch
+from matching.workbench.draft import Draft
+from matching.workbench.live_store import MOST_RECORDS_COPIED, LiveStore, OpenRun
+from matching.workbench.tuning import Sample
+
+SAMPLE_SIZE = 5000
+
+
+class Bench:
+    """The sample is of the inputs if there are any, else of the store's records."""
+
+    def __init__(
+        self, draft: Draft, store: LiveStore | None, inputs: Sequence[Input], steward: str
+    ) -> None:
+        self.draft, self.steward = draft, steward
+        self._store, self._inputs = store, inputs
+        spark = store.tables.spark if store else inputs[0].frame.sparkSession
+        self._scratch = Scratch(spark, store and store.tables)
+        self._size, self._seed = SAMPLE_SIZE, 0
+        self._sample: Sample | None = None
+        self._sampled_since: int | None = None
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._store:
+            self._store.close()
+        self._scratch.clear()
+
+    @property
+    def location(self) -> str | None:
+        return self._store.tables.location if self._store else None
+
+    @property
+    def store(self) -> LiveStore:
+        if self._store is None:
+            raise MatchlakeError("This workbench has no store. Start it with one.")
+        return self._store
+
+    def latest(self) -> OpenRun | None:
+        return self._store.latest() if self._store else None
+
+    def open_run(self) -> OpenRun:
+        if opened := self.store.latest():
+            return opened
+        raise MatchlakeError(f"There is no finished run in the store {self.location}.")
+
+    def sample(self) -> Sample:
+        """Kept until it is reloaded, or until `erase` may have removed one of its records."""
+        if self._sample is None or self._sampled_since != self._history_from():
+            return self.reload_sample()
+        return self._sample
+
+    @plain_failures
+    def reload_sample(self, size: int | None = None, fresh: bool = False) -> Sample:
+        policy, since = self.draft.policy, self._history_from()
+        self._size, self._seed = size or self._size, self._seed + fresh
+        records, population = self._prepared(policy)
+        drawn = tuning_sample(records, len(policy.settings.passes), self._size, self._seed)
+        self._sample = Sample(policy, collect(as_texts(drawn)), population)
+        self._sampled_since = since
+        return self._sample
+
+    def _history_from(self) -> int | None:
+        return None if self._inputs else self.open_run().run.state.history_from
+
+    def _prepared(self, policy: Policy) -> tuple[DataFrame, int]:
+        """All records as a run would prepare them, since frequencies are those of the whole."""
+        ship_functions(policy)
+        if self._inputs:
+            index = first_index(policy, Arrival(self._inputs, 0), self._scratch.hold)
+            return index.records, sum(index.counts.values())
+        opened = self.open_run()
+        figures, state = opened.run.statistics, opened.run.state
+        records = opened.browser.snapshot.records
+        stored = Stored(
+            records, figures["sources"], state.conventions, state.fingerprints["prepare"]
+        )
+        index = next_index(policy, Arrival([], 0), stored, self._scratch.hold)
+        return index.records, figures["records"]
+
+
+def open_bench(
+    spark: SparkSession,
+    store: str | None,
+    policy: Path | None = None,
+    inputs: Inputs | None = None,
+    *,
+    read: Mapping[str, str] | None = None,
+    steward: str | None = None,
+    most_copied: int = MOST_RECORDS_COPIED,
+) -> Bench:
+    """With no policy file, the draft starts as the policy that the store's next run would use."""
+    chosen = load_policy(policy) if policy else None
+    live = LiveStore(DeltaTables(spark, store), most_copied) if store else None
+    opened = live.latest() if live else None
+    if not (opened or inputs):
+        raise MatchlakeError(
+            f"There is no finished run in the store {store}. Check its location, or give --input."
+        )
+    if chosen is None:
+        assert live
+        chosen = current_policy(live.tables, opened.run if opened else None)
+    frames = read_inputs(spark, inputs, read)
+    return Bench(Draft(chosen, policy), live, frames, steward or getpass.getuser())
+
+
+def bench() -> Bench:
+    """That of the request in hand."""
+    return current_app.config["BENCH"]
