@@ -39,6 +39,10 @@ _SETTINGS = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
     # Delta reads its log in 50 tasks by default, which is most of a small run.
     "spark.databricks.delta.snapshotPartitions": "1",
+    # Compiling generated code is a third of a small run: keep it, and compile it once, not
+    # once for the driver's class loader and again for the executor's.
+    "spark.sql.codegen.cache.maxEntries": "4000",
+    "spark.sql.artifact.isolation.enabled": "false",
     # Recording where each column expression was written costs several calls into the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     # With no UI nobody reads the plans and history that Spark would render and keep for it.

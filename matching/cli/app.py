@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import typer
 
 from matching.cli import (
+    demo,
     display,
     evaluating,
     importing,
@@ -19,6 +20,7 @@ from matching.errors import MatchlakeError
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Match": [
+        demo.demo,
         learning.init,
         running.check,
         running.run,

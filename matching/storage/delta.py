@@ -30,6 +30,7 @@ _NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 _LOST_A_RACE = re.compile(
     r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|Concurrent\w+Exception"
 )
+_RECENT_COMMITS = 20
 _WHILE_VACUUMING = {
     "spark.databricks.delta.retentionDurationCheck.enabled": "false",
     # By default a table's one folder is listed in 10,000 tasks.
@@ -61,7 +62,7 @@ class DeltaTables:
 
     def exists(self, name: str) -> bool:
         if self.folder:
-            return any((self.folder / name / "_delta_log").glob("[0-9]*.json"))
+            return any(self._commits(name))
         if self.schema:
             return self.spark.catalog.tableExists(self.identifier(name))
         try:
@@ -75,6 +76,8 @@ class DeltaTables:
         return reader.table(self.identifier(name)) if self.schema else reader.load(self.path(name))
 
     def version(self, name: str) -> int:
+        if self.folder:
+            return max(int(commit.stem) for commit in self._commits(name))
         return int(self._history(name, 1)[0]["version"])
 
     def replace(self, name: str, frame: DataFrame) -> None:
@@ -103,7 +106,10 @@ class DeltaTables:
                 return False
             raise
         # Delta skips a repeated number in silence, so only the history can tell.
-        return any(row["userMetadata"] == token for row in self._history(name, 10))
+        if self.folder:
+            newest = sorted(self._commits(name))[-_RECENT_COMMITS:]
+            return any(token.encode() in commit.read_bytes() for commit in newest)
+        return any(row["userMetadata"] == token for row in self._history(name, _RECENT_COMMITS))
 
     def restore(self, name: str, version: int) -> None:
         self.replace(name, self.read(name, version))
@@ -117,6 +123,10 @@ class DeltaTables:
 
         with _settings(self.spark, _WHILE_VACUUMING):
             together(*(partial(vacuum_one, name) for name in names))
+
+    def _commits(self, name: str) -> Iterator[Path]:
+        """A look at the log's folder spares a Spark job."""
+        return Path(self.path(name), "_delta_log").glob("[0-9]" * 20 + ".json")
 
     def _history(self, name: str, commits: int) -> list:
         return self.spark.sql(f"DESCRIBE HISTORY {self.identifier(name)} LIMIT {commits}").collect()

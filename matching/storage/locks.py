@@ -4,10 +4,10 @@ import fcntl
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import time as now
 
 import psutil
 from pyspark.sql import functions as F
@@ -83,7 +83,7 @@ class _Lease:
             return
         self._number = row["lease"]
         is_dead = row["host"] == socket.gethostname() and not psutil.pid_exists(row["process"])
-        if (left := row["expires"] - time.time()) > 0 and not is_dead:
+        if (left := row["expires"] - now()) > 0 and not is_dead:
             more = f" from {row['host']} (if it has died, its hold ends in {left / 60:.0f} minutes)"
             raise _busy(self._tables.location, more)
 
@@ -94,7 +94,7 @@ class _Lease:
         threading.Thread(target=self._keep_alive, daemon=True).start()
 
     def renew(self) -> None:
-        if not self._write(time.time() + LEASE_SECONDS):
+        if not self._write(now() + LEASE_SECONDS):
             raise _busy(self._tables.location)
 
     def release(self) -> None:
