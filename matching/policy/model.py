@@ -48,6 +48,8 @@ def _typed(name: Any) -> dict[str, Any]:
 Text = Annotated[
     str, Field(min_length=0), WithJsonSchema({"type": ["string", "number", "boolean"]})
 ]
+TypeName = Annotated[str, _one_of(FIELD_TYPES)]
+CriterionName = Annotated[str, _one_of(CRITERIA)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
 WindowSize = Annotated[int, Field(ge=2, le=10**9)]
 Points = Annotated[float, Field(ge=-(10**6), le=10**6)]
@@ -88,7 +90,7 @@ class Valid(Section):
 class FieldRule(Section):
     """What a field reads, and how it is standardized."""
 
-    type: Annotated[str, _one_of(FIELD_TYPES)] = "text"
+    type: TypeName = "text"
     column: str | None = None
     expression: str | None = Field(default=None, alias="from")
     of: tuple[str, ...] = ()
@@ -99,6 +101,9 @@ class FieldRule(Section):
     order: DateOrder | None = None
     decimal_mark: Literal[".", ","] | None = None
     region: str | None = None
+
+
+ShortFieldRule = Annotated[FieldRule, _shorthand(FieldRule, _typed, TypeName | None)]
 
 
 class Reference(Section):
@@ -112,7 +117,7 @@ class Reference(Section):
         return f"{self.field}.{self.part}" if self.part else self.field
 
 
-FieldReference = Annotated[Reference, _shorthand(Reference, lambda name: {"field": name})]
+ShortReference = Annotated[Reference, _shorthand(Reference, lambda name: {"field": name})]
 
 
 class Compare(Reference):
@@ -145,7 +150,7 @@ class Compare(Reference):
 class Reduce(Section):
     """Points taken away when all these fields are equal and not blank."""
 
-    fields: Annotated[tuple[FieldReference, ...], Field(min_length=1)]
+    fields: Annotated[tuple[ShortReference, ...], Field(min_length=1)]
     weight: Annotated[Points, Field(ge=0)]
 
 
@@ -180,13 +185,13 @@ class WindowPart(Section):
     each: Literal["token", "value"] | None = None
 
 
+ShortWindowPart = Annotated[WindowPart, _shorthand(WindowPart, lambda name: {"field": name})]
+
+
 class Pass(Section):
     """Compares the records that share a window key."""
 
-    window: Annotated[
-        tuple[Annotated[WindowPart, _shorthand(WindowPart, lambda name: {"field": name})], ...],
-        Field(min_length=1),
-    ]
+    window: Annotated[tuple[ShortWindowPart, ...], Field(min_length=1)]
     rules: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     max_window: WindowSize | None = None
 
@@ -194,7 +199,7 @@ class Pass(Section):
 class Guards(Section):
     """What no cluster may hold."""
 
-    no_conflict: tuple[FieldReference, ...] = ()
+    no_conflict: tuple[ShortReference, ...] = ()
     duplicate_free: tuple[Text, ...] = ()
     max_size: Count | None = None
 
@@ -217,11 +222,16 @@ class Clustering(Section):
 class Criterion(Section):
     """One way to order a cluster's records."""
 
-    by: Annotated[str, _one_of(CRITERIA)] | None = None
+    by: CriterionName | None = None
     source: tuple[Text, ...] = ()
     longest: str | None = None
     highest: str | None = None
     lowest: str | None = None
+
+
+ShortCriterion = Annotated[
+    Criterion, _shorthand(Criterion, lambda name: {"by": name}, CriterionName)
+]
 
 
 class ColumnRule(Section):
@@ -261,7 +271,7 @@ class Tags(Section):
 class Golden(Section):
     """How a cluster becomes one record."""
 
-    pick: tuple[Annotated[Criterion, _shorthand(Criterion, lambda name: {"by": name})], ...] = ()
+    pick: tuple[ShortCriterion, ...] = ()
     strategies: dict[str, ColumnRule] = {}
     default: str | None = None
     columns: dict[str, ColumnRule] = {}
@@ -273,12 +283,9 @@ class Settings(Section):
 
     model_config = ConfigDict(title="Matchlake policy")
 
-    version: int
+    version: Annotated[int, WithJsonSchema({"const": POLICY_FORMAT})]
     record: Record
-    fields: Annotated[
-        dict[str, Annotated[FieldRule, _shorthand(FieldRule, _typed, str | None)]],
-        Field(min_length=1),
-    ]
+    fields: Annotated[dict[str, ShortFieldRule], Field(min_length=1)]
     rules: Annotated[dict[str, Rule], Field(min_length=1)]
     passes: Annotated[dict[str, Pass], Field(min_length=1)]
     final: Final | None = None
