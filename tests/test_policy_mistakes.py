@@ -192,6 +192,15 @@ def test_the_fingerprint_follows_meaning_not_layout():
     assert [stage for stage in changed if changed[stage] != fingerprints[stage]] == ["survive"]
 
 
+def test_a_default_value_that_overrides_a_strategy_changes_the_fingerprint():
+    joined = [
+        "golden.strategies.s={method: join, distinct: true}",
+        "golden.columns.a={strategy: s}",
+    ]
+    repeated = [*joined, "golden.columns.a.distinct=false"]
+    assert len({parse_policy(POLICY, overrides=own).fingerprint for own in (joined, repeated)}) == 2
+
+
 def test_a_stored_policy_carries_its_word_lists(tmp_path):
     (tmp_path / "p.yaml").write_text(edited(("levenshtein", "synonym, thesaurus: words.csv")))
     (tmp_path / "words.csv").write_text("a,b\n")

@@ -11,10 +11,17 @@ from matching.errors import MatchlakeError
 
 @dataclass(frozen=True)
 class UserFunction:
+    """`function` is None where a stored policy names one that cannot be imported here."""
+
     name: str
-    function: Callable[..., Any]
+    function: Callable[..., Any] | None
 
     def __call__(self, *arguments: Any) -> Any:
+        if self.function is None:
+            raise MatchlakeError(
+                f'This needs the function "{self.name}" of the store\'s policy, which cannot be '
+                "imported here. Install its module, or add its folder to PYTHONPATH."
+            )
         try:
             return self.function(*arguments)
         except Exception as error:

@@ -1,7 +1,7 @@
 """Whether a well-formed policy can work: its record, fields, passes and guards."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from matching.errors import suggest
 from matching.kernels.fields import standard_values
@@ -41,6 +41,25 @@ def check_layout(settings: Settings) -> Problems:
         yield from _check_rule_names(settings, ("final",), settings.final.rules)
         yield from _check_guards(settings, ("final", "guards"), settings.final.guards)
     yield from _check_clustering(settings)
+
+
+def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
+    """Names of sources that no record has: a misspelt one silently guards or ranks nothing."""
+    golden = settings.golden
+    named: dict[Path, Iterable[str]] = {
+        ("guards", "duplicate_free"): settings.guards.duplicate_free
+    }
+    if settings.final:
+        named["final", "guards", "duplicate_free"] = settings.final.guards.duplicate_free
+    for number, criterion in enumerate(golden.pick):
+        named["golden", "pick", number] = criterion.source
+    for section, rules in (("strategies", golden.strategies), ("columns", golden.columns)):
+        for name, rule in rules.items():
+            named["golden", section, name, "source_weights"] = rule.source_weights
+    for path, names in named.items():
+        for name in names:
+            if sources and name not in sources:
+                yield Problem(path, f'no record has the source "{name}". {suggest(name, sources)}')
 
 
 def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:

@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 from matching.errors import PolicyError
 from matching.kernels.functions import UserFunction
 
+_ON_EVERY_EXECUTOR = {"matching", *sys.stdlib_module_names}
+
 
 @dataclass
 class Resources:
@@ -20,6 +22,7 @@ class Resources:
     folder: str
     files: dict[str, str] = field(default_factory=dict)
     functions: dict[str, UserFunction] = field(default_factory=dict)
+    functions_may_lack: bool = False
 
     def thesaurus(self, name: str, qualifier: str | None) -> list[list[str]]:
         """Groups of words that count as each other's synonyms."""
@@ -47,6 +50,8 @@ class Resources:
             try:
                 found = getattr(self._import(module), attribute)
             except Exception as error:
+                if self.functions_may_lack:
+                    return UserFunction(name, None)
                 raise PolicyError(
                     f'the function "{name}" cannot be imported ({type(error).__name__}: {error}). '
                     "Put its module beside the policy, or install it."
@@ -62,13 +67,16 @@ class Resources:
         return [
             module
             for name, module in list(sys.modules.items())
-            if name.partition(".")[0] != "matching"
+            if name.partition(".")[0] not in _ON_EVERY_EXECUTOR
             and (name in named or (named and self._is_beside_policy(name, module)))
         ]
 
     def _is_beside_policy(self, name: str, module: ModuleType) -> bool:
         base = Path(self.folder, *name.split("."))
-        return vars(module).get("__file__") in (f"{base}.py", str(base / "__init__.py"))
+        return getattr(module, "__dict__", {}).get("__file__") in (
+            f"{base}.py",
+            str(base / "__init__.py"),
+        )
 
     def _import(self, name: str) -> ModuleType:
         beside = Path(self.folder, *name.split(".")).with_suffix(".py").is_file()
