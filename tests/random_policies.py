@@ -7,7 +7,8 @@ from matching.kernels.comparators import COMPARATORS
 from matching.kernels.keys import CHARACTERS
 from matching.kernels.phonetics import CODES
 from matching.policy.comparisons import most_points
-from matching.policy.model import Compare
+from matching.policy.golden import DEFAULT_TAGS, NUMERIC_METHODS
+from matching.policy.model import CRITERIA, METHODS, Compare
 from tests.trials import policy_of
 
 FIELDS = {
@@ -17,10 +18,11 @@ FIELDS = {
     "zip": "postal_code",
     "born": {"type": "date", "order": "mdy"},
     "amount": "decimal",
-    "tags": {"type": "text", "split": ";"},
+    "labels": {"type": "text", "split": ";"},
     "name": {"of": ["first", "last"]},
     "everyone": "text",
 }
+RECORD = {"id": "id", "source": "source", "updated_at": "seen", "order": "mdy"}
 NAMES = ["Smith", "Smyth", "Schmidt", "Robert", "Bob", "R", "Mary Ann", "Ann", "Иван", "山田"]
 VALUES = {
     "first": NAMES,
@@ -29,11 +31,15 @@ VALUES = {
     "zip": ["01876", "01876-1111", "01876-2222", "01754", "00000"],
     "born": ["1980-03-04", "1980-04-03", "3/5/1980", "1981-03-04", "1980-01-31", "1980-02-30"],
     "amount": ["0", "0.3", "0.4", "90", "100", "-100"],
-    "tags": ["red fox", "red fox;blue", "blue;green", "fox", "reed box;fox"],
+    "labels": ["red fox", "red fox;blue", "blue;green", "fox", "reed box;fox"],
+    "seen": ["2020-01-05", "1/5/2020", "12/1/2019", "2020-01-05T08:00:00+09:00", "Feb 3, 2021"],
+    "note": ["b", "B", "Ärger", "two words", " ", "three little words", "山田"],
+    "spent": ["0.1", "0.2", "9", "10", "-3.50", "1,200.25"],
 }
 SINGLE = [{"field": name} for name in ("first", "last", "street", "zip", "name")]
 SINGLE += [{"field": "street", "part": "name"}, {"field": "born", "part": "year"}]
-TEXTUAL = [*SINGLE, {"field": "tags"}]
+TEXTUAL = [*SINGLE, {"field": "labels"}]
+TEXT_COLUMNS = ["first", "zip", "born", "note", "upper(street)"]
 LADDERS = [
     ["1.0", "0.9", "0.6"],
     ["exact", "synonym", "edits 1", "edits 2", "jaro_winkler 0.8", "initial"],
@@ -63,7 +69,7 @@ def random_records(random, count):
     for number in random.sample(range(count * 2), count):
         model = random.choice(rows) if rows and random.random() < 0.6 else {}
         row = {n: model[n] if model and random.random() < 0.8 else value(n) for n in VALUES}
-        rows.append(row | {"id": str(number), "source": random.choice("ab"), "everyone": "x"})
+        rows.append(row | {"id": str(number), "source": random.choice("aabbc"), "everyone": "x"})
     return pa.Table.from_pylist(rows, pa.schema([(name, pa.string()) for name in rows[0]]))
 
 
@@ -83,7 +89,7 @@ def random_comparison(random, weight, by_points, skips):
     compare = random_measure(random)
     blanks = [0.5, 1, "skip", "skip"] if skips else [0, 0.5, 1]
     compare |= sometimes(random, 0.3, one_blank=blanks, both_blank=blanks)
-    if by_points and not skips and compare["field"] != "tags":
+    if by_points and not skips and compare["field"] != "labels":
         compare |= sometimes(random, 0.3, term_frequency=[1, 2.5])
     if compare["using"] in ("exact", "levenshtein", "jaro_winkler") and random.random() < 0.7:
         ladder = random.choice(LADDERS)
@@ -132,6 +138,48 @@ def random_guards(random):
     return sometimes(random, 0.25, no_conflict=conflicts, duplicate_free=[["a"]], max_size=[2, 5])
 
 
+def random_order(random):
+    expression = random.choice(["amount", "born", "seen", "note", "spent", "length(first)"])
+    return {random.choice(["highest", "lowest"]): expression}
+
+
+def random_column_rule(random, method):
+    options = {
+        "join": {"separator": [", ", "|"], "distinct": [True]},
+        "join_with_spaces": {"distinct": [True]},
+        "stack": {"distinct": [True]},
+        "ranked": {
+            "max_values": [1, 2],
+            "max_sources": [1, 2],
+            "source_weights": [{"a": 4, "b": 3}, {"b": 0.1, "c": 0.3}, {"a": -1}],
+            "length_weight": [0.2, 5],
+        },
+    }
+    rule = {"method": method} | sometimes(random, 0.5, **options.get(method, {}))
+    return rule | (random_order(random) if random.random() < 0.5 else {})
+
+
+def random_golden(random):
+    """Every method makes a column of its own; `last` and the default replace the user's."""
+    columns = {"last": {"strategy": "own"} | sometimes(random, 0.5, lowest=["born"])}
+    for number, method in enumerate([*METHODS, "ranked"]):
+        readable = ["amount", "spent"] if method in NUMERIC_METHODS else TEXT_COLUMNS
+        rule = random_column_rule(random, method) | {"from": random.choice(readable)}
+        into = {"into": [f"stack_{n}" for n in range(3)]} if method == "stack" else {}
+        columns[f"{method}_{number}"] = rule | into
+    criteria = [*CRITERIA, {"source": ["c", "a"]}, {"longest": "note"}, random_order(random)]
+    shared = ["first_non_empty", "most_frequent", "ranked", "join"]
+    changes = [{"add": ["x"]}, {"replace": ["y", "z"], "remove": ["z"]}, {"replace": []}]
+    return {
+        "pick": random.sample(criteria, random.randint(0, 3)),
+        "strategies": {
+            name: random_column_rule(random, random.choice(shared)) for name in ("own", "all")
+        },
+        "columns": columns,
+        "tags": sometimes(random, 0.5, **dict.fromkeys(DEFAULT_TAGS, changes)),
+    } | sometimes(random, 0.3, default=["all"])
+
+
 def random_policy(random, wide=False, **sections):
     """With `wide`, one pass compares everyone."""
     rules = {f"rule{number}": random_rule(random) for number in range(random.randint(1, 3))}
@@ -139,7 +187,7 @@ def random_policy(random, wide=False, **sections):
     random.shuffle(widths)
     passes = {f"pass{n}": random_pass(random, rules, width) for n, width in enumerate(widths)}
     usual = {
-        "record": {"id": "id", "source": "source"},
+        "record": RECORD,
         "guards": random_guards(random),
         "final": {"rules": some_of(random, rules, 2), "guards": random_guards(random)},
     }

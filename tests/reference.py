@@ -10,7 +10,14 @@ from itertools import combinations, product
 
 import networkx as nx
 
-from matching.kernels.columns import RECORD, VALUE_SEPARATOR, split_record_key, value_column
+from matching.kernels.columns import (
+    RECORD,
+    VALUE_SEPARATOR,
+    split_record_key,
+    state_column,
+    value_column,
+)
+from matching.kernels.fields import State
 from matching.trial import prepare_records
 from tests.reference_similarities import key_piece, similarity, terms
 
@@ -61,6 +68,10 @@ class Reference:
         text = self._rows[record][value_column(field, part)]
         return tuple(text.split(VALUE_SEPARATOR)) if text else ()
 
+    def is_blank(self, record, field):
+        """Blank, as against invalid."""
+        return self._rows[record][state_column(field)] == State.BLANK
+
     def resolve(self):
         """The links and the clusters."""
         settings, windows = self.settings, {}
@@ -102,6 +113,17 @@ class Reference:
             if all(self._agree(field, left, right) for field in reduce.fields):
                 total -= reduce.weight
         return round(total, 6)
+
+    def best_score(self, left, right):
+        """The score of the rule that wins any pair, whether or not it reaches a threshold."""
+        settings, found = self.settings, []
+        for name in {
+            name for one in settings.passes.values() for name in one.rules or settings.rules
+        }:
+            link = self._judge("", name, (left, right))
+            if (score := self.score(settings.rules[name], left, right)) is not None:
+                found.append((-strength(link.action) if link else -math.inf, score))
+        return max(found)[1] if found else None
 
     def _agree(self, field, left, right):
         one, other = (self.values(record, field.field, field.part) for record in (left, right))
@@ -259,37 +281,3 @@ class Reference:
 def components(graph):
     """Each starts with its pivot."""
     return sorted(sorted(component) for component in nx.connected_components(graph))
-
-
-def matched_pairs(links):
-    return {pair: link.score for pair, link in links.items() if link.action == "merge"}
-
-
-def best_partners(links, wanted=lambda partner: True):
-    """Each linked record's best partner and their score; the lowest partner on a tie."""
-    offers = defaultdict(list)
-    for pair, score in matched_pairs(links).items():
-        for record, partner in (pair, pair[::-1]):
-            if wanted(partner):
-                offers[record].append((partner, score))
-    return {record: min(own, key=lambda o: (-o[1], o[0])) for record, own in offers.items()}
-
-
-def best_match_clusters(records, links):
-    graph = nx.empty_graph(records)
-    graph.add_edges_from((record, best[0]) for record, best in best_partners(links).items())
-    return components(graph)
-
-
-def overlapping_clusters(links):
-    groups = defaultdict(set)
-    for lower, higher in matched_pairs(links):
-        groups[lower] |= {lower, higher}
-    kept = (own for own in groups.values() if not any(own < other for other in groups.values()))
-    return sorted(map(sorted, kept))
-
-
-def master_matches(records, links, master):
-    """Each record of the master source, with its best partner from another source, or None."""
-    best = best_partners(links, lambda partner: partner[0] != master)
-    return {record: best.get(record) for record in records if record[0] == master}
