@@ -5,7 +5,7 @@ import sys
 import psutil
 import typer
 
-from benchmarks import nights, races, skew
+from benchmarks import accuracy, nights, races, skew
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 
@@ -28,6 +28,8 @@ for command in (
     nights.nightly,
     nights.nights,
     skew.skew,
+    workbench.workbench,
+    accuracy.accuracy,
 ):
     app.command()(command)
 

@@ -62,7 +62,7 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
         records = records.join(label_records(records, truth, hold), RECORD, "left")
     judged = [record for *pair, _ in lesson.decided for record in pair]
     sample = _sample(draw_sample(records, names, judged), names, lesson.decided)
-    return parse_policy(write_policy(learn(sample, hints), lesson.id, lesson.source))
+    return parse_policy(write_policy(*learn(sample, hints), lesson.id, lesson.source))
 
 
 def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:

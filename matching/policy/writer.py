@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from matching.kernels.learning.columns import Survey
 from matching.kernels.learning.evidence import GRAMS, Evidence
 from matching.kernels.learning.model import Learned
 from matching.kernels.learning.readers import Reading
@@ -20,23 +21,25 @@ _PLAIN = re.compile(r"(?!(?:null|true|false)$)[a-z_][\w.]*(?: [\w.]+)*", re.ASCI
 Lines = Iterator[str]
 
 
-def write_policy(learned: Learned, id_column: str, source_column: str | None) -> str:
-    record = {"id": id_column, "source": source_column, "updated_at": learned.survey.updated_at}
+def write_policy(
+    survey: Survey, learned: Learned, id_column: str, source_column: str | None
+) -> str:
+    record = {"id": id_column, "source": source_column, "updated_at": survey.updated_at}
     sections = [
-        _comment(summary(learned)),
+        _comment(_summary(learned)),
         [f"version: {POLICY_FORMAT}", f"record: {_flow(record)}"],
-        _fields(learned),
+        _fields(survey, learned),
         _rule(learned),
         _passes(learned),
         _clustering(learned),
-        _golden(learned),
+        _golden(survey, learned),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
 
-def summary(learned: Learned) -> str:
+def _summary(learned: Learned) -> str:
     """What the learner concluded, in plain words."""
-    start = f"Learned from {learned.records:,} records"
+    start = f"Learned from {learned.seen.sample.records:,} records"
     if learned.basis is Basis.NO_DUPLICATES:
         return (
             f"{start}, which show no sign of duplicates. So this policy merges nothing: it only "
@@ -50,13 +53,23 @@ def summary(learned: Learned) -> str:
             "clusters and the review queue before you trust them."
         )
     return (
-        f"{start}, among which about {_about(learned.matches)} pairs look like duplicates. Run it, "
+        f"{start}, among which about {_about(learned.matches)} pairs look like duplicates.{_subject(learned)} Run it, "
         "then look at the review queue and the largest clusters. Raise `merge` by a few points "
         "for fewer wrong merges and more misses."
     )
 
 
-def _fields(learned: Learned) -> Lines:
+def _subject(learned: Learned) -> str:
+    """Said where the table names both, since it decides what a duplicate is."""
+    evidence = learned.seen.evidence
+    if not {"company", "given_name"} <= {field.kind for field in evidence}:
+        return ""
+    if any(evidence[index].kind == "company" for index in learned.seen.named_by):
+        return " A record is taken for a company; to match people, use --entity person."
+    return " A record is taken for a person; to match companies, use --entity company."
+
+
+def _fields(survey: Survey, learned: Learned) -> Lines:
     readings = _readings(learned)
     yield "fields:"
     for reading in readings:
@@ -73,20 +86,22 @@ def _fields(learned: Learned) -> Lines:
         yield f"  {_flow(spec.name)}: {_flow(options)}{note}"
     used = {reading.column.name for reading in readings}
     unused = {
-        column.name: "duplicates agree in it little more than strangers do"
-        for column in learned.survey.columns
+        column.name: "no help in telling duplicates from strangers"
+        for column in survey.columns
         if column.name not in used
     }
-    for name, reason in (unused | learned.survey.left_out).items():
+    for name, reason in (unused | survey.left_out).items():
         yield from _comment(f"Left out {_flow(name)}: {reason}.", "  ")
 
 
 def _readings(learned: Learned) -> list[Reading]:
     compared = {field for field, points in enumerate(learned.points.levels) if points.any()}
-    used = compared | {learned.swaps[field] for field in compared if field in learned.swaps}
+    used = compared | {
+        learned.seen.pairs.swaps[field] for field in compared if field in learned.seen.pairs.swaps
+    }
     used |= {field for group in learned.points.reductions for field in group}
     used |= {part.field for chosen in learned.passes for part in chosen.parts}
-    readings = [learned.evidence[field].reading for field in sorted(used)]
+    readings = [learned.seen.evidence[field].reading for field in sorted(used)]
     return list({reading.spec.name: reading for reading in readings}.values())
 
 
@@ -101,7 +116,7 @@ def _rule(learned: Learned) -> Lines:
     if learned.points.reductions:
         yield "    reduce:  # these agree together in strangers too, so they must not count twice"
     for group, weight in learned.points.reductions.items():
-        fields = [_reference(learned.evidence[field]) for field in group]
+        fields = [_reference(learned.seen.evidence[field]) for field in group]
         yield f"      - {_flow({'fields': [_short(f) for f in fields], 'weight': weight})}"
     yield "    thresholds:"
     if learned.merge_at is not None:
@@ -110,11 +125,11 @@ def _rule(learned: Learned) -> Lines:
 
 
 def _comparison(learned: Learned, index: int) -> Lines:
-    field, points = learned.evidence[index], learned.points
+    field, points = learned.seen.evidence[index], learned.points
     levels = _levels(field.ladder, [int(value) for value in points.levels[index]])
     options: dict[str, Any] = _reference(field)
-    if index in learned.swaps:
-        other = learned.evidence[learned.swaps[index]]
+    if index in learned.seen.pairs.swaps:
+        other = learned.seen.evidence[learned.seen.pairs.swaps[index]]
         options["swap"] = other.reading.spec.name if other.reading is not field.reading else None
         options["swap_part"] = other.part if other.part != field.part else None
     options["grams"] = GRAMS if any(level.startswith("tfidf") for level in levels) else None
@@ -140,15 +155,23 @@ def _passes(learned: Learned) -> Lines:
     yield "passes:"
     taken: list[str] = []
     for chosen in learned.passes:
-        name = "_".join(learned.evidence[p.field].label.replace(".", "_") for p in chosen.parts)
+        name = "_".join(_part_name(learned.seen.evidence[p.field], p) for p in chosen.parts)
         taken.append(name)
         name += f"_{taken.count(name)}" if taken.count(name) > 1 else ""
         share = (
             "" if chosen.share is None else f", holding {chosen.share:.0%} of the likely matches"
         )
         yield f"  {_flow(name)}:  # about {_about(chosen.pairs)} pairs{share}"
-        window = [_window_part(learned.evidence[part.field], part) for part in chosen.parts]
+        window = [_window_part(learned.seen.evidence[part.field], part) for part in chosen.parts]
         yield f"    window: {_flow(window)}"
+
+
+def _part_name(field: Evidence, part: Part) -> str:
+    take = part.shape.take or 0
+    cut = "_word" if part.shape.each_token else "_start" if take > 0 else "_end" if take else ""
+    return (
+        field.reading.spec.name if field.kind == "company" else field.label.replace(".", "_")
+    ) + cut
 
 
 def _window_part(field: Evidence, part: Part) -> dict[str, Any] | str:
@@ -165,8 +188,8 @@ def _clustering(learned: Learned) -> Lines:
         yield f"clustering: {_flow({'method': 'profile', 'rule': RULE, 'margin': PROFILE_MARGIN})}"
 
 
-def _golden(learned: Learned) -> Lines:
-    pick = ["latest", "most_complete"] if learned.survey.updated_at else ["most_complete"]
+def _golden(survey: Survey, learned: Learned) -> Lines:
+    pick = ["latest", "most_complete"] if survey.updated_at else ["most_complete"]
     yield from ("golden:", f"  pick: {_flow(pick)}", "  default: fill_gaps")
     yield "  strategies: {fill_gaps: {method: first_non_empty}}"
     lasting = [r.column for r in _readings(learned) if r.column.kind in ("given_name", "date")]

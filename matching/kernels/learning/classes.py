@@ -21,16 +21,27 @@ def anchors(evidence: Sequence[Evidence], patterns: Patterns, entity: str | None
     of_kind = partial(_of_kind, evidence)
     if entity == "household":
         return of_kind("surname")[:1] + of_kind("street")[:1]
-    if entity != "company" and (person := of_kind("given_name")):
-        return person[:1]
-    if company := of_kind("company"):
-        return company[:1]
+    person, company = of_kind("given_name")[:1], of_kind("company")[:1]
+    if (
+        company
+        and entity != "person"
+        and not (person and _is_employer(evidence, *company, *person))
+    ):
+        return company
+    if person:
+        return person
     most_bits = max(field.bits for field in evidence)
     names = [f for f in of_kind("word", "surname", "text") if evidence[f].bits > most_bits / 2.5]
     texts = [f for f in names if evidence[f].kind == "text"]
     if texts and (names[0] in texts or len(names) - len(texts) < 2):
         return [next((f for f in texts if _follows_the_rest(patterns, f)), texts[0])]
     return [f for f in names if f not in texts][:2]
+
+
+def _is_employer(evidence: Sequence[Evidence], company: int, person: int) -> bool:
+    """Whether a company is a fact about a person, rather than the person its contact."""
+    lead = evidence[company].reading.filled() / evidence[person].reading.filled()
+    return bool(_of_kind(evidence, "date")) or lead < 0.95 or (person < company and lead < 1.2)
 
 
 def pair_classes(
@@ -79,7 +90,7 @@ def _movers(
     beside = {f for group in groups if places & set(group) for f in group}
     places |= beside & set(_of_kind(evidence, "identifier", "word", "category"))
     kept = [f for f in range(len(evidence)) if f not in places]
-    kinds = {evidence[field].kind for field in kept if evidence[field].length >= 7}
+    kinds = {evidence[field].kind for field in kept if evidence[field].bits > 4.5}
     telling = kinds & {"date", "email", "phone", "identifier"}
     # A company's other address is as likely a branch.
     personal = _of_kind(evidence, "given_name", "date", "email") and "company" not in kinds
@@ -151,13 +162,13 @@ def _personal_codes(evidence: Sequence[Evidence], patterns: Patterns, anchor: in
     return codes
 
 
-def _rest_score(patterns: Patterns, bits: list[np.ndarray], without: Sequence[int]) -> np.ndarray:
+def rest_score(patterns: Patterns, bits: list[np.ndarray], without: Sequence[int]) -> np.ndarray:
     return patterns.total([points * (field not in without) for field, points in enumerate(bits)])
 
 
 def _follows_the_rest(patterns: Patterns, field: int) -> bool:
     """Whether the pairs that agree most in all else agree in this field too."""
-    score = _rest_score(patterns, first_guess(patterns), [field])
+    score = rest_score(patterns, first_guess(patterns), [field])
     filled = np.flatnonzero((patterns.level[:, field] != BLANK) & ~patterns.background)
     top = filled[np.argsort(-score[filled], kind="stable")[:BEST_PAIRS]]
     levels = np.bincount(patterns.level[top, field], None, patterns.level_counts[field])
@@ -173,7 +184,7 @@ def _dependent_groups(evidence: Sequence[Evidence], patterns: Patterns) -> list[
             continue
         filled = (patterns.level[:, group] != BLANK).all(axis=1)
         one, other = (patterns.level[:, field] == 0 for field in group)
-        apart = patterns.weight * (filled & (_rest_score(patterns, bits, group) < -2))
+        apart = patterns.weight * (filled & (rest_score(patterns, bits, group) < -2))
         expected = (apart @ one) * (apart @ other) / max(apart.sum(), 1)
         seen = apart @ (one & other)
         if seen > 1.4 * expected + 10 and seen > 0.2 * patterns.weight @ (one & other):

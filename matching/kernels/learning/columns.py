@@ -87,11 +87,18 @@ class Values:
         pairs = alone @ (alone - 1)
         return pairs > 10 * len(both) and together @ (together - 1) > 0.85 * pairs
 
+    def is_like_names(self) -> bool:
+        """Two to four words of letters, of which the first and the last each take many values."""
+        fits = self.matching(rf"(?:{_WORD}[-'.]*)+,?(?: (?:{_WORD}[-'.]*)+){{1,3}}") > 0.85
+        return fits and all(Values(self.words.str[end]).bits > 4.5 for end in (0, -1))
+
     def given_name_share(self, position: int) -> float:
         return self.words.str[position].isin(given_names()).mean()
 
 
-def survey_columns(table: pd.DataFrame, types: Mapping[str, str]) -> Survey:
+def survey_columns(
+    table: pd.DataFrame, types: Mapping[str, str], entity: str | None = None
+) -> Survey:
     """`table` holds text, in random order; `types` are the user's and are not questioned."""
     values = {name: Values(table[name].head(ROWS_TO_JUDGE)) for name in table}
     left_out = {
@@ -116,6 +123,7 @@ def survey_columns(table: pd.DataFrame, types: Mapping[str, str]) -> Survey:
     }
     left_out |= _derived([c for c in columns if c.name not in left_out], values, types)
     columns = _with_names([c for c in columns if c.name not in left_out], values, types)
+    columns = _with_subject(columns, values, entity)
     stamps = [name for name in table if _is_change_time(name, values[name])]
     left_out |= dict.fromkeys(stamps[:1], "the time of the record's last change")
     columns = [column for column in columns if column.name not in left_out]
@@ -215,6 +223,55 @@ def _with_names(
         if distance:
             kinds[min(distance, key=distance.__getitem__)] = "surname"
     return [replace(column, kind=kinds[column.name]) for column in columns]
+
+
+def _with_subject(
+    columns: list[Column], values: Mapping[str, Values], entity: str | None
+) -> list[Column]:
+    """Finds the column of names where neither its header nor its words are known."""
+    kinds = {column.kind for column in columns}
+    free = [column for column in columns if not column.declared]
+    found = []
+    if entity == "company" and "company" not in kinds:
+        texts = [c for c in free if c.kind in ("text", "word", "full_name")]
+        found = [replace(c, kind="company") for c in texts if values[c.name].bits > 5]
+    elif not kinds & {"given_name", "full_name", "company"}:
+        found = [
+            replace(column, kind="full_name")
+            for column in free
+            if column.kind == "text"
+            and values[column.name].is_like_names()
+            and (entity or _has_personal_details(values[column.name], columns, values))
+        ]
+    return [found[0] if found and found[0].name == one.name else one for one in columns]
+
+
+def _has_personal_details(
+    names: Values, columns: list[Column], values: Mapping[str, Values]
+) -> bool:
+    """A date of birth, or mailboxes that are named after these words."""
+    for column in columns:
+        texts = values[column.name].text
+        if column.kind == "date" and spans_lifetimes(texts):
+            return True
+        if column.kind == "email":
+            words, boxes = names.words.align(texts.str.partition("@")[0], join="inner")
+            held = [
+                any(w in box for w in own if len(w) > 2)
+                for own, box in zip(words, boxes, strict=True)
+            ]
+            if sum(held) > 0.4 * len(held):
+                return True
+    return False
+
+
+def spans_lifetimes(dates: pd.Series) -> bool:
+    """Whether dates can be those of birth, rather than of an order or a sign-up."""
+    for end in (dates.head(2000).str[:4], dates.head(2000).str[-4:]):
+        years = pd.to_numeric(end, errors="coerce")
+        if years.between(1000, 2200).mean() > 0.8:
+            return years.quantile(0.95) - years.quantile(0.05) > 15
+    return True
 
 
 def _other_signs(name: str, kinds: Mapping[str, str], values: Mapping[str, Values]) -> float:

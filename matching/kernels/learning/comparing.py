@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
+from matching.kernels.learning.classes import anchors
 from matching.kernels.learning.evidence import NAMES, Evidence
 from matching.kernels.learning.patterns import Patterns
 from matching.kernels.learning.sample import Sample
-from matching.kernels.learning.windows import Part, candidate_pairs, random_pairs
+from matching.kernels.learning.windows import Part, candidate_pairs, key_parts, random_pairs
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,26 @@ class Pairs:
         return self.candidate * self.patterns.weight * expit(np.log(2) * odds)
 
 
-def compare_sample(evidence: Sequence[Evidence], parts: list[list[Part]], sample: Sample) -> Pairs:
+@dataclass(frozen=True)
+class Compared:
+    """A sample's pairs under some evidence. `patterns` are theirs, condensed."""
+
+    sample: Sample
+    evidence: list[Evidence]
+    parts: list[list[Part]]
+    pairs: Pairs
+    patterns: Patterns
+    named_by: list[int]
+
+
+def compare_sample(evidence: list[Evidence], sample: Sample, entity: str | None) -> Compared:
+    parts = key_parts(evidence)
+    pairs = _pairs(evidence, parts, sample)
+    patterns = pairs.patterns.condensed()
+    return Compared(sample, evidence, parts, pairs, patterns, anchors(evidence, patterns, entity))
+
+
+def _pairs(evidence: Sequence[Evidence], parts: list[list[Part]], sample: Sample) -> Pairs:
     """Candidates from many windows, pairs with a label, and random pairs to stand for the rest."""
     rows = len(sample.table)
     candidates = candidate_pairs(parts, sample)

@@ -14,10 +14,11 @@ from matching.kernels.columns import value_column
 from matching.kernels.comparators import Measure
 from matching.kernels.frequencies import MOST_RARITY, bits, count_frequency
 from matching.kernels.keys import KeyPart
+from matching.kernels.learning.columns import spans_lifetimes
 from matching.kernels.learning.patterns import BLANK
 from matching.kernels.learning.readers import Reading
 from matching.kernels.learning.sample import Sample
-from matching.kernels.learning.vocabulary import header_hint
+from matching.kernels.learning.vocabulary import given_names, header_hint
 from matching.kernels.points import Comparer
 from matching.kernels.rules import Comparison, Level
 
@@ -66,6 +67,13 @@ class Evidence:
     def bits(self) -> float:
         """How surprising it is that two records agree."""
         return np.log2(self._uniform_counts.sum() * self._sample.scale / self._usual_count)
+
+    @property
+    def recurring(self) -> float:
+        """The share of the records whose value another holds too; less than that in a sample."""
+        counts = np.bincount(self.codes[self.codes >= 0])
+        uniform = self.codes[: self._sample.uniform]
+        return float(np.mean(counts[uniform[uniform >= 0]] > 1))
 
     @cached_property
     def rarity(self) -> np.ndarray:
@@ -142,18 +150,14 @@ def _aspects(reading: Reading, people: bool) -> Iterator[tuple[str | None, str]]
     """The parts of a field that are compared, each with its kind."""
     kind = reading.column.kind
     if kind == "full_name" and reading.filled("given") > 0.5 * reading.filled():
-        yield from (("given", "given_name"), ("middle", "word"), ("family", "surname"))
+        yield from _name_parts(reading)
     elif kind == "full_name":
         yield None, "word"
     elif kind == "street" and min(map(reading.filled, ("number", "name"))) > 0.6 * reading.filled():
         yield from (("number", "identifier"), ("name", "street"), ("unit", "identifier"))
     elif kind == "company":
         yield "name", kind
-    elif (
-        kind == "date"
-        and header_hint(reading.column.name) != "birth"
-        and not _spans_lifetimes(reading)
-    ):
+    elif kind == "date" and not _may_be_births(reading):
         yield None, "identifier"
     elif kind == "text" and people and _is_short(reading):
         yield None, "word"  # Much cheaper than TF-IDF, and beside a person's name as good.
@@ -161,14 +165,23 @@ def _aspects(reading: Reading, people: bool) -> Iterator[tuple[str | None, str]]
         yield None, kind
 
 
-def _spans_lifetimes(reading: Reading) -> bool:
-    """Whether dates can be those of birth, rather than of an order or a sign-up."""
-    texts = reading.values[value_column(reading.spec.name)].drop_null()[:2000].to_pandas()
-    for end in (texts.str[:4], texts.str[-4:]):
-        years = pd.to_numeric(end, errors="coerce")
-        if years.between(1000, 2200).mean() > 0.8:
-            return years.quantile(0.95) - years.quantile(0.05) > 15
-    return True
+def _name_parts(reading: Reading) -> Iterator[tuple[str, str]]:
+    """Many languages put the family name first. If no names are known, both ends are just words."""
+    known = pa.array(given_names())
+    hits = {
+        part: pc.is_in(reading.values[value_column(reading.spec.name, part)], known).true_count
+        for part in ("given", "middle", "family")
+    }
+    given = max(hits, key=hits.__getitem__)
+    if hits[given] < 0.1 * reading.filled():
+        return iter(dict.fromkeys(("given", "family", "middle"), "word").items())
+    kinds = {given: "given_name", "family" if given == "given" else "given": "surname"}
+    return ((part, kinds.get(part, "word")) for part in hits)
+
+
+def _may_be_births(reading: Reading) -> bool:
+    dates = reading.values[value_column(reading.spec.name)].drop_null().to_pandas()
+    return header_hint(reading.column.name) == "birth" or spans_lifetimes(dates)
 
 
 def _is_short(reading: Reading) -> bool:

@@ -7,18 +7,18 @@ import numpy as np
 
 from matching.errors import MatchlakeError
 from matching.kernels.learning import verdicts
-from matching.kernels.learning.classes import anchors, first_guess, pair_classes
+from matching.kernels.learning.classes import first_guess, pair_classes
 from matching.kernels.learning.columns import Survey, field_names, survey_columns
-from matching.kernels.learning.comparing import Pairs, compare_sample
+from matching.kernels.learning.comparing import Compared, compare_sample
 from matching.kernels.learning.evidence import Evidence, gather_evidence
 from matching.kernels.learning.mixture import Mixture, fit_mixture
 from matching.kernels.learning.passes import ChosenPass, cautious_passes, choose_passes
-from matching.kernels.learning.patterns import Patterns
 from matching.kernels.learning.points import Points, fit_points
 from matching.kernels.learning.readers import read_column
+from matching.kernels.learning.relevance import unrelated_columns
 from matching.kernels.learning.sample import Sample
 from matching.kernels.learning.verdicts import Basis
-from matching.kernels.learning.windows import RANDOM_PAIRS, Part, key_parts
+from matching.kernels.learning.windows import RANDOM_PAIRS
 
 FEWEST_RECORDS = 50
 ENTITIES = ("person", "household", "company")
@@ -38,10 +38,7 @@ class Learned:
     """`merge_at` is None in a cautious policy, which only queues pairs for review."""
 
     basis: Basis
-    records: int
-    survey: Survey
-    evidence: list[Evidence]
-    swaps: dict[int, int]
+    seen: Compared
     points: Points
     passes: list[ChosenPass]
     merge_at: int | None
@@ -52,68 +49,29 @@ class Learned:
     profile: bool = False
 
 
-def learn(sample: Sample, hints: Hints) -> Learned:
+def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
     if sample.records < FEWEST_RECORDS:
         raise MatchlakeError(
             f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
             "Give more, or start from an example policy."
         )
     survey, evidence = _read(sample, hints)
-    parts = key_parts(evidence)
-    pairs = compare_sample(evidence, parts, sample)
-    condensed = pairs.patterns.condensed()
-    named_by = anchors(evidence, condensed, hints.entity)
-    if verdicts.only_names_tell(evidence, condensed, named_by):
-        points, merge_at, notify_at = verdicts.name_points(evidence, named_by[0])
-        similar = points.scores(pairs.patterns) >= notify_at
-        parts = _telling(parts, points)
-        passes = choose_passes(parts, sample, pairs, _evenly(pairs, similar, evidence[named_by[0]]))
-        return Learned(
-            Basis.NAMES, sample.records, survey, evidence, {}, points, passes, merge_at, notify_at
-        )
-
-    fit = _Fit(evidence, pairs, condensed, named_by, sample)
-    if not verdicts.found_duplicates(evidence, fit.patterns, fit.mixture, named_by, sample.records):
-        points = verdicts.cautious_points(first_guess(condensed), sample.records)
-        passes = cautious_passes(parts, sample)
-        notify_at = round(points.even_odds)
-        return Learned(
-            Basis.NO_DUPLICATES,
-            sample.records,
-            survey,
-            evidence,
-            {},
-            points,
-            passes,
-            None,
-            notify_at,
-        )
-
-    fit, duplicate_free = _with_duplicate_free_sources(fit, sample)
-    points = fit.points()
-    odds = points.scores(fit.pairs.patterns) - points.even_odds
-    one_to_one = len(duplicate_free) == len(set(sample.sources))
-    return Learned(
-        basis=Basis.DUPLICATES,
-        records=sample.records,
-        survey=survey,
-        evidence=evidence,
-        swaps=pairs.swaps,
-        points=points,
-        passes=choose_passes(
-            _telling(parts, points), sample, fit.pairs, fit.pairs.expected_matches(odds)
-        ),
-        merge_at=round(points.even_odds + verdicts.MERGE_BITS),
-        notify_at=round(points.even_odds + verdicts.NOTIFY_BITS),
-        matches=fit.mixture.matches,
-        agreement={index: rates[0] for index, rates in enumerate(fit.mixture.match_rates)},
-        duplicate_free=duplicate_free,
-        profile=not one_to_one and verdicts.has_doubtful_pairs(fit.pairs, odds),
-    )
+    whole = seen = compare_sample(evidence, sample, hints.entity)
+    if unrelated := unrelated_columns(evidence, seen.pairs.patterns, seen.named_by) - {
+        *hints.types
+    }:
+        kept = [field for field in evidence if field.reading.column.name not in unrelated]
+        seen = compare_sample(kept, sample, hints.entity) if kept else whole
+    if verdicts.only_names_tell(seen):
+        return survey, _by_names(seen)
+    mixture = _fit(seen)
+    if not verdicts.found_duplicates(seen, mixture):
+        return survey, _cautious(whole)
+    return survey, _by_duplicates(seen, mixture)
 
 
 def _read(sample: Sample, hints: Hints) -> tuple[Survey, list[Evidence]]:
-    survey = survey_columns(sample.table.head(sample.uniform), hints.types)
+    survey = survey_columns(sample.table.head(sample.uniform), hints.types, hints.entity)
     names = field_names([column.name for column in survey.columns])
     readings = [read_column(column, names[column.name], sample) for column in survey.columns]
     evidence = gather_evidence(readings, sample)
@@ -129,64 +87,87 @@ def _read(sample: Sample, hints: Hints) -> tuple[Survey, list[Evidence]]:
     return survey, evidence
 
 
-def _telling(parts: list[list[Part]], points: Points) -> list[list[Part]]:
-    return [own for own, levels in zip(parts, points.levels, strict=True) if levels.any()]
+def _cautious(seen: Compared) -> Learned:
+    points = verdicts.cautious_points(first_guess(seen.patterns), seen.sample.records)
+    passes = cautious_passes(seen.parts, seen.sample)
+    return Learned(Basis.NO_DUPLICATES, seen, points, passes, None, round(points.even_odds))
 
 
-def _evenly(pairs: Pairs, chosen: np.ndarray, name: Evidence) -> np.ndarray:
-    """Weights under which a name with a thousand records counts like one with two."""
+def _by_names(seen: Compared) -> Learned:
+    pairs, name = seen.pairs, seen.evidence[seen.named_by[0]]
+    points, merge_at, notify_at = verdicts.name_points(seen.evidence, seen.named_by[0])
+    similar = (points.scores(pairs.patterns) >= notify_at) * pairs.candidate * pairs.patterns.weight
+    # A name with a thousand records counts like one with two.
     counts = np.bincount(name.codes + 1)[name.codes + 1]
-    return (
-        chosen * pairs.candidate * pairs.patterns.weight / counts[pairs.left] / counts[pairs.right]
+    passes = _passes(seen, points, similar / counts[pairs.left] / counts[pairs.right])
+    basis = Basis.NO_DUPLICATES if merge_at is None else Basis.NAMES
+    return Learned(basis, seen, points, passes, merge_at, notify_at)
+
+
+def _by_duplicates(seen: Compared, mixture: Mixture) -> Learned:
+    seen, mixture, duplicate_free = _with_duplicate_free_sources(seen, mixture)
+    points = _points(seen, mixture)
+    odds = points.scores(seen.pairs.patterns) - points.even_odds
+    one_to_one = len(duplicate_free) == len(set(seen.sample.sources))
+    return Learned(
+        basis=Basis.DUPLICATES,
+        seen=seen,
+        points=points,
+        passes=_passes(seen, points, seen.pairs.expected_matches(odds)),
+        merge_at=round(points.even_odds + verdicts.MERGE_BITS),
+        notify_at=round(points.even_odds + verdicts.NOTIFY_BITS),
+        matches=mixture.matches,
+        agreement={index: rates[0] for index, rates in enumerate(mixture.match_rates)},
+        duplicate_free=duplicate_free,
+        profile=not one_to_one and verdicts.has_doubtful_pairs(seen.pairs, odds),
     )
 
 
-class _Fit:
-    def __init__(
-        self,
-        evidence: list[Evidence],
-        pairs: Pairs,
-        patterns: Patterns,
-        named_by: list[int],
-        sample: Sample,
-    ) -> None:
-        self.evidence, self.pairs, self.patterns, self.named_by = (
-            evidence,
-            pairs,
-            patterns,
-            named_by,
-        )
-        # No one value is proof on its own, and near misses are too rare for random pairs to count.
-        alone = 1 / (4 * sample.records)
-        floor = np.array([alone, max(alone, 0.5 / RANDOM_PAIRS)])
-        classes = pair_classes(evidence, patterns, named_by, sample.records)
-        self.mixture: Mixture = fit_mixture(patterns, classes, floor)
-
-    def points(self) -> Points:
-        mixture, open_rows = self.mixture, ~self.patterns.background
-        prior = [mixture.bits(index) for index in range(len(self.evidence))]
-        odds = mixture.prior_odds
-        graded = [f for f in self.named_by if self.evidence[f].kind in ("text", "company")]
-        points = fit_points(
-            self.patterns[open_rows], mixture.log_odds[open_rows], prior, odds, graded
-        )
-        return points.without([f for f in range(len(prior)) if not mixture.tells(f)])
+def _passes(seen: Compared, points: Points, mass: np.ndarray) -> list[ChosenPass]:
+    telling = [own for own, levels in zip(seen.parts, points.levels, strict=True) if levels.any()]
+    chosen = choose_passes(telling, seen.sample, seen.pairs, mass) if mass.any() else []
+    return chosen or cautious_passes(seen.parts, seen.sample)
 
 
-def _with_duplicate_free_sources(fit: _Fit, sample: Sample) -> tuple[_Fit, list[str]]:
+def _fit(seen: Compared) -> Mixture:
+    # No one value is proof on its own, and near misses are too rare for random pairs to count.
+    alone = 1 / (4 * seen.sample.records)
+    floor = np.array([alone, max(alone, 0.5 / RANDOM_PAIRS)])
+    classes = pair_classes(seen.evidence, seen.patterns, seen.named_by, seen.sample.records)
+    return fit_mixture(seen.patterns, classes, floor)
+
+
+def _points(seen: Compared, mixture: Mixture) -> Points:
+    rows, fields = ~seen.patterns.background, range(len(seen.evidence))
+    prior = [mixture.bits(index) for index in fields]
+    graded = [f for f in seen.named_by if seen.evidence[f].kind in ("text", "company")]
+    points = fit_points(
+        seen.patterns[rows], mixture.log_odds[rows], prior, mixture.prior_odds, graded
+    )
+    return points.without([index for index in fields if not mixture.tells(index)])
+
+
+def _with_duplicate_free_sources(
+    seen: Compared, mixture: Mixture
+) -> tuple[Compared, Mixture, list[str]]:
     """Learns again across sources alone, to see whether matches within each look real."""
-    one, other = sample.sources[fit.pairs.left], sample.sources[fit.pairs.right]
-    points = fit.points()
-    linked = fit.pairs.expected_matches(points.scores(fit.pairs.patterns) - points.even_odds)
+    if len(set(seen.sample.sources)) < 2:
+        return seen, mixture, []
+    pairs, points = seen.pairs, _points(seen, mixture)
+    one, other = seen.sample.sources[pairs.left], seen.sample.sources[pairs.right]
+    linked = pairs.expected_matches(points.scores(pairs.patterns) - points.even_odds)
     rare = verdicts.sources_with_few_inner_links(linked, one, other)
     if not rare:
-        return fit, []
+        return seen, mixture, []
 
-    def without_inner_pairs(sources: list[str]) -> _Fit:
-        pairs = fit.pairs[(one != other) | ~np.isin(one, sources)]
-        return _Fit(fit.evidence, pairs, pairs.patterns.condensed(), fit.named_by, sample)
+    def without_inner_pairs(sources: list[str]) -> tuple[Compared, Mixture]:
+        kept = pairs[(one != other) | ~np.isin(one, sources)]
+        across = replace(seen, pairs=kept, patterns=kept.patterns.condensed())
+        return across, _fit(across)
 
     across = without_inner_pairs(rare)
-    scores = across.points().scores(fit.pairs.patterns)
+    scores = _points(*across).scores(pairs.patterns)
     free = [s for s in rare if verdicts.inner_links_are_false(s, linked, scores, one, other)]
-    return (across if free == rare else without_inner_pairs(free) if free else fit), free
+    if not free:
+        return seen, mixture, []
+    return (*(across if free == rare else without_inner_pairs(free)), free)

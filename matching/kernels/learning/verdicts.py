@@ -6,10 +6,10 @@ from enum import Enum
 import numpy as np
 from scipy.special import expit
 
-from matching.kernels.learning.comparing import Pairs
+from matching.kernels.learning.comparing import Compared, Pairs
 from matching.kernels.learning.evidence import NAMES, Evidence
 from matching.kernels.learning.mixture import Mixture
-from matching.kernels.learning.patterns import BLANK, Patterns
+from matching.kernels.learning.patterns import BLANK
 from matching.kernels.learning.points import Points
 
 # Thresholds, in bits of odds: merge from evens, review from one to sixteen.
@@ -51,8 +51,9 @@ def can_identify(evidence: Sequence[Evidence], records: int) -> bool:
     return bool(telling) and sum(field.bits for field in evidence) > 0.75 * np.log2(records)
 
 
-def only_names_tell(evidence: Sequence[Evidence], patterns: Patterns, named_by: list[int]) -> bool:
+def only_names_tell(seen: Compared) -> bool:
     """Companies with no address or contact detail, and nothing else that goes with their names."""
+    evidence, patterns, named_by = seen.evidence, seen.patterns, seen.named_by
     if not named_by or evidence[named_by[0]].kind != "company":
         return False
     if any(field.kind in (*PLACES, "email") for field in evidence):
@@ -67,22 +68,22 @@ def only_names_tell(evidence: Sequence[Evidence], patterns: Patterns, named_by: 
     return True
 
 
-def name_points(evidence: Sequence[Evidence], name: int) -> tuple[Points, int, int]:
-    """Points that rank similar names, and the scores from which to merge and to review."""
+def name_points(evidence: Sequence[Evidence], name: int) -> tuple[Points, int | None, int]:
+    """Points that rank similar names, and the scores from which to merge and to review.
+
+    The more names recur exactly, the likelier it is that similar ones are one company's too.
+    """
     levels = [np.zeros(len(field.ladder) + 1) for field in evidence]
     closest = levels[name][:-1][:5]
     closest[:] = (10, 9, 8, 6, 4)[: len(closest)]
-    return Points(levels, np.zeros(len(evidence)), {}, 5), 6, 4
+    recurring = evidence[name].recurring
+    merge_at = 6 if recurring > 0.3 else 9 if recurring > 0.05 else None
+    return Points(levels, np.zeros(len(evidence)), {}, 5), merge_at, 4 if merge_at else 8
 
 
-def found_duplicates(
-    evidence: Sequence[Evidence],
-    patterns: Patterns,
-    mixture: Mixture,
-    named_by: list[int],
-    records: int,
-) -> bool:
+def found_duplicates(seen: Compared, mixture: Mixture) -> bool:
     """Whether the match class holds duplicates, rather than relatives, namesakes or noise."""
+    evidence, patterns, named_by = seen.evidence, seen.patterns, seen.named_by
     probability = mixture.probability
     expected = patterns.weight @ probability
     if expected < FEWEST_MATCHES or patterns.weight @ probability**2 < 0.7 * expected:
@@ -92,7 +93,7 @@ def found_duplicates(
     if any(mixture.match_rates[anchor][:2].sum() < 0.25 for anchor in named_by):
         return False
     births = [mixture.match_rates[f][0] for f, field in enumerate(evidence) if field.kind == "date"]
-    if births and max(births) < 0.2 and expected < MOST_JUNIORS * records:
+    if births and max(births) < 0.2 and expected < MOST_JUNIORS * seen.sample.records:
         return False
     witnesses = [
         index
