@@ -191,7 +191,7 @@ def _named(links: DataFrame, matching: Matching) -> DataFrame:
         "left",
         "right",
         F.array(*map(F.lit, matching.pass_names))[F.col("pass")].alias("pass"),
-        F.array(*(F.lit(rule.name) for rule in linking.rules))[F.col("rule")].alias("rule"),
+        F.get(F.array(*(F.lit(rule.name) for rule in linking.rules)), F.col("rule")).alias("rule"),
         "score",
         action.alias("action"),
         _of_threshold(linking, "name").alias("threshold"),
