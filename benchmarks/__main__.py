@@ -5,7 +5,7 @@ import sys
 import psutil
 import typer
 
-from benchmarks import accuracy, nights, races, skew
+from benchmarks import accuracy, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 

@@ -1,6 +1,6 @@
 """Why two records match, or do not. No Spark: the caller brings the records and their links."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,6 +21,11 @@ from matching.policy.plan import Plan
 Row = Mapping[str, Any]
 # Values with less than this in common are marked whole: chance letters would only distract.
 _WORTH_ALIGNING = 0.5
+_GUARDS = {
+    "no_conflict": "Joined, their clusters would hold two values of that field.",
+    "duplicate_free": "Joined, their clusters would hold two records of a duplicate-free source.",
+    "max_size": "Joined, their clusters would be too large.",
+}
 
 
 @dataclass(frozen=True)
@@ -61,11 +66,15 @@ class Link:
 
 @dataclass(frozen=True)
 class Explanation:
-    """Two records side by side. Each is named by its (source, record id)."""
+    """Two records side by side. Each is named by its (source, record id).
+
+    `others` has the columns that no field reads, where either record fills them.
+    """
 
     left: tuple[str, str]
     right: tuple[str, str]
     fields: tuple[FieldValues, ...]
+    others: tuple[FieldValues, ...]
     rules: tuple[RuleScore, ...]
     windows: tuple[PassWindows, ...]
     together: bool
@@ -98,7 +107,8 @@ class Explanation:
         link, best = self.link, self.best
         if link and link.reason:
             verb = "Joined" if link.action == MERGE else "Their link was cut"
-            return f"{verb} by {describe_reason(link.reason)}."
+            why = _GUARDS.get(link.reason.partition(":")[0])
+            return f"{verb} by {describe_reason(link.reason)}." + (f" {why}" if why else "")
         if best is None:
             return "No rule applies to them."
         scores = f'Rule "{best.rule}" scores them {best.score:.4g}'
@@ -133,6 +143,7 @@ def explain_pair(
             FieldValues(name, *(field_value(policy, name, row) for row in rows))
             for name in policy.settings.fields
         ),
+        tuple(_other_columns(policy, left, right)),
         tuple(show_working(rule, batch) for rule in plan.rules),
         tuple(_windows(policy, number, left, right) for number in range(len(plan.main.pass_names))),
         together,
@@ -172,12 +183,30 @@ def mark_differences(value: str | None, other: str | None) -> list[tuple[str, bo
     return [piece for piece in pieces if piece[0]]
 
 
+def mark_columns(rows: Sequence[Sequence[str | None]]) -> list[list[list[tuple[str, bool]]]]:
+    """Each cell against the first in its column that is filled."""
+    firsts = [next(filter(None, column), None) for column in zip(*rows, strict=True)]
+    return [list(map(mark_differences, row, firsts)) for row in rows]
+
+
 def field_value(policy: Policy, name: str, row: Row) -> Value:
     field, standard = policy.settings.fields[name], readable(row[names.value_column(name)])
     read = [column for column in row if same_name(column, field.column or name)]
     given = as_text(row[read[0]]) if read and not (field.expression or field.of) else standard
     invalid = row.get(names.state_column(name), 0) & State.INVALID
     return Value(given, standard, "valid" if standard else "invalid" if invalid else "blank")
+
+
+def _other_columns(policy: Policy, left: Row, right: Row) -> Iterator[FieldValues]:
+    settings = policy.settings
+    fields = settings.fields.items()
+    shown = [one.column or name for name, one in fields if not (one.expression or one.of)]
+    shown += filter(None, (settings.record.id, settings.record.source))
+    for column in (name for name in left if not name.startswith(names.PREFIX)):
+        texts = [as_text(row[column]) for row in (left, right)]
+        if any(texts) and not any(same_name(column, name) for name in shown):
+            values = (Value(text, text, "valid" if text else "blank") for text in texts)
+            yield FieldValues(column, *values)
 
 
 def _windows(policy: Policy, number: int, left: Row, right: Row) -> PassWindows:

@@ -77,7 +77,7 @@ class FieldProfile:
                 "Hardly any value occurs twice, so it will hold matches back. Do not require it "
                 "or weigh it heavily in a percent rule."
             )
-        top, runner_up = ([count for _, count in self.commonest] + [0])[:2]
+        top, runner_up = ([count for _, count in self.commonest] + [0, 0])[:2]
         if top >= max(_PLACEHOLDER_LEAD * runner_up, _PLACEHOLDER_SHARE * self.values):
             return "placeholder", (
                 f"Its commonest value fills {top:,} records, far more than any other. If that is "

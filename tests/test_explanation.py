@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from matching.explanation import mark_differences
+from matching.explanation import mark_columns, mark_differences
 from matching.kernels.columns import record_key
 from matching.kernels.customers import generate_customers
 from matching.policy.loading import parse_policy
@@ -136,7 +136,20 @@ def test_a_good_score_that_no_pass_saw_is_named_as_such():
 
 def test_a_link_cut_by_a_guard_names_the_guard():
     found = explain("a", "b", POLICY + "guards: {no_conflict: [name]}")
-    assert found.verdict.endswith("Their link was cut by the guard no_conflict: name.")
+    assert "Their link was cut by the guard no_conflict: name. Joined, their" in found.verdict
+
+
+def test_columns_that_no_field_reads_are_shown_apart():
+    (born,) = explain("a", "b", POLICY.replace(", born: date", "")).others
+    assert (born.field, born.right.given) == ("born", "never")
+
+
+def test_a_column_is_marked_against_its_first_filled_cell():
+    assert mark_columns([[None], ["123"], ["124"]]) == [
+        [[]],
+        [[("123", False)]],
+        [[("12", False), ("4", True)]],
+    ]
 
 
 def test_every_link_is_explained_by_its_own_rule_and_points_that_add_up():

@@ -102,7 +102,8 @@ def _note(comparer: Comparer, earned: float, similarity: float, level: int) -> s
     elif level < 0:
         plain, notes = comparison.otherwise, ["no level reached"]
     else:
-        plain, notes = comparison.levels[level].points, [f"level {comparison.levels[level].at:g}"]
+        reached = comparison.levels[level]
+        plain, notes = reached.points, [f"level {reached.at:g}"] if reached.at < 1 else []
     if comparison.term_frequency and (rarity := round(earned - plain, 2)):
         notes.append(f"{rarity:+g} as a {'rare' if rarity > 0 else 'common'} value")
     return ", ".join(notes)

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from matching.errors import MatchlakeError
 from matching.explanation import link_of
 from matching.kernels.columns import RECORD
+from matching.kernels.decisions import decided_pairs
 from matching.kernels.rules import MERGE, NEAR
 from matching.operations.figures import summary_of
 from matching.operations.profiling import profile_prepared, readable_predecessor
@@ -21,6 +22,7 @@ from matching.stages.contributions import Contributions, contributions
 from matching.stages.frames import together
 from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
 from matching.stages.tables import Snapshot
+from matching.storage.decisions import pairs_frame, read_decisions
 from matching.storage.delta import DeltaTables
 from matching.storage.publishing import snapshot_of
 from matching.storage.runs import Run, find_run, read_runs
@@ -47,8 +49,8 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         lambda: _scores(snapshot),
         lambda: _sizes(snapshot),
         lambda: _largest(snapshot),
-        lambda: review_queue(snapshot).count(),
-        lambda: before and review_queue(before).count(),
+        lambda: _waiting(tables, run, snapshot),
+        lambda: earlier and before and _waiting(tables, earlier, before),
     )
     drawn = _drawings(snapshot, [*largest, *made.weakest], values)
     return Findings(
@@ -77,6 +79,12 @@ def _snapshot_if_usable(tables: DeltaTables, run: Run | None) -> Snapshot | None
         return None  # Its policy names a function that has gone since.
     ship_functions(snapshot.policy)
     return snapshot
+
+
+def _waiting(tables: DeltaTables, run: Run, snapshot: Snapshot) -> int:
+    """The length of the review queue as the run left it."""
+    seen = [one for one in read_decisions(tables) if one.number <= run.state.decisions_seen]
+    return review_queue(snapshot, pairs_frame(tables, decided_pairs(seen))).count()
 
 
 def _by_name(

@@ -31,9 +31,9 @@ def as_texts(frame: DataFrame) -> DataFrame:
 def searchable_records(snapshot: Snapshot) -> DataFrame:
     """Out: the index, `RECORD_ID`, `IS_PIVOT`, and as `WORDS` all that a search may find."""
     records = as_texts(snapshot.records)
-    standard = [value_column(name) for name in snapshot.policy.settings.fields]
+    standard = [F.col(value_column(name)) for name in snapshot.policy.settings.fields]
     name = F.concat_ws(":", source_of(), id_of())
-    given = [name, *map(column, user_columns(records)), MATCH_KEY]
+    given = [name, *map(column, user_columns(records)), F.col(MATCH_KEY)]
     words = F.array_distinct(F.array(*map(F.lower, [*given, *standard])))
     is_pivot = F.col(RECORD) == F.col(PIVOT)
     return records.withColumns(
@@ -48,9 +48,9 @@ def clustered_links(snapshot: Snapshot) -> DataFrame:
     return links.join(keys, "left")
 
 
-def review_queue(snapshot: Snapshot) -> DataFrame:
-    """Out: left, right, score; the pairs that stewards have decided since are still among them."""
-    queue = VIEWS["review"](Request(snapshot, lambda frame: frame, columns=[]))
+def review_queue(snapshot: Snapshot, decided: DataFrame | None = None) -> DataFrame:
+    """Out: left, right, score, of the pairs that wait for a steward and are not `decided`."""
+    queue = VIEWS["review"](Request(snapshot, lambda frame: frame, decided, columns=[]))
     return tables.keyed_pairs(queue).select("left", "right", "score")
 
 

@@ -1,6 +1,6 @@
 """What each pass and rule would have made alone, and how firmly each cluster holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +47,8 @@ def contributions(snapshot: Snapshot) -> Contributions:
     links = clustered_links(snapshot).where(F.col("action") == MERGE)
     links = links.withColumn("rule", F.when(~F.col("reason").eqNullSafe(DECISION), F.col("rule")))
 
-    def by_cluster(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in whole_groups(batches, "match_key"):
+    def by_cluster(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in whole_groups(iter(batches), "match_key"):
             yield pa.RecordBatch.from_pylist(list(_weigh(linking, table)), _FOUND)
 
     grouped = union([members, links]).repartition("match_key").sortWithinPartitions("match_key")

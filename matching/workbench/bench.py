@@ -35,7 +35,7 @@ class Bench:
         self.draft, self.steward = draft, steward
         self._store, self._inputs = store, inputs
         spark = store.tables.spark if store else inputs[0].frame.sparkSession
-        self._scratch = Scratch(spark, store and store.tables)
+        self._scratch = Scratch(spark, store.tables if store else None)
         self._size, self._seed = SAMPLE_SIZE, 0
         self._sample: Sample | None = None
         self._sampled_since: int | None = None
@@ -115,7 +115,7 @@ def open_bench(
     chosen = load_policy(policy) if policy else None
     live = LiveStore(DeltaTables(spark, store), most_copied) if store else None
     opened = live.latest() if live else None
-    if not (opened or inputs):
+    if opened is None and inputs is None:
         raise MatchlakeError(
             f"There is no finished run in the store {store}. Check its location, or give --input."
         )

@@ -9,7 +9,7 @@ import re
 from copy import deepcopy
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 
 from matching.errors import PolicyError
 from matching.policy.document import Path, read_document
@@ -83,7 +83,7 @@ def _add(text: str, holder: Node, step: str | int, value: Any) -> str:
     entry = f"{_flow(step)}: {_flow(value)}" if is_mapping else _flow(value)
     if not holder.value:
         at, addition = holder.end_mark.index - 1, entry
-    elif holder.flow_style:
+    elif _is_flow(holder):
         at, addition = _entry_span(holder, _steps(holder)[-1])[1], f", {entry}"
     else:
         at = _line_end(text, _end(holder))
@@ -99,9 +99,9 @@ def _remove(text: str, holder: Node, step: str | int) -> str:
     position = steps.index(step)
     start, end = _entry_span(holder, step)
     line = _line_start(text, start)
-    if not holder.flow_style and not isinstance(holder, MappingNode):
+    if not _is_flow(holder) and not isinstance(holder, MappingNode):
         line = _line_start(text, text.rindex("-", 0, start))
-    elif holder.flow_style or text[line:start].strip():
+    elif _is_flow(holder) or text[line:start].strip():
         if position + 1 < len(steps):
             return text[:start] + text[_entry_span(holder, steps[position + 1])[0] :]
         return text[: _entry_span(holder, steps[position - 1])[1]] + text[end:]
@@ -140,7 +140,11 @@ def _end(node: Node) -> int:
 
 
 def _is_block(node: Node) -> bool:
-    return not isinstance(node, ScalarNode) and not node.flow_style
+    return not isinstance(node, ScalarNode) and not _is_flow(node)
+
+
+def _is_flow(node: Node) -> bool:
+    return isinstance(node, MappingNode | SequenceNode) and bool(node.flow_style)
 
 
 def _line_start(text: str, at: int) -> int:

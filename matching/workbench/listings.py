@@ -60,10 +60,8 @@ def overlapping(outcome: Outcome, least: float) -> Listing:
 
 def undecided(outcome: Outcome, least: float) -> Listing:
     """Pairs that were not merged but came close, the closest first."""
-    links = outcome.links[(outcome.links["action"] != MERGE) & (outcome.links["score"] >= least)]
+    links = outcome.apart[outcome.apart["score"] >= least]
     links = links.sort_values(["score", "left", "right"], ascending=[False, True, True])
-    apart = links["left"].map(outcome.pivots) != links["right"].map(outcome.pivots)
-    links = links[apart]
 
     def group(position: int) -> Group:
         link = links.iloc[position]

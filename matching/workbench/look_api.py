@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from matching.explanation import Row, mark_differences
+from matching.explanation import Row, mark_columns
 from matching.kernels.columns import RECORD, split_record_key
 from matching.report.graphs import cluster_graph
 from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
@@ -77,6 +77,7 @@ def cluster() -> dict[str, Any]:
         pivot,
         *browser.members(asked[MATCH_KEY], _MEMBERS_A_PAGE, 1 + page() * _MEMBERS_A_PAGE),
     ]
+    marked = mark_columns([[row[name] for name in browser.columns] for row in rows])
     links = browser.links([row[RECORD] for row in rows], _LINKS_FETCHED)
     return {
         "key": asked[MATCH_KEY],
@@ -84,11 +85,8 @@ def cluster() -> dict[str, Any]:
         "pageSize": _MEMBERS_A_PAGE,
         "columns": browser.columns,
         "records": [
-            {
-                "record": split_record_key(row[RECORD]),
-                "cells": [mark_differences(row[name], pivot[name]) for name in browser.columns],
-            }
-            for row in rows
+            {"record": split_record_key(row[RECORD]), "cells": cells}
+            for row, cells in zip(rows, marked, strict=True)
         ],
         "links": [asdict(link) for link in links[:_LINKS_LISTED]],
         "graph": cluster_graph(browser.snapshot.policy, rows, links),

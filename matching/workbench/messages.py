@@ -73,7 +73,7 @@ def page() -> int:
 
 def pair_json(explanation: Explanation) -> dict[str, Any]:
     found = explanation.as_dict()
-    for field in found["fields"]:
+    for field in found["fields"] + found["others"]:
         left, right = field["left"], field["right"]
         same = left["standard"] == right["standard"]
         for own, other in ((left, right), (right, left)):

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, request
 
 from matching.errors import MatchlakeError
-from matching.explanation import field_value, mark_differences
+from matching.explanation import field_value, mark_columns
 from matching.kernels.columns import RECORD, split_record_key
 from matching.kernels.comparators import COMPARATORS
 from matching.kernels.rules import NEAR
@@ -201,9 +201,9 @@ def _group_json(
         {
             "record": split_record_key(row[RECORD]),
             "score": score,
-            "cells": list(map(mark_differences, own, values[0])),
+            "cells": cells,
         }
-        for row, own, (_, score) in zip(rows, values, members, strict=True)
+        for row, cells, (_, score) in zip(rows, mark_columns(values), members, strict=True)
     ]
     return {
         "kind": group.kind,

@@ -32,6 +32,12 @@ class Outcome:
         return self.links[self.links["action"] == MERGE]
 
     @cached_property
+    def apart(self) -> pd.DataFrame:
+        """The links whose records ended in different clusters."""
+        left, right = (self.links[end].map(self.pivots) for end in ("left", "right"))
+        return self.links[left != right]
+
+    @cached_property
     def sizes(self) -> pd.Series:
         """The size of each record's cluster."""
         return self.pivots.map(self.pivots.value_counts())
@@ -53,7 +59,7 @@ class Outcome:
             "mean": round(float(sizes.mean()), 2) if len(sizes) else None,
             "least": int(sizes.min()) if len(sizes) else None,
             "greatest": int(sizes.max()) if len(sizes) else None,
-            "review": int(self.links["action"].isin([NOTIFY, CUT]).sum()),
+            "review": int(self.apart["action"].isin([NOTIFY, CUT]).sum()),
             "pairs": self.pairs,
         }
 

@@ -13,6 +13,7 @@ function route() {
     link.setAttribute("aria-current", link.hash === `#${name}` ? "page" : "false");
   }
   document.querySelector("dialog").close();
+  document.activeElement.blur();
   document.onkeydown = null;
   show(main, get("store"), (store) => {
     fill(document.getElementById("about"), describe(store));
@@ -26,7 +27,8 @@ function route() {
 
 function describe({ location, run }) {
   if (!run) return location ? `${location} · no run yet` : "No store";
-  return [`${location} · run ${run.id} · ${number(run.records)} records · ${moment(run.time)} · `, h("a", { href: "/api/report", target: "_blank" }, "Report")];
+  return [`${location} · run ${run.id} · ${number(run.records)} records · ${moment(run.time)} · `,
+    !run.warm && "warming up · ", h("a", { href: "/api/report", target: "_blank" }, "Report")];
 }
 
 addEventListener("hashchange", route);

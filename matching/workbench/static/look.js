@@ -79,7 +79,7 @@ function members(found, asked, page, compare) {
   });
   enable();
   return h("section.card.records",
-    h("header.row.apart", h("", h("h2", "Records"), found.size > 1 && h("p", "Differences from the pivot are marked. Tick records to compare or split.")),
+    h("header.row.apart", h("", h("h2", "Records"), found.size > 1 && h("p", "Differences from the first value of each column are marked. Tick records to compare or split.")),
       found.size > 1 && h(".row", tools.compare, why, tools.split)),
     outcome, table([...(found.size > 1 ? [""] : []), "Record", ...found.columns], h("tbody", rows)),
     pager(page, found.pageSize, found.size - 1, (next) => go({ source: asked[0], id: asked[1], page: next })));

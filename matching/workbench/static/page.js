@@ -85,7 +85,7 @@ export const moment = (text) => new Date(text).toLocaleString([], { dateStyle: "
 export const tag = (kind, text = kind) => h("span.tag", { className: `tag ${/^\w+$/.test(kind) ? kind : ""}` }, text);
 export const marked = (pieces) => pieces.map(([text, differs]) => (differs ? h("mark", text) : text));
 export const keyOf = (record) => record.join("\x01");
-export const nameOf = ([source, id]) => h("span.record", source !== "default" && h("span.faint", `${source}:`), id);
+export const nameOf = ([source, id]) => h("span.record", source !== "default" && [h("span.faint", `${source}:`), h("wbr")], id);
 
 export function table(headings, ...bodies) {
   const head = h("thead", h("tr", headings.map((heading) => (heading instanceof Node ? heading : h("th", heading)))));

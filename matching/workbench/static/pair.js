@@ -11,11 +11,12 @@ export const verdict = (pair) => h("p.notice.verdict", pair.verdict);
 
 export function values(pair, linked = false) {
   const heading = (record) => h("th", linked ? h("a", { href: `#look?${query({ source: record[0], id: record[1] })}` }, nameOf(record)) : nameOf(record));
-  const rows = pair.fields.map(({ field, left, right }) => {
+  const row = ({ field, left, right }) => {
     const agreement = left.standard && right.standard ? (left.standard === right.standard ? "same" : "differs") : "blank";
     return h("tr", h("td.soft", h(`i.dot.${agreement}`, { title: agreement }), field), value(left), value(right));
-  });
-  return h(".values", table(["Field", heading(pair.left), heading(pair.right)], h("tbody", rows)));
+  };
+  return h(".values", table(["Field", heading(pair.left), heading(pair.right)],
+    h("tbody", pair.fields.map(row)), h("tbody.others", { title: "Columns that the policy does not read" }, pair.others.map(row))));
 }
 
 function value({ pieces, standard, state }) {

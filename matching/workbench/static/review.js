@@ -31,7 +31,7 @@ export async function review(store) {
     show(pair, explanation(item), (found) => {
       shown = item;
       queue.slice(1, FETCH_AHEAD).forEach((next) => explanation(next).catch(() => delete next.answer));
-      return [h(".card", values(found, true)), verdict(found), working(found)];
+      return [verdict(found), h(".card", values(found, true)), working(found)];
     });
   }
 

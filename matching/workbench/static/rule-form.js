@@ -18,6 +18,9 @@ export function ruleForm(draft, name, { set, reshape }) {
   const unused = Object.keys(draft.parts).find((field) => !compared.includes(field)) ?? compared[0];
   const lowest = Math.min(...list(rule.thresholds).map((one) => Number(one.at)));
   return [
+    h(".section", h("h3", "Thresholds"),
+      list(rule.thresholds).map((one, n) => threshold(form, [...path, "thresholds", n], mapping(one), mostPoints(rule))),
+      appender("thresholds", "+ Threshold", { at: String(Number.isFinite(lowest) ? lowest - 5 : 80), action: "notify" })),
     h(".section",
       h(".row.apart", h("h3", "Comparisons"), h(".row", h("span.weights.small"),
         choice("Scoring", ["percent", "points"], rule.scoring ?? "percent", (value) => reshape([[...path, "scoring"], value])))),
@@ -27,9 +30,6 @@ export function ruleForm(draft, name, { set, reshape }) {
       h("span.grow", list(one.fields).map((field) => field.field ?? field).join(" + ")),
       input(form, `Reduction ${n + 1}`, [...path, "reduce", n, "weight"], one.weight),
       remover(form, `reduction ${n + 1}`, [...path, "reduce", n])))),
-    h(".section", h("h3", "Thresholds"),
-      list(rule.thresholds).map((one, n) => threshold(form, [...path, "thresholds", n], mapping(one), mostPoints(rule))),
-      appender("thresholds", "+ Threshold", { at: String(Number.isFinite(lowest) ? lowest - 5 : 80), action: "notify" })),
   ];
 }
 

@@ -48,7 +48,7 @@ export function trialPanel(onTrial) {
     const nothing = chosen.view === "changes" && !trial.before ? "Edit the rule to see which pairs it gains and loses." : VIEWS[chosen.view][1];
     return h("section.card.records",
       h(".toolbar.row.apart", h(".tabs", { role: "tablist" }, tabs), scored && h("label.row.small.soft", "Least score", least)),
-      trial.groups.length ? table(["Record", scored && "Score", ...trial.columns].filter(Boolean), trial.groups.map((one) => group(one, scored, trial.columns.length))) : empty(nothing),
+      trial.groups.length ? table(["Record", scored && h("th", { title: "In a cluster, the score of the record's best link" }, "Score"), ...trial.columns].filter(Boolean), trial.groups.map((one) => group(one, scored, trial.columns.length))) : empty(nothing),
       pager(chosen.page, trial.pageSize, trial.counts[chosen.view], (page) => refresh({ page })));
   }
 

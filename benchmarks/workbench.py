@@ -1,0 +1,132 @@
+"""How long the workbench takes over each kind of click, by HTTP on loopback."""
+
+import json
+import shutil
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from threading import Thread
+from typing import Any
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, Request, build_opener
+
+import psutil
+
+from benchmarks.contenders import run_matchlake
+from benchmarks.data import customers
+from matching.kernels.columns import record_key
+from matching.session import spark_session
+from matching.workbench.bench import open_bench
+from matching.workbench.live_store import MOST_RECORDS_COPIED
+from matching.workbench.server import listen
+
+_WITH_REVIEW = "rules.same_person.thresholds=[{at: 8, action: merge}, {at: 4, action: notify}]"
+
+
+def workbench(
+    records: int = 1_000_000, store: Path | None = None, rounds: int = 5, copy: bool = True
+) -> None:
+    """Click times in the workbench. A --store that exists is left as it is.
+
+    With --no-copy every click is a Spark job, as it is before the workbench is warm.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        own = Path(folder, "store")
+        if store:
+            shutil.copytree(store, own)
+        else:
+            run_matchlake(customers(records).records, own, "--set", _WITH_REVIEW)
+        measure_clicks(own, rounds, copy)
+
+
+def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
+    began = time.perf_counter()
+    most = MOST_RECORDS_COPIED if copy else 0
+    with open_bench(spark_session(), str(store), most_copied=most) as bench:
+        bench.sample()
+        sampled = time.perf_counter() - began
+        bench.open_run().warmed.wait()
+        print(
+            f"{bench.open_run().run.statistics['records']:,} records: a sample after "
+            f"{sampled:.0f} s, warm after {time.perf_counter() - began:.0f} s"
+        )
+        server, address = listen(bench, 0)
+        Thread(target=server.serve_forever, daemon=True).start()
+        person = _Person(address)
+        for number in range(rounds):
+            person.tune(number)
+            person.look(number)
+            person.review()
+        server.shutdown()
+        for name, seconds in person.seconds.items():
+            print(f"{name:34}median {median(seconds):6.2f} s   slowest {max(seconds):6.2f} s")
+        memory = psutil.Process().memory_info()
+        own = (memory.rss - getattr(memory, "shared", 0)) // 2**20
+        print(f"Python holds {own:,} MB of memory, mapped files aside.")
+
+
+class _Person:
+    """Sends the requests that the pages send."""
+
+    def __init__(self, address: str) -> None:
+        self._root, _, self._token = address.partition("?token=")
+        self._opener = build_opener(ProxyHandler({}))
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+
+    def tune(self, number: int) -> None:
+        draft = self._ask("draft")
+        rule, settings = next(iter(draft["data"]["rules"].items()))
+        higher = str(float(settings["thresholds"][0]["at"]) + 0.5)
+        change = {"path": ["rules", rule, "thresholds", 0, "at"], "value": higher}
+        with self._click("edit a rule and see the result"):
+            self._ask("draft/edit", {"revision": draft["revision"], "changes": [change]})
+            self._ask("trial", rule=rule, alone="true")
+        with self._click("page through the sample"):
+            self._ask("trial", rule=rule, alone="true", view="overlapping", page=number)
+        with self._click("reload the sample"):
+            self._ask("sample", {"fresh": True})
+
+    def look(self, number: int) -> None:
+        with self._click("page through clusters"):
+            pivot = self._ask("search", page=number * 200)["records"][0]
+        with self._click("search, found"):
+            self._ask("search", q=" ".join(filter(None, pivot["values"][:2])))
+        with self._click("search, not found"):
+            self._ask("search", q=f"nobody{number}")
+        record = record_key(*pivot["record"])
+        with self._click("a cluster and its golden record"):
+            members = self._ask("cluster", record=record)["records"]
+            self._ask("golden", record=record)
+        with self._click("a pair"):
+            self._ask("pair", left=record, right=record_key(*members[-1]["record"]))
+
+    def review(self) -> None:
+        with self._click("the next pair to review"):
+            pairs = self._ask("review")["pairs"][:1]
+            for pair in pairs:
+                self._ask("pair", **{end: record_key(*name) for end, name in pair.items()})
+        for pair in pairs:
+            with self._click("commit a decision (background)"):
+                self._ask("decide", {"action": "reject", **pair})
+            self._ask("decisions")
+
+    @contextmanager
+    def _click(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.seconds[name].append(time.perf_counter() - began)
+
+    def _ask(self, path: str, body: object = None, **values: object) -> Any:
+        address = f"{self._root}api/{path}?{urlencode(values | {'token': self._token})}"
+        data = None if body is None else json.dumps(body).encode()
+        with self._opener.open(
+            Request(address, data, {"Content-Type": "application/json"})
+        ) as reply:
+            answer = json.load(reply)
+        if "error" in answer:
+            raise SystemExit(f"{path}: {answer['error']}")
+        return answer

@@ -1,0 +1,103 @@
+import shutil
+from contextlib import ExitStack, contextmanager
+from threading import Thread
+from urllib.parse import urlparse
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import matching
+from matching.workbench.bench import open_bench
+from matching.workbench.server import listen
+from tests.workbench.people import POLICY, people
+
+PATIENCE = 120_000
+
+
+@pytest.fixture(scope="package")
+def store(spark, tmp_path_factory):
+    """After one run. A test that changes a store takes `own_store`."""
+    location = tmp_path_factory.mktemp("workbench") / "store"
+    matching.run(matching.parse_policy(POLICY), people(), location, spark=spark)
+    return matching.open_store(location, spark)
+
+
+@pytest.fixture(scope="package")
+def links(store):
+    return store.table("links").toPandas()
+
+
+@pytest.fixture
+def own_store(store, tmp_path):
+    return matching.open_store(shutil.copytree(store.location, tmp_path / "store"), store.spark)
+
+
+@pytest.fixture
+def policy_file(tmp_path):
+    (tmp_path / "policy.yaml").write_text(POLICY)
+    return tmp_path / "policy.yaml"
+
+
+@pytest.fixture(scope="package")
+def warm_bench(store):
+    with open_bench(store.spark, store.location) as bench:
+        bench.open_run().warmed.wait()
+        yield bench
+
+
+@pytest.fixture
+def serve():
+    """Starts a workbench on loopback, and gives its address."""
+
+    @contextmanager
+    def serving(bench):
+        server, address = listen(bench, 0)
+        Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield address
+        finally:
+            server.shutdown()
+
+    with ExitStack() as servers:
+        yield lambda bench: servers.enter_context(serving(bench))
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs Chromium on PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, serve):
+    """Fails its test on a console error, a request off loopback, or a record's script running.
+
+    It names `serve` so as to close before any server does.
+    """
+    faults = []
+
+    def admit(route):
+        if (
+            route.request.url.startswith("file:")
+            or urlparse(route.request.url).hostname == "127.0.0.1"
+        ):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        context.set_default_timeout(PATIENCE)
+        context.route("**/*", admit)
+        context.on(
+            "console", lambda message: message.type == "error" and faults.append(message.text)
+        )
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        opened = context.new_page()
+        yield opened
+        assert opened.evaluate("window.harmed") is None
+    assert faults == []

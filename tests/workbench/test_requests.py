@@ -1,0 +1,137 @@
+"""The workbench's server: whom it answers, and that it says what the pipeline said."""
+
+import socket
+
+import pytest
+
+from matching.errors import MatchlakeError
+from matching.kernels.columns import RECORD, record_key
+from matching.operations.browsing import Browser
+from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.stages.tuning_sample import tuning_sample
+from matching.workbench.server import create_app, listen
+from tests.workbench.people import HOSTILE_IDS
+
+
+def key(record_id):
+    return record_key("default", record_id)
+
+
+@pytest.fixture
+def client(warm_bench):
+    opened = create_app(warm_bench, "secret").test_client()
+    assert opened.get("/?token=secret").location == "/"
+    return opened
+
+
+@pytest.mark.parametrize("path", ["/", "/api/draft", "/api/search", "/static/app.js", "/?token=é"])
+def test_nothing_is_served_without_the_token(warm_bench, path):
+    assert create_app(warm_bench, "secret").test_client().get(path).status_code == 403
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://elsewhere.invalid"},
+        {"Origin": "http://localhost:1"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Host": "elsewhere.invalid"},
+    ],
+)
+def test_other_sites_are_refused_even_with_the_token(client, headers):
+    assert client.get("/api/draft?token=secret").status_code == 200
+    assert client.get("/api/draft?token=secret", headers=headers).status_code == 403
+
+
+def test_a_form_cannot_post(client):
+    assert client.post("/api/draft/publish", data={"a": "b"}).status_code == 415
+
+
+def test_it_listens_on_loopback_and_says_when_its_port_is_taken(warm_bench):
+    server, address = listen(warm_bench, 0)
+    with server:
+        host, port = server.socket.getsockname()
+        assert (host, server.socket.family) == ("127.0.0.1", socket.AF_INET)
+        assert address.startswith(f"http://127.0.0.1:{port}/?token=")
+        with pytest.raises(MatchlakeError, match="Choose another --port"):
+            listen(warm_bench, port)
+
+
+def test_every_score_equals_the_pipelines(client, warm_bench, links):
+    tried = warm_bench.sample().outcome(warm_bench.draft.policy, None).links
+    tried = tried.query("action != 'near'").set_index(["left", "right"])
+    assert len(tried) == len(links) > 100
+    for position, link in enumerate(links.itertuples()):
+        pair = {"left": key(link.left_id), "right": key(link.right_id)}
+        expected = [link.rule, link.score, link.action]
+        assert tried.loc[tuple(pair.values()), ["rule", "score", "action"]].tolist() == expected
+        for path in ("/api/pair", "/api/trial/pair") if position % 10 == 0 else ():
+            found = client.get(path, query_string=pair).json
+            best = next(rule for rule in found["rules"] if rule["rule"] == found["best"])
+            assert [best["rule"], best["score"], best["reached"]["action"]] == expected
+
+
+def test_the_queue_is_the_review_table_less_what_is_decided(client, store, warm_bench):
+    waiting = store.table("review").toPandas()
+    waiting = waiting.sort_values(["score", "left_id", "right_id"], ascending=[False, True, True])
+    pairs = list(zip(waiting["left_id"].map(key), waiting["right_id"].map(key), strict=True))
+    assert client.get("/api/review").json["total"] == len(pairs) > 5
+    decided = {pairs[0], pairs[2], (pairs[1][0], key("not queued"))}
+    total, found = warm_bench.open_run().browser.waiting(decided, 2, 1)
+    assert (total, [(one["left"], one["right"]) for one in found]) == (len(pairs) - 2, pairs[3:5])
+
+
+def test_paging_meets_every_record_once(client):
+    found, more = [], True
+    while more:
+        answer = client.get("/api/search", query_string={"q": "default:", "page": len(found) // 25})
+        found += [(-one["size"], one["record"][1]) for one in answer.json["records"]]
+        more = answer.json["more"]
+    assert len(found) == len(set(found)) == 408
+    assert [size for size, _ in found] == sorted(size for size, _ in found)
+
+
+def test_spark_and_the_working_copy_give_the_same_answers(store, warm_bench):
+    def answers(browser):
+        found = browser.search("A @", 7, 3)
+        return found, browser.links([found[0][RECORD]], 5), browser.golden(found[0][MATCH_KEY])
+
+    copied = answers(warm_bench.open_run().browser)
+    assert all(copied)
+    assert answers(Browser(store.snapshot())) == copied
+
+
+def test_a_sample_keeps_clusters_whole_and_changes_with_its_seed(store):
+    records = store.snapshot().records
+    one, other = (tuning_sample(records, 3, 100, seed).toPandas() for seed in (0, 1))
+    assert len(one) == 100
+    assert set(one[RECORD]) != set(other[RECORD])
+    drawn = one.groupby(MATCH_KEY)[CLUSTER_SIZE].agg(["size", "max"])
+    assert (drawn["size"] != drawn["max"]).sum() <= 1 < drawn["size"].max()
+
+
+def names(*positions):
+    return [["default", HOSTILE_IDS[position]] for position in positions]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "message"),
+    [
+        ("decide", {"action": "erase"}, "action: Input should be 'merge' or 'reject'"),
+        (
+            "decide",
+            {"action": "merge", "left": names(0)[0], "right": ["a", "b"]},
+            'no record "a:b"',
+        ),
+        ("decide", {"action": "merge", "left": names(0)[0], "right": names(0)[0]}, "two different"),
+        ("split", {"records": names(*range(8))}, "but not all of them"),
+        ("undo", {"decision": 7}, "no standing decision 7"),
+        ("sample", {"size": 10**9}, "size: Input should be less than"),
+        ("draft/text", {"revision": "old", "text": ""}, "changed in another tab"),
+        ("draft/version", {"version": 3}, "no published version 3"),
+        ("draft/save", {}, "came from the store"),
+    ],
+)
+def test_a_request_that_cannot_be_met_gets_its_reason(client, path, body, message):
+    assert message in client.post(f"/api/{path}", json=body).json["error"]
