@@ -27,12 +27,9 @@ def both_ways(links: DataFrame) -> DataFrame:
 
 def strongest(ends: DataFrame) -> DataFrame:
     """Each record's best link: a steward's, else by score, else to the lowest partner."""
-    best = F.min(F.struct(-F.col(LINK_SCORE), PARTNER, LINK_RULE, LINK_SCORE)).alias("best")
-    return (
-        ends.groupBy(RECORD)
-        .agg(best)
-        .select(RECORD, *(f"best.{name}" for name in (PARTNER, LINK_RULE, LINK_SCORE)))
-    )
+    kept = (PARTNER, LINK_RULE, LINK_SCORE)
+    best = ends.groupBy(RECORD).agg(F.min(F.struct(-F.col(LINK_SCORE), *kept)).alias("best"))
+    return best.select(RECORD, *(f"best.{name}" for name in kept))
 
 
 def best_links(links: DataFrame) -> DataFrame:
@@ -40,43 +37,40 @@ def best_links(links: DataFrame) -> DataFrame:
 
 
 def best_match_clusters(records: DataFrame, links: DataFrame, hold: Hold) -> DataFrame:
+    """Components over each record's best link. Out: the records, with a new pivot and size."""
     best = hold(best_links(links))
-    found = components(
-        best.select(RECORD, PARTNER).toDF("left", "right"), best.count(), hold, "contraction"
-    )
-    members = records.drop(PIVOT).join(found.toDF(RECORD, PIVOT).join(best, RECORD), RECORD, "left")
+    edges = best.select(RECORD, PARTNER).toDF("left", "right")
+    pivots = components(edges, best.count(), hold, "contraction").toDF(RECORD, PIVOT)
+    members = records.drop(PIVOT).join(pivots.join(best, RECORD), RECORD, "left")
     return _sized(members.withColumn(PIVOT, F.coalesce(PIVOT, RECORD)))
 
 
 def overlapping_clusters(records: DataFrame, links: DataFrame) -> DataFrame:
     """Each record with its links to higher ids, unless another's cluster holds them all."""
-    edges = links.select("left", "right")
+    kept = links.join(_inside_another(links.select("left", "right")), "left", "left_anti")
+    as_members = kept.select("right", "left", "left", "rule", "score")
+    others = as_members.toDF(RECORD, PIVOT, PARTNER, LINK_RULE, LINK_SCORE)
+    loners = records.where(F.col(CLUSTER_SIZE) == 1).select(RECORD)
+    pivots = union([kept.select("left").distinct().toDF(RECORD), loners])
+    members = union([others, pivots.withColumn(PIVOT, F.col(RECORD))])
+    return _sized(records.drop(PIVOT).join(members, RECORD))
+
+
+def _inside_another(edges: DataFrame) -> DataFrame:
+    """Out: left, for each record that a lower one links to along with all its higher partners."""
     sizes = edges.groupBy("left").count().toDF("inner", "size")
     paths = edges.toDF("outer", "inner").join(edges.toDF("inner", "member"), "inner")
-    shared = (
-        paths.join(edges.toDF("outer", "member"), ["outer", "member"])
-        .groupBy("outer", "inner")
-        .count()
-    )
-    inside = shared.join(sizes, "inner").where("count = size").select(F.col("inner").alias("left"))
-    kept = links.join(inside, "left", "left_anti")
-    others = kept.select("right", "left", "left", "rule", "score").toDF(
-        RECORD, PIVOT, PARTNER, LINK_RULE, LINK_SCORE
-    )
-    loners = records.where(F.col(CLUSTER_SIZE) == 1).select(RECORD)
-    pivots = union([kept.select("left").distinct().toDF(RECORD), loners]).withColumn(
-        PIVOT, F.col(RECORD)
-    )
-    return _sized(records.drop(PIVOT).join(union([others, pivots]), RECORD))
+    triangles = paths.join(edges.toDF("outer", "member"), ["outer", "member"])
+    shared = triangles.groupBy("outer", "inner").count()
+    return shared.join(sizes, "inner").where("count = size").select(F.col("inner").alias("left"))
 
 
 def against_pivots(members: DataFrame, records: DataFrame, linking: Linking) -> DataFrame:
     """Adds each member's score against its pivot, which may be under every threshold."""
     others = members.where(F.col(RECORD) != F.col(PIVOT)).select(RECORD, PIVOT, *linking.columns)
     pairs = others.join(records.select(F.col(RECORD).alias(PIVOT), *other_side(linking)), PIVOT)
-    scores = score_pairs(pairs, linking, [RECORD, PIVOT]).select(
-        RECORD, PIVOT, F.col("score").alias(PIVOT_SCORE)
-    )
+    scored = score_pairs(pairs, linking, [RECORD, PIVOT])
+    scores = scored.select(RECORD, PIVOT, F.col("score").alias(PIVOT_SCORE))
     return members.join(scores, [RECORD, PIVOT], "left")
 
 

@@ -1,22 +1,20 @@
-"""The ways of merging a cluster's values, each as Spark's own aggregate and window expressions."""
+"""The built-in ways of merging a cluster's values, as Spark's aggregate and window expressions."""
 
-import json
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.kernels.columns import PREFIX
-from matching.kernels.functions import UserFunction
 from matching.policy.model import ColumnRule
 from matching.stages.sql import MATCH_KEY, as_text, source_of, without_trailing_zeros
 
-_EXACT = "decimal(32, 12)"
-_EXACT_DIGITS = r"^-?\d{1,20}(\.\d+)?$"
+_EXACT = T.DecimalType(32, 12)
+_FITS_EXACT = r"^-?\d{1,20}(\.\d+)?$"
 
 
 def cluster() -> WindowSpec:
@@ -24,22 +22,29 @@ def cluster() -> WindowSpec:
 
 
 class Worksheet:
-    """Records to which methods add the window columns that their aggregates then read."""
+    """The window columns that methods add to the records, for their aggregates to read.
 
-    def __init__(self, records: DataFrame) -> None:
-        self.records = records
-        self._added = 0
+    A column may read those of earlier steps. Each step is one projection, so that the plan's depth
+    does not grow with the table's width.
+    """
 
-    def add(self, value: Column) -> Column:
-        self._added += 1
-        name = f"{PREFIX}step_{self._added}"
-        self.records = self.records.withColumn(name, value)
+    def __init__(self) -> None:
+        self._steps: dict[int, dict[str, Column]] = defaultdict(dict)
+
+    def add(self, step: int, value: Column) -> Column:
+        name = f"{PREFIX}step_{step}_{len(self._steps[step])}"
+        self._steps[step][name] = value
         return F.col(name)
+
+    def fill(self, records: DataFrame) -> DataFrame:
+        for step in sorted(self._steps):
+            records = records.withColumns(self._steps[step])
+        return records
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """One column's values in a cluster. `rank` counts from 1 in the rule's order."""
+    """One column's values in a cluster. `rank`, of step 0, counts from 1 in the rule's order."""
 
     name: str
     rule: ColumnRule
@@ -47,7 +52,7 @@ class Candidates:
     kind: T.DataType
     blank: Column
     rank: Column
-    number: Column | None = None
+    number: Column
 
     @property
     def present_rank(self) -> Column:
@@ -57,116 +62,140 @@ class Candidates:
     def text(self) -> Column:
         return as_text(self.value, self.kind)
 
+    @property
+    def holders(self) -> WindowSpec:
+        """The records of the cluster that have the same value."""
+        return Window.partitionBy(MATCH_KEY, self.text)
+
 
 @dataclass(frozen=True)
 class Choice:
-    """A golden value as an aggregate, and for lineage, whether a record gave to it."""
+    """A golden value as an aggregate; and for lineage, whether a record gave to it."""
 
     value: Column
-    gave: Callable[[], Column]
+    gave: Column
 
 
+# Gives a choice for each golden column that the rule fills.
 Method = Callable[[Worksheet, Candidates], dict[str, Choice]]
 
 
 def _first(_: Worksheet, one: Candidates) -> dict[str, Choice]:
-    return {one.name: Choice(F.min_by(one.value, one.rank), lambda: one.rank == 1)}
-
-
-def _best(one: Candidates, order: Column) -> Choice:
-    return Choice(F.min_by(one.value, order), lambda: order == F.min(order).over(cluster()))
+    return {one.name: Choice(F.min_by(one.value, one.rank), one.rank == 1)}
 
 
 def _first_non_empty(_: Worksheet, one: Candidates) -> dict[str, Choice]:
-    return {one.name: _best(one, one.present_rank)}
-
-
-def _in_order(value: Column, rank: Column, distinct: bool) -> Column:
-    ranked = F.collect_list(
-        F.when(rank.isNotNull(), F.struct(rank.alias("rank"), value.alias("value")))
-    )
-    values = F.sort_array(ranked)["value"]
-    return F.array_distinct(values) if distinct else values
+    return {one.name: _lowest(one, one.present_rank)}
 
 
 def _join(_: Worksheet, one: Candidates) -> dict[str, Choice]:
     separator = " " if one.rule.method == "join_with_spaces" else one.rule.separator
-    joined = F.array_join(_in_order(one.text, one.present_rank, one.rule.distinct), separator)
-    return {one.name: Choice(F.when(joined != "", joined), lambda: ~one.blank)}
+    texts = _in_order(one.text, one.present_rank)
+    joined = F.array_join(F.array_distinct(texts) if one.rule.distinct else texts, separator)
+    return {one.name: Choice(F.when(joined != "", joined), ~one.blank)}
 
 
-def _arithmetic(_: Worksheet, one: Candidates) -> dict[str, Choice]:
-    number, adds = one.number, one.rule.method == "add"
-    assert number is not None
-    too_long = F.raise_error(
-        f'MatchlakeError: "{one.name}" holds a number of over 20 digits, too long to add.\n'
-    )
-    exact = F.when(number.rlike(_EXACT_DIGITS), number.cast(_EXACT)).when(
-        number.isNotNull(), too_long
-    )
-    result = F.sum(exact) if adds else F.avg(exact)
-    if not isinstance(one.kind, T.NumericType):
-        result = without_trailing_zeros(result)
-    elif isinstance(one.kind, T.DecimalType):
-        result = result.cast(T.DecimalType(38, one.kind.scale)) if adds else result
+def _add(_: Worksheet, one: Candidates) -> dict[str, Choice]:
+    if isinstance(one.kind, T.DecimalType):
+        total = F.sum(F.when(one.number.isNotNull(), one.value))
+    elif isinstance(one.kind, T.IntegralType):
+        total = F.sum(_exact(one))
+        too_large = refusal(f'The sum of "{one.name}" is too large for a whole number.')
+        total = F.when(F.abs(total) > 2**63 - 1, too_large).otherwise(total.cast("long"))
     else:
-        result = result.cast("long" if adds and isinstance(one.kind, T.IntegralType) else "double")
-    return {one.name: Choice(result, number.isNotNull)}
+        total = _as_float_or_text(F.sum(_exact(one)), one.kind)
+    return {one.name: Choice(total, one.number.isNotNull())}
 
 
-def _holders(one: Candidates) -> WindowSpec:
-    return Window.partitionBy(MATCH_KEY, one.text)
+def _average(_: Worksheet, one: Candidates) -> dict[str, Choice]:
+    mean = F.avg(_exact(one))
+    if not isinstance(one.kind, T.DecimalType):
+        mean = _as_float_or_text(mean, one.kind)
+    return {one.name: Choice(mean, one.number.isNotNull())}
 
 
 def _most_frequent(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
-    count = sheet.add(F.count("*").over(_holders(one)))
-    first = sheet.add(F.min(one.rank).over(_holders(one)))
-    return {
-        one.name: _best(
-            one, F.when(~one.blank, F.struct((-count).alias("count"), first.alias("first")))
-        )
-    }
+    count = sheet.add(1, F.count("*").over(one.holders))
+    first = sheet.add(1, F.min(one.rank).over(one.holders))
+    return {one.name: _lowest(one, F.when(~one.blank, F.array(-count, first)))}
 
 
 def _stack(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
-    order = (
-        sheet.add(F.min(one.present_rank).over(_holders(one)))
-        if one.rule.distinct
-        else one.present_rank
-    )
-    place = sheet.add(
-        F.when(~one.blank, F.dense_rank().over(cluster().orderBy(order.asc_nulls_last())))
-    )
-    return {name: _best(one, F.when(place == n, place)) for n, name in enumerate(one.rule.into, 1)}
+    order = one.present_rank
+    if one.rule.distinct:
+        order = sheet.add(1, F.min(order).over(one.holders))
+    counted = F.dense_rank().over(cluster().orderBy(order.asc_nulls_last()))
+    place = sheet.add(2, F.when(~one.blank, counted))
+    return {
+        name: _lowest(one, F.when(place == number, place))
+        for number, name in enumerate(one.rule.into, 1)
+    }
 
 
 def _ranked(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
+    rule = one.rule
+    place, newest = _places_by_weight(sheet, one)
+    kept = place <= rule.max_values
+    values = _in_order(one.value, F.when(kept & (one.rank == newest), place))
+    weighs = rule.source_weights or rule.length_weight or rule.max_sources
+    if not weighs and isinstance(one.kind, T.StringType):
+        # The same values, but only lineage now needs the places, which cost three sorts.
+        distinct = F.array_distinct(_in_order(one.value, one.present_rank))
+        values = F.slice(distinct, 1, rule.max_values)
+    value = F.get(values, 0) if rule.max_values == 1 else F.when(F.size(values) > 0, values)
+    return {one.name: Choice(value, kept)}
+
+
+def _places_by_weight(sheet: Worksheet, one: Candidates) -> tuple[Column, Column]:
+    """The place of each record's value, null if it takes no part; its newest holder's rank."""
     rule, eligible = one.rule, ~one.blank
-    weights = [
-        F.when(source_of() == name, _decimal(weight))
-        for name, weight in rule.source_weights.items()
-    ]
-    weight = F.coalesce(*weights, _decimal(0))
+    listed = (F.when(source_of() == name, _decimal(n)) for name, n in rule.source_weights.items())
+    weight = F.coalesce(*listed, _decimal(0))
     if rule.max_sources:
-        newest = sheet.add(F.min(one.present_rank).over(Window.partitionBy(MATCH_KEY, source_of())))
-        sources = cluster().orderBy(newest.isNull(), weight.desc(), newest)
-        eligible = sheet.add(eligible & (F.dense_rank().over(sources) <= rule.max_sources))
-    length = F.when(eligible, F.length(one.text))
-    longest = F.length(one.text) == F.max(length).over(cluster())
-    bonus = F.when(longest, _decimal(rule.length_weight)).otherwise(0)
-    score = sheet.add(F.sum(F.when(eligible, weight)).over(_holders(one)) + bonus)
-    newest = sheet.add(F.min(F.when(eligible, one.rank)).over(_holders(one)))
-    place = F.dense_rank().over(cluster().orderBy(score.desc_nulls_last(), newest))
-    kept = sheet.add(F.when(eligible & (place <= rule.max_values), place))
-    if rule.max_values == 1:
-        return {one.name: _best(one, kept)}
-    values = _in_order(one.value, F.when(one.rank == newest, kept), distinct=False)
-    return {one.name: Choice(F.when(F.size(values) > 0, values), kept.isNotNull)}
+        of_source = Window.partitionBy(MATCH_KEY, source_of())
+        recency = sheet.add(1, F.min(one.present_rank).over(of_source))
+        sources = cluster().orderBy(recency.isNull(), weight.desc(), recency)
+        eligible = sheet.add(2, eligible & (F.dense_rank().over(sources) <= rule.max_sources))
+    score = F.sum(F.when(eligible, weight)).over(one.holders)
+    if rule.length_weight:
+        length = F.length(one.text)
+        is_longest = length == F.max(F.when(eligible, length)).over(cluster())
+        score += F.when(is_longest, _decimal(rule.length_weight)).otherwise(0)
+    newest = sheet.add(3, F.min(F.when(eligible, one.rank)).over(one.holders))
+    by_score = cluster().orderBy(sheet.add(3, score).desc_nulls_last(), newest)
+    return sheet.add(4, F.when(eligible, F.dense_rank().over(by_score))), newest
 
 
-def _decimal(number: float) -> Column:
+def _lowest(one: Candidates, order: Column) -> Choice:
+    """The value of the records whose `order` is lowest and not null."""
+    return Choice(F.min_by(one.value, order), order == F.min(order).over(cluster()))
+
+
+def _in_order(value: Column, rank: Column) -> Column:
+    """The values that have a rank. A comparator sorts them, as not every type has an order."""
+    ranked = F.when(rank.isNotNull(), F.struct(rank.alias("rank"), value.alias("value")))
+    return F.array_sort(F.collect_list(ranked), lambda a, b: a["rank"] - b["rank"])["value"]
+
+
+def _exact(one: Candidates) -> Column:
     """Sums of floats would depend on the order of rows."""
-    return F.lit(Decimal(f"{number:.6f}")).cast("decimal(20, 6)")
+    unfit = refusal(f'"{one.name}" can add only single numbers of up to 20 digits.')
+    fitting = F.when(one.number.rlike(_FITS_EXACT), one.number.cast(_EXACT))
+    return fitting.when(one.number.isNotNull(), unfit)
+
+
+def _as_float_or_text(exact: Column, kind: T.DataType) -> Column:
+    is_number = isinstance(kind, T.NumericType)
+    return exact.cast("double") if is_number else without_trailing_zeros(exact)
+
+
+def _decimal(weight: float) -> Column:
+    return F.lit(Decimal(f"{weight:.6f}")).cast("decimal(20, 6)")
+
+
+def refusal(message: str) -> Column:
+    """Stops the job with a message that reaches the user as a MatchlakeError."""
+    return F.raise_error(f"MatchlakeError: {message}\n")
 
 
 METHODS: dict[str, Method] = {
@@ -174,42 +203,9 @@ METHODS: dict[str, Method] = {
     "first_non_empty": _first_non_empty,
     "join": _join,
     "join_with_spaces": _join,
-    "add": _arithmetic,
-    "average": _arithmetic,
+    "add": _add,
+    "average": _average,
     "most_frequent": _most_frequent,
     "stack": _stack,
     "ranked": _ranked,
 }
-
-
-def users_method(function: UserFunction, context: list[Column]) -> Method:
-    """Calls a function with a cluster's values in order, each a dict with its `context`."""
-
-    def call(members: list[Any]) -> str | None:
-        ordered = sorted(members, key=lambda member: member["rank"])
-        result = function([member["member"].asDict(recursive=True) for member in ordered])
-        if isinstance(result, list | tuple | dict):
-            return json.dumps(result, default=str, ensure_ascii=False)
-        return None if result is None else str(result)
-
-    def method(_: Worksheet, one: Candidates) -> dict[str, Choice]:
-        member = F.struct(F.when(~one.blank, one.value).alias("value"), *context)
-        text = F.udf(call, "string")(
-            F.collect_list(F.struct(one.rank.alias("rank"), member.alias("member")))
-        )
-        return {one.name: Choice(_as_type(text, one.kind, function.name), lambda: F.lit(True))}
-
-    return method
-
-
-def _as_type(text: Column, kind: T.DataType, function: str) -> Column:
-    """Spark would turn a result of the wrong type into null without a word."""
-    if isinstance(kind, T.StringType):
-        return text
-    nested = isinstance(kind, T.ArrayType | T.MapType | T.StructType)
-    value = F.from_json(text, kind.simpleString()) if nested else text.cast(kind)
-    wrong = (
-        f'MatchlakeError: The function "{function}" must return a value of type '
-        f"{kind.simpleString()}.\n"
-    )
-    return F.when(text.isNotNull() & value.isNull(), F.raise_error(wrong)).otherwise(value)

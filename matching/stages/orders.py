@@ -1,14 +1,11 @@
 """How a cluster's records are ordered, and which of their values count as blank."""
 
-import operator
-from functools import reduce
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.kernels.columns import RECORD, state_column, value_column
 from matching.kernels.fields import State
-from matching.policy.golden import field_reading
+from matching.policy.golden import bare_column, field_reading
 from matching.policy.model import ColumnRule, Criterion, Settings
 from matching.policy.readers import time_field, typed_field
 from matching.stages.sql import as_text, column, find_column, is_empty, source_of, user_columns
@@ -23,12 +20,13 @@ def pick_order(settings: Settings, records: DataFrame) -> list[Column]:
 
 
 def own_order(settings: Settings, rule: ColumnRule | Criterion) -> list[Column]:
-    expression = rule.highest or rule.lowest
-    return (
-        _typed(typed_field(settings, "sortable", expression), bool(rule.highest))
-        if expression
-        else []
-    )
+    """The order of `highest` or `lowest`, if either is set."""
+    if not (expression := rule.highest or rule.lowest):
+        return []
+    declared = field_reading(settings, bare_column(expression))
+    placeholders_last = [_is_blank_field(declared).asc()] if declared else []
+    field = typed_field(settings, "sortable", expression)
+    return placeholders_last + _typed(field, descending=bool(rule.highest))
 
 
 def newest_first(settings: Settings) -> list[Column]:
@@ -39,7 +37,7 @@ def newest_first(settings: Settings) -> list[Column]:
 def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
     """Empty, or a placeholder of the field that reads the column."""
     if field := field_reading(settings, name):
-        return F.col(state_column(field)) == int(State.BLANK)
+        return _is_blank_field(field)
     return is_empty(column(name), records.schema[name].dataType)
 
 
@@ -69,14 +67,23 @@ def _criterion(settings: Settings, records: DataFrame, criterion: Criterion) -> 
     else:
         chosen = find_column(records, criterion.longest)
         amounts = [_words(settings, records, name) for name in ([chosen] if chosen else names)]
-    return [reduce(operator.add, amounts).desc()] if amounts else []
+    return [_total(amounts).desc()] if amounts else []
+
+
+def _is_blank_field(field: str) -> Column:
+    return F.col(state_column(field)) == int(State.BLANK)
+
+
+def _total(amounts: list[Column]) -> Column:
+    """By halves: a chain of hundreds of additions would overflow the planner's stack."""
+    half = len(amounts) // 2
+    return _total(amounts[:half]) + _total(amounts[half:]) if half else amounts[0]
 
 
 def _words(settings: Settings, records: DataFrame, name: str) -> Column:
     text = as_text(column(name), records.schema[name].dataType)
-    return F.when(is_blank(settings, records, name), 0).otherwise(
-        F.regexp_count(text, F.lit(r"\S+"))
-    )
+    count = F.regexp_count(text, F.lit(r"\S+"))
+    return F.when(is_blank(settings, records, name), 0).otherwise(count)
 
 
 def _typed(field: str, descending: bool) -> list[Column]:
