@@ -69,6 +69,7 @@ STANDARD = {
     },
     "full_name": {
         "john smith": ["Mr. John Smith", "Smith, John", "John Smith, Ph.D.", "Smith, Dr John, MD"],
+        "j smith": ["Mr and Mrs J Smith", "Dr. & Mrs. J. Smith"],
         "john smith jr": ["John Smith, Jr.", "Smith, John, Jr.", "Smith Jr, John"],
         "ivan petrov": ["Petrov, Ivan"],
         "ann mcdonald": ["Ann Mc Donald", "McDonald, Ann"],
@@ -77,7 +78,7 @@ STANDARD = {
     },
     "company": {
         "acme inc": ["Acme, Inc.", "ACME INCORPORATED", "The Acme™ Inc"],
-        "ibm corp": ["I.B.M. Corporation", "I B M Corp"],
+        "ibm corp": ["I.B.M. Corporation", "I B M Corp", "IBM Corp. (The)"],
         "smith and co": ["Smith & Company"],
         "philips nv": ["Philips N.V."],
         "ооо ромашка": ['ООО "Ромашка"'],
@@ -91,13 +92,13 @@ STANDARD = {
     "postal_code": {"018760000": ["01876-0000", "01876–0000"], "sw1a1aa": ["SW1A 1aa"]},
     "phone": {
         "2125550147": ["(212) 555-0147", "+1 212.555.0147", "212-555-0147 ext. 9", "٢١٢٥٥٥٠١٤٧"],
-        "442079460958": ["+44 (0)20 7946 0958", "0044 20 7946 0958"],
+        "442079460958": ["+44 (0)20 7946 0958", "0044 20 7946 0958", "442079460958.0"],
     },
     "email": {
         "ann.lee+a@example.org": [" Ann.Lee+a@Example.ORG ", "Ann <ann.lee+a@example.org>"],
         "иван@пример.рф": ["Иван@пример.рф"],
     },
-    "identifier": {"000578398": ["000-57-8398", "000 57 8398"], "ab12": ["AB-12"]},
+    "identifier": {"000578398": ["000-57-8398", "000 57 8398", "000578398.0"], "ab12": ["AB-12"]},
     "date": {
         "2012-04-16": [
             *("2012-04-16", "4/16/2012", "16.04.2012", "20120416", "16 Apr 2012", "16-APR-12"),
@@ -157,14 +158,15 @@ def test_parts(kind, text, parts):
 
 
 PLACEHOLDERS = {
-    "given_name": ["Mrs.", "FNU"],
+    "text": ["NULL"],
+    "given_name": ["Mrs.", "FNU", "NULL"],
     "full_name": ["NULL"],
     "company": ["none"],
     "street": ["No address", "NULL"],
     "postal_code": ["00000", "00000-0000", "XXXXX"],
-    "phone": ["000-000-0000", "(999) 999-9999", "none"],
+    "phone": ["000-000-0000", "(999) 999-9999", "(123) 456-7890", "none"],
     "email": ["none@example.org", "noemail@example.org"],
-    "identifier": ["000-00-0000", "0", "999-99-9999", "XXX-XX-XXXX", "NULL", "NaN"],
+    "identifier": ["000-00-0000", "0", "999-99-9999", "111111111", "XXX-XX-XXXX", "NULL", "NaN"],
     "date": ["0000-00-00", "9999-12-31", "0001-01-01T00:00:00", "NaT"],
     "decimal": ["NaN"],
 }
@@ -182,7 +184,8 @@ def test_placeholders_are_blank(kind):
         ("date", ["2023-02-29", "13/13/2020", "May 2020", "1999", "soon", "1 Jan 2020 1:00+99:00"]),
         ("integer", ["1.5", "twelve", "12 34", "1-2"]),
         ("decimal", ["1,23,4", "1.2.3", "inf", "5%", "1 2"]),
-        ("phone", ["123", "call me", "12345678901234567"]),
+        ("phone", ["123", "call me", "12345678901234567", "6.17555E+09"]),
+        ("identifier", ["1.23457E+11", "1,23457E+11", "4E+15", "1.0E18"]),
         ("email", ["ann", "ann@", "a b@example.org", "a@b@example.org"]),
     ],
 )

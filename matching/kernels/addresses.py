@@ -6,7 +6,15 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.kernels.text import extract, map_values, map_words, null_where, replace, words
+from matching.kernels.text import (
+    extract,
+    map_values,
+    map_words,
+    null_where,
+    replace,
+    undo_spreadsheet,
+    words,
+)
 
 _SHORT_FORMS = {
     "st": "street str saint",
@@ -75,14 +83,15 @@ def unit_part(address: pa.Array) -> pa.Array:
 
 def phone(folded: pa.Array) -> pa.Array:
     """Digits without extension; of country codes only North America's is known to be one."""
-    digits = replace(replace(folded, r"(?:x|ext|#)\D*\d{1,6}\s*$|\(0\)"), r"\D+")
+    bare = replace(undo_spreadsheet(folded), r"(?:x|ext|#)\D*\d{1,6}\s*$|\(0\)")
+    digits = replace(bare, r"\D+")
     national = replace(digits, r"^(?:00)?1(\d{10})$|^00([1-9])", r"\1\2")
     return null_where(national, pc.invert(pc.match_substring_regex(national, r"^\d{5,15}$")))
 
 
 def regional_phone(folded: pa.Array, region: str) -> pa.Array:
     """International digits, reading national numbers as those of `region`."""
-    return map_values(folded, lambda text: _international(text, region))
+    return map_values(undo_spreadsheet(folded), lambda text: _international(text, region))
 
 
 def email(folded: pa.Array) -> pa.Array:

@@ -31,7 +31,7 @@ _LEGAL_FORMS = (
 
 
 def given_name(folded: pa.Array) -> pa.Array:
-    return replace(words(folded), f"^(?:(?:{_TITLES}) )+")
+    return replace(words(folded), f"^(?:(?:{_TITLES}) (?:and )?)+")
 
 
 def surname(folded: pa.Array) -> pa.Array:
@@ -62,7 +62,7 @@ def company(folded: pa.Array) -> pa.Array:
     # "N.V." and "I B M" are one word each.
     initials_marked = replace(plain, r"\b([a-z])\b", r"<\1>")
     joined = replace(initials_marked, "> <|[<>]")
-    return map_words(replace(joined, "^the "), lambda word: _COMPANY_WORDS.get(word, word))
+    return map_words(replace(joined, "^the | the$"), lambda word: _COMPANY_WORDS.get(word, word))
 
 
 def company_name_part(name: pa.Array) -> pa.Array:

@@ -7,18 +7,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.kernels import addresses, names, readings
-from matching.kernels.text import NOT_WORD, replace, words
+from matching.kernels.text import NOT_WORD, replace, undo_spreadsheet, words
 
 Step = Callable[[pa.Array], pa.Array]
 
 _NO_VALUE = (
     r"[^\pL\pN]*|n[/\\]a|n\.a\.|#n/a|\\n|unknown|not (?:known|available|applicable|provided)"
 )
-# Na, Null and None are real surnames, so only coded values lose them.
+# Na, Null and None are real surnames, so not every type loses them.
 _NO_CODE = rf"{_NO_VALUE}|na|nan|nat|null|none|nil|x{{2,}}(?:[- ]x+)*"
 _NO_NAME = rf"{_NO_VALUE}|null|none"
 _ZEROS = r"[^\pL1-9]*"
 _ONE_DIGIT = "|".join(rf"\D*(?:{digit}\D*){{7,}}" for digit in range(1, 10))
+_NINE_ALIKE = "|".join(rf"(?:{digit}[- ]?){{9,}}" for digit in range(1, 10))
+_COUNTING = r"\D*123\D*456\D*7890"
 _NO_DATE = rf"{_NO_CODE}|[0\-/.: ]+|(?:9999-?12-?31|0001-?01-?01|12/31/9999|31.12.9999).*"
 _NO_EMAIL = r"(?:no|none|na|null|no-?e?mail|no-?reply|unknown)@.*|test@test\..*"
 
@@ -34,7 +36,7 @@ class FieldType:
 
 
 def _code(folded: pa.Array) -> pa.Array:
-    return replace(folded, NOT_WORD)
+    return replace(undo_spreadsheet(folded), NOT_WORD)
 
 
 def _text(folded: pa.Array) -> pa.Array:
@@ -46,8 +48,8 @@ def _characters(start: int, stop: int) -> Step:
 
 
 FIELD_TYPES: dict[str, FieldType] = {
-    "text": FieldType(_NO_VALUE, _text),
-    "given_name": FieldType(rf"{_NO_VALUE}|fnu|(?:mr|mrs|miss)\.?", names.given_name),
+    "text": FieldType(rf"{_NO_VALUE}|null", _text),
+    "given_name": FieldType(rf"{_NO_NAME}|fnu|(?:mr|mrs|miss)\.?", names.given_name),
     "surname": FieldType(rf"{_NO_VALUE}|lnu", names.surname),
     "full_name": FieldType(
         _NO_NAME,
@@ -65,9 +67,9 @@ FIELD_TYPES: dict[str, FieldType] = {
         },
     ),
     "postal_code": FieldType(rf"{_NO_CODE}|{_ZEROS}", _code),
-    "phone": FieldType(rf"{_NO_CODE}|{_ZEROS}|{_ONE_DIGIT}", addresses.phone),
+    "phone": FieldType(rf"{_NO_CODE}|{_ZEROS}|{_ONE_DIGIT}|{_COUNTING}", addresses.phone),
     "email": FieldType(rf"{_NO_CODE}|{_NO_EMAIL}", addresses.email),
-    "identifier": FieldType(rf"{_NO_CODE}|{_ZEROS}|(?:9[- ]?){{9,}}", _code),
+    "identifier": FieldType(rf"{_NO_CODE}|{_ZEROS}|{_NINE_ALIKE}", _code),
     "date": FieldType(
         _NO_DATE,
         read=readings.read_date,

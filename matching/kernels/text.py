@@ -61,6 +61,11 @@ def words(folded: pa.Array) -> pa.Array:
     return pc.utf8_trim(replace(spaced, "  +", " "), " ")
 
 
+def undo_spreadsheet(folded: pa.Array) -> pa.Array:
+    """For a code that was taken for a number: 123.0 is 123, and 1.23457e+11 is lost."""
+    return replace(folded, r"^(\d+)\.0$|^\d(?:[.,]\d+e\+?|e\+)\d+$", r"\1")
+
+
 def map_values(values: pa.Array, change: Callable[[str], str | None]) -> pa.Array:
     """Applies a Python function once to each distinct value."""
     encoded = values.dictionary_encode()
