@@ -107,7 +107,7 @@ def compute(job: Job) -> Outcome | None:
             keyed = keyed.drop(FINAL_KEY, born_in(FINAL_KEY))
         events = results.run_events(index, keyed, run_id, hold)
         tables = results.result_tables(
-            job.policy, index, rework, keyed, resolved.links, final_links, job.before
+            job.policy, index, rework, keyed, resolved.links, final_links, job.before, hold
         )
     return Outcome(index, rework, results.indexed(keyed), linking, tables, events)
 

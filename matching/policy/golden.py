@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from matching.policy.document import Path
-from matching.policy.model import ColumnRule, Settings, TagChange
+from matching.policy.model import METHODS, ColumnRule, Settings, TagChange
 
 NUMERIC_METHODS = ("add", "average")
 RANKED_KEYS = ("max_values", "max_sources", "source_weights", "length_weight")
@@ -26,6 +26,18 @@ def column_rule(settings: Settings, own: ColumnRule) -> ColumnRule:
     rule = base.model_copy(update=update)
     implied = "ranked" if set(rule.given) & set(RANKED_KEYS) else "first_non_empty"
     return rule.model_copy(update={"method": rule.method or implied})
+
+
+def can_fail(settings: Settings) -> bool:
+    """Whether some value could make a golden column fail: in SQL, a sum or a user's function."""
+    default = [ColumnRule()] if settings.golden.default else []
+    rules = (column_rule(settings, own) for own in (*settings.golden.columns.values(), *default))
+    return any(
+        rule.method in NUMERIC_METHODS
+        or rule.method not in METHODS
+        or (rule.expression and not bare_column(rule.expression))
+        for rule in rules
+    )
 
 
 def bare_column(expression: str) -> str | None:

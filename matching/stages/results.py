@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from matching.kernels.columns import RECORD
 from matching.kernels.rules import NEAR
+from matching.policy.golden import can_fail
 from matching.policy.loading import Policy
 from matching.stages import identify, tables
 from matching.stages.final import FINAL_PIVOT
@@ -31,8 +32,12 @@ def result_tables(
     links: DataFrame,
     final_links: DataFrame | None,
     before: Snapshot | None,
+    hold: Hold,
 ) -> dict[str, DataFrame]:
-    found = {tables.RECORDS: indexed(keyed), tables.GOLDEN_RECORDS: golden_records(policy, keyed)}
+    golden = golden_records(policy, keyed)
+    if can_fail(policy.settings):
+        golden = hold(golden)  # So that it fails before any table is written.
+    found = {tables.RECORDS: indexed(keyed), tables.GOLDEN_RECORDS: golden}
     pairs = {tables.LINKS: links.where(F.col("action") != NEAR)}
     if index.plan.main.refinement.profile:
         pairs[tables.NEAR_LINKS] = links.where(F.col("action") == NEAR)
