@@ -51,11 +51,12 @@ class Result:
 
 
 def run_matchlake(records: Path, store: Path, *options: str, policy: Path = POLICY) -> Result:
-    summary = store.with_name("summary.json")
     command = [Path(sys.executable).with_name("matchlake"), "run", policy, "--input", records]
-    command += ["--store", store, "--summary", summary, *options]
-    measurement = measure(command, {"MATCHLAKE_MEMORY": HEAP})
-    return Result(measurement, summary=json.loads(summary.read_text()))
+    with tempfile.TemporaryDirectory() as folder:
+        summary = Path(folder, "summary.json")
+        arguments = ["--store", store, "--summary", summary, *options]
+        measurement = measure([*command, *arguments], {"MATCHLAKE_MEMORY": HEAP})
+        return Result(measurement, summary=json.loads(summary.read_text()))
 
 
 def matchlake(data: DataSet, options: Sequence[str] = ()) -> Result:
