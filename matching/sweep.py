@@ -1,6 +1,5 @@
 """What the clusters of some prepared records would be at other merge thresholds. No JVM."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,9 +61,9 @@ def _sweep_rule(
 
 
 def _thresholds(rule: Rule, now: float) -> list[float]:
-    """About a tenth of the rule's points each way, in round steps."""
+    """Round steps of about a fortieth of the rule's points."""
     most = sum(one.most_points for one in rule.comparisons)
-    step = round(most / 40) or 10 ** math.floor(math.log10(max(most / 10, 1e-6)))
+    step = max(1, round(most / 40)) if most > 2 else 0.05
     around = (now + step * count for count in range(-_STEPS_EACH_WAY, _STEPS_EACH_WAY + 1))
     return [at for at in around if at == now or min(now, 0) < at <= max(most, now)]
 

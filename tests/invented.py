@@ -60,6 +60,7 @@ def suppliers(count=500):
     """Companies, several to a building, each record with another contact person."""
     make, rows = Inventor(LATIN), []
     streets, contacts = make.words(count // 4, 4), make.words(300, 3)
+    given = ["Anna", "Hans", "Petra", "Uwe"]
     buildings = [f"{street}weg {make.randint(1, 99)}" for street in streets for _ in range(3)]
     for number, name in enumerate(make.words(count, 5)):
         address, phone = make.choice(buildings), f"+49 30 {make.randrange(10**6, 10**7)}"
@@ -67,7 +68,7 @@ def suppliers(count=500):
             {
                 "entity_id": str(number),
                 "Firma": make.slip(name, 0.2) + make.choice([" GmbH", " GmbH & Co. KG", ""]),
-                "Kontakt": f"{make.choice(['Anna', 'Hans', 'Petra', 'Uwe'])} {make.choice(contacts)}",
+                "Kontakt": f"{make.choice(given)} {make.choice(contacts)}",
                 "Anschrift": make.slip(address),
                 "Telefon": make.maybe(phone),
             }

@@ -56,12 +56,12 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     texts = [as_text(column(name), records.schema[name].dataType).alias(name) for name in names]
     records = records.select(RECORD, *texts)
     intake.check_ids(records)
-    intake.source_counts(records)  # Refuses a column of ids given as the source.
+    count = sum(intake.source_counts(records).values())
     if lesson.truth:
         truth = read_truth(lesson.truth, Record(id=lesson.id, source=lesson.source))
         records = records.join(label_records(records, truth, hold), RECORD, "left")
     judged = [record for *pair, _ in lesson.decided for record in pair]
-    sample = _sample(draw_sample(records, names, judged), names, lesson.decided)
+    sample = _sample(draw_sample(records, count, names, judged), names, lesson.decided)
     return parse_policy(write_policy(*learn(sample, hints), lesson.id, lesson.source))
 
 

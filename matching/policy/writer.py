@@ -10,6 +10,7 @@ from matching.kernels.learning.columns import Survey
 from matching.kernels.learning.evidence import GRAMS, Evidence
 from matching.kernels.learning.model import Learned
 from matching.kernels.learning.readers import Reading
+from matching.kernels.learning.sample import Sample
 from matching.kernels.learning.verdicts import PROFILE_MARGIN, Basis
 from matching.kernels.learning.windows import Part
 from matching.policy.model import POLICY_FORMAT
@@ -39,7 +40,7 @@ def write_policy(
 
 def _summary(learned: Learned) -> str:
     """What the learner concluded, in plain words."""
-    start = f"Learned from {learned.seen.sample.records:,} records"
+    start = f"Learned from {learned.seen.sample.records:,} records{_labels(learned.seen.sample)}"
     if learned.basis is Basis.NO_DUPLICATES:
         return (
             f"{start}, which show no sign of duplicates. So this policy merges nothing: it only "
@@ -53,10 +54,17 @@ def _summary(learned: Learned) -> str:
             "clusters and the review queue before you trust them."
         )
     return (
-        f"{start}, among which about {_about(learned.matches)} pairs look like duplicates.{_subject(learned)} Run it, "
-        "then look at the review queue and the largest clusters. Raise `merge` by a few points "
-        "for fewer wrong merges and more misses."
+        f"{start}, among which about {_about(learned.matches)} pairs look like duplicates."
+        f"{_subject(learned)} Run it, then look at the review queue and the largest clusters. "
+        "Raise `merge` by a few points for fewer wrong merges and more misses."
     )
+
+
+def _labels(sample: Sample) -> str:
+    known = 0 if sample.entities is None else int((sample.entities >= 0).sum())
+    counts = {"labelled record": known, "decided pair": len(sample.decided)}
+    used = [f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
+    return f" (with {' and '.join(used)})" if used else ""
 
 
 def _subject(learned: Learned) -> str:

@@ -37,12 +37,13 @@ class Drawn:
     drawn: np.ndarray | None = None
 
 
-def draw_sample(records: DataFrame, names: Sequence[str], wanted: Sequence[str] = ()) -> Drawn:
-    """In: the record key and columns of text, of which `names` may be evidence.
+def draw_sample(
+    records: DataFrame, count: int, names: Sequence[str], wanted: Sequence[str] = ()
+) -> Drawn:
+    """In: `count` records' keys and columns of text, of which `names` may be evidence.
 
     The records with the keys in `wanted` are always drawn.
     """
-    count = records.count()
     if count <= WHOLE_TABLE:
         return Drawn(_collect(records), count, count)
     is_uniform = _chance(F.xxhash64(RECORD)) < UNIFORM_ROWS / count
@@ -53,10 +54,9 @@ def draw_sample(records: DataFrame, names: Sequence[str], wanted: Sequence[str] 
     }
     if not hashes:
         return Drawn(uniform, len(uniform), count)
-    hashed = records.withColumns(hashes)
-    values = hashed.select(RECORD, F.explode(F.array(*hashes)).alias(_VALUE))
-    values = values.where(F.col(_VALUE) != 0)
-    seen = values.where(is_uniform).groupBy(_VALUE).count()
+    cells = [F.col(RECORD), F.explode(F.array(*hashes.values())).alias(_VALUE)]
+    values = records.select(*cells).where(F.col(_VALUE) != 0)
+    seen = records.where(is_uniform).select(*cells).groupBy(_VALUE).count()
     common = seen.where(F.col("count") >= COMMON).select(_VALUE)
     rare = values.join(F.broadcast(common), _VALUE, "left_anti")
     rate, keys = _whole_windows(rare, min(1, CELLS_DRAWN / count / len(hashes)))
@@ -65,8 +65,8 @@ def draw_sample(records: DataFrame, names: Sequence[str], wanted: Sequence[str] 
         [(key,) for key in {*keys, *wanted, ""}], [RECORD]
     )
     chosen = F.broadcast(chosen.withColumn(_VALUE, F.lit(True)))
-    rows = hashed.join(chosen, RECORD, "left").where(is_uniform | F.col(_VALUE)).drop(_VALUE)
-    sample = _collect(rows.withColumn(_UNIFORM, is_uniform))
+    rows = records.join(chosen, RECORD, "left").where(is_uniform | F.col(_VALUE)).drop(_VALUE)
+    sample = _collect(rows.withColumns(hashes | {_UNIFORM: is_uniform}))
     sample = sample.sort_values(_UNIFORM, ascending=False, kind="stable", ignore_index=True)
     found = sample[list(hashes)].to_numpy(np.int64)
     held, times = np.unique(found[: len(uniform)], return_counts=True)

@@ -21,13 +21,11 @@ def anchors(evidence: Sequence[Evidence], patterns: Patterns, entity: str | None
     of_kind = partial(_of_kind, evidence)
     if entity == "household":
         return of_kind("surname")[:1] + of_kind("street")[:1]
-    person, company = of_kind("given_name")[:1], of_kind("company")[:1]
-    if (
-        company
-        and entity != "person"
-        and not (person and _is_employer(evidence, *company, *person))
-    ):
-        return company
+    person, company = of_kind("given_name")[:1], _organisation(evidence, patterns)
+    if company and entity != "person":
+        is_employer = entity is None and person and _is_employer(evidence, company[0], person[0])
+        if not is_employer:
+            return company
     if person:
         return person
     most_bits = max(field.bits for field in evidence)
@@ -38,10 +36,27 @@ def anchors(evidence: Sequence[Evidence], patterns: Patterns, entity: str | None
     return [f for f in names if f not in texts][:2]
 
 
+def _organisation(evidence: Sequence[Evidence], patterns: Patterns) -> list[int]:
+    """The field of organisations' names. With no legal forms in them, they must lead the table."""
+    companies, most_bits = _of_kind(evidence, "company"), max(field.bits for field in evidence)
+    for index, field in enumerate(evidence):
+        if field.kind in ("company", *NAMES, "street"):
+            break
+        is_varied = field.bits > 0.75 * most_bits and field.filled > 0.9
+        if field.reading.column.kind == "text" and is_varied and _follows_the_rest(patterns, index):
+            return [index]
+    return companies[:1]
+
+
 def _is_employer(evidence: Sequence[Evidence], company: int, person: int) -> bool:
     """Whether a company is a fact about a person, rather than the person its contact."""
-    lead = evidence[company].reading.filled() / evidence[person].reading.filled()
-    return bool(_of_kind(evidence, "date")) or lead < 0.95 or (person < company and lead < 1.2)
+    lead = evidence[company].filled / evidence[person].filled
+    if lead > 2:
+        return False
+    has_births = any(evidence[date].filled > 0.2 for date in _of_kind(evidence, "date"))
+    # Where the company comes first, a table of its staff is told by how often its name recurs.
+    is_shared = evidence[company].bits < evidence[person].bits
+    return has_births or is_shared or lead < 0.95 or person < company
 
 
 def pair_classes(

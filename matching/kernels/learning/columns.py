@@ -27,7 +27,8 @@ _DATE = (
     r"|\d\d?[- .]+[a-z]{3,9}[- ,.]+\d{4}|[a-z]{3,9}[ .]+\d\d?,? \d{4})"
 )
 _MIDNIGHT = r"(?:[ t]00:00(?::00)?(?:\.0+)?z?)?"
-_FRACTION = r"[-+]?[$€£¥]? ?\d+(?:[,. ]\d{3})*(?:[.,]\d\d?|\.\d{4,}) ?[$€£¥%]?"
+# A whole number that ends in ".0" is as likely a code that went through a spreadsheet.
+_FRACTION = r"[-+]?[$€£¥]? ?\d+(?:[,. ]\d{3})*(?!\.0$)(?:[.,]\d\d?|\.\d{4,}) ?[$€£¥%]?"
 _WORD = r"[^\W\d_]"
 
 

@@ -69,6 +69,10 @@ class Evidence:
         return np.log2(self._uniform_counts.sum() * self._sample.scale / self._usual_count)
 
     @property
+    def filled(self) -> float:
+        return float(np.mean(self.codes >= 0))
+
+    @property
     def recurring(self) -> float:
         """The share of the records whose value another holds too; less than that in a sample."""
         counts = np.bincount(self.codes[self.codes >= 0])
