@@ -112,6 +112,7 @@ def mistakes(text, overrides=()):
         ),
         ("min: 1900-01-01", "pattern: '('", 6, "no regular expression"),
         ("ignore: [007]", "ignore: 007", 5, "must be a list"),
+        ("{type: date, ", "{type: date, split: ';', ", 29, "holds several values"),
         ("ignore: [007]", "region: US", 5, "is for phone fields"),
         ("of: [name, zip]", "of: [name]", 7, "two or more"),
         ("method: add", "method: stack", 33, "needs `into`"),
@@ -149,6 +150,23 @@ def test_warnings():
     assert re.match("p.yaml:12: .*under 10", light) and re.match("p.yaml:15: .*under 80", low)
     (unused,) = parse_policy(edited(("household, person]", "household]"))).warnings
     assert "no pass runs it" in unused
+    (no_edits,) = parse_policy(edited(("levenshtein", "edits"))).warnings
+    assert "without a `distance`" in no_edits
+    (shared,) = parse_policy(
+        edited(("rules: [household, person]", "\nfinal: {rules: [person]}"))
+    ).warnings
+    assert "those of `final` too" in shared
+
+
+def test_a_word_list_without_words_is_refused(tmp_path):
+    (tmp_path / "single.csv").write_text("Bob\nRobert\n")
+    (tmp_path / "empty.csv").write_text("\n")
+    for using, words in (
+        ("synonym, thesaurus: single.csv", "has no synonyms"),
+        ("double_metaphone, dictionary: empty.csv", "has no words"),
+    ):
+        with pytest.raises(PolicyError, match=f"policy:13: .*{words}"):
+            parse_policy(edited(("levenshtein", using)), folder=str(tmp_path))
 
 
 def test_scalars_stay_as_written():

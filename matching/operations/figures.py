@@ -3,7 +3,7 @@
 from typing import Any
 
 from matching.pipeline import Job, Outcome
-from matching.policy.checks import absent_sources
+from matching.policy.advice import absent_sources
 from matching.stages import statistics, tables
 from matching.stages.frames import together
 from matching.stages.index import ADDED, REMOVED, UPDATED

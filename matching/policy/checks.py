@@ -8,9 +8,8 @@ from matching.kernels.fields import standard_values
 from matching.kernels.keys import CHARACTERS
 from matching.kernels.phonetics import CODES
 from matching.kernels.standardizers import FIELD_TYPES
-from matching.policy.comparisons import is_multivalued
 from matching.policy.document import Path, Problem
-from matching.policy.model import FieldRule, Guards, Pass, Settings, Valid, WindowPart
+from matching.policy.model import FieldRule, Pass, Settings, Valid, WindowPart
 from matching.policy.readers import field_spec
 
 Problems = Iterator[Problem]
@@ -36,30 +35,30 @@ def check_layout(settings: Settings) -> Problems:
         yield from _check_field(settings, ("fields", name), rule)
     for name, one in settings.passes.items():
         yield from _check_pass(settings, ("passes", name), one)
-    yield from _check_guards(settings, ("guards",), settings.guards)
+    for path, guards in settings.all_guards.items():
+        for number, one in enumerate(guards.no_conflict):
+            place = (*path, "no_conflict", number)
+            yield from check_reference(settings, place, one.field, one.part)
     if settings.final:
         yield from _check_rule_names(settings, ("final",), settings.final.rules)
-        yield from _check_guards(settings, ("final", "guards"), settings.final.guards)
     yield from _check_clustering(settings)
+    yield from check_single_values(settings, settings.split_fields)
 
 
-def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
-    """Names of sources that no record has: a misspelt one silently guards or ranks nothing."""
-    golden = settings.golden
-    named: dict[Path, Iterable[str]] = {
-        ("guards", "duplicate_free"): settings.guards.duplicate_free
-    }
-    if settings.final:
-        named["final", "guards", "duplicate_free"] = settings.final.guards.duplicate_free
-    for number, criterion in enumerate(golden.pick):
-        named["golden", "pick", number] = criterion.source
-    for section, rules in (("strategies", golden.strategies), ("columns", golden.columns)):
-        for name, rule in rules.items():
-            named["golden", section, name, "source_weights"] = rule.source_weights
-    for path, names in named.items():
-        for name in names:
-            if sources and name not in sources:
-                yield Problem(path, f'no record has the source "{name}". {suggest(name, sources)}')
+def check_single_values(settings: Settings, multivalued: Collection[str]) -> Problems:
+    """Refuses fields of several values where only one has a meaning."""
+    needs: dict[Path, str] = {}
+    for path, guards in settings.all_guards.items():
+        for number, reference in enumerate(guards.no_conflict):
+            needs[(*path, "no_conflict", number)] = reference.field
+    for name, rule in settings.rules.items():
+        for number, compare in enumerate(rule.compare):
+            if compare.term_frequency:
+                needs["rules", name, "compare", number] = compare.field
+    for place, field in needs.items():
+        if field in multivalued:
+            key = "no_conflict" if "no_conflict" in place else "term_frequency"
+            yield Problem(place, f'"{field}" holds several values, and `{key}` needs one.')
 
 
 def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:
@@ -136,16 +135,6 @@ def _check_window_part(settings: Settings, path: Path, part: WindowPart) -> Prob
 def _check_rule_names(settings: Settings, path: Path, names: tuple[str, ...]) -> Problems:
     for number, name in enumerate(names):
         yield from check_choice((*path, "rules", number), "rule", name, settings.rules)
-
-
-def _check_guards(settings: Settings, path: Path, guards: Guards) -> Problems:
-    for number, reference in enumerate(guards.no_conflict):
-        place = (*path, "no_conflict", number)
-        yield from check_reference(settings, place, reference.field, reference.part)
-        if is_multivalued(settings, reference.field):
-            yield Problem(
-                place, f'"{reference.field}" holds several values, so it cannot conflict.'
-            )
 
 
 def _check_clustering(settings: Settings) -> Problems:

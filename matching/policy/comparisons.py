@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from matching.kernels.comparators import COMPARATORS
-from matching.policy.model import Compare, Settings
+from matching.policy.model import Compare
 
 ELSE = "else"
 LARGEST_WHOLE = 100_000
@@ -87,7 +87,3 @@ def most_points(compare: Compare) -> float:
     """The most that a pair can earn here, term frequency aside."""
     weights = [max(weight, 0) for weight in compare.weights.values()]
     return max(0, compare.weight or 0, sum(weights), *compare.levels.values())
-
-
-def is_multivalued(settings: Settings, name: str) -> bool:
-    return name in settings.fields and bool(settings.fields[name].split)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from matching.errors import PolicyError, suggest
+from matching.policy.advice import advise
 from matching.policy.checks import check_layout
 from matching.policy.document import Document, Problem, read_document
 from matching.policy.golden_checks import check_golden
 from matching.policy.model import POLICY_FORMAT, Settings
 from matching.policy.plan import Plan, make_plan
 from matching.policy.resources import Resources, read_text
-from matching.policy.rule_checks import check_rules, rule_warnings
+from matching.policy.rule_checks import check_rules
 from matching.policy.structure import fit
 
 # Each stage depends on its own sections and on those of the stages before it.
@@ -39,7 +40,7 @@ class Policy:
     @property
     def warnings(self) -> list[str]:
         """What is allowed but looks unwise, each with its line."""
-        return self.document.describe(list(rule_warnings(self.settings)))
+        return self.document.describe(list(advise(self.settings)))
 
     @property
     def fingerprint(self) -> str:

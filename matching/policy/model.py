@@ -296,3 +296,14 @@ class Settings(Section):
     neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
     max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None
+
+    @property
+    def all_guards(self) -> dict[tuple[str, ...], Guards]:
+        """Those of the match key and of the final key, by their place in the policy."""
+        final = {("final", "guards"): self.final.guards} if self.final else {}
+        return {("guards",): self.guards, **final}
+
+    @property
+    def split_fields(self) -> frozenset[str]:
+        """These hold several values. So do fields that read arrays, which only the data shows."""
+        return frozenset(name for name, rule in self.fields.items() if rule.split)

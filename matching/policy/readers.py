@@ -79,15 +79,14 @@ def plan_preparation(
         fields.setdefault(spec.name, spec)
     composites = {name: rule.of for name, rule in settings.fields.items() if rule.of}
     windows = tuple(
-        tuple(_key_part(settings, part, list_fields) for part in one.window)
+        tuple(_key_part(part, list_fields | settings.split_fields) for part in one.window)
         for one in settings.passes.values()
     )
     return readers, Preparation(tuple(fields.values()), composites, windows)
 
 
-def _key_part(settings: Settings, part: WindowPart, list_fields: frozenset[str]) -> KeyPart:
+def _key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
     name = part.field or f"@{part.expression} (key)"
-    several = name in list_fields or comparisons.is_multivalued(settings, name)
     return KeyPart(
         value_column(name, part.part),
         part.take,
@@ -95,7 +94,7 @@ def _key_part(settings: Settings, part: WindowPart, list_fields: frozenset[str])
         part.repeats,
         part.code,
         each_token=part.each == "token",
-        each_value=several or part.each == "value",
+        each_value=name in multivalued or part.each == "value",
     )
 
 
@@ -125,5 +124,5 @@ def _references(settings: Settings) -> Iterator[tuple[str, str | None]]:
         yield from ((field.field, field.part) for reduce in rule.reduce for field in reduce.fields)
     for one in settings.passes.values():
         yield from ((part.field, part.part) for part in one.window if part.field)
-    for guards in (settings.guards, *([settings.final.guards] if settings.final else [])):
+    for guards in settings.all_guards.values():
         yield from ((field.field, field.part) for field in guards.no_conflict)

@@ -26,22 +26,20 @@ class Resources:
 
     def thesaurus(self, name: str, qualifier: str | None) -> list[list[str]]:
         """Groups of words that count as each other's synonyms."""
-        if not name.lower().endswith(".xml"):
-            return self._rows(name)
-        groups = []
-        for entry in self._xml(name).findall(".//{*}entry"):
-            synonyms = [
-                synonym.findtext("{*}term", "")
-                for synonym in entry.findall("{*}synonym")
-                if qualifier is None or qualifier in _qualifiers(entry) + _qualifiers(synonym)
-            ]
-            groups.append([entry.findtext("{*}term", ""), *synonyms])
+        groups = self._entries(name, qualifier) if _is_xml(name) else self._rows(name)
+        if all(len(group) < 2 for group in groups):
+            which = f' with the qualifier "{qualifier}"' if qualifier else ""
+            raise PolicyError(f'"{name}" has no synonyms{which}. An entry needs two words or more.')
         return groups
 
     def dictionary(self, name: str) -> list[str]:
-        if name.lower().endswith(".xml"):
-            return [(word.text or "").strip() for word in self._xml(name).findall(".//{*}word")]
-        return [word for row in self._rows(name) for word in row]
+        if _is_xml(name):
+            words = [(word.text or "").strip() for word in self._xml(name).findall(".//{*}word")]
+        else:
+            words = [word for row in self._rows(name) for word in row]
+        if not words:
+            raise PolicyError(f'"{name}" has no words.')
+        return words
 
     def function(self, name: str) -> UserFunction:
         """Imports `module:function`, looking first in the policy's folder."""
@@ -89,6 +87,17 @@ class Resources:
         finally:
             sys.path.remove(self.folder)
 
+    def _entries(self, name: str, qualifier: str | None) -> list[list[str]]:
+        groups = []
+        for entry in self._xml(name).findall(".//{*}entry"):
+            synonyms = [
+                synonym.findtext("{*}term", "")
+                for synonym in entry.findall("{*}synonym")
+                if qualifier is None or qualifier in _qualifiers(entry) + _qualifiers(synonym)
+            ]
+            groups.append([entry.findtext("{*}term", ""), *synonyms])
+        return groups
+
     def _text(self, name: str) -> str:
         if name not in self.files:
             self.files[name] = read_text(Path(self.folder, name), name)
@@ -118,6 +127,10 @@ def read_text(path: Path, name: str) -> str:
         raise PolicyError(f'"{name}" is not UTF-8 text. Save it as UTF-8.') from None
     except ValueError:
         raise PolicyError(f"{name!r} cannot be the name of a file.") from None
+
+
+def _is_xml(name: str) -> bool:
+    return name.lower().endswith(".xml")
 
 
 def _qualifiers(element: ElementTree.Element) -> list[str]:

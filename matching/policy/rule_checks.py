@@ -1,4 +1,4 @@
-"""Whether a policy's rules can work, and what in them looks unwise."""
+"""Whether a policy's rules can work."""
 
 import math
 import re
@@ -14,9 +14,8 @@ from matching.policy.model import FUNCTION_NAME, Compare, Rule, Settings
 from matching.policy.resources import Resources
 
 _OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
+_OF_WEIGHTED = {"one_blank", "both_blank", "term_frequency", "floor"}
 _UNITS = {"number": ("absolute", "percent"), "date": ("days", "months", "years")}
-_LIGHT_WEIGHT = 10
-_LOW_MERGE = 80
 
 
 def check_rules(settings: Settings, resources: Resources) -> Problems:
@@ -33,24 +32,6 @@ def check_rules(settings: Settings, resources: Resources) -> Problems:
                 )
         yield from _check_totals(path, rule)
         yield from _check_thresholds(resources, path, rule)
-
-
-def rule_warnings(settings: Settings) -> Problems:
-    run = {name for one in settings.passes.values() for name in one.rules or settings.rules}
-    for name, rule in settings.rules.items():
-        if name not in run | set(settings.final.rules if settings.final else ()):
-            yield Problem(("rules", name), "no pass runs it.")
-        if rule.scoring != "percent":
-            continue
-        for number, compare in enumerate(rule.compare):
-            for one in comparisons.per_member(compare):
-                if not one.required and (weight := comparisons.most_points(one)) < _LIGHT_WEIGHT:
-                    message = f'a weight of {weight:g} is under 10, so "{one.label}" hardly counts.'
-                    yield Problem(("rules", name, "compare", number), message)
-        for number, threshold in enumerate(rule.thresholds):
-            if threshold.action == "merge" and threshold.at < _LOW_MERGE:
-                message = f"merging at {threshold.at:g}, under 80, risks joining strangers."
-                yield Problem(("rules", name, "thresholds", number), message)
 
 
 def check_choice_or_function(
@@ -105,36 +86,22 @@ def _check_type(
 
 
 def _check_weight(settings: Settings, path: Path, rule: Rule, compare: Compare) -> Problems:
-    ways = [
-        compare.required,
-        compare.weight is not None,
-        bool(compare.weights),
-        bool(compare.levels),
-    ]
-    if sum(ways) != 1:
-        yield Problem(
-            path,
-            f'"{compare.label}" needs exactly one of `weight`, `weights`, `levels` and `required`.',
-        )
-    if compare.required and {"one_blank", "both_blank", "term_frequency", "floor"} & set(
-        compare.given
-    ):
+    ways = (compare.required, compare.weight is not None, compare.weights, compare.levels)
+    if sum(map(bool, ways)) != 1:
+        choices = "`weight`, `weights`, `levels` and `required`"
+        yield Problem(path, f'"{compare.label}" needs exactly one of {choices}.')
+    if compare.required and _OF_WEIGHTED.intersection(compare.given):
         yield Problem(path, "a required comparison has no floor, blank handling or term frequency.")
-    if compare.weights and compare.field in settings.fields:
-        members = settings.fields[compare.field].of
-        if set(compare.weights) != set(members):
-            yield Problem(
-                (*path, "weights"), "`weights` takes one weight for each member of a composite."
-            )
-    if rule.scoring == "percent":
-        points = [compare.weight or 0, *compare.weights.values(), *compare.levels.values()]
-        if min(points) < 0 or compare.term_frequency:
-            yield Problem(path, "negative points and term frequencies need `scoring: points`.")
+    field = settings.fields.get(compare.field)
+    if compare.weights and field and set(compare.weights) != set(field.of):
+        message = "`weights` takes one weight for each member of a composite."
+        yield Problem((*path, "weights"), message)
+    least = min([compare.weight or 0, *compare.weights.values(), *compare.levels.values()])
+    if rule.scoring == "percent" and (least < 0 or compare.term_frequency):
+        yield Problem(path, "negative points and term frequencies need `scoring: points`.")
     skips = any("skip" in (other.one_blank, other.both_blank) for other in rule.compare)
     if compare.term_frequency and skips:
         yield Problem(path, "`term_frequency` cannot share a rule with `skip`, which rescales.")
-    if compare.term_frequency and comparisons.is_multivalued(settings, compare.field):
-        yield Problem(path, "`term_frequency` is for fields of one value.")
 
 
 def _check_levels(path: Path, compare: Compare) -> Problems:
@@ -162,9 +129,7 @@ def _check_options(path: Path, compare: Compare, used: list[str]) -> Problems:
     if "date" in used and not comparisons.is_whole(compare.tolerance):
         yield Problem((*path, "tolerance"), "a date's tolerance is a whole number, up to 100,000.")
     for key in ("five_nine", "nine_nine"):
-        if (points := getattr(compare, key)) is not None and not 0 <= points <= (
-            compare.weight or 0
-        ):
+        if not 0 <= (getattr(compare, key) or 0) <= max(compare.weight or 0, 0):
             yield Problem((*path, key), f"`{key}` must be from 0 to the comparison's `weight`.")
 
 
@@ -185,7 +150,7 @@ def _check_word_lists(
         yield Problem((*path, "filter"), "`filter` chooses by qualifier in an XML `thesaurus`.")
     if thesaurus := compare.thesaurus:
         yield from _check_resource(
-            (*path, "thesaurus"), lambda: resources.thesaurus(thesaurus, None)
+            (*path, "thesaurus"), lambda: resources.thesaurus(thesaurus, compare.filter)
         )
     if dictionary := compare.dictionary:
         yield from _check_resource((*path, "dictionary"), lambda: resources.dictionary(dictionary))

@@ -16,7 +16,8 @@ from matching.kernels import preparation as kernel
 from matching.kernels.columns import PREFIX, RECORD, raw_column, state_column
 from matching.kernels.fields import Field, State
 from matching.kernels.preparation import Conventions
-from matching.policy.document import Path, Problem
+from matching.policy.checks import check_single_values
+from matching.policy.document import Problem
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.policy.readers import Reader
@@ -49,7 +50,8 @@ def plan_for(policy: Policy, records: DataFrame) -> Plan:
     lists = frozenset(
         name for name, reader in readers.items() if isinstance(_type(users, reader), T.ArrayType)
     )
-    _check_lists(policy, lists)
+    if problems := list(check_single_values(policy.settings, lists)):
+        raise policy.refuse(problems)
     return policy.plan(lists)
 
 
@@ -194,23 +196,3 @@ def _check(users: DataFrame, reader: Reader) -> Iterator[Problem]:
         except (AnalysisException, ParseException) as error:
             reason = str(error).strip().splitlines()[0].partition("] ")[2].partition(" SQLSTATE")[0]
             yield Problem(reader.path, f'the SQL "{reader.expression}" cannot be used: {reason}')
-
-
-def _check_lists(policy: Policy, lists: frozenset[str]) -> None:
-    settings = policy.settings
-    single: list[tuple[Path, str]] = [
-        (("guards", "no_conflict"), one.field) for one in settings.guards.no_conflict
-    ]
-    for name, rule in settings.rules.items():
-        single += [
-            (("rules", name, "compare", n), one.field)
-            for n, one in enumerate(rule.compare)
-            if one.term_frequency
-        ]
-    problems = [
-        Problem(path, f'"{name}" reads an array, and this needs one value.')
-        for path, name in single
-        if name in lists
-    ]
-    if problems:
-        raise policy.refuse(problems)

@@ -1,0 +1,61 @@
+"""What a policy may do, but probably does not mean to."""
+
+from collections.abc import Collection, Iterable
+
+from matching.errors import suggest
+from matching.policy import comparisons
+from matching.policy.checks import Problems
+from matching.policy.document import Path, Problem
+from matching.policy.model import Rule, Settings
+
+_LIGHT_WEIGHT = 10
+_LOW_MERGE = 80
+
+
+def advise(settings: Settings) -> Problems:
+    of_final = settings.final.rules if settings.final else ()
+    of_passes = {name for one in settings.passes.values() for name in one.rules or settings.rules}
+    for name, rule in settings.rules.items():
+        if name not in of_passes and name not in of_final:
+            yield Problem(("rules", name), "no pass runs it.")
+        yield from _on_edits(("rules", name), rule)
+        if rule.scoring == "percent":
+            yield from _on_percent_rule(("rules", name), rule)
+    for name, one in settings.passes.items():
+        if of_final and not one.rules and set(of_final) != set(settings.rules):
+            yield Problem(("passes", name), "it names no `rules`, so it runs those of `final` too.")
+
+
+def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
+    """Names of sources that no record has: a misspelt one silently guards or ranks nothing."""
+    golden = settings.golden
+    named: dict[Path, Iterable[str]] = {}
+    for place, guards in settings.all_guards.items():
+        named[(*place, "duplicate_free")] = guards.duplicate_free
+    for number, criterion in enumerate(golden.pick):
+        named["golden", "pick", number] = criterion.source
+    for section, rules in (("strategies", golden.strategies), ("columns", golden.columns)):
+        for name, rule in rules.items():
+            named["golden", section, name, "source_weights"] = rule.source_weights
+    for path, names in named.items():
+        for name in names:
+            if sources and name not in sources:
+                yield Problem(path, f'no record has the source "{name}". {suggest(name, sources)}')
+
+
+def _on_edits(path: Path, rule: Rule) -> Problems:
+    for number, compare in enumerate(rule.compare):
+        if compare.using == "edits" and not compare.levels and "distance" not in compare.given:
+            yield Problem((*path, "compare", number), "without a `distance`, `edits` allows none.")
+
+
+def _on_percent_rule(path: Path, rule: Rule) -> Problems:
+    for number, compare in enumerate(rule.compare):
+        for one in comparisons.per_member(compare):
+            if not one.required and (weight := comparisons.most_points(one)) < _LIGHT_WEIGHT:
+                message = f'a weight of {weight:g} is under 10, so "{one.label}" hardly counts.'
+                yield Problem((*path, "compare", number), message)
+    for number, threshold in enumerate(rule.thresholds):
+        if threshold.action == "merge" and threshold.at < _LOW_MERGE:
+            message = f"merging at {threshold.at:g}, under 80, risks joining strangers."
+            yield Problem((*path, "thresholds", number), message)
