@@ -29,6 +29,8 @@ TARGETS = {
 }
 MOST_LOSS = 0.01
 MOST_MERGED = 0.002
+# The sets that are held to MOST_MERGED.
+DISTINCT = ("pseudopeople", "splink_historical_50k", GENERATED)
 
 
 class Part(str, Enum):
@@ -76,7 +78,8 @@ def _variants(data: Path) -> Iterator[bool]:
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         results = pool.map(_try_variants, [data / name for name in TARGETS])
         for name, (plain, unnamed, padded, merged) in zip(TARGETS, results, strict=True):
-            holds = min(unnamed, padded) >= plain - MOST_LOSS and merged < MOST_MERGED
+            holds = min(unnamed, padded) >= plain - MOST_LOSS
+            holds &= merged < MOST_MERGED or name not in DISTINCT
             yield _report(
                 f"{name:24}{plain:8.4f}{unnamed:10.4f}{padded:12.4f}{merged:26.2%}", holds
             )

@@ -146,13 +146,15 @@ def _neighbours(
     whole_name = evidence[anchor].kind != "given_name"
     alike = {anchor: 0.3} if whole_name else {}
     close = {anchor: len(evidence[anchor].ladder) // 2} if whole_name else {}
-    household = PairClass(records / 2, dict.fromkeys(shared, 0.7) | alike, only_loosely=close)
+    # If the companies at one address nearly all have similar names, they are not neighbours.
+    unlike = 0.5 if evidence[anchor].kind == "company" else 0
+    household = PairClass(records / 2, dict.fromkeys(shared, 0.7) | alike, {}, close, unlike)
     building = {f: 0.1 if evidence[f].kind in ("surname", "phone") else 0.6 for f in shared}
     district = {f: 0.7 if evidence[f].bits < np.log2(records) - 4 else 0.02 for f in shared}
     classes = [household, PairClass(records * 2, building), PairClass(records * 10, district)]
     if evidence[anchor].kind in ("text", "company") and _of_kind(evidence, "street", "phone"):
         premises = {f: MATCH for f in shared if evidence[f].kind != "text"}
-        classes.append(PairClass(records / 20, alike, premises, close))
+        classes.append(PairClass(records / 20, alike, premises, close, unlike))
     if dates and evidence[anchor].kind != "company":
         at_home = dict.fromkeys([*shared, *alike], position)
         bound = (RELATIVES_ALIKE, position, tuple(_of_kind(evidence, "surname")[:1]))

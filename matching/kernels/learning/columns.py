@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from matching.kernels.learning.vocabulary import (
+    INSTITUTION,
     LEGAL_FORM,
     STREET_WORD,
     folded,
@@ -91,6 +92,7 @@ class Values:
     def is_like_names(self) -> bool:
         """Two to four words of letters, of which the first and the last each take many values."""
         fits = self.matching(rf"(?:{_WORD}[-'.]*)+,?(?: (?:{_WORD}[-'.]*)+){{1,3}}") > 0.85
+        fits = fits and self.containing(INSTITUTION.pattern) < 0.1
         return fits and all(Values(self.words.str[end]).bits > 4.5 for end in (0, -1))
 
     def given_name_share(self, position: int) -> float:
@@ -195,6 +197,8 @@ def _name_kind(hint: str | None, values: Values) -> str | None:
         return None
     if hint in ("given_name", "surname", "full_name", "company"):
         return hint
+    if (institutions := values.containing(INSTITUTION.pattern)) > 0.1:
+        return "company" if institutions > 0.4 and values.bits > 7 else None
     named = max(values.given_name_share(0), values.given_name_share(-1)) > 0.25
     return "full_name" if named and 1.7 < values.mean_words < 4.5 else None
 

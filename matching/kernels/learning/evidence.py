@@ -141,7 +141,11 @@ class Evidence:
 
 
 def gather_evidence(readings: Sequence[Reading], sample: Sample) -> list[Evidence]:
-    people = any(reading.column.kind in ("given_name", "full_name") for reading in readings)
+    people = any(
+        reading.column.kind in ("given_name", "full_name")
+        and reading.filled() > len(sample.table) / 2
+        for reading in readings
+    )
     return [
         Evidence(reading, part, kind, sample)
         for reading in readings

@@ -32,6 +32,8 @@ class PairClass:
     borrowed: Mapping[int, int] = field(default_factory=dict)
     # Own fields in which close agreement is still chance, each with its number of close levels.
     only_loosely: Mapping[int, int] = field(default_factory=dict)
+    # Such fields must differ outright in at least this share of the class's pairs.
+    unlike: float = 0
     # At most this share of the pairs of that class which agree exactly in these fields.
     bound: tuple[float, int, tuple[int, ...]] | None = None
     # The pairs that fall into both of these classes by chance.
@@ -141,6 +143,7 @@ def _constrain(classes: Sequence[PairClass], rates: list[np.ndarray], pairs: np.
         for name, close in kind.only_loosely.items():
             own, chance = rates[name][index], rates[name][STRANGERS]
             own[:close] = chance[:close]
+            own[-1] = max(own[-1], own[close:-1].sum() * kind.unlike / (1 - kind.unlike))
             own[close:] *= chance[close:].sum() / own[close:].sum()
         if kind.overlap_of:
             pairs[index] = pairs[list(kind.overlap_of)].prod() / pairs.sum()

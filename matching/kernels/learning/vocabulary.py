@@ -41,6 +41,10 @@ LEGAL_FORM = re.compile(
     r"\b(?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|llp|plc|pty|gmbh|ag|kg|ug"
     r"|sa|sas|sarl|srl|spa|sl|ltda|lda|bv|nv|ab|oy|oyj|aps|kk|ооо|оао|зао)\b|公司|会社"
 )
+INSTITUTION = re.compile(
+    r"\b(?:academ|associa|asocia|cafe|cent(?:er|re|ro)\b|church|clini[cq]|college|ecole|escuela"
+    r"|found?ation|group|hospital|hotel|institut|restaurant|school|schule|scuola|service|universi)"
+)
 STREET_WORD = re.compile(
     r"\b(?:st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|way|ct|court|pl|place"
     r"|crescent|rue|chemin|calle|avenida|via|viale|rua|ul|ulica|ул|улица)\b"
