@@ -45,11 +45,11 @@ def groups(rows, key="pivot_id", among=None):
     return sorted(found.values())
 
 
-def test_two_passes_resolve_to_two_groups_or_to_one(spark, tmp_path):
-    for third_ssn, expected in (("", ["1238", "4567"]), ("000578398", ["12345678"])):
-        text = HOUSEHOLDS.format(third_ssn=third_ssn)
-        store = run_on_text(spark, CONF / "multi_match.yaml", text, tmp_path)
-        assert groups(store.table("match_keys").collect(), "match_key") == expected
+@pytest.mark.parametrize(("ssn", "expected"), [("", ["1238", "4567"]), ("000578398", ["12345678"])])
+def test_two_passes_resolve_to_two_groups_or_to_one(spark, tmp_path, ssn, expected):
+    text = HOUSEHOLDS.format(third_ssn=ssn)
+    store = run_on_text(spark, CONF / "multi_match.yaml", text, tmp_path)
+    assert groups(store.table("match_keys").collect(), "match_key") == expected
 
 
 def test_the_latest_record_with_the_longest_name_and_the_highest_amount(spark, tmp_path):

@@ -121,7 +121,7 @@ def best_of_rules(
     """Each pair's winning rule, threshold and score, among the rules `allowed` for the pair."""
     winner, threshold = np.full((2, len(i)), -1, np.int32)
     score, strength = np.full(len(i), np.nan), np.full(len(i), np.inf)
-    for number in np.flatnonzero(allowed.any(axis=0)):
+    for number in np.flatnonzero(allowed.any(axis=0)).tolist():
         scorer = Scorer(rules[number], batch)
         scores = scorer.scores(i, j)
         reached = scorer.thresholds(scores)

@@ -36,9 +36,9 @@ def check_layout(settings: Settings) -> Problems:
     for name, one in settings.passes.items():
         yield from _check_pass(settings, ("passes", name), one)
     for path, guards in settings.all_guards.items():
-        for number, one in enumerate(guards.no_conflict):
-            place = (*path, "no_conflict", number)
-            yield from check_reference(settings, place, one.field, one.part)
+        for number, reference in enumerate(guards.no_conflict):
+            place: Path = (*path, "no_conflict", number)
+            yield from check_reference(settings, place, reference.field, reference.part)
     if settings.final:
         yield from _check_rule_names(settings, ("final",), settings.final.rules)
     yield from _check_clustering(settings)

@@ -300,8 +300,10 @@ class Settings(Section):
     @property
     def all_guards(self) -> dict[tuple[str, ...], Guards]:
         """Those of the match key and of the final key, by their place in the policy."""
-        final = {("final", "guards"): self.final.guards} if self.final else {}
-        return {("guards",): self.guards, **final}
+        found: dict[tuple[str, ...], Guards] = {("guards",): self.guards}
+        if self.final:
+            found["final", "guards"] = self.final.guards
+        return found
 
     @property
     def split_fields(self) -> frozenset[str]:

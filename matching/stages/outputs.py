@@ -138,16 +138,16 @@ def _with_records(request: Request, links: DataFrame) -> DataFrame:
 def _pairs(request: Request, pairs: DataFrame, more: list[Column]) -> DataFrame:
     new = F.col(f"{_LEFT}_new") | F.col(f"{_RIGHT}_new")
     kept = request.filtered(pairs, F.lit(True), F.col("score"), new, new)
-    ours = [*identity(_LEFT, "left"), *identity(_RIGHT, "right"), "pass", "rule", "score", *more]
+    ends = [*identity(_LEFT, "left"), *identity(_RIGHT, "right")]
     sides = (sql.user_columns(_side(request, end)) for end in (_LEFT, _RIGHT))
     side_by_side = [sql.column(name) for both in zip(*sides, strict=True) for name in both]
-    return kept.orderBy(_LEFT, _RIGHT).select(*ours, *side_by_side)
+    return kept.orderBy(_LEFT, _RIGHT).select(*ends, "pass", "rule", "score", *more, *side_by_side)
 
 
 def _best_match(request: Request) -> DataFrame:
     across = groupings.both_ways(request.merges).where(sql.source_of() != sql.source_of(PARTNER))
     best = groupings.strongest(across).withColumnRenamed(RECORD, _MASTER)
-    masters = _side(request, _MASTER).where(sql.source_of(_MASTER) == request.master)
+    masters = _side(request, _MASTER).where(sql.source_of(_MASTER) == F.lit(request.master))
     frame = masters.join(best, _MASTER, "left").join(_side(request, PARTNER), PARTNER, "left")
     new, has_partner = F.col(f"{_MASTER}_new"), F.col(PARTNER).isNotNull()
     related = new | F.col(f"{PARTNER}_new")
