@@ -43,6 +43,8 @@ _SETTINGS = {
     # once for the driver's class loader and again for the executor's.
     "spark.sql.codegen.cache.maxEntries": "4000",
     "spark.sql.artifact.isolation.enabled": "false",
+    # It doubles its work with each renamed column that a filter names.
+    "spark.sql.constraintPropagation.enabled": "false",
     # Recording where each column expression was written costs several calls into the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     # With no UI nobody reads the plans and history that Spark would render and keep for it.

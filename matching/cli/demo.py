@@ -37,7 +37,7 @@ def demo(
     display.say("\nLook further:", "bold")
     display.say(_line("export", store, "golden_records", "--to", out / "golden.xlsx"))
     display.say(_line("report", store, "--out", out / "report.html"))
-    display.say(_line("workbench", policy, "--input", customers, "--store", store))
+    display.say(_line("workbench", store, "--policy", policy))
 
 
 def _invent(folder: Path, count: int) -> tuple[str, str]:

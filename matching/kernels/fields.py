@@ -130,8 +130,10 @@ def _standardize(spec: Field, folded: pa.Array, second: bool) -> tuple[pa.Array,
     if spec.kind.standardize:
         return empty_to_null(spec.kind.standardize(folded)), states
     assert spec.kind.read
-    both = [spec.kind.read(text) for text in folded.to_pylist()]
-    first, other = (pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1))
+    known = spec.kind.shortcut(folded) if spec.kind.shortcut else pa.nulls(len(folded), pa.string())
+    both = [spec.kind.read(text) for text in folded.filter(known.is_null()).to_pylist()]
+    sides = (pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1))
+    first, other = (pc.replace_with_mask(known, known.is_null(), side) for side in sides)
     if spec.second_convention is not None:
         return other if second else first, states
     states[_mask(pc.and_(first.is_valid(), other.is_null()))] = State.FIRST_ONLY

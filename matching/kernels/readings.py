@@ -10,7 +10,11 @@ from datetime import datetime, timezone
 from decimal import Decimal
 from functools import lru_cache
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser
+
+from matching.kernels.text import null_where, replace
 
 Readings = tuple[str | None, str | None]
 
@@ -18,7 +22,17 @@ _TIME = r"(?:[ t]+(\d{1,2}:\d\d.*))?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/. 年] ?(\d\d?)[-/. 月] ?(\d\d?)[日.]?{_TIME}", re.ASCII)
 _COMPACT = re.compile(rf"(\d{{4}})(\d\d)(\d\d){_TIME}", re.ASCII)
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}", re.ASCII)
-_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAME = re.compile("|".join(_MONTHS))
+_MONTH = rf"(?P<month>{_MONTH_NAME.pattern})"
+_DAY_THEN_NAME = re.compile(rf"(?P<day>\d\d?)[- ]{_MONTH}[- ](?P<year>\d{{4}})", re.ASCII)
+_NAME_THEN_DAY = re.compile(rf"{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})", re.ASCII)
+# Days that every year has.
+_ISO_DAY = (
+    r"[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])"
+    r"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+)
+_ISO_TIME = r"(?:[ t](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?"
 # Fixed, so that a value means the same in every year that it is read.
 _FIRST_YEAR_OF_TWO_DIGITS = 1940
 _FIRST_YEAR = 1000
@@ -29,6 +43,22 @@ _DECORATION = re.compile(r"[$€£¥₹]|(?<!\d)\s|\s(?!\d)|[\s'](?=\d{3}(?!\d))
 _PLAIN_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:M\d*)?|M\d+)(?:e[+-]?\d{1,2})?"
 _POINT_NUMBER = re.compile(_PLAIN_NUMBER.replace("G", ",").replace("M", r"\."), re.ASCII)
 _COMMA_NUMBER = re.compile(_PLAIN_NUMBER.replace("G", r"\.").replace("M", ","), re.ASCII)
+
+
+def iso_dates(folded: pa.Array) -> pa.Array:
+    """`read_date` for the commonest spelling, with no Python call for a value; else null."""
+    return pc.utf8_slice_codeunits(_iso(folded), 0, len("2000-01-01"))
+
+
+def iso_moments(folded: pa.Array) -> pa.Array:
+    """`read_moment` for the commonest spelling; else null."""
+    return replace(pc.replace_substring(pc.ascii_upper(_iso(folded)), " ", "T"), "T00:00:00$")
+
+
+def _iso(folded: pa.Array) -> pa.Array:
+    return null_where(
+        folded, pc.invert(pc.match_substring_regex(folded, f"^{_ISO_DAY}{_ISO_TIME}$"))
+    )
 
 
 @lru_cache(maxsize=1 << 17)
@@ -97,6 +127,9 @@ def _moments(text: str) -> tuple[datetime | None, datetime | None]:
     if found := _YEAR_LAST.fullmatch(text):
         one, other, year, time = found.groups()
         return _moment(year, one, other, time), _moment(year, other, one, time)
+    if found := _DAY_THEN_NAME.fullmatch(text) or _NAME_THEN_DAY.fullmatch(text):
+        month = str(_MONTHS.index(found["month"]) + 1)
+        return (_moment(found["year"], month, found["day"], None),) * 2
     return (_spelled_moment(text) if _MONTH_NAME.search(text) else None,) * 2
 
 

@@ -27,12 +27,16 @@ _NO_EMAIL = r"(?:no|none|na|null|no-?e?mail|no-?reply|unknown)@.*|test@test\..*"
 
 @dataclass(frozen=True)
 class FieldType:
-    """One of `standardize` and `read` is set; `read` where a spelling can have two meanings."""
+    """One of `standardize` and `read` is set; `read` where a spelling can have two meanings.
+
+    `shortcut` gives what `read` would for some values, and null for the rest.
+    """
 
     placeholders: str
     standardize: Step | None = None
     read: Callable[[str], readings.Readings] | None = None
     parts: Mapping[str, Step] = field(default_factory=dict)
+    shortcut: Step | None = None
 
 
 def _code(folded: pa.Array) -> pa.Array:
@@ -73,6 +77,7 @@ FIELD_TYPES: dict[str, FieldType] = {
     "date": FieldType(
         _NO_DATE,
         read=readings.read_date,
+        shortcut=readings.iso_dates,
         parts={"year": _characters(0, 4), "month": _characters(5, 7), "day": _characters(8, 10)},
     ),
     "integer": FieldType(_NO_CODE, read=readings.read_integer),
@@ -81,8 +86,8 @@ FIELD_TYPES: dict[str, FieldType] = {
 
 # For columns that order golden values without being declared as fields.
 ORDERING_TYPES: dict[str, FieldType] = {
-    "moment": FieldType(_NO_DATE, read=readings.read_moment),
-    "sortable": FieldType(_NO_VALUE, read=readings.read_sortable),
+    "moment": FieldType(_NO_DATE, read=readings.read_moment, shortcut=readings.iso_moments),
+    "sortable": FieldType(_NO_VALUE, read=readings.read_sortable, shortcut=readings.iso_moments),
 }
 
 # The value as it came in, for comparisons to which case or accents matter.

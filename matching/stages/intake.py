@@ -207,7 +207,9 @@ def _conform(frame: DataFrame, targets: dict[str, T.DataType]) -> DataFrame:
     for name, target in targets.items():
         own = present.get(name.strip().casefold())
         value = _convert(column(own), frame.schema[own].dataType, target) if own else null(target)
-        values.append(value.alias(name))
+        # Spark's reasoning about a caller's filter doubles with each alias of a column it names.
+        is_as_wanted = own == name and frame.schema[own].dataType == target
+        values.append(value if is_as_wanted else value.alias(name))
     return frame.select(*values, *(name for name in frame.columns if name.startswith(PREFIX)))
 
 
