@@ -26,6 +26,7 @@ CLUSTERS = {
     "letters": [("a", "", None), ("a", "B", "56"), ("a", "A", "100"), ("a", "B", "420")],
     "blank": [("a", None, None), ("a", "", ""), ("a", " \t", " "), ("a", "n/a", "n/a")],
     "foreign": [("a", "山田", "٠.١"), ("a", "Иван", "０.２"), ("a", "محمد", "0.3")],
+    "placeholder": [("a", "zzz", ""), ("a", "A", "")],
     "loner": [("a", " As it  Came ", "7")],
     "weighted": [
         ("x", "Alexander", ""),
@@ -67,6 +68,7 @@ def golden_columns():
         "distinct": {"method": "join", "from": "text", "separator": ", ", "distinct": True},
         "weighted": WEIGHTS,
         "one_source": WEIGHTS | {"max_sources": 1},
+        "id_of_highest": {"from": "id", "highest": "text"},
         "newest": {"from": "text", "max_values": 3},
         "described": {"from": "text", "method": "own_methods:describe", "lowest": "length(text)"},
     }
@@ -102,7 +104,7 @@ def store(spark, tmp_path_factory):
     folder = tmp_path_factory.mktemp("methods")
     (folder / "own_methods.py").write_text(OWN_METHODS)
     policy = policy_of(
-        {"cluster": "text", "text": "text"},
+        {"cluster": "text", "text": {"ignore": ["zzz"]}},
         {"rule": points_rule({"field": "cluster", "weight": 1})},
         {"cluster": {"window": ["cluster"]}},
         folder,
@@ -154,6 +156,11 @@ def test_ranked(golden):
     assert golden["weighted"].weighted == ["Alan", "Alexander", "Al"]
     assert golden["weighted"].one_source == ["Al"]
     assert golden["five"].newest == ["D", "B", "E"]
+
+
+def test_a_fields_placeholders_are_ordered_last(golden):
+    assert golden["letters"].id_of_highest == "letters8"
+    assert golden["placeholder"].id_of_highest == "placeholder8"
 
 
 def test_a_function_gets_each_value_with_its_source_time_and_record(golden):

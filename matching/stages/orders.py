@@ -23,15 +23,15 @@ def own_order(settings: Settings, rule: ColumnRule | Criterion) -> list[Column]:
     """The order of `highest` or `lowest`, if either is set."""
     if not (expression := rule.highest or rule.lowest):
         return []
-    declared = field_reading(settings, bare_column(expression))
-    placeholders_last = [_is_blank_field(declared).asc()] if declared else []
-    field = typed_field(settings, "sortable", expression)
-    return placeholders_last + _typed(field, descending=bool(rule.highest))
+    value = F.col(value_column(typed_field(settings, "sortable", expression)))
+    if declared := field_reading(settings, bare_column(expression)):
+        value = F.when(~_is_blank_field(declared), value)
+    return _typed(value, descending=bool(rule.highest))
 
 
-def newest_first(settings: Settings) -> list[Column]:
+def by_time(settings: Settings, newest_first: bool = True) -> list[Column]:
     field = time_field(settings)
-    return _typed(field, descending=True) if field else []
+    return _typed(F.col(value_column(field)), newest_first) if field else []
 
 
 def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
@@ -50,7 +50,7 @@ def data_columns(settings: Settings, records: DataFrame) -> list[str]:
 
 def _criterion(settings: Settings, records: DataFrame, criterion: Criterion) -> list[Column]:
     if criterion.by in ("latest", "earliest"):
-        return _typed(time_field(settings) or "", descending=criterion.by == "latest")
+        return by_time(settings, newest_first=criterion.by == "latest")
     if criterion.by == "pivot":
         return [F.asc(RECORD)]
     if criterion.source:
@@ -86,8 +86,7 @@ def _words(settings: Settings, records: DataFrame, name: str) -> Column:
     return F.when(is_blank(settings, records, name), 0).otherwise(count)
 
 
-def _typed(field: str, descending: bool) -> list[Column]:
+def _typed(value: Column, descending: bool) -> list[Column]:
     """Standard dates and times sort as text; numbers do not. Blanks go last either way."""
-    value = F.col(value_column(field))
     keys = [F.when(value.rlike(_NUMBER), value.cast("double")), value]
     return [key.desc_nulls_last() if descending else key.asc_nulls_last() for key in keys]

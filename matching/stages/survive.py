@@ -90,10 +90,10 @@ class _Merger:
         return Candidates(name, rule, value, kind, blank, self._rank(rule), number)
 
     def _rank(self, rule: ColumnRule) -> Column:
-        by_time = rule.method == "ranked"
-        key = (rule.highest, rule.lowest, by_time)
+        is_ranked = rule.method == "ranked"
+        key = (rule.highest, rule.lowest, is_ranked)
         if key not in self._ranks:
-            recency = orders.newest_first(self._settings) if by_time else []
+            recency = orders.by_time(self._settings) if is_ranked else []
             order = [*orders.own_order(self._settings, rule), *recency, *self._pick]
             self._ranks[key] = self.sheet.add(0, F.row_number().over(cluster().orderBy(*order)))
         return self._ranks[key]
