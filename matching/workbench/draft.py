@@ -11,7 +11,7 @@ from matching.policy.document import Path as PolicyPath
 from matching.policy.document import read_document
 from matching.policy.loading import Policy, parse_policy
 from matching.policy.resources import read_text
-from matching.workbench.editing import copy_section, edit_text
+from matching.workbench.editing import copy_section, data_of, edit_text
 
 _VERSIONS_KEPT = 200
 
@@ -38,7 +38,7 @@ class Draft:
     def data(self) -> Any:
         """What the text says, even where it breaks a rule; None if it is not YAML."""
         try:
-            return read_document(self.text, "policy").data
+            return data_of(self.text)
         except PolicyError:
             return None
 
@@ -70,6 +70,9 @@ class Draft:
             if rule in earlier.settings.rules and rule in now.settings.rules:
                 if earlier.settings.rules[rule] == now.settings.rules[rule]:
                     continue
+                rules = now.settings.rules | {rule: earlier.settings.rules[rule]}
+                if now.settings.model_copy(update={"rules": rules}) == earlier.settings:
+                    return earlier
                 try:
                     return self._parse(copy_section(earlier.text, now.text, ("rules", rule)))
                 except PolicyError:
@@ -80,8 +83,11 @@ class Draft:
         """Goes back to the last valid version if the text is invalid, else to the one before."""
         if self.problems and rule in self.policy.settings.rules:
             self.replace(copy_section(self.policy.text, self.text, ("rules", rule)))
-        elif earlier := self.policy if self.problems else self.previous(rule):
-            self.replace(earlier.text)
+        elif self.problems:
+            self.replace(self.policy.text)
+        elif earlier := self.previous(rule):
+            path = ("rules", rule or "")
+            self.replace(copy_section(earlier.text, self.text, path) if rule else earlier.text)
         else:
             raise MatchlakeError("There is no earlier version to restore.")
 

@@ -7,6 +7,7 @@ edits are spliced in at the positions that the parser reports, then checked by r
 import json
 import re
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
@@ -22,13 +23,25 @@ _BY_HAND = (
 )
 
 
+# Parsing is most of an edit's time, and each text is asked for several times.
+@lru_cache(maxsize=8)
+def data_of(text: str) -> Any:
+    """What a text says. The answer is shared, so it must not be changed."""
+    return read_document(text, "policy").data
+
+
+@lru_cache(maxsize=8)
+def _nodes_of(text: str) -> Node:
+    return YAML(typ="safe", pure=True).compose(text)
+
+
 def edit_text(text: str, path: Path, value: Any) -> str:
     """Sets a key or a list item, adds it if it is new, or removes it if `value` is None."""
-    expected = deepcopy(read_document(text, "policy").data)
+    expected = deepcopy(data_of(text))
     try:
         _edit_data(expected, path, value)
         edited = _splice(text, path, value, expected)
-        if read_document(edited, "policy").data == expected:
+        if data_of(edited) == expected:
             return edited
     except (LookupError, TypeError, AttributeError, PolicyError):
         pass
@@ -37,7 +50,7 @@ def edit_text(text: str, path: Path, value: Any) -> str:
 
 def copy_section(source: str, target: str, path: Path) -> str:
     """The target with one section as the source has it, comments included."""
-    wanted = read_document(source, "policy").data
+    wanted = data_of(source)
     for step in path:
         wanted = wanted[step]
     plain = edit_text(target, path, wanted)
@@ -46,7 +59,7 @@ def copy_section(source: str, target: str, path: Path) -> str:
     )
     try:
         verbatim = target[:at] + source[start:end] + target[until:]
-        same = read_document(verbatim, "policy").data == read_document(plain, "policy").data
+        same = data_of(verbatim) == data_of(plain)
     except PolicyError:
         same = False
     return verbatim if same else plain
@@ -109,7 +122,7 @@ def _remove(text: str, holder: Node, step: str | int) -> str:
 
 
 def _find(text: str, path: Path) -> Node:
-    node = YAML(typ="safe", pure=True).compose(text)
+    node = _nodes_of(text)
     for step in path:
         node = _child(node, step)
     return node

@@ -32,10 +32,11 @@ def clusters(outcome: Outcome, least: float) -> Listing:
     pivots = outcome.pivots[outcome.sizes > 1]
     scores = outcome.best_scores.reindex(pivots.index)
     scores = scores[(scores >= least) & (pivots != pivots.index)]
-    order = scores.groupby(pivots).min().sort_values(kind="stable").index
+    by_pivot = scores.groupby(pivots)
+    order = by_pivot.min().sort_values(kind="stable").index
 
     def group(position: int) -> Group:
-        own = scores[pivots[scores.index] == order[position]].sort_values(kind="stable")
+        own = by_pivot.get_group(order[position]).sort_values(kind="stable")
         return Group([(order[position], None), *own.items()])
 
     return Listing(len(order), group)
