@@ -155,7 +155,7 @@ class Store:
         *,
         key: str = "match_key",
         entity: str | None = None,
-        examples: int = 5,
+        examples: int = 3,
         brief: bool = False,
         read: Mapping[str, str] | None = None,
     ) -> Evaluation:

@@ -109,6 +109,21 @@ def test_a_placeholder_is_ignored(customers):
     assert "(212) 867-5309" in learned.settings.fields["phone"].ignore
 
 
+def test_a_crowd_of_copies_is_one_entity_and_hides_no_other(customers):
+    first = customers.records.head(1)
+    crowd = pd.concat([first] * 1000).assign(record_id=[f"copy{n}" for n in range(1000)])
+    crowded = replace(customers, records=pd.concat([customers.records, crowd], ignore_index=True))
+    policy = crowded.learn()
+    assert policy.text.startswith("# Learned from 1,800 records")
+    assert customers.accuracy(policy).f1 > 0.97
+    assert replace(customers, records=crowd.head(5)).pivots(policy).nunique() == 1
+
+
+def test_small_sources_are_not_taken_for_duplicate_free(customers):
+    many = customers.records.assign(source=(np.arange(800) % 60).astype(str))
+    assert not replace(customers, records=many).learn().settings.guards.duplicate_free
+
+
 def test_households_on_request():
     table = families()
     homes = replace(table, entities=table.entities.str.partition(".")[0])

@@ -12,6 +12,7 @@ from pyspark.sql import types as T
 from matching.errors import MatchlakeError, suggest
 from matching.kernels.columns import RECORD
 from matching.kernels.decisions import decided_pairs
+from matching.kernels.fields import LONGEST_VALUE
 from matching.kernels.learning.columns import KINDS
 from matching.kernels.learning.model import ENTITIES, Hints, learn
 from matching.kernels.learning.sample import Sample
@@ -53,8 +54,9 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     hints = _hints(records, lesson)
     naming = {find_column(records, lesson.id), find_column(records, lesson.source)}
     names = [name for name in user_columns(records) if name not in {*naming, *hints.left_out}]
-    texts = [as_text(column(name), records.schema[name].dataType).alias(name) for name in names]
-    records = records.select(RECORD, *texts)
+    texts = {name: as_text(column(name), records.schema[name].dataType) for name in names}
+    cut = [text.substr(1, LONGEST_VALUE).alias(name) for name, text in texts.items()]
+    records = records.select(RECORD, *cut)
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
     if lesson.truth:

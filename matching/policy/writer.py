@@ -40,12 +40,13 @@ def write_policy(
 
 def _summary(learned: Learned) -> str:
     """What the learner concluded, in plain words."""
-    start = f"Learned from {learned.seen.sample.records:,} records{_labels(learned.seen.sample)}"
+    sample = learned.seen.sample
+    start = f"Learned from {sample.records + sample.copies:,} records{_labels(sample)}"
     if learned.basis is Basis.NO_DUPLICATES:
         return (
-            f"{start}, which show no sign of duplicates. So this policy merges nothing: it only "
-            "queues close pairs for review, by points that are guesses. If you know of "
-            "duplicates, learn again with --truth, or from data that holds more of them."
+            f"{start}, which show no sign of duplicates, as against namesakes or relatives. So "
+            "this policy merges nothing: it only queues close pairs for review, by points that are "
+            "guesses. If you know of duplicates, learn again with --truth or with more columns."
         )
     if learned.basis is Basis.NAMES:
         return (

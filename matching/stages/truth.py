@@ -30,9 +30,7 @@ def read_truth(truth: Input, record: Record, entity_column: str | None = None) -
 def label_records(records: DataFrame, truth: DataFrame, hold: Hold) -> DataFrame:
     """In: the record key, and `read_truth`. Out: the key and `ENTITY` of each record it names."""
     names = records.select(RECORD, id_of().alias("record_id"), source_of().alias("source"))
-    # One source's name says nothing, and a run may have called it `default`.
-    by_source = "source" in truth.columns and names.select("source").distinct().limit(2).count() > 1
-    on = ["record_id", "source"] if by_source else ["record_id"]
+    on = ["record_id", "source"] if _goes_by_source(names, truth) else ["record_id"]
     labels = hold(names.join(truth.select(*on, ENTITY), on).distinct())
     twice = labels.groupBy(*on).agg(F.count("*").alias("rows"), F.countDistinct(RECORD).alias("of"))
     worst = twice.orderBy(F.desc("rows"), *on).first()
@@ -48,6 +46,14 @@ def label_records(records: DataFrame, truth: DataFrame, hold: Hold) -> DataFrame
             f'The truth puts record "{worst["record_id"]}" in {worst["rows"]} entities. Keep one.'
         )
     return labels.select(RECORD, ENTITY)
+
+
+def _goes_by_source(names: DataFrame, truth: DataFrame) -> bool:
+    """Not if there is one source that the truth does not know: a run may have named it default."""
+    if "source" not in truth.columns:
+        return False
+    sources = [row[0] for row in names.select("source").distinct().limit(2).collect()]
+    return len(sources) > 1 or not truth.where(F.col("source").isin(sources)).isEmpty()
 
 
 def _required(truth: Input, *names: str) -> str:

@@ -55,6 +55,7 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
             f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
             "Give more, or start from an example policy."
         )
+    sample = sample.without_crowds()
     survey, evidence = _read(sample, hints)
     whole = seen = compare_sample(evidence, sample, hints.entity)
     if unrelated := unrelated_columns(evidence, seen.pairs.patterns, seen.named_by) - {
@@ -95,7 +96,7 @@ def _cautious(seen: Compared) -> Learned:
 
 def _by_names(seen: Compared) -> Learned:
     pairs, name = seen.pairs, seen.evidence[seen.named_by[0]]
-    points, merge_at, notify_at = verdicts.name_points(seen.evidence, seen.named_by[0])
+    points, merge_at, notify_at = verdicts.name_points(seen)
     similar = (points.scores(pairs.patterns) >= notify_at) * pairs.candidate * pairs.patterns.weight
     # A name with a thousand records counts like one with two.
     counts = np.bincount(name.codes + 1)[name.codes + 1]
@@ -156,7 +157,7 @@ def _with_duplicate_free_sources(
     pairs, points = seen.pairs, _points(seen, mixture)
     one, other = seen.sample.sources[pairs.left], seen.sample.sources[pairs.right]
     linked = pairs.expected_matches(points.scores(pairs.patterns) - points.even_odds)
-    rare = verdicts.sources_with_few_inner_links(linked, one, other)
+    rare = verdicts.sources_with_few_inner_links(linked, one, other, seen.sample.sources)
     if not rare:
         return seen, mixture, []
 

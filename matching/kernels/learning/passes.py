@@ -60,7 +60,10 @@ def cautious_passes(parts: list[list[Part]], sample: Sample) -> list[ChosenPass]
     for window in sorted(costs, key=lambda window: (len(window), costs[window])):
         if not any(set(window) & set(other.parts) for other in chosen):
             chosen.append(ChosenPass(window, costs[window], None))
-    return chosen[: MOST_PASSES // 2]
+    strictest = tuple(field[0] for field in parts)
+    return chosen[: MOST_PASSES // 2] or [
+        ChosenPass(strictest, pair_count(strictest, sample), None)
+    ]
 
 
 def _affordable(parts: list[Part], sample: Sample, most: float) -> dict[Pass, float]:

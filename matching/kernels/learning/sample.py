@@ -1,11 +1,13 @@
 """The bounded part of a table that the learner sees."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from matching.kernels.columns import split_record_key
+
+MOST_COPIES = 8
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Sample:
     sources: np.ndarray
     uniform: int
     records: int  # in the whole table
+    copies: int = 0  # further records of the table, set aside as copies of these
     rate: float = 1.0
     # Rows by columns: a hash of the value, or 0 where it could not have been drawn.
     hashes: np.ndarray | None = None
@@ -42,6 +45,25 @@ class Sample:
     @property
     def pairs(self) -> float:
         return self.records * (self.records - 1) / 2
+
+    def without_crowds(self) -> "Sample":
+        """Very many copies of one record would pass for strangers who agree in everything."""
+        if self.table.empty:
+            return self
+        rows = pd.util.hash_pandas_object(self.table, index=False)
+        keep = rows.groupby(rows).cumcount().to_numpy() < MOST_COPIES
+        keep[self.decided[:, :2].ravel()] = True
+        uniform = int(keep[: self.uniform].sum())
+        arrays = {name: getattr(self, name) for name in ("sources", "hashes", "drawn", "entities")}
+        return replace(
+            self,
+            table=self.table[keep].reset_index(drop=True),
+            uniform=uniform,
+            records=round(uniform * self.scale),
+            copies=self.records - round(uniform * self.scale),
+            decided=np.column_stack([(keep.cumsum() - 1)[self.decided[:, :2]], self.decided[:, 2]]),
+            **{name: values[keep] for name, values in arrays.items() if values is not None},
+        )
 
     def pair_weights(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """How many pairs of the table each stands for; 0 if it is here only by accident."""

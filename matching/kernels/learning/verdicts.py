@@ -17,6 +17,9 @@ MERGE_BITS = 0
 NOTIFY_BITS = -4
 PROFILE_MARGIN = 8
 FEWEST_MATCHES = 5
+FEWEST_LABELS = 20
+# A level of similar names merges if this share of its labelled pairs match: wrong links chain.
+SURE = 0.99
 # Up to this many pairs a record can be a parent and a child of one name.
 MOST_JUNIORS = 0.03
 PLACES = ("street", "postal_code", "phone")
@@ -68,17 +71,26 @@ def only_names_tell(seen: Compared) -> bool:
     return True
 
 
-def name_points(evidence: Sequence[Evidence], name: int) -> tuple[Points, int | None, int]:
+def name_points(seen: Compared) -> tuple[Points, int | None, int]:
     """Points that rank similar names, and the scores from which to merge and to review.
 
     The more names recur exactly, the likelier it is that similar ones are one company's too.
+    Labels, where there are some, have the last word on each level.
     """
-    levels = [np.zeros(len(field.ladder) + 1) for field in evidence]
+    name, patterns = seen.named_by[0], seen.pairs.patterns
+    levels = [np.zeros(len(field.ladder) + 1) for field in seen.evidence]
     closest = levels[name][:-1][:5]
     closest[:] = (10, 9, 8, 6, 4)[: len(closest)]
-    recurring = evidence[name].recurring
-    merge_at = 6 if recurring > 0.3 else 9 if recurring > 0.05 else None
-    return Points(levels, np.zeros(len(evidence)), {}, 5), merge_at, 4 if merge_at else 8
+    recurring = seen.evidence[name].recurring
+    least = 6 if recurring > 0.3 else 9 if recurring > 0.05 else np.inf
+    merge_at = None
+    for level, points in enumerate(closest):
+        known = patterns.label[(patterns.level[:, name] == level) & (patterns.label != 0)]
+        if not (np.mean(known > 0) >= SURE if len(known) >= FEWEST_LABELS else points >= least):
+            break
+        merge_at = int(points)
+    points = Points(levels, np.zeros(len(levels)), {}, 5)
+    return points, merge_at, min(4, merge_at - 1) if merge_at else 8
 
 
 def found_duplicates(seen: Compared, mixture: Mixture) -> bool:
@@ -120,17 +132,21 @@ def has_doubtful_pairs(pairs: Pairs, odds: np.ndarray) -> bool:
 
 
 def sources_with_few_inner_links(
-    linked: np.ndarray, one: np.ndarray, other: np.ndarray
+    linked: np.ndarray, one: np.ndarray, other: np.ndarray, sources: np.ndarray
 ) -> list[str]:
     """`linked` is each pair's expected matches; `one` and `other` are its sources."""
     likely = linked > 0.01
     linked, one, other = linked[likely], one[likely], other[likely]
-    return [
-        source
-        for source in sorted({*one, *other})
-        if linked @ ((one == source) & (other == source))
-        < 0.2 * linked @ ((one == source) != (other == source))
-    ]
+    found = []
+    for source in sorted({*one, *other}):
+        inner = linked @ ((one == source) & (other == source))
+        across = linked @ ((one == source) != (other == source))
+        # A small source among many has few inner links by chance alone.
+        share = np.mean(sources == source)
+        by_chance = across * share / 2 / max(1 - share, 1e-9)
+        if inner < 0.2 * across and by_chance >= FEWEST_MATCHES:
+            found.append(source)
+    return found
 
 
 def inner_links_are_false(
