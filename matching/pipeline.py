@@ -71,7 +71,7 @@ def compute(job: Job) -> Outcome | None:
         work = _work(job, index)
         linking = [(plan.main, work, linked := _link(job, plan.main, work, job.scope == EXCLUSIVE))]
     with clock.stage("resolve"):
-        stored_links = job.before and results.all_links(job.before)
+        stored_links = results.all_links(job.before) if job.before else None
         rework = choose_rework(
             index, work, linked, stored_links, job.ever_decided, everything, hold
         )

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
@@ -12,9 +13,9 @@ from matching.session import spark_session
 from matching.stages.intake import Input
 from matching.storage.sources import packages_for, read_source
 
-Source = DataFrame | pd.DataFrame | str | os.PathLike[str]
+Source: TypeAlias = DataFrame | pd.DataFrame | str | os.PathLike[str]
 # One source, several, or several by name. In a list, a location may be written "NAME=LOCATION".
-Inputs = Source | Sequence[Source] | Mapping[str, Source]
+Inputs: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 
 def named_sources(inputs: Inputs | None) -> list[tuple[str | None, Source]]:
@@ -40,9 +41,10 @@ def read_inputs(
     """An option of `read` serves every input, or as NAME.KEY only the input of that name."""
     sources, options = named_sources(inputs), dict(read or {})
     names = [name for name, _ in sources if name]
-    for name in {key.rpartition(".")[0] for key in options} - {"", *names}:
+    for unknown in {key.rpartition(".")[0] for key in options} - {"", *names}:
         raise MatchlakeError(
-            f'A read option names the input "{name}", but there is none. {suggest(name, names)}'
+            f'A read option names the input "{unknown}", but there is none. '
+            f"{suggest(unknown, names)}"
         )
     found = []
     for name, source in sources:

@@ -90,7 +90,7 @@ def make_job(
         hold,
         last_run,
         # With tonight's policy, as the last run's functions may no longer exist.
-        last_run and publishing.snapshot_of(tables, last_run, policy),
+        publishing.snapshot_of(tables, last_run, policy) if last_run else None,
         pairs_frame(tables, decided_pairs(history)),
         None if named is None else named.select(F.explode(F.array("left", "right"))),
         max((one.number for one in history), default=0),

@@ -50,7 +50,7 @@ def view(name: str, request: Request, sources: list[str]) -> DataFrame:
         raise MatchlakeError(
             f"The table {name} takes no such filter. These do: {', '.join(VIEWS)}."
         )
-    frame = frame.where(F.col("score") >= request.min_score) if by_score else frame
+    frame = frame.where(F.col("score") >= (request.min_score or 0)) if by_score else frame
     return frame if request.columns is None else frame.select(*map(column, request.chosen(frame)))
 
 

@@ -1,6 +1,6 @@
 """Connected components: links are contracted within tasks, and GraphFrames takes what is left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from math import ceil
 
@@ -42,7 +42,7 @@ def components(
 
 
 def _stars(edges: DataFrame, most: int, salt: int | None) -> DataFrame:
-    def stars(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def stars(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         waiting: list[pa.RecordBatch] = []
         for batch in batches:
             if sum(map(len, waiting)) >= most:

@@ -93,7 +93,7 @@ def together(*jobs: Callable[[], Any]) -> list[Any]:
         return [future.result() for future in [pool.submit(job) for job in jobs]]
 
 
-def whole_groups(batches: Iterator[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
     """Regroups batches that are sorted by `key`, so that no group is split between tables."""
     waiting: list[pa.RecordBatch] = []
     for batch in batches:

@@ -91,7 +91,8 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
 
 
 def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> Index:
-    kept, rows, counts = stored.records, None, {}
+    kept, rows = stored.records, None
+    counts: dict[str, int] = {}
     changed, deleted, deleted_rows = NOTHING, NOTHING, None
     if arrival.inputs:
         given = intake.combine(policy, arrival.inputs)

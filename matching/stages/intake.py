@@ -154,7 +154,8 @@ def _empty(policy: Policy, frame: DataFrame) -> DataFrame:
     """A file with not even a header: no rows, and whatever columns the policy might read."""
     record, readers = policy.settings.record, policy.plan().readers.values()
     rules = policy.settings.golden.columns
-    sql = [one.expression or "" for one in (*readers, *rules.values())]
+    sql = [one.expression or "" for one in readers]
+    sql += [one.expression or "" for one in rules.values()]
     words = re.findall(r"`([^`]+)`|\b([^\W\d]\w*)\b(?!\s*\()", " ".join(sql))
     names = [record.id, record.source, *(reader.column for reader in readers)]
     names += [name for name, rule in rules.items() if not rule.expression]

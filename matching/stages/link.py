@@ -1,6 +1,6 @@
 """Ships each record to its windows, scores the pairs there, and unites the links of all passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import ceil
 
@@ -146,7 +146,7 @@ def _stretches(members: DataFrame, linking: Linking) -> DataFrame:
 def _score(laid_out: DataFrame, linking: Linking, survey: Survey, exclusive: bool) -> DataFrame:
     irregular = survey.irregular_numbers()
 
-    def score(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         scored = np.zeros(len(linking.passes), np.int64)
         for table in whole_groups(batches, "unit"):
             scorer = WindowScorer(linking, table, irregular, exclusive)

@@ -1,6 +1,6 @@
 """Scores for given pairs of records, whether or not they share a window."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +36,7 @@ def score_pairs(
         ]
     )
 
-    def score(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             both = pa.table(
                 {name: pa.concat_arrays([batch[name], batch[f"{_OTHER}{name}"]]) for name in names}

@@ -83,11 +83,8 @@ def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFra
         return pa.RecordBatch.from_struct_array(on_arrays(*arrays)).to_pandas()
 
     # Spark 4.1 can hand over Arrow arrays, which spares a Python object for every value.
-    udf = (
-        F.arrow_udf(on_arrays, schema)
-        if hasattr(F, "arrow_udf")
-        else F.pandas_udf(on_series, schema)
-    )  # type: ignore[call-overload]
+    kind, function = ("arrow", on_arrays) if hasattr(F, "arrow_udf") else ("pandas", on_series)
+    udf = getattr(F, f"{kind}_udf")(function, schema)
     kept = [column(name) for name in records.columns]
     return records.select(*kept, udf(*raw.values()).alias(_PREPARED)).select(
         *kept, f"{_PREPARED}.*"

@@ -1,6 +1,6 @@
 """From links to clusters: components, then profile clustering, guards and decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -108,7 +108,7 @@ def _refine(
     members = records.select(RECORD, *refinement.columns).join(of(RECORD), RECORD)
     inside = edges.join(of("left"), "left")
 
-    def by_component(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def by_component(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for table in whole_groups(batches, "component"):
             own = table.filter(pc.is_valid(table[RECORD])).sort_by(RECORD)
             # A steward's "apart" may name a record of another component, where it is kept anyway.

@@ -1,0 +1,93 @@
+"""Small stores of people, read back by a plain Delta client."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from deltalake import DeltaTable, QueryBuilder
+
+import matching
+from matching.cli.app import main
+
+COLUMNS = ["id", "name", "phone", "email"]
+
+# A shared phone or e-mail address merges; a shared name alone asks a steward.
+CONTACTS = """\
+version: 1
+record: {id: id, deleted: gone}
+fields: {name: text, phone: text, email: text}
+rules:
+  contact:
+    scoring: points
+    compare:
+      - {field: name, weight: 1}
+      - {field: phone, weight: 2}
+      - {field: email, weight: 2}
+    thresholds: [{at: 2, action: merge}, {at: 1, action: notify}]
+passes:
+  phone: {window: [phone]}
+  email: {window: [email]}
+  name: {window: [name]}
+golden:
+  columns: {phone: {method: first_non_empty}}
+"""
+
+
+def contacts(*overrides):
+    return matching.parse_policy(CONTACTS, overrides=overrides)
+
+
+def people(spark, text, columns=COLUMNS):
+    """A record a line, its values apart by spaces, with - for a blank."""
+    rows = [line.split() for line in text.replace(";", "\n").strip().splitlines()]
+    return frame_of(spark, [[None if v == "-" else v for v in row] for row in rows], columns)
+
+
+def frame_of(spark, rows, columns):
+    schema = ", ".join(f"`{name}` string" for name in columns)
+    table = pd.DataFrame(rows, columns=columns, dtype=object)
+    return spark.createDataFrame(table if rows else [], schema)
+
+
+def read(store, table):
+    query = QueryBuilder().register("t", DeltaTable(Path(store, table)))
+    return pa.table(query.execute("select * from t").read_all()).to_pylist()
+
+
+def keys_in(store):
+    return {row["record_id"]: row["match_key"] for row in read(store, "match_keys")}
+
+
+def groups(keys):
+    """Such as "a b | c"."""
+    found = {}
+    for record, key in sorted(keys.items()):
+        found.setdefault(key, []).append(record)
+    return " | ".join(" ".join(members) for members in found.values())
+
+
+def events_in(store, run):
+    rows = (row for row in read(store, "key_events") if row["run_id"] == run)
+    return {(row["event"], row["match_key"], row["to_key"]) for row in rows}
+
+
+def contents(store):
+    """Every result table, whatever its order and files."""
+    names = ("match_keys", "golden_records", "links", "key_events", "redirects")
+    tables = {name: read(store, name) for name in names if Path(store, name).exists()}
+    return {name: sorted(map(json.dumps, rows)) for name, rows in tables.items() if rows}
+
+
+def files_of(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def command(*arguments):
+    """Runs `matchlake` in this process, and gives its exit status."""
+    with pytest.raises(SystemExit) as ended:
+        main([str(argument) for argument in arguments])
+    return ended.value.code
