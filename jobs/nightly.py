@@ -9,15 +9,15 @@ import sys
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import IO
 
 from matching.cli.app import main
 
 _STATUSES = {0: "published", 2: "refused", 3: "busy", 4: "over_limit", 5: "action_failed"}
 
 
-def run_night(arguments: list[str], summary: Path) -> int:
-    summary.unlink(missing_ok=True)  # Last night's must not pass for tonight's.
-    exit_status = 1
+def run_night(arguments: list[str], scratch: Path, outputs: list[IO[str]]) -> int:
+    summary, exit_status = scratch / "summary.json", 1
     try:
         with redirect_stdout(sys.stderr):
             main(["run", *arguments, "--summary", str(summary)])
@@ -26,15 +26,18 @@ def run_night(arguments: list[str], summary: Path) -> int:
     finally:
         outcome = json.loads(summary.read_text(encoding="utf-8")) if summary.is_file() else {}
         status = _STATUSES.get(exit_status, "failed")
-        if exit_status == 0 and not outcome.get("published"):
+        if exit_status == 0 and not outcome["published"]:
             status = "unchanged"
-        print(json.dumps({"status": status, **outcome, "exit_status": exit_status}), flush=True)
+        line = json.dumps({"status": status, **outcome, "exit_status": exit_status})
+        for output in outputs:
+            print(line, file=output, flush=True)
     return exit_status
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--summary", type=Path)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    # Emptied now, so that last night's line cannot pass for tonight's.
+    parser.add_argument("--summary", type=argparse.FileType("w"), help="a file for the line too")
     own, rest = parser.parse_known_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(run_night(rest, own.summary or Path(scratch, "summary.json")))
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(run_night(rest, Path(folder), [sys.stdout, *filter(None, [own.summary])]))

@@ -50,4 +50,4 @@ def test_a_refusal_replaces_last_nights_summary(night, tmp_path):
     assert night("--misspelt", "--summary", summary) == {"status": "refused", "exit_status": 2}
     outcome = night("absent.yaml", "--store", tmp_path / "store", "--summary", summary)
     assert "absent.yaml" in outcome["error"]
-    assert json.loads(summary.read_text())["error"] == outcome["error"]
+    assert json.loads(summary.read_text()) == outcome
