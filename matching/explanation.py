@@ -19,8 +19,9 @@ from matching.policy.model import WindowPart
 from matching.policy.plan import Plan
 
 Row = Mapping[str, Any]
-# Values with less than this in common are marked whole: chance letters would only distract.
+# Values with less in common, or more differences, are marked whole: chance letters only distract.
 _WORTH_ALIGNING = 0.5
+_MOST_MARKS = 3
 _GUARDS = {
     "no_conflict": "Joined, their clusters would hold two values of that field.",
     "duplicate_free": "Joined, their clusters would hold two records of a duplicate-free source.",
@@ -111,7 +112,7 @@ class Explanation:
             return f"{verb} by {describe_reason(link.reason)}." + (f" {why}" if why else "")
         if best is None:
             return "No rule applies to them."
-        scores = f'Rule "{best.rule}" scores them {best.score:.4g}'
+        scores = f'Rule "{best.rule}" scores them {best.score:g}'
         if best.reached is None:
             return f"{scores}, under its lowest threshold of {best.thresholds[0].at:g}."
         if not self._was_tried(best):
@@ -180,7 +181,8 @@ def mark_differences(value: str | None, other: str | None) -> list[tuple[str, bo
         return [(value, True)]
     edits = LCSseq.opcodes(folded, other_folded)
     pieces = [(value[edit.src_start : edit.src_end], edit.tag != "equal") for edit in edits]
-    return [piece for piece in pieces if piece[0]]
+    pieces = [piece for piece in pieces if piece[0]]
+    return pieces if sum(differs for _, differs in pieces) <= _MOST_MARKS else [(value, True)]
 
 
 def mark_columns(rows: Sequence[Sequence[str | None]]) -> list[list[list[tuple[str, bool]]]]:

@@ -169,6 +169,7 @@ def test_every_link_is_explained_by_its_own_rule_and_points_that_add_up():
         ("Smyth", "SMITH", [("Sm", False), ("y", True), ("th", False)]),
         ("Straße", "Strase", [("Stra", False), ("ß", True), ("e", False)]),
         ("Mary", "John", [("Mary", True)]),
+        ("2022-12-30 14:53", "2024-10-08 04:04", [("2022-12-30 14:53", True)]),
         ("Mary", None, [("Mary", False)]),
     ],
 )

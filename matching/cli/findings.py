@@ -61,7 +61,7 @@ def show_profile(found: Profile) -> None:
 
 
 def _show_rule(rule: RuleScore) -> None:
-    outcome = f"off, as {rule.off}" if rule.score is None else f"{rule.score:.4g}"
+    outcome = f"off, as {rule.off}" if rule.score is None else f"{rule.score:g}"
     say(f'\nRule "{rule.rule}": {outcome}', "bold")
     rows: list[tuple[object, ...]] = [
         (

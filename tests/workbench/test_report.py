@@ -18,6 +18,7 @@ from matching.storage.delta import DeltaTables
 from matching.trial import try_policy
 from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
 
+MANUAL = Path(__file__).parents[2] / "docs" / "workbench.md"
 PAIRINGS = [
     ("zip", "zip", "person"),
     ("zip", "zip", "contact"),
@@ -96,16 +97,26 @@ def test_the_report_shows_in_a_notebooks_cell(page, second_night):
     expect(page.frame_locator("iframe").locator("[data-chart=scores] svg")).to_have_count(2)
 
 
-def test_a_report_without_values_holds_none(store, capsys, tmp_path, second_night):
-    def values_in(page):
+def test_the_manuals_examples_run_and_no_values_means_none(
+    own_store, policy_file, capsys, monkeypatch
+):
+    def values_in(file):
+        page = Path(file).read_text()
         content = page[page.index("<main") : page.index("</main>")]
         return set(re.findall(r"[\w@.]{5,}", content.lower())) & words
 
-    cells = [*people().stack(), *(row[0] for row in store.table("golden_records").collect())]
+    monkeypatch.chdir(policy_file.parent)
+    people().to_csv("customers.csv", index=False)
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    for language, block in blocks:
+        for line in block.splitlines() if language == "sh" else ():
+            assert command(capsys, *line.split()[1:])
+        if language == "python":
+            exec(block, {})
+    cells = [*people().stack(), *(row[0] for row in own_store.table("golden_records").collect())]
     words = {cell.lower() for cell in cells}
-    command(capsys, "report", store.location, "--out", tmp_path / "r.html", "--no-values")
-    assert values_in((tmp_path / "r.html").read_text()) == set()
-    assert len(values_in(render(second_night).html)) > 50
+    assert values_in("shareable.html") == set()
+    assert len(values_in("report.html")) > 50
 
 
 def test_explain_shows_the_working_and_no_control_characters(store, capsys, links):

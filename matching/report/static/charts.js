@@ -33,7 +33,7 @@ const charts = (() => {
   function scores({ counts, thresholds }, height = 190) {
     const [low, high] = d3.extent([...counts.map((one) => one.score), ...thresholds.map((one) => one.at)]);
     const holder = fitted("chart", (width) => {
-      const step = Math.max(d3.tickStep(low, Math.max(high, low + 10), width / 16), 0.1);
+      const step = Math.max(d3.tickStep(low, Math.max(high, low + 10), width / 16), high - low > 20 ? 1 : 0.1);
       const start = (score) => Math.floor(score / step + 1e-9) * step;
       const bars = d3.flatRollup(counts, (same) => d3.sum(same, (one) => one.count), (one) => start(one.score), (one) => one.action)
         .map(([from, action, pairs]) => ({ from, action, pairs }));
