@@ -23,6 +23,8 @@ from matching.kernels.points import Comparer
 from matching.kernels.rules import Comparison, Level
 
 GRAMS = 3
+LARGE_SCALE = 10
+FEW_HOLDERS = 4
 NAMES = ("given_name", "surname")
 
 # Levels as a policy writes them.
@@ -79,13 +81,18 @@ class Evidence:
         uniform = self.codes[: self._sample.uniform]
         return float(np.mean(counts[uniform[uniform >= 0]] > 1))
 
+    @property
+    def needs_counting(self) -> bool:
+        """Counting a large table's values is dear, and no use if its sample shows no common one."""
+        return self._sample.scale < LARGE_SCALE or self._uniform_counts.max(initial=0) > FEW_HOLDERS
+
     @cached_property
     def rarity(self) -> np.ndarray:
         """For each row, the bits that `term_frequency: 1` adds; estimated on a sample."""
         seen = np.bincount(self.codes[self.codes >= 0])
         counts = np.maximum(seen, (self._uniform_counts - 1) * self._sample.scale)
         rarity = np.clip(bits(self._usual_count) - bits(counts), -MOST_RARITY, MOST_RARITY)
-        return rarity.astype(np.int8)[self.codes]
+        return rarity.astype(np.int8)[self.codes] * np.int8(self.needs_counting)
 
     @cached_property
     def _uniform_counts(self) -> np.ndarray:

@@ -145,6 +145,8 @@ def _points(seen: Compared, mixture: Mixture) -> Points:
     points = fit_points(
         seen.patterns[rows], mixture.log_odds[rows], prior, mixture.prior_odds, graded
     )
+    counted = [field.needs_counting for field in seen.evidence]
+    points = replace(points, term_frequency=points.term_frequency * counted)
     return points.without([index for index in fields if not mixture.tells(index)])
 
 
