@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
@@ -24,8 +25,8 @@ def cluster() -> WindowSpec:
 class Worksheet:
     """The window columns that methods add to the records, for their aggregates to read.
 
-    A column may read those of earlier steps. Each step is one projection, so that the plan's depth
-    does not grow with the table's width.
+    A column may read those of earlier steps. Each step is one projection, so that columns which
+    use the same window share it.
     """
 
     def __init__(self) -> None:
@@ -70,10 +71,10 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Choice:
-    """A golden value as an aggregate; and for lineage, whether a record gave to it."""
+    """A golden value as an aggregate; and whether a record gave to it, for lineage alone."""
 
     value: Column
-    gave: Column
+    gave: Callable[[], Column]
 
 
 # Gives a choice for each golden column that the rule fills.
@@ -81,7 +82,7 @@ Method = Callable[[Worksheet, Candidates], dict[str, Choice]]
 
 
 def _first(_: Worksheet, one: Candidates) -> dict[str, Choice]:
-    return {one.name: Choice(F.min_by(one.value, one.rank), one.rank == 1)}
+    return {one.name: Choice(F.min_by(one.value, one.rank), lambda: one.rank == 1)}
 
 
 def _first_non_empty(_: Worksheet, one: Candidates) -> dict[str, Choice]:
@@ -92,7 +93,7 @@ def _join(_: Worksheet, one: Candidates) -> dict[str, Choice]:
     separator = " " if one.rule.method == "join_with_spaces" else one.rule.separator
     texts = _in_order(one.text, one.present_rank)
     joined = F.array_join(F.array_distinct(texts) if one.rule.distinct else texts, separator)
-    return {one.name: Choice(F.when(joined != "", joined), ~one.blank)}
+    return {one.name: Choice(F.when(joined != "", joined), lambda: ~one.blank)}
 
 
 def _add(_: Worksheet, one: Candidates) -> dict[str, Choice]:
@@ -104,14 +105,14 @@ def _add(_: Worksheet, one: Candidates) -> dict[str, Choice]:
         total = F.when(F.abs(total) > 2**63 - 1, too_large).otherwise(total.cast("long"))
     else:
         total = _as_float_or_text(F.sum(_exact(one)), one.kind)
-    return {one.name: Choice(total, one.number.isNotNull())}
+    return {one.name: Choice(total, one.number.isNotNull)}
 
 
 def _average(_: Worksheet, one: Candidates) -> dict[str, Choice]:
     mean = F.avg(_exact(one))
     if not isinstance(one.kind, T.DecimalType):
         mean = _as_float_or_text(mean, one.kind)
-    return {one.name: Choice(mean, one.number.isNotNull())}
+    return {one.name: Choice(mean, one.number.isNotNull)}
 
 
 def _most_frequent(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
@@ -134,16 +135,17 @@ def _stack(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
 
 def _ranked(sheet: Worksheet, one: Candidates) -> dict[str, Choice]:
     rule = one.rule
-    place, newest = _places_by_weight(sheet, one)
-    kept = place <= rule.max_values
-    values = _in_order(one.value, F.when(kept & (one.rank == newest), place))
+    places = cache(lambda: _places_by_weight(sheet, one))
     weighs = rule.source_weights or rule.length_weight or rule.max_sources
-    if not weighs and isinstance(one.kind, T.StringType):
-        # The same values, but only lineage now needs the places, which cost three sorts.
-        distinct = F.array_distinct(_in_order(one.value, one.present_rank))
-        values = F.slice(distinct, 1, rule.max_values)
-    value = F.get(values, 0) if rule.max_values == 1 else F.when(F.size(values) > 0, values)
-    return {one.name: Choice(value, kept)}
+    if weighs or not isinstance(one.kind, T.StringType):
+        place, newest = places()
+        ranked = _in_order(one.value, F.when(one.rank == newest, place))
+    else:
+        # All values tie, so only lineage needs their places, which cost two sorts.
+        ranked = F.array_distinct(_in_order(one.value, one.present_rank))
+    several = F.when(F.size(ranked) > 0, F.slice(ranked, 1, rule.max_values))
+    value = F.get(ranked, 0) if rule.max_values == 1 else several
+    return {one.name: Choice(value, lambda: places()[0] <= rule.max_values)}
 
 
 def _places_by_weight(sheet: Worksheet, one: Candidates) -> tuple[Column, Column]:
@@ -168,7 +170,7 @@ def _places_by_weight(sheet: Worksheet, one: Candidates) -> tuple[Column, Column
 
 def _lowest(one: Candidates, order: Column) -> Choice:
     """The value of the records whose `order` is lowest and not null."""
-    return Choice(F.min_by(one.value, order), order == F.min(order).over(cluster()))
+    return Choice(F.min_by(one.value, order), lambda: order == F.min(order).over(cluster()))
 
 
 def _in_order(value: Column, rank: Column) -> Column:

@@ -32,7 +32,7 @@ def lineage(policy: Policy, records: DataFrame) -> DataFrame:
     def entry(name: str) -> Column:
         return F.struct(F.lit(name).alias("column"), F.lit(merger.labels[name]).alias("rule"))
 
-    given = F.array(*(F.when(one.gave, entry(name)) for name, one in merger.choices.items()))
+    given = F.array(*(F.when(one.gave(), entry(name)) for name, one in merger.choices.items()))
     listed = merger.sheet.fill(records).select(
         F.col(MATCH_KEY).alias("match_key"),
         given.alias("given"),
