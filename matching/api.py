@@ -129,7 +129,7 @@ def profile(
     spark: SparkSession | None = None,
     read: Mapping[str, str] | None = None,
 ) -> Profile:
-    """Counts each field's values, in the input or else in the store. New values are new to the store.
+    """Counts each field's values in the input, or else the store, and those new to the store.
 
     With no policy the store's is used; with neither, every column is a field of text.
     """

@@ -21,7 +21,9 @@ from matching.errors import MatchlakeError
 from matching.jars import fetch_jar, jar_paths
 
 _STARTED_HERE = "spark.matchlake.local"
-_JVM_NOISE = re.compile(rb"WARNING: Using incubator|Setting default log level|To adjust logging")
+_JVM_NOISE = re.compile(
+    rb"WARNING: Using incubator|Setting default log level|To adjust logging|\d+ compiler directives"
+)
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 _SETTINGS = {
@@ -133,6 +135,13 @@ def _java_options() -> str:
         [
             "-XX:+UseParallelGC",
             "-XX:MetaspaceSize=256m",  # Or loading Spark's classes sets off full collections.
+            "-XX:+UseTransparentHugePages",
+            "-XX:InitialRAMPercentage=20",  # Or the heap grows by full collections.
+            "-XX:+UnlockDiagnosticVMOptions",
+            f'"-XX:CompilerDirectivesFile={Path(__file__).with_name("compiler_directives.txt")}"',
+            # Standard output is for exports.
+            "-XX:+DisplayVMOutputToStderr",
+            "-Xlog:disable",
             "-Duser.timezone=UTC",
             f"-Dlog4j2.configurationFile={log_settings}",
         ]

@@ -65,12 +65,6 @@ class Store:
         """The policy that a run used."""
         return policy_from_json(runs.find_run(self._tables, run).state.policy, to_read=True)
 
-    def snapshot(self, run: int | None = None) -> Snapshot:
-        """For Matchlake's own use: the frames behind the tables."""
-        found = snapshot_of(self._tables, runs.find_run(self._tables, run))
-        ship_functions(found.policy)
-        return found
-
     @plain_failures
     def table(
         self,
@@ -166,7 +160,7 @@ class Store:
         known = read_inputs(self.spark, truth, read)[0]
         with Scratch(self.spark, self._tables) as space:
             return evaluate(
-                self.snapshot(run),
+                self._snapshot(run),
                 known,
                 space.hold,
                 key=key,
@@ -178,7 +172,7 @@ class Store:
     @plain_failures
     def explain(self, one: RecordName, other: RecordName, run: int | None = None) -> Explanation:
         """Why any two records match or do not: values, points, windows and the chain of links."""
-        snapshot = self.snapshot(run)
+        snapshot = self._snapshot(run)
         return Browser(snapshot).explain(*stewardship.find_records(snapshot.records, [one, other]))
 
     @plain_failures
@@ -248,6 +242,11 @@ class Store:
 
     def policies(self) -> list[policies.PublishedPolicy]:
         return policies.read_policies(self._tables)
+
+    def _snapshot(self, run: int | None) -> Snapshot:
+        found = snapshot_of(self._tables, runs.find_run(self._tables, run))
+        ship_functions(found.policy)
+        return found
 
     def _decide(self, request: stewardship.Request) -> int:
         return stewardship.decide(self._tables, [request])[0]

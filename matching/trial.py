@@ -23,7 +23,6 @@ from matching.policy.loading import Policy
 from matching.policy.plan import Matching, Plan
 
 
-
 @dataclass(frozen=True)
 class Trial:
     """`links`: left, right, pass, rule, threshold, score, action, reason, by record key."""

@@ -11,6 +11,9 @@ from deltalake import DeltaTable, QueryBuilder
 
 import matching
 from matching.cli.app import main
+from matching.storage.delta import DeltaTables
+from matching.storage.publishing import snapshot_of
+from matching.storage.runs import find_run
 
 COLUMNS = ["id", "name", "phone", "email"]
 
@@ -91,3 +94,9 @@ def command(*arguments):
     with pytest.raises(SystemExit) as ended:
         main([str(argument) for argument in arguments])
     return ended.value.code
+
+
+def snapshot_in(store):
+    """The frames behind a store's tables."""
+    tables = DeltaTables(store.spark, store.location)
+    return snapshot_of(tables, find_run(tables))

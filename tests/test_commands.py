@@ -96,11 +96,16 @@ def test_an_empty_input_is_no_error(folder, tmp_path):
         assert groups(keys_in(store)) == expected
 
 
+def settings_of(spark):
+    """Less the note that Delta itself keeps there of its last commit."""
+    return spark.sql("SET").where("key NOT LIKE '%lastCommitVersionInSession'").collect()
+
+
 def test_order_partitions_and_settings_change_nothing(spark, tmp_path):
     customers = generate_customers(1500, seed=3)
-    settings = spark.sql("SET").collect()
+    settings = settings_of(spark)
     summary = matching.run(CUSTOMERS, spark.createDataFrame(customers), tmp_path / "one")
-    assert spark.sql("SET").collect() == settings
+    assert settings_of(spark) == settings
     assert summary.clusters > 200
 
     other = spark.newSession()

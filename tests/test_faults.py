@@ -31,8 +31,8 @@ def undisturbed(spark, tmp_path_factory):
 
 
 def published_keys(store):
-    snapshot = matching.open_store(store).snapshot()
-    return dict(snapshot.table("match_keys").select("record_id", "match_key").collect())
+    keys = matching.open_store(store).table("match_keys")
+    return dict(keys.select("record_id", "match_key").collect())
 
 
 class Crash(Exception):

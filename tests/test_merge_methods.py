@@ -10,6 +10,7 @@ import matching
 from matching.policy.golden import NUMERIC_METHODS
 from matching.policy.model import METHODS
 from matching.stages.survive import golden_records
+from tests.stores import snapshot_in
 from tests.trials import points_rule, policy_of
 
 OWN_METHODS = """
@@ -125,7 +126,7 @@ def golden(store):
 @pytest.fixture(scope="module")
 def merged_again(spark, store):
     """With rows in another order and other partitions, and with ANSI mode the other way."""
-    snapshot, ansi = store.snapshot(), spark.conf.get("spark.sql.ansi.enabled")
+    snapshot, ansi = snapshot_in(store), spark.conf.get("spark.sql.ansi.enabled")
     shuffled = snapshot.records.orderBy(F.rand(1)).repartition(5)
     spark.conf.set("spark.sql.ansi.enabled", ansi != "true")
     try:

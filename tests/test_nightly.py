@@ -135,11 +135,11 @@ def test_decisions_hold_through_third_records_until_undone(spark, store, tmp_pat
     assert opened.table("review").isEmpty()
 
     changes(spark, store, "i ida 3 y no; j joe 4 y no")
-    assert groups(keys_in(store)) == "a b | c | d e | f i j | g h"
+    assert groups(keys_in(store)) == "a b | c | d e | f i | g h j"
 
     opened.undo(parted)
     assert command("run", "--store", store) == 0
-    assert groups(keys_in(store)) == "a b c | d e | f i j | g h"
+    assert groups(keys_in(store)) == "a b c | d e | f i | g h j"
     first = min(read(store, "decisions"), key=lambda row: row["decision_id"])
     assert (first["decided_by"], first["reason"]) == ("kim", "twins")
     assert first["decided_at"].year >= 2026

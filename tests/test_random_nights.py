@@ -129,7 +129,7 @@ def check_keys(before, after, births):
         assert key == heirs[key] if key in heirs else key not in births
 
 
-@pytest.mark.parametrize("seed", map(int, os.environ.get("NIGHT_SEEDS", "0").split(",")))
+@pytest.mark.parametrize("seed", [int(n) for n in os.environ.get("NIGHT_SEEDS", "0").split(",")])
 def test_every_night_equals_a_run_from_scratch(spark, tmp_path, seed):
     warehouse, store = Warehouse(seed), tmp_path / "store"
     for _ in range(45):

@@ -6,7 +6,7 @@ import string
 import pytest
 
 import matching
-from matching.stages import link
+from matching.stages import layout
 from tests.stores import COLUMNS, contacts, frame_of, keys_in, read
 
 FUZZY_NAMES = "rules.contact.compare.0={field: name, using: levenshtein, levels: {0.9: 1}}"
@@ -25,8 +25,9 @@ def skewed(spark):
 
 
 def test_skew_costs_what_check_predicts_and_loses_nothing(skewed, tmp_path, monkeypatch):
-    monkeypatch.setattr(link, "_PAIRS_OF_A_STRIP", 10_000)
-    monkeypatch.setattr(link, "_RECORDS_OF_A_STRETCH", 100)
+    monkeypatch.setattr(layout, "_PAIRS_OF_A_STRIP", 10_000)
+    monkeypatch.setattr(layout, "_RECORDS_OF_A_STRETCH", 100)
+    monkeypatch.setattr(layout, "MOST_BROADCAST_ROWS", 100)
     policy = contacts(FUZZY_NAMES, "max_window=500", "neighbours=5")
     summary = matching.run(policy, skewed, tmp_path / "store")
 

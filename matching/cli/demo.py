@@ -29,7 +29,7 @@ def demo(
     running.run(store, policy, [customers], allow_deletions=True)
 
     display.say("\nOne cluster, and its golden record:", "bold")
-    _show_cluster(matching.open_store(store))
+    _show_cluster(matching.open_store(store), customers)
 
     _announce("evaluate", store, "--truth", truth, "--brief")
     evaluating.evaluate(store, truth, brief=True)
@@ -58,16 +58,16 @@ def _invent(folder: Path, count: int) -> tuple[str, str]:
     return str(records), str(truth)
 
 
-def _show_cluster(store: "matching.Store") -> None:
-    snapshot = store.snapshot()
-    keys = snapshot.table("match_keys").where("cluster_size <= 5")
-    key = keys.orderBy(keys.cluster_size.desc(), "record_id").head(1)[0]["match_key"]
-    members = snapshot.records.join(keys.where(keys.match_key == key), "record_id")
-    golden = snapshot.table("golden_records")
+def _show_cluster(store: "matching.Store", customers: str) -> None:
+    import pandas as pd
+
+    keys = store.table("match_keys").where("cluster_size <= 5").toPandas()
+    key = keys.sort_values(["cluster_size", "record_id"]).match_key.iloc[-1]
+    records = pd.read_csv(customers, dtype=str, keep_default_na=False)[list(_SHOWN)]
+    members = records[records.record_id.isin(keys.record_id[keys.match_key == key])]
+    golden = store.table("golden_records")
     merged = golden.where(golden.match_key == key).select(*_SHOWN[1:]).head(1)[0]
-    display.show_table(
-        _SHOWN, [*members.select(*_SHOWN).orderBy("record_id").collect(), ("golden", *merged)]
-    )
+    display.show_table(_SHOWN, [*members.itertuples(index=False), ("golden", *merged)])
 
 
 def _line(*arguments: object) -> str:

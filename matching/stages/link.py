@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -14,16 +13,9 @@ from matching.kernels.columns import RECORD, window_column
 from matching.kernels.windows import LINKS, Linking, WindowScorer
 from matching.policy.plan import Matching
 from matching.stages.frames import Hold, joinable, union, whole_groups
+from matching.stages.layout import lay_out
 from matching.stages.sql import null
 from matching.stages.survey import Survey, memberships, signature, window_numbers
-
-_PAIRS_OF_A_STRIP = 3_000_000
-_MOST_STRIPS = 64
-_RECORDS_OF_A_STRETCH = 5_000
-_PAIRS_OF_A_TASK = 5_000_000
-_RECORDS_OF_A_TASK = 250_000
-# A neighbourhood's pairs are scored one by one, which costs about so many cells of a matrix.
-_NEIGHBOUR_COST = 10
 
 
 @dataclass(frozen=True)
@@ -51,9 +43,9 @@ def link(
     if survey.crowds is not None:
         members, followers = _without_followers(members, matching, survey, exclusive)
         found.append(followers)
-    found.append(
-        _score(_lay_out(members.drop(*guarded), linking, survey), linking, survey, exclusive)
-    )
+    irregular = survey.irregular_numbers()
+    for laid_out in lay_out(members.drop(*guarded), linking, survey):
+        found.append(_score(laid_out, linking, irregular, exclusive))
     best = hold(_strongest(union(found), linking))
     # Tasks report their counts in rows that have no left record.
     counts = best.groupBy(F.when(F.col("left").isNull(), F.col("pass")).alias("pass"))
@@ -84,68 +76,9 @@ def _without_followers(
     return joined.where(~follows).select(*members.columns), links
 
 
-def _lay_out(members: DataFrame, linking: Linking, survey: Survey) -> DataFrame:
-    """Adds what `WindowScorer` needs: unit, order, probes and neighbourhood."""
-    counts = survey.passes.values()
-    windows = sum(one.windows for one in counts)
-    compared = survey.windows.where("pairs > 0")
-    strips = F.least(F.ceil(F.col("pairs") / _PAIRS_OF_A_STRIP), F.lit(_MOST_STRIPS)).cast("int")
-    regular = compared.where("NOT oversized").select("window", strips.alias("strips"))
-    laid = [_strips(members.join(joinable(regular, windows), "window"))]
-    if oversized := sum(one.oversized for one in counts):
-        huge = compared.where("oversized").select("window")
-        laid.append(_stretches(members.join(joinable(huge, oversized), "window"), linking))
-    work = sum(one.pairs * (_NEIGHBOUR_COST if one.oversized else 1) for one in counts)
-    tasks = max(
-        1,
-        ceil(work / _PAIRS_OF_A_TASK),
-        ceil(sum(one.records for one in counts) / _RECORDS_OF_A_TASK),
-    )
-    return (
-        union(laid).repartition(tasks, "unit").sortWithinPartitions("unit", "order").drop("order")
-    )
-
-
-def _strips(members: DataFrame) -> DataFrame:
-    """A big window goes whole to several tasks, and each probes from its own share of records."""
-    lane = f"if(strips = 1, 0, pmod(hash({RECORD}), strips))"
-    return (
-        members.selectExpr("*", f"{lane} AS lane", "explode(sequence(0, strips - 1)) AS strip")
-        .where("lane >= strip OR NOT fresh")
-        .selectExpr(
-            "*",
-            "xxhash64(window, strip) AS unit",
-            f"if(fresh, lane, {_MOST_STRIPS}) AS order",
-            "fresh AND lane = strip AS probes",
-            "false AS neighbourhood",
-        )
-        .drop("strips", "strip", "lane")
-    )
-
-
-def _stretches(members: DataFrame, linking: Linking) -> DataFrame:
-    """An oversized window, sorted and cut up; each stretch also gets the start of the next."""
-    order = [F.asc_nulls_last(name) for name in (*linking.value_columns, RECORD)]
-    ranked = members.withColumn(
-        "order", F.row_number().over(Window.partitionBy("window").orderBy(*order)) - 1
-    )
-    own = f"order DIV {_RECORDS_OF_A_STRETCH}"
-    earliest = f"greatest(order - {linking.neighbours}, 0) DIV {_RECORDS_OF_A_STRETCH}"
-    return (
-        ranked.selectExpr("*", f"explode(sequence({earliest}, {own})) AS stretch")
-        .selectExpr(
-            "*",
-            "xxhash64(window, stretch) AS unit",
-            f"stretch = {own} AS probes",
-            "true AS neighbourhood",
-        )
-        .drop("stretch")
-    )
-
-
-def _score(laid_out: DataFrame, linking: Linking, survey: Survey, exclusive: bool) -> DataFrame:
-    irregular = survey.irregular_numbers()
-
+def _score(
+    laid_out: DataFrame, linking: Linking, irregular: np.ndarray | None, exclusive: bool
+) -> DataFrame:
     def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         scored = np.zeros(len(linking.passes), np.int64)
         for table in whole_groups(batches, "unit"):

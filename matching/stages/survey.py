@@ -40,6 +40,7 @@ class WindowCount:
 @dataclass(frozen=True)
 class Survey:
     """`windows`: window, pass, size, fresh, pairs, oversized, crowded; a crowd counts as one.
+    Windows of equal roster and lowest hold the same records.
 
     `crowds`: window, signature, leader, leader_fresh, and the rule, threshold and score by which
     its members match.
@@ -76,7 +77,7 @@ class Survey:
 def window_numbers(records: DataFrame, position: int) -> Column:
     """A pass's keys as numbers. Two keys with one number would only add pairs to compare."""
     name = window_column(position)
-    if _has_several(records, position):
+    if has_several(records, position):
         return F.expr(f"transform({name}, key -> xxhash64({position}, key))")
     return F.expr(f"if({name} IS NULL, NULL, xxhash64({position}, {name}))")
 
@@ -85,10 +86,10 @@ def memberships(records: DataFrame, matching: Matching, *kept: str | Column) -> 
     """Out: `kept`, pass and window; a row for each record in each of its windows."""
     positions = range(len(matching.pass_names))
     numbers = [window_numbers(records, position) for position in positions]
-    if not any(_has_several(records, position) for position in positions):
+    if not any(has_several(records, position) for position in positions):
         placed = records.select(*kept, F.posexplode(F.array(*numbers)).alias("pass", "window"))
         return placed.where(F.col("window").isNotNull())
-    lists = [one if _has_several(records, n) else F.array(one) for n, one in enumerate(numbers)]
+    lists = [one if has_several(records, n) else F.array(one) for n, one in enumerate(numbers)]
     placed = records.select(*kept, F.posexplode(F.array(*lists)).alias("pass", "windows"))
     return (
         placed.withColumn("window", F.explode("windows"))
@@ -110,8 +111,14 @@ def survey_windows(
     records: DataFrame, matching: Matching, hold: Hold, exclusive: bool = False
 ) -> Survey:
     """In: prepared records with `fresh`. Only windows that hold a fresh record are counted."""
-    counted = memberships(records, matching, "fresh").groupBy("window", "pass")
-    sizes = counted.agg(F.count("*").alias("size"), count_where(F.col("fresh")).alias("fresh"))
+    hashed = records.withColumn("member", F.xxhash64(RECORD))
+    counted = memberships(hashed, matching, "fresh", "member").groupBy("window", "pass")
+    sizes = counted.agg(
+        F.count("*").alias("size"),
+        count_where(F.col("fresh")).alias("fresh"),
+        F.bit_xor("member").alias("roster"),
+        F.min("member").alias("lowest"),
+    )
     sizes = hold(sizes.where("size > 1 AND fresh > 0"))
     survey = _survey(sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive)
     if all(one.largest <= LARGEST_CLIQUE for one in survey.passes.values()):
@@ -130,6 +137,8 @@ def survey_windows(
     reduced = sizes.join(joinable(followers, most_large), "window", "left").selectExpr(
         "window",
         "pass",
+        "roster",
+        "lowest",
         "size - coalesce(followers, 0) AS size",
         "fresh - coalesce(fresh_followers, 0) AS fresh",
         "followers IS NOT NULL AS crowded",
@@ -146,7 +155,7 @@ def name_windows(
     for position in {row["pass"] for row in rows}:
         name = window_column(position)
         own = records.select(
-            (F.explode(name) if _has_several(records, position) else F.col(name)).alias("key")
+            (F.explode(name) if has_several(records, position) else F.col(name)).alias("key")
         )
         numbered = own.select(F.xxhash64(F.lit(position), "key").alias("window"), "key")
         wanted = numbered.where(F.col("window").isin([row["window"] for row in rows]))
@@ -157,7 +166,7 @@ def name_windows(
     ]
 
 
-def _has_several(records: DataFrame, position: int) -> bool:
+def has_several(records: DataFrame, position: int) -> bool:
     return isinstance(records.schema[window_column(position)].dataType, T.ArrayType)
 
 

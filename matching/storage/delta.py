@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import types as T
 
 from matching.errors import MatchlakeError
@@ -28,7 +28,8 @@ _PROPERTIES = {
 }
 _NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 _LOST_A_RACE = re.compile(
-    r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|Concurrent\w+Exception"
+    r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|"
+    r"TABLE_OR_VIEW_ALREADY_EXISTS|Concurrent\w+Exception"
 )
 _RECENT_COMMITS = 20
 _WHILE_VACUUMING = {
@@ -81,15 +82,14 @@ class DeltaTables:
         return int(self._history(name, 1)[0]["version"])
 
     def replace(self, name: str, frame: DataFrame) -> None:
-        writer = frame.writeTo(self.identifier(name)).using("delta")
-        mapping = {"delta.columnMapping.mode": "name"} if _needs_mapping(frame.schema) else {}
-        for key, value in (_PROPERTIES | mapping).items():
-            writer = writer.tableProperty(key, value)
-        writer.createOrReplace()
+        self._table_writer(name, frame).createOrReplace()
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
         writer = frame.write.format("delta").mode(mode).options(**_PROPERTIES, **options)
         if self.schema:
+            # A write that creates its table in a catalog loses its options.
+            if not self.exists(name):
+                self._table_writer(name, frame.limit(0)).create()
             writer.saveAsTable(self.identifier(name))
         else:
             writer.save(self.path(name))
@@ -123,6 +123,13 @@ class DeltaTables:
 
         with _settings(self.spark, _WHILE_VACUUMING):
             together(*(partial(vacuum_one, name) for name in names))
+
+    def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
+        writer = frame.writeTo(self.identifier(name)).using("delta")
+        mapping = {"delta.columnMapping.mode": "name"} if _needs_mapping(frame.schema) else {}
+        for key, value in (_PROPERTIES | mapping).items():
+            writer = writer.tableProperty(key, value)
+        return writer
 
     def _commits(self, name: str) -> Iterator[Path]:
         """A look at the log's folder spares a Spark job."""

@@ -10,6 +10,7 @@ from matching.operations.browsing import Browser
 from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.stages.tuning_sample import tuning_sample
 from matching.workbench.server import create_app, listen
+from tests.stores import snapshot_in
 from tests.workbench.people import HOSTILE_IDS
 
 
@@ -99,11 +100,11 @@ def test_spark_and_the_working_copy_give_the_same_answers(store, warm_bench):
 
     copied = answers(warm_bench.open_run().browser)
     assert all(copied)
-    assert answers(Browser(store.snapshot())) == copied
+    assert answers(Browser(snapshot_in(store))) == copied
 
 
 def test_a_sample_keeps_clusters_whole_and_changes_with_its_seed(store):
-    records = store.snapshot().records
+    records = snapshot_in(store).records
     one, other = (tuning_sample(records, 3, 100, seed).toPandas() for seed in (0, 1))
     assert len(one) == 100
     assert set(one[RECORD]) != set(other[RECORD])
