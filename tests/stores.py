@@ -11,6 +11,7 @@ from deltalake import DeltaTable, QueryBuilder
 
 import matching
 from matching.cli.app import main
+from matching.storage import record_index
 from matching.storage.delta import DeltaTables
 from matching.storage.publishing import snapshot_of
 from matching.storage.runs import find_run
@@ -41,6 +42,12 @@ golden:
 
 def contacts(*overrides):
     return matching.parse_policy(CONTACTS, overrides=overrides)
+
+
+def index_as_if_large(monkeypatch):
+    """Nights then leave `records` as it is, and write the recent ones beside it."""
+    monkeypatch.setattr(record_index, "_LEAST_RECORDS", 0)
+    monkeypatch.setattr(record_index, "_MOST_RECENT_SHARE", 100)
 
 
 def people(spark, text, columns=COLUMNS):

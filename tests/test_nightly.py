@@ -12,6 +12,7 @@ from tests.stores import (
     events_in,
     files_of,
     groups,
+    index_as_if_large,
     keys_in,
     people,
     read,
@@ -47,7 +48,8 @@ def changes(spark, store, text, *overrides, **options):
     return matching.run(contacts(*overrides), rows, store, changes=True, **options)
 
 
-def test_keys_last_through_a_merge_a_split_and_a_rollback(spark, store):
+def test_keys_last_through_a_merge_a_split_and_a_rollback(spark, store, monkeypatch):
+    index_as_if_large(monkeypatch)
     old = keys_in(store)
     summary = changes(spark, store, "i ida 2 x no; h - - - yes; j joe 9 - no")
     merged = keys_in(store)
@@ -64,6 +66,7 @@ def test_keys_last_through_a_merge_a_split_and_a_rollback(spark, store):
     assert redirects == {old["d"]: old["a"], old["h"]: None}
 
     changes(spark, store, "i - - - yes; h hal 5 - no")
+    assert len(read(store, "records")) == 8
     split = keys_in(store)
     assert groups(split) == "a b c | d e | f | g | h | j"
     assert split["a"] == old["a"]
@@ -166,7 +169,8 @@ def decoded(path):
     )
 
 
-def test_erase_leaves_no_trace_and_vacuum_spares_the_latest_run(spark, store):
+def test_erase_leaves_no_trace_and_vacuum_spares_the_latest_run(spark, store, monkeypatch):
+    index_as_if_large(monkeypatch)
     own = [b"0-private-id", b"zebedee", b"5550199", b"why-i-asked"]
 
     def traces():
@@ -181,6 +185,7 @@ def test_erase_leaves_no_trace_and_vacuum_spares_the_latest_run(spark, store):
 
     assert command("erase", store, "0-private-id") == 0
     assert traces() == []
+    assert not read(store, "recent_records")
     golden = next(row for row in read(store, "golden_records") if row["match_key"] == key)
     assert (golden["name"], golden["phone"]) == ("ann", "1")
     with pytest.raises(matching.MatchlakeError, match="removed by `erase`"):

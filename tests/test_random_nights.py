@@ -14,7 +14,7 @@ from matching.stages.intake import Input
 from matching.storage.decisions import pairs_frame, read_decisions
 from matching.storage.delta import DeltaTables
 from matching.storage.scratch import Scratch
-from tests.stores import frame_of, keys_in, read
+from tests.stores import frame_of, index_as_if_large, keys_in, read
 
 COLUMNS = ["id", "name", "town", "phone", "ssn", "amount"]
 NAMES = ["smith"] * 6 + ["smyth", "jones", "jonas", "brown", "braun", "okafor", "li", "nowak"]
@@ -130,7 +130,8 @@ def check_keys(before, after, births):
 
 
 @pytest.mark.parametrize("seed", [int(n) for n in os.environ.get("NIGHT_SEEDS", "0").split(",")])
-def test_every_night_equals_a_run_from_scratch(spark, tmp_path, seed):
+def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, seed):
+    index_as_if_large(monkeypatch)
     warehouse, store = Warehouse(seed), tmp_path / "store"
     for _ in range(45):
         warehouse.record()

@@ -7,9 +7,10 @@ from matching.errors import MatchlakeError
 from matching.operations.figures import stored_figures, summary_of
 from matching.operations.running import writing
 from matching.stages import identify, results, statistics
-from matching.stages.tables import KEY_EVENTS, RECORDS, REDIRECTS, RESULT_TABLES
+from matching.stages.tables import KEY_EVENTS, REDIRECTS, RESULT_TABLES
 from matching.storage.delta import DeltaTables
 from matching.storage.publishing import write_tables
+from matching.storage.record_index import read_index
 from matching.storage.runs import DECISIONS, POLICIES, RUNS, find_run, read_runs
 from matching.summary import RunSummary
 
@@ -31,8 +32,8 @@ def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
             for name, version in target.table_versions.items()
             if name != KEY_EVENTS
         }
-        now = tables.read(RECORDS, last.table_versions[RECORDS])
-        events = store.scratch.hold(results.events_between(now, frames[RECORDS], last.run_id + 1))
+        now, then = read_index(tables, last), read_index(tables, target)
+        events = store.scratch.hold(results.events_between(now, then, last.run_id + 1))
         known = (
             tables.read(REDIRECTS, last.table_versions[REDIRECTS])
             if REDIRECTS in last.table_versions

@@ -16,9 +16,9 @@ from matching.stages.frames import union
 from matching.stages.intake import DELETED, Input
 from matching.stages.prepare import plan_for, prepare, prepare_and_check
 from matching.stages.sql import as_text, column, is_empty, user_columns
-from matching.stages.tables import RECORDS
 from matching.stages.value_counts import count_values, field_values
 from matching.storage.delta import DeltaTables
+from matching.storage.record_index import read_index
 from matching.storage.runs import Run, find_run, latest_run, read_runs
 from matching.storage.scratch import Scratch
 
@@ -31,7 +31,7 @@ def profile(policy: Policy | None, inputs: Sequence[Input], tables: DeltaTables 
     if inputs or run is None:
         return _profile_inputs(policy, inputs, tables, run)
     ship_functions(policy)
-    records = _stored(policy, tables.read(RECORDS, run.table_versions[RECORDS]), tables, run)
+    records = _stored(policy, read_index(tables, run), tables, run)
     return profile_prepared(policy, records, tables, readable_predecessor(tables, run))
 
 
@@ -84,7 +84,7 @@ def _profile_columns(inputs: Sequence[Input]) -> Profile:
 
 def _stored(policy: Policy, records: DataFrame, tables: DeltaTables, run: Run) -> DataFrame:
     """A run's records with the values that this policy gives them."""
-    stored = tables.read(RECORDS, run.table_versions[RECORDS])
+    stored = read_index(tables, run)
     if plan_for(policy, records).preparation_fingerprint == run.state.fingerprints["prepare"]:
         return stored
     bare = intake.align([stored, records])[0]

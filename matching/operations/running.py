@@ -17,8 +17,8 @@ from matching.stages import identify, statistics
 from matching.stages.frames import Hold, together
 from matching.stages.index import Arrival
 from matching.stages.intake import Input
-from matching.stages.tables import KEY_EVENTS, REDIRECTS, public_pairs
-from matching.storage import publishing
+from matching.stages.tables import KEY_EVENTS, RECENT_RECORDS, RECORDS, REDIRECTS, public_pairs
+from matching.storage import publishing, record_index
 from matching.storage.decisions import pairs_frame, read_decisions
 from matching.storage.delta import DeltaTables
 from matching.storage.locks import Confirm, locked
@@ -113,7 +113,8 @@ def run_job(store: Writing, job: Job, kind: str = "run") -> RunSummary:
             _check_key_change(job, outcome)
         store.confirm()
         versions, summary = together(
-            lambda: _write(store, job, outcome, events), lambda: run_summary(job, outcome, events)
+            lambda: _write(store, job, outcome, events, kind),
+            lambda: run_summary(job, outcome, events),
         )
     summary = replace(summary, kind=kind, seconds=job.clock.seconds)
     run = Run(
@@ -121,7 +122,7 @@ def run_job(store: Writing, job: Job, kind: str = "run") -> RunSummary:
         kind,
         job.policy.fingerprint,
         stored_figures(summary),
-        _state(job, outcome, kind),
+        _state(job, outcome, kind, RECENT_RECORDS in versions),
     )
     with job.clock.stage("publish"):
         run = store.publish(run, versions)
@@ -142,20 +143,27 @@ def _leave_as_it_is(store: Writing, clock: Stopwatch) -> RunSummary:
 
 
 def _write(
-    store: Writing, job: Job, outcome: Outcome, events: dict[str, dict[str, int]]
+    store: Writing, job: Job, outcome: Outcome, events: dict[str, dict[str, int]], kind: str
 ) -> dict[str, int]:
     frames = dict(outcome.tables)
     if any({identify.MERGED, identify.RETIRED} & set(kinds) for kinds in events.values()):
         frames[REDIRECTS] = identify.redirects(
             job.before.read(REDIRECTS) if job.before else None, outcome.events
         )
-    known = store.last_run.table_versions if store.last_run else {}
-    kept = {name: version for name, version in known.items() if name in (KEY_EVENTS, REDIRECTS)}
+    last, replaced = store.last_run, outcome.rework.replaced
+    # What is erased must leave `records` itself.
+    if last and kind != "erase" and record_index.has_room(last, replaced):
+        del frames[RECORDS]
+        frames[RECENT_RECORDS] = record_index.next_recent(
+            store.tables, last, outcome.reworked, outcome.index.deleted, replaced
+        )
+    known = last.table_versions if last else {}
+    kept = {name: known[name] for name in (RECORDS, KEY_EVENTS, REDIRECTS) if name in known}
     added = outcome.events if events or KEY_EVENTS not in known else None
     return publishing.write_tables(store.tables, kept, frames, added)
 
 
-def _state(job: Job, outcome: Outcome, kind: str) -> RunState:
+def _state(job: Job, outcome: Outcome, kind: str, has_recent: bool) -> RunState:
     last, run_id = job.last_run and job.last_run.state, job.arrival.run_id
     _, work, _ = outcome.linking[0]
     was_irregular = bool(last and last.has_irregular_windows and not work.dirty.is_everything)
@@ -167,6 +175,7 @@ def _state(job: Job, outcome: Outcome, kind: str) -> RunState:
         job.decisions_seen,
         was_irregular or not work.survey.is_regular,
         last.history_from if last and kind != "erase" else run_id,
+        last.recent_records + outcome.rework.replaced.count if last and has_recent else 0,
     )
 
 

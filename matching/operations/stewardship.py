@@ -16,10 +16,11 @@ from matching.policy.loading import policy_from_json
 from matching.stages.intake import Input
 from matching.stages.relink import PARTIAL
 from matching.stages.sql import MATCH_KEY, id_of, source_of
-from matching.stages.tables import RECORDS, RESULT_TABLES
+from matching.stages.tables import RESULT_TABLES
 from matching.storage.decisions import append_decisions, forget, read_decisions
 from matching.storage.delta import DeltaTables
 from matching.storage.publishing import snapshot_of
+from matching.storage.record_index import read_index
 from matching.storage.runs import DECISIONS, find_run
 from matching.summary import RunSummary
 
@@ -75,7 +76,7 @@ def show_record(key: str) -> str:
 def decide(tables: DeltaTables, requests: Sequence[Request]) -> list[int]:
     """Stores all the decisions or none, and returns their numbers."""
     run = find_run(tables)
-    records = tables.read(RECORDS, run.table_versions[RECORDS])
+    records = read_index(tables, run)
     for request in requests:
         _check_request(request)
     names = list(

@@ -13,6 +13,7 @@ from matching.stages.prepare import plan_for
 from matching.stages.sql import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY, id_of, record_of, source_of
 
 RECORDS = "records"
+RECENT_RECORDS = "recent_records"
 MATCH_KEYS = "match_keys"
 GOLDEN_RECORDS = "golden_records"
 LINKS = "links"
@@ -28,6 +29,7 @@ RESULT_TABLES = (
     LINKS,
     MATCH_KEYS,
     KEY_EVENTS,
+    RECENT_RECORDS,
     NEAR_LINKS,
     FINAL_LINKS,
     REDIRECTS,

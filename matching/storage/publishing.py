@@ -9,8 +9,9 @@ from pyspark.sql import DataFrame
 
 from matching.policy.loading import Policy, policy_from_json
 from matching.stages.frames import together
-from matching.stages.tables import KEY_EVENTS, RESULT_TABLES, Snapshot
+from matching.stages.tables import KEY_EVENTS, RECORDS, RESULT_TABLES, Snapshot
 from matching.storage.delta import DeltaTables
+from matching.storage.record_index import read_index
 from matching.storage.runs import Run, claim, commit_run
 
 
@@ -19,6 +20,8 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
 
     @cache
     def read(name: str) -> DataFrame | None:
+        if name == RECORDS:
+            return read_index(tables, run)
         return tables.read(name, run.table_versions[name]) if name in run.table_versions else None
 
     policy = policy or policy_from_json(run.state.policy, to_read=True)

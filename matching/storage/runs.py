@@ -25,7 +25,10 @@ _MARKER = ".matchlake"
 
 @dataclass(frozen=True)
 class RunState:
-    """What the next run needs to know. `history_from` is the oldest run that can still be read."""
+    """What the next run needs to know. `history_from` is the oldest run that can still be read.
+
+    `recent_records` is at least the number of rows in that table.
+    """
 
     policy: str
     fingerprints: dict[str, str]
@@ -34,6 +37,7 @@ class RunState:
     decisions_seen: int = 0
     has_irregular_windows: bool = False
     history_from: int = 1
+    recent_records: int = 0
 
 
 @dataclass(frozen=True)
