@@ -30,7 +30,7 @@ format: $(VENV)
 # The slower checks. docs/contributing.md says what each proves.
 
 test-packaging: $(VENV)
-	$(BIN)/pytest tests/slow/test_packaging.py $(ARGS)
+	$(BIN)/pytest tests/slow $(ARGS)
 
 test-standalone: $(VENV)
 	$(BIN)/pytest tests/clusters/test_standalone.py $(ARGS)

@@ -62,7 +62,7 @@ class Submission:
         self.settings[key] = separator.join(dict.fromkeys(filter(None, items)))
 
     def add_jars(self) -> None:
-        """A cluster that has its own Delta or GraphFrames keeps it."""
+        """A cluster that has its own Delta, GraphFrames or PostgreSQL driver keeps it."""
         present = " ".join(jar.name for jar in (self.home / "jars").iterdir())
         present += self.get("spark.jars") + self.get("spark.jars.packages")
         version = re.search(r"spark-core_[\d.]+-(\d+\.\d+)", present)
@@ -72,7 +72,9 @@ class Submission:
             "spark.sql.extensions", ""
         )
         for jar in jar_paths(version[1]):
-            if not jar.name.startswith("graphframes"):
+            if jar.name.startswith("postgresql"):
+                self.extend("spark.jars", [] if "postgresql" in present else [jar])
+            elif not jar.name.startswith("graphframes"):
                 self.extend("spark.jars", [] if has_delta else [jar])
             elif "graphframes" not in present:
                 _require_wheel_of(jar)
@@ -86,6 +88,9 @@ class Submission:
             self.default("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
             self.default("spark.driver.host", "127.0.0.1")
             self.default("spark.ui.enabled", "false")
+            if self.get("spark.sql.catalogImplementation") != "hive":
+                # A catalog in memory ends with the job, so its folder can too.
+                self.default("spark.sql.warehouse.dir", str(scratch / "warehouse"))
             return
         # The shipped packages hold compiled code, which fits only this version of Python.
         same_python = f"python{sys.version_info.major}.{sys.version_info.minor}"

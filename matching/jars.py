@@ -1,10 +1,8 @@
-"""The Delta and GraphFrames JARs: fetched once, checked, and kept in the user's cache."""
+"""The JARs of Delta, GraphFrames and PostgreSQL: fetched once, checked, and kept in the user's cache."""
 
 import hashlib
 import os
-import re
 import sys
-from collections.abc import Sequence
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
@@ -15,7 +13,6 @@ from platformdirs import user_cache_path
 from matching.errors import MatchlakeError
 
 MAVEN_CENTRAL = ""
-_COORDINATE = re.compile(r"(\w[\w.-]*):(\w[\w.-]*):(\w[\w.-]*)")
 _PINS = Path(__file__).with_name("jars.txt")
 
 
@@ -23,20 +20,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MATCHLAKE_CACHE") or user_cache_path("matchlake")).absolute()
 
 
-def jar_paths(spark_version: str, packages: Sequence[str] = ()) -> list[Path]:
-    """Local files of every JAR that this Spark needs, then of `packages` (Maven coordinates)."""
-    pinned = [fetch_jar(coordinate, sha256) for coordinate, sha256 in _pins(spark_version)]
-    return pinned + [fetch_jar(coordinate) for coordinate in packages]
+def jar_paths(spark_version: str) -> list[Path]:
+    """Local files of every JAR that this Spark needs."""
+    return [fetch_jar(coordinate, sha256) for coordinate, sha256 in _pins(spark_version)]
 
 
-def fetch_jar(coordinate: str, sha256: str | None = None) -> Path:
-    """One JAR, without its dependencies. If not pinned, it must match its published SHA-1."""
-    parts = _COORDINATE.fullmatch(coordinate)
-    if not parts:
-        raise MatchlakeError(
-            f'"{coordinate}" is not a Maven coordinate. Write it as group:artifact:version.'
-        )
-    group, artifact, version = parts.groups()
+def fetch_jar(coordinate: str, sha256: str) -> Path:
+    """One JAR, without its dependencies."""
+    group, artifact, version = coordinate.split(":")
     folder = Path(os.environ.get("MATCHLAKE_JARS") or cache_folder() / "jars").absolute()
     path = folder / f"{artifact}-{version}.jar"
     if not path.is_file():
@@ -63,18 +54,13 @@ def _pins(spark_version: str) -> list[tuple[str, str]]:
     return pins
 
 
-def _download_once(location: str, path: Path, sha256: str | None) -> None:
+def _download_once(location: str, path: Path, sha256: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.parent / ".lock"):
         if path.is_file():
             return
         content = _read(location, path)
-        if sha256:
-            intact = hashlib.sha256(content).hexdigest() == sha256
-        else:
-            published = _read(f"{location}.sha1", path).strip().lower()
-            intact = published.startswith(hashlib.sha1(content).hexdigest().encode())
-        if not intact:
+        if hashlib.sha256(content).hexdigest() != sha256:
             raise MatchlakeError(
                 f"The download of {path.name} does not match its checksum and was discarded. "
                 "Try again, or set MATCHLAKE_MAVEN_REPOSITORY to another mirror."
@@ -107,7 +93,7 @@ if __name__ == "__main__":
     import pyspark
 
     try:
-        print(*jar_paths(pyspark.__version__, sys.argv[1:]), sep="\n")
+        print(*jar_paths(pyspark.__version__), sep="\n")
     except MatchlakeError as refusal:
         print(refusal, file=sys.stderr)
         sys.exit(refusal.exit_status)

@@ -8,7 +8,6 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
@@ -18,16 +17,14 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from matching.errors import MatchlakeError
-from matching.jars import fetch_jar, jar_paths
+from matching.jars import jar_paths
 
-_STARTED_HERE = "spark.matchlake.local"
 _JVM_NOISE = re.compile(
     rb"WARNING: Using incubator|Setting default log level|To adjust logging|\d+ compiler directives"
 )
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 _SETTINGS = {
-    _STARTED_HERE: "true",
     "spark.app.name": "matchlake",
     "spark.master": "local[*]",
     "spark.driver.host": "127.0.0.1",
@@ -59,11 +56,11 @@ _SETTINGS = {
 }
 
 
-def start(packages: Sequence[str] = ()) -> SparkSession:
+def start() -> SparkSession:
     from pyspark.java_gateway import launch_gateway
 
     _require_java()
-    settings = local_settings(packages)
+    settings = local_settings()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     conf = pyspark.SparkConf(loadDefaults=False).setAll(list(settings.items()))
@@ -82,14 +79,6 @@ def start(packages: Sequence[str] = ()) -> SparkSession:
     return SparkSession.builder.config(map=dict(settings)).getOrCreate()
 
 
-def add_packages(spark: SparkSession, packages: Sequence[str]) -> None:
-    """Load further JARs into a running session, if Matchlake started it."""
-    is_connect = ".connect." in type(spark).__module__  # It may refuse to read a setting.
-    if packages and not is_connect and spark.conf.get(_STARTED_HERE, None):
-        for coordinate in packages:
-            spark.sql(f'ADD JAR "{fetch_jar(coordinate).as_uri()}"')
-
-
 def task_progress() -> tuple[int, int]:
     """The finished and all tasks of the stages that are running in this process's own Spark."""
     context = pyspark.SparkContext._active_spark_context
@@ -100,10 +89,10 @@ def task_progress() -> tuple[int, int]:
     return sum(one.numCompletedTasks for one in stages), sum(one.numTasks for one in stages)
 
 
-def local_settings(packages: Sequence[str] = ()) -> dict[str, str]:
+def local_settings() -> dict[str, str]:
     """Every setting of a local session. Those of MATCHLAKE_SPARK_CONF have the last word."""
     chosen = _user_settings()
-    class_path = [str(jar) for jar in jar_paths(pyspark.__version__, packages)]
+    class_path = [str(jar) for jar in jar_paths(pyspark.__version__)]
     if more := chosen.pop("spark.driver.extraClassPath", None):
         class_path.append(more)
     return {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -17,14 +16,8 @@ if TYPE_CHECKING:
 _MANAGED = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE")
 
 
-def spark_session(
-    spark: SparkSession | None = None, *, packages: Sequence[str] = ()
-) -> SparkSession:
-    """The given session, else the active one, else a local one with Delta and GraphFrames.
-
-    `packages` are Maven coordinates of further JARs, such as a JDBC driver. They reach only a
-    session that Matchlake started: any other is used as it is.
-    """
+def spark_session(spark: SparkSession | None = None) -> SparkSession:
+    """The given session, else the active one, else a local one with Delta and GraphFrames."""
     if spark is not None:
         return spark
     if find_spec("pyspark") is None:
@@ -38,10 +31,7 @@ def spark_session(
     from matching import local_spark
 
     with suppress(PySparkRuntimeError):
-        spark = SparkSession.active()
-    if spark is not None:
-        local_spark.add_packages(spark, packages)
-        return spark
+        return SparkSession.active()
     if any(name in os.environ for name in _MANAGED):
         return SparkSession.builder.getOrCreate()
     if find_spec("py4j") is None:
@@ -49,4 +39,4 @@ def spark_session(
             "This pyspark is a Spark Connect client and cannot start Spark. "
             "Set SPARK_REMOTE to your server, as in sc://host:15002."
         )
-    return local_spark.start(packages)
+    return local_spark.start()

@@ -23,6 +23,8 @@ os.environ.setdefault(
 @pytest.fixture(scope="session")
 def spark():
     session = spark_session()
+    # Compiling is a third of a tiny run. Processes that a test starts still compile.
+    session.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
     yield session
     session.stop()
 

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import matching
+from matching.operations import running
 from matching.storage import locks
 from matching.storage.delta import DeltaTables
 from tests.stores import CONTACTS, command, contacts, contents, groups, keys_in, people
@@ -59,6 +60,14 @@ def crash_after(commits, patch):
 def test_a_failure_between_any_two_commits_is_recovered(spark, undisturbed, tmp_path, monkeypatch):
     first, expected = undisturbed
     store = shutil.copytree(first, tmp_path / "store")
+    # Every attempt has the same to publish, so it is computed once.
+    outcomes, compute = [], running.compute
+
+    def compute_once(job):
+        outcomes[:] = outcomes or [compute(job)]
+        return outcomes[0]
+
+    monkeypatch.setattr(running, "compute", compute_once)
     for commits in itertools.count(1):
         with monkeypatch.context() as patch:
             crash_after(commits, patch)

@@ -1,21 +1,15 @@
 """`init` and `evaluate` on Spark. The learner itself is tested in test_learning.py."""
 
 import json
-import re
-import shlex
-from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import matching
 from benchmarks.labelled import Labelled
 from matching.errors import MatchlakeError
-from matching.kernels.grading import pairwise_accuracy
 from matching.stages import sampling
-from tests.stores import command, contacts, frame_of, keys_in, people
+from tests.stores import contacts, frame_of, people
 
-MANUAL = Path(__file__).parents[1] / "docs" / "learning.md"
 # a, b and c share a phone, d and e a name; f and g are alone.
 RECORDS = "a Ann 1 -; b Ann 1 -; c Cy 1 -; d Di 2 -; e Di 3 -; f Dee 4 -; g Gus 5 -"
 TRUTH = "a A; b A; c C; d D; e D; f D"
@@ -93,25 +87,6 @@ def test_a_final_key_and_ids_that_two_sources_share(spark, tmp_path):
     assert [one.f1 for one in found.sweep if one.current] == [1]
     with pytest.raises(MatchlakeError, match="Give it a `source` column"):
         store.evaluate(truth.drop("source"))
-
-
-def test_the_manual_s_commands(spark, tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-    table = Labelled.generated(400)
-    table.records.to_csv("customers.csv", index=False)
-    table.entities.to_csv("truth.csv")
-    Path("policy.yaml").write_text("# someone's work")
-    for line in re.findall(r"^matchlake (.*)", MANUAL.read_text(), re.MULTILINE):
-        capfd.readouterr()
-        assert command(*shlex.split(line)) == 0
-    printed = json.loads(capfd.readouterr().out)
-    keys = pd.Series(keys_in("store"))
-    assert printed["pairwise"] == vars(
-        pairwise_accuracy(keys.values, table.entities[keys.index].values)
-    )
-    assert printed["pairwise"]["f1"] > 0.97
-    assert Path("policy.yaml").read_text() == table.learn().text
-    assert Path("policy.yaml.1.bak").read_text() == "# someone's work"
 
 
 def test_a_large_table_is_learned_from_a_bounded_sample(spark, monkeypatch):

@@ -8,6 +8,7 @@ from matching.jars import fetch_jar, jar_paths
 
 CONTENT = b"the bytes of a JAR"
 COORDINATE = "org.example:driver:1.0"
+PIN = hashlib.sha256(CONTENT).hexdigest()
 
 
 @pytest.fixture
@@ -16,7 +17,6 @@ def published(tmp_path, monkeypatch):
     jar = tmp_path / "mirror/org/example/driver/1.0/driver-1.0.jar"
     jar.parent.mkdir(parents=True)
     jar.write_bytes(CONTENT)
-    jar.with_suffix(".jar.sha1").write_text(hashlib.sha1(CONTENT).hexdigest())
     monkeypatch.setenv("MATCHLAKE_MAVEN_REPOSITORY", (tmp_path / "mirror").as_uri())
     monkeypatch.setenv("MATCHLAKE_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("MATCHLAKE_JARS", raising=False)
@@ -24,23 +24,22 @@ def published(tmp_path, monkeypatch):
 
 
 def test_a_jar_is_fetched_once(published):
-    assert fetch_jar(COORDINATE).read_bytes() == CONTENT
+    assert fetch_jar(COORDINATE, PIN).read_bytes() == CONTENT
     published.unlink()
-    assert fetch_jar(COORDINATE).read_bytes() == CONTENT
+    assert fetch_jar(COORDINATE, PIN).read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize("pin", [None, hashlib.sha256(CONTENT).hexdigest()])
-def test_a_damaged_download_is_not_kept(published, tmp_path, pin):
+def test_a_damaged_download_is_not_kept(published, tmp_path):
     published.write_bytes(CONTENT[:-1])
     with pytest.raises(MatchlakeError, match="does not match its checksum"):
-        fetch_jar(COORDINATE, pin)
+        fetch_jar(COORDINATE, PIN)
     assert not list((tmp_path / "cache").rglob("driver*"))
 
 
 def test_a_folder_of_jars_needs_no_repository(published, monkeypatch):
     monkeypatch.setenv("MATCHLAKE_JARS", str(published.parent))
-    published.with_suffix(".jar.sha1").unlink()
-    assert fetch_jar(COORDINATE) == published
+    monkeypatch.setenv("MATCHLAKE_MAVEN_REPOSITORY", (published.parent / "none").as_uri())
+    assert fetch_jar(COORDINATE, PIN) == published
 
 
 def test_an_unreachable_repository_names_the_ways_out(published, monkeypatch):
@@ -56,14 +55,8 @@ def test_an_unreachable_repository_names_the_ways_out(published, monkeypatch):
 def test_a_password_in_the_mirror_is_not_repeated(published, monkeypatch):
     monkeypatch.setenv("MATCHLAKE_MAVEN_REPOSITORY", "file://me:secret@/mirror")
     with pytest.raises(MatchlakeError, match="cannot hold a password") as refusal:
-        fetch_jar(COORDINATE)
+        fetch_jar(COORDINATE, PIN)
     assert "secret" not in str(refusal.value)
-
-
-@pytest.mark.parametrize("coordinate", ["driver", "a:b", "a:../b:1", "a:b:1:c"])
-def test_a_bad_coordinate_is_refused(published, coordinate):
-    with pytest.raises(MatchlakeError, match="group:artifact:version"):
-        fetch_jar(coordinate)
 
 
 def test_an_unknown_spark_is_named(published):

@@ -14,9 +14,8 @@ import pytest
 
 from matching.cli.app import main
 from matching.errors import MatchlakeError
-from matching.session import spark_session
 from matching.storage.exports import write_export
-from matching.storage.sources import packages_for, read_source
+from matching.storage.sources import read_source
 from tests.postgres import find_programs, running_postgres
 
 USER, PASSWORD = "steward", "s3cret-Pa55"
@@ -43,11 +42,6 @@ def database():
         yield SimpleNamespace(url=f"jdbc:postgresql://127.0.0.1:{port}/postgres", sql=sql)
 
 
-@pytest.fixture(scope="module")
-def spark(spark, database):
-    return spark_session(packages=packages_for([database.url]))
-
-
 @pytest.fixture(autouse=True)
 def password(monkeypatch):
     monkeypatch.setenv("MATCHLAKE_JDBC_PASSWORD", PASSWORD)
@@ -55,12 +49,6 @@ def password(monkeypatch):
 
 def options(table='crm."All People"', **others):
     return {"table": table, "user": USER, **others}
-
-
-def test_only_databases_need_packages():
-    urls = ["a.csv", "jdbc:postgresql://127.0.0.1/a", "jdbc:postgresql://127.0.0.1/b"]
-    assert [package.split(":")[1] for package in packages_for(urls)] == ["postgresql"]
-    assert packages_for(["a.csv", "crm.people"]) == []
 
 
 @pytest.mark.parametrize(
@@ -103,7 +91,6 @@ from matching.storage.sources import read_source
 url, user = sys.argv[1:]
 spark = spark_session()
 spark.sparkContext.setLogLevel("INFO")
-write_export(spark.range(1), url, {"table": "loads_the_driver", "user": user})
 frame = read_source(spark, url, {"table": "one", "user": user})
 frame.explain(extended=True)
 try:
@@ -123,9 +110,11 @@ def test_logs_plans_and_errors_hold_no_password_and_no_record(database, tmp_path
         "MATCHLAKE_SPARK_CONF": os.environ["MATCHLAKE_SPARK_CONF"] + events,
     }
     command = [sys.executable, "-c", COPY_TWICE, database.url, USER]
-    said = subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT, text=True)
-    said += "".join(path.read_text() for path in tmp_path.rglob("events_*"))
-    assert "Refused: Cannot write the table one: ERROR: duplicate key" in said
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    refusal = done.stdout.partition("Refused: ")[2]
+    assert refusal.startswith("Cannot write the table one: ERROR: duplicate key"), refusal
+    events = "".join(path.read_text() for path in tmp_path.rglob("events_*"))
+    said = done.stdout + done.stderr + events
     for sign in ("JDBCRelation", "INFO DAGScheduler", "SparkListenerSQLExecution"):
         assert sign in said
     assert PASSWORD not in said

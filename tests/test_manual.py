@@ -1,15 +1,18 @@
 """The manual's examples run, and it names what exists."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.main import get_command
 
 import matching
 from matching.cli.app import app
-from tests.stores import command, read
+from matching.kernels.grading import pairwise_accuracy
+from tests.stores import command, keys_in, read
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -31,14 +34,27 @@ def test_the_demo_and_the_first_steps(spark, tmp_path, monkeypatch, capsys):
     assert float(re.search(r"pairwise .* ([\d.]+)\s*\n", capsys.readouterr().out)[1]) > 0.95
 
     monkeypatch.chdir("matchlake-demo")
+    learned = Path("policy.yaml").read_text()
+    Path("policy.yaml").write_text("# someone's work")
     steps = commands_in("docs/first-steps.md")
     assert all(line in steps for line in commands_in("README.md"))
     for arguments in steps:
         assert command(*arguments) == 0
+    assert Path("policy.yaml").read_text() == learned
+    assert Path("policy.yaml.1.bak").read_text() == "# someone's work"
     assert all(Path(name).stat().st_size for name in ("golden.xlsx", "clusters.csv", "report.html"))
 
+    *again, evaluation = commands_in("docs/learning.md")
+    assert all(line in steps or line[0] == "evaluate" for line in again)
+    capsys.readouterr()
+    assert command(*evaluation) == 0
+    truth, keys = pd.read_csv("truth.csv").set_index("record_id"), pd.Series(keys_in("store"))
+    expected = pairwise_accuracy(keys.values, truth.entity_id[keys.index].values)
+    assert json.loads(capsys.readouterr().out)["pairwise"] == vars(expected)
+
     (example,) = blocks("docs/python.md", "python")
-    exec(example, {"spark": spark})
+    # The JVM has a working folder of its own.
+    exec(example.replace("customers.csv", str(Path.cwd() / "customers.csv")), {"spark": spark})
     assert [row["action"] for row in read("lake", "decisions")] == ["unmerge"]
 
 

@@ -4,6 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import matching
+from matching.storage.delta import DeltaTables
 from tests.stores import (
     COLUMNS,
     command,
@@ -48,7 +49,7 @@ def changes(spark, store, text, *overrides, **options):
     return matching.run(contacts(*overrides), rows, store, changes=True, **options)
 
 
-def test_keys_last_through_a_merge_a_split_and_a_rollback(spark, store, monkeypatch):
+def test_keys_last_through_a_merge_a_split_a_rollback_and_a_vacuum(spark, store, monkeypatch):
     index_as_if_large(monkeypatch)
     old = keys_in(store)
     summary = changes(spark, store, "i ida 2 x no; h - - - yes; j joe 9 - no")
@@ -81,6 +82,12 @@ def test_keys_last_through_a_merge_a_split_and_a_rollback(spark, store, monkeypa
     assert old["d"] not in {row["retired_key"] for row in read(store, "redirects")}
     assert [(run.run_id, run.kind) for run in opened.runs()][-2:] == [(3, "run"), (4, "rollback")]
 
+    before, files = contents(store), len(list(store.glob("golden_records/*.parquet")))
+    assert command("vacuum", store, "--keep-days", 0) == 0
+    assert len(list(store.glob("golden_records/*.parquet"))) < files
+    assert contents(store) == before
+    assert opened.table("pass_through").count() == 8
+
 
 def test_the_same_input_again_changes_no_file(spark, store):
     before = files_of(store)
@@ -99,7 +106,7 @@ def test_limits_stop_a_run_before_it_publishes(spark, store):
     assert files_of(store) == before
 
 
-def test_scopes_and_row_filters(spark, tmp_path):
+def test_scopes_and_a_batch(spark, tmp_path):
     reference = tmp_path / "reference"
     loaded = matching.run(contacts(), people(spark, "s1 a 1 x; s2 b 1 y"), reference, scope="none")
     assert (loaded.pairs_scored, groups(keys_in(reference))) == (0, "s1 | s2")
@@ -117,9 +124,8 @@ def test_scopes_and_row_filters(spark, tmp_path):
     before = files_of(reference)
     batch = people(spark, "n1 c 7 x; n2 d 8 -")
     with matching.open_store(reference) as opened:
-        for rows, expected in (("all", "n1 n2 s1 s2"), ("related", "n1 n2 s1"), ("new", "n1 n2")):
-            found = opened.match(batch, "match_keys", rows=rows).collect()
-            assert sorted(row["record_id"] for row in found) == expected.split()
+        found = opened.match(batch, "match_keys").collect()
+    assert sorted(row["record_id"] for row in found) == ["n1", "n2", "s1"]
     assert files_of(reference) == before
 
 
@@ -169,7 +175,7 @@ def decoded(path):
     )
 
 
-def test_erase_leaves_no_trace_and_vacuum_spares_the_latest_run(spark, store, monkeypatch):
+def test_erase_leaves_no_trace(spark, store, monkeypatch):
     index_as_if_large(monkeypatch)
     own = [b"0-private-id", b"zebedee", b"5550199", b"why-i-asked"]
 
@@ -191,13 +197,6 @@ def test_erase_leaves_no_trace_and_vacuum_spares_the_latest_run(spark, store, mo
     with pytest.raises(matching.MatchlakeError, match="removed by `erase`"):
         opened.table("match_keys", 2)
 
-    changes(spark, store, "k kim 5 - no")
-    before, files = contents(store), len(list(store.glob("golden_records/*.parquet")))
-    assert command("vacuum", store, "--keep-days", 0) == 0
-    assert len(list(store.glob("golden_records/*.parquet"))) < files
-    assert contents(store) == before
-    assert opened.table("match_keys").count() == 9
-
 
 def test_a_store_of_a_newer_format_is_refused(spark, store):
     runs = spark.read.format("delta").load(str(store / "runs"))
@@ -207,6 +206,11 @@ def test_a_store_of_a_newer_format_is_refused(spark, store):
         changes(spark, store, "i ida 2 x no")
     with pytest.raises(matching.MatchlakeError, match="has format version 2"):
         matching.open_store(store).table("links")
+
+
+def test_a_store_named_default_is_a_folder(spark, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert DeltaTables(spark, "default").folder == tmp_path / "default"
 
 
 def test_a_store_in_a_catalog_schema(spark, first_night):

@@ -16,7 +16,7 @@ def test_the_active_session_is_found_from_any_thread(spark):
 
 def test_a_given_session_is_used_as_it_is(spark):
     own = spark.newSession()
-    assert spark_session(own, packages=["not even a coordinate"]) is own
+    assert spark_session(own) is own
 
 
 def test_local_spark_listens_only_on_loopback(spark):

@@ -223,3 +223,15 @@ def test_a_delta_table_and_its_change_feed(spark, tmp_path, remote):
 def test_only_delta_has_a_change_feed(spark, tmp_path):
     with pytest.raises(MatchlakeError, match="not a Delta table"):
         read_source(spark, save(tmp_path, {"a.csv": "id\n1\n"}), {"changes_since": "1"})
+
+
+def test_a_wide_file_does_not_stall_a_session_with_sparks_defaults(spark, tmp_path):
+    """A filter that names every column is restated for each subset of the renamed ones."""
+    names, setting = [f"c{n}" for n in range(60)], "spark.sql.constraintPropagation.enabled"
+    folder = save(tmp_path, {"wide.csv": f"{','.join(names)}\n" * 2 + "," * 59 + "\n"})
+    spark.conf.set(setting, "true")
+    try:
+        renamed = read_source(spark, folder, {}).toDF(*(f"our_{name}" for name in names))
+        assert rows(renamed.join(spark.range(1))) == [(*names, 0)]
+    finally:
+        spark.conf.set(setting, "false")

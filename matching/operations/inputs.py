@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from matching.errors import MatchlakeError, suggest
 from matching.session import spark_session
 from matching.stages.intake import Input
-from matching.storage.sources import packages_for, read_source
+from matching.storage.sources import read_source
 
 Source: TypeAlias = DataFrame | pd.DataFrame | str | os.PathLike[str]
 # One source, several, or several by name. In a list, a location may be written "NAME=LOCATION".
@@ -29,10 +29,9 @@ def named_sources(inputs: Inputs | None) -> list[tuple[str | None, Source]]:
 
 def session_for(inputs: Inputs | None, spark: SparkSession | None) -> SparkSession:
     """The given session, else that of a given DataFrame, else the active or a new local one."""
-    sources = [source for _, source in named_sources(inputs)]
-    sessions = [source.sparkSession for source in sources if hasattr(type(source), "sparkSession")]  # type: ignore[union-attr]
-    packages = packages_for([source for source in sources if isinstance(source, str)])
-    return spark_session(spark or next(iter(sessions), None), packages=packages)
+    frames = (source for _, source in named_sources(inputs))
+    sessions = [one.sparkSession for one in frames if hasattr(type(one), "sparkSession")]  # type: ignore[union-attr]
+    return spark_session(spark or next(iter(sessions), None))
 
 
 def read_inputs(

@@ -27,7 +27,7 @@ def own_method(function: UserFunction, context: list[Column]) -> Method:
 
         given = F.struct(F.when(~one.blank, one.value).alias("value"), *context)
         members = F.collect_list(F.struct(one.rank.alias("rank"), given.alias("given")))
-        value = _from_json(F.udf(call, "string")(members), kind, function.name)
+        value = _from_json(F.udf(call, "string", useArrow=False)(members), kind, function.name)
         return {one.name: Choice(value, lambda: F.lit(True))}
 
     return method

@@ -150,7 +150,9 @@ def is_local(spark: SparkSession) -> bool:
 def _catalog_schema(spark: SparkSession, location: str) -> str | None:
     name = location.removeprefix(CATALOG_PREFIX)
     is_named = location.startswith(CATALOG_PREFIX)
-    if not re.fullmatch(r"\w+(\.\w+)?", name) or (not is_named and os.path.exists(location)):
+    # Every session has a schema "default", even one whose catalog ends with it.
+    is_folder = not is_named and (name.lower() == "default" or os.path.exists(location))
+    if is_folder or not re.fullmatch(r"\w+(\.\w+)?", name):
         if is_named:
             raise MatchlakeError(f'"{name}" is no name of a schema, such as main.customers.')
         return None

@@ -2,15 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DateType, IntegralType, NumericType, StructType
 
 from matching.errors import MatchlakeError, suggest
-from matching.local_spark import add_packages
 from matching.storage.failures import plain_failure
 from matching.storage.options import JdbcOptions, ReadOptions, WriteOptions
 
@@ -21,26 +18,11 @@ _TABLE_NAME = re.compile(rf"{_NAME}(?:\.{_NAME}){{0,2}}")
 _PASSWORD_IN_URL = re.compile(
     r"(?:password|pwd|secret|token)\d?\s*=|//[^/@;?]*:[^/@;?]*@|:\w+/[^/@]+@", re.IGNORECASE
 )
-
-
-class _Driver(NamedTuple):
-    package: str
-    class_name: str
-
-
-_DRIVERS = {
-    "postgresql": _Driver("org.postgresql:postgresql:42.7.7", "org.postgresql.Driver"),
-}
+_DRIVERS = {"postgresql": "org.postgresql.Driver"}
 
 
 def is_jdbc(location: str) -> bool:
     return location.startswith("jdbc:")
-
-
-def packages_for(locations: Iterable[str]) -> list[str]:
-    """Maven coordinates of the drivers that a session needs for these inputs and targets."""
-    databases = {_database(location) for location in locations if is_jdbc(location)}
-    return [driver.package for name, driver in _DRIVERS.items() if name in databases]
 
 
 def read_jdbc(spark: SparkSession, url: str, options: ReadOptions) -> DataFrame:
@@ -73,7 +55,6 @@ def read_jdbc(spark: SparkSession, url: str, options: ReadOptions) -> DataFrame:
 
 def write_jdbc(frame: DataFrame, url: str, options: WriteOptions) -> None:
     connection = _connection(url, options, "--write")
-    add_packages(frame.sparkSession, packages_for([url]))
     writer = frame.write.format("jdbc").options(
         **connection,
         dbtable=options.table,
@@ -111,12 +92,11 @@ def _connection(url: str, options: JdbcOptions, flag: str) -> dict[str, str]:
     if options.password_env and options.password_env not in os.environ:
         # Not quoted back: it may be the password itself, given by mistake.
         raise MatchlakeError("The environment variable that password_env names is not set.")
-    known = _DRIVERS.get(_database(url))
     settings = {
         "url": url,
         "user": options.user,
         "password": os.environ.get(options.password_env or PASSWORD_VARIABLE),
-        "driver": options.driver or (known.class_name if known else None),
+        "driver": options.driver or _DRIVERS.get(_database(url)),
     }
     return {name: value for name, value in settings.items() if value is not None}
 

@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from matching.errors import MatchlakeError
 from matching.storage.failures import plain_failure
-from matching.storage.jdbc import is_jdbc, packages_for, read_jdbc
+from matching.storage.jdbc import is_jdbc, read_jdbc
 from matching.storage.options import ReadOptions, parse_options
 from matching.storage.sources.grids import read_csv, read_excel
 from matching.storage.sources.headers import with_clean_names
@@ -14,8 +14,6 @@ from matching.storage.sources.json_lines import read_json_lines
 from matching.storage.sources.locations import delta_path, find_files, format_of, is_catalog_table
 from matching.storage.sources.parquet import read_parquet
 from matching.storage.sources.tables import read_catalog_table, read_delta
-
-__all__ = ["packages_for", "read_source"]
 
 _FILE_READERS = {
     "csv": read_csv,

@@ -64,7 +64,7 @@ def test_a_clusters_own_settings_and_delta_are_kept(spark_home):
     assert "spark.sql.session.timeZone" not in conf
     assert conf["spark.a"] == "b=c"
     names = [jar.rpartition("/")[2].split("-")[0] for jar in conf["spark.jars"].split(",")]
-    assert names == ["own.jar", "graphframes", "graphframes"]
+    assert names == ["own.jar", "graphframes", "graphframes", "postgresql"]
 
 
 def test_a_driver_on_the_cluster_gets_the_policy_and_what_it_names(spark_home, tmp_path):
