@@ -1,4 +1,4 @@
-"""The JARs of Delta, GraphFrames and PostgreSQL: fetched once, checked, and kept in the user's cache."""
+"""The JARs of Delta, GraphFrames and PostgreSQL: fetched once, checked, and kept."""
 
 import hashlib
 import os
