@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from matching.analysis.trial import try_policy
 from matching.kernels.columns import DEFAULT_SOURCE, RECORD, RECORD_SEPARATOR, split_record_key
 from matching.kernels.customers import generate_customers
 from matching.kernels.grading import Accuracy, pairwise_accuracy
@@ -15,7 +16,6 @@ from matching.kernels.learning.sample import Sample
 from matching.policy.loading import Policy, parse_policy
 from matching.policy.writer import write_policy
 from matching.stages.sampling import in_fixed_order
-from matching.trial import try_policy
 
 _NOTES = "called about invoice late delivery asked for refund no answer left message next week"
 

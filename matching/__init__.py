@@ -17,7 +17,7 @@ _MODULES = {
     "profile": "api",
     "open_store": "api",
     "Store": "store",
-    "RunSummary": "summary",
+    "RunSummary": "analysis.summary",
     "MatchlakeError": "errors",
     "PolicyError": "errors",
     "StoreBusyError": "errors",

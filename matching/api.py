@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from pyspark.sql import SparkSession
 
+from matching.analysis.profiles import Profile
+from matching.analysis.summary import Progress, RunSummary, Stopwatch
 from matching.errors import MatchlakeError
 from matching.operations import profiling
 from matching.operations.checking import Forecast, forecast
@@ -14,7 +16,6 @@ from matching.operations.learning import Lesson, decided_in, learn_policy
 from matching.operations.running import current_policy, make_job, run_job, writing
 from matching.operations.viewing import check_choice
 from matching.policy.loading import Policy, load_policy, policy_from_json
-from matching.profiles import Profile
 from matching.session import spark_session
 from matching.stages.components import RESOLVERS
 from matching.stages.relink import SCOPES
@@ -22,7 +23,6 @@ from matching.storage.delta import DeltaTables
 from matching.storage.failures import plain_failures
 from matching.storage.scratch import Scratch
 from matching.store import Store
-from matching.summary import Progress, RunSummary, Stopwatch
 
 Location = str | os.PathLike[str]
 

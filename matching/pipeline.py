@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame
 
+from matching.analysis.summary import Stopwatch
 from matching.errors import LimitError, MatchlakeError
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching
@@ -19,7 +20,6 @@ from matching.stages.sql import FINAL_KEY, MATCH_KEY, born_in
 from matching.stages.survey import name_windows
 from matching.stages.tables import Snapshot
 from matching.storage.runs import Run
-from matching.summary import Stopwatch
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.evaluation import Evaluation
-from matching.explanation import Explanation
+from matching.analysis.evaluation import Evaluation
+from matching.analysis.explanation import Explanation
+from matching.analysis.summary import RunSummary
 from matching.kernels.decisions import MERGE, REJECT, UNDO, UNMERGE, decided_pairs
 from matching.operations import history, stewardship
 from matching.operations.browsing import Browser
@@ -30,7 +31,6 @@ from matching.storage.exports import write_export
 from matching.storage.failures import plain_failures
 from matching.storage.publishing import snapshot_of
 from matching.storage.scratch import Scratch
-from matching.summary import RunSummary
 
 
 class Store:

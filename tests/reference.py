@@ -10,6 +10,7 @@ from itertools import combinations, product
 
 import networkx as nx
 
+from matching.analysis.trial import prepare_records
 from matching.kernels.columns import (
     RECORD,
     VALUE_SEPARATOR,
@@ -18,7 +19,6 @@ from matching.kernels.columns import (
     value_column,
 )
 from matching.kernels.fields import State
-from matching.trial import prepare_records
 from tests.reference_similarities import key_piece, similarity, terms
 
 Link = namedtuple("Link", "pass_name rule score action")

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matching.analysis.trial import prepare_records
 from matching.errors import MatchlakeError
 from matching.kernels.batch import Batch
 from matching.kernels.comparators import COMPARATORS
 from matching.kernels.scoring import Scorer
-from matching.trial import prepare_records
 from tests.trials import points_rule, policy_of, score_of, table_of
 
 FUNCTIONS = """

@@ -11,10 +11,10 @@ import pytest
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
+from matching.analysis.trial import try_policy
 from matching.cli.app import app
 from matching.kernels.columns import split_record_key
 from matching.policy.loading import load_policy
-from matching.trial import try_policy
 from tests.trials import clusters_of, final_trial
 
 CONF = Path(__file__).parents[1] / "conf"

@@ -1,11 +1,11 @@
 import pyarrow as pa
 import pytest
 
-from matching.explanation import mark_columns, mark_differences
+from matching.analysis.explanation import mark_columns, mark_differences
+from matching.analysis.trial import prepare_records
 from matching.kernels.columns import record_key
 from matching.kernels.customers import generate_customers
 from matching.policy.loading import parse_policy
-from matching.trial import prepare_records
 from matching.workbench import listings
 from matching.workbench.tuning import Sample
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matching.analysis.trial import prepare_records
 from matching.errors import MatchlakeError
 from matching.kernels.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.kernels.fields import (
@@ -15,7 +16,6 @@ from matching.kernels.fields import (
     prepare_field,
 )
 from matching.kernels.standardizers import FIELD_TYPES, ORDERING_TYPES
-from matching.trial import prepare_records
 from tests.trials import points_rule, policy_of, table_of
 
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matching.analysis.trial import try_policy
 from matching.errors import MatchlakeError
 from matching.policy.golden import column_rule, tags_of
 from matching.policy.importers.marklogic import import_marklogic
 from matching.policy.loading import load_policy
 from matching.policy.model import ColumnRule
-from matching.trial import try_policy
 from tests.test_policy_mistakes import holders
 from tests.trials import clusters_of, links_of
 

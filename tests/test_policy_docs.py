@@ -11,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import matching
+from matching.analysis.trial import prepare_records, try_policy
 from matching.kernels.columns import value_column, window_column
 from matching.kernels.comparators import COMPARATORS
 from matching.kernels.keys import CHARACTERS, show_key
@@ -18,7 +19,6 @@ from matching.kernels.phonetics import CODES
 from matching.kernels.standardizers import FIELD_TYPES
 from matching.policy.model import CRITERIA, METHODS
 from matching.policy.structure import json_schema
-from matching.trial import prepare_records, try_policy
 from tests.trials import final_trial, links_of, points_rule, policy_of, score_of, table_of
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matching.analysis.trial import try_policy
 from matching.errors import MatchlakeError, PolicyError
 from matching.policy.document import LARGEST_POLICY, read_document
 from matching.policy.loading import load_policy, parse_policy, policy_from_json
 from matching.policy.structure import json_schema
-from matching.trial import try_policy
 
 POLICY = """\
 version: 1

@@ -5,9 +5,9 @@ import os
 import pytest
 from hypothesis import given, settings
 
+from matching.analysis.trial import try_policy
 from matching.kernels import windows
 from matching.kernels.columns import split_record_key
-from matching.trial import try_policy
 from tests.random_policies import cases
 from tests.reference import Link, Reference
 from tests.trials import final_trial

@@ -5,10 +5,10 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from matching.analysis.trial import try_policy
 from matching.kernels.columns import window_column
 from matching.kernels.keys import show_key
 from matching.policy.loading import load_policy
-from matching.trial import try_policy
 from tests.trials import clusters_of, links_of, points_rule, policy_of, score_of, table_of
 
 TEXTS = {"a": "text", "b": "text"}

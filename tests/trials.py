@@ -4,9 +4,9 @@ import json
 
 import pyarrow as pa
 
+from matching.analysis.trial import match_prepared, try_policy
 from matching.kernels.columns import RECORD, split_record_key, window_column
 from matching.policy.loading import parse_policy
-from matching.trial import match_prepared, try_policy
 
 EVERYONE = {"everyone": {"window": ["everyone"]}}
 

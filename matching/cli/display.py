@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from matching.summary import STAGES, Progress, RunSummary
+from matching.analysis.summary import STAGES, Progress, RunSummary
 
 _WIDTH_OF_A_LOG = 160
 _SHOWN_KEY_LENGTH = 40

@@ -10,7 +10,7 @@ import matching
 from matching.cli import display, options
 
 if TYPE_CHECKING:
-    from matching.evaluation import Evaluation, Mistake
+    from matching.analysis.evaluation import Evaluation, Mistake
 
 _SHOWN_LENGTH = 40
 

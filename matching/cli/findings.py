@@ -1,10 +1,10 @@
 """An explanation and a profile, in the terminal."""
 
+from matching.analysis.explanation import Explanation, Value, describe_reason
+from matching.analysis.profiles import FieldProfile, Profile, percent_of
 from matching.cli.display import say, show_table
-from matching.explanation import Explanation, Value, describe_reason
 from matching.kernels.columns import DEFAULT_SOURCE
 from matching.kernels.working import RuleScore
-from matching.profiles import FieldProfile, Profile, percent_of
 
 _COMMONEST_SHOWN = 3
 _VALUE_LENGTH = 20

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import functions as F
 
+from matching.analysis.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.errors import MatchlakeError
-from matching.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.kernels.columns import PREFIX, RECORD
 from matching.kernels.rules import MERGE
 from matching.operations.stewardship import show_record

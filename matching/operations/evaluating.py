@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from matching.analysis.evaluation import Evaluation, Mistake, PassShare
+from matching.analysis.explanation import Link, explain_pair
+from matching.analysis.sweep import SweepPoint, sweep
 from matching.errors import MatchlakeError
-from matching.evaluation import Evaluation, Mistake, PassShare
-from matching.explanation import Link, explain_pair
 from matching.kernels.columns import RECORD, split_record_key, window_column
 from matching.kernels.rules import MERGE
 from matching.operations.viewing import check_choice
@@ -20,7 +21,6 @@ from matching.stages.intake import Input
 from matching.stages.sql import FINAL_KEY, MATCH_KEY, as_text, column, user_columns
 from matching.stages.tables import Snapshot
 from matching.stages.truth import ENTITY, label_records, read_truth
-from matching.sweep import SweepPoint, sweep
 
 KEYS = {"match_key": MATCH_KEY, "final_key": FINAL_KEY}
 MOST_EXAMPLES = 1000

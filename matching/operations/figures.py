@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from matching.analysis.summary import RunSummary
 from matching.pipeline import Job, Outcome
 from matching.policy.advice import absent_sources
 from matching.stages import statistics, tables
@@ -10,7 +11,6 @@ from matching.stages.index import ADDED, REMOVED, UPDATED
 from matching.stages.sql import find_column
 from matching.stages.survey import name_windows
 from matching.storage.runs import Run
-from matching.summary import RunSummary
 
 _NAMED_WINDOWS = 10
 _WORRYING_INVALID = 0.2

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
+from matching.analysis.summary import RunSummary
 from matching.errors import MatchlakeError
 from matching.operations.figures import stored_figures, summary_of
 from matching.operations.running import writing
@@ -12,7 +13,6 @@ from matching.storage.delta import DeltaTables
 from matching.storage.publishing import write_tables
 from matching.storage.record_index import read_index
 from matching.storage.runs import DECISIONS, POLICIES, RUNS, find_run, read_runs
-from matching.summary import RunSummary
 
 # Stewards write these without the store's lock, so files that they have just begun must stay.
 _SHARED_TABLES = (DECISIONS, POLICIES, RUNS)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from matching.analysis.profiles import FieldProfile, Profile
 from matching.kernels.columns import RECORD, record_key, state_column, value_column
 from matching.kernels.fields import State
 from matching.kernels.working import readable
 from matching.operations.running import current_policy, ship_functions
 from matching.policy.loading import Policy
-from matching.profiles import FieldProfile, Profile
 from matching.stages import intake
 from matching.stages.frames import union
 from matching.stages.intake import DELETED, Input

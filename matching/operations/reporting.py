@@ -7,8 +7,9 @@ from typing import Any
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from matching.analysis.explanation import link_of
+from matching.analysis.summary import RunSummary
 from matching.errors import MatchlakeError
-from matching.explanation import link_of
 from matching.kernels.columns import RECORD
 from matching.kernels.decisions import decided_pairs
 from matching.kernels.rules import MERGE, NEAR
@@ -26,7 +27,6 @@ from matching.storage.decisions import pairs_frame, read_decisions
 from matching.storage.delta import DeltaTables
 from matching.storage.publishing import snapshot_of
 from matching.storage.runs import Run, find_run, read_runs
-from matching.summary import RunSummary
 
 _LARGEST = 3
 _RECORDS_DRAWN = 40

@@ -8,6 +8,7 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from matching.analysis.summary import RunSummary, Stopwatch
 from matching.errors import ActionError, LimitError, MatchlakeError
 from matching.kernels.decisions import decided_pairs
 from matching.operations.figures import run_summary, stored_figures, summary_of
@@ -25,7 +26,6 @@ from matching.storage.locks import Confirm, locked
 from matching.storage.policies import read_policies
 from matching.storage.runs import Run, RunState, latest_run
 from matching.storage.scratch import Scratch
-from matching.summary import RunSummary, Stopwatch
 
 
 @dataclass(frozen=True)

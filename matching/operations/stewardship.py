@@ -8,6 +8,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from matching.analysis.summary import RunSummary
 from matching.errors import MatchlakeError, suggest
 from matching.kernels.columns import RECORD, record_key, split_record_key
 from matching.kernels.decisions import ACTIONS, UNDO, UNMERGE, Decision, Judgements, standing
@@ -22,7 +23,6 @@ from matching.storage.delta import DeltaTables
 from matching.storage.publishing import snapshot_of
 from matching.storage.record_index import read_index
 from matching.storage.runs import DECISIONS, find_run
-from matching.summary import RunSummary
 
 # "ID", "SOURCE:ID" or (source, id).
 RecordName = str | tuple[str, str]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from matching.explanation import Link, Row, field_value
+from matching.analysis.explanation import Link, Row, field_value
 from matching.kernels.columns import RECORD, record_key, split_record_key
 from matching.kernels.contributions import margins, spanning_links
 from matching.kernels.guards import DECISION

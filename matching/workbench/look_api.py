@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from matching.explanation import Row, mark_columns
+from matching.analysis.explanation import Row, mark_columns
 from matching.kernels.columns import RECORD, split_record_key
 from matching.report.graphs import cluster_graph
 from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT

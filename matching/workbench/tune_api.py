@@ -6,8 +6,8 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
+from matching.analysis.explanation import field_value, mark_columns
 from matching.errors import MatchlakeError
-from matching.explanation import field_value, mark_columns
 from matching.kernels.columns import RECORD, split_record_key
 from matching.kernels.comparators import COMPARATORS
 from matching.kernels.rules import NEAR

@@ -1,6 +1,6 @@
 import pytest
 
-from matching.profiles import FieldProfile, percent_of
+from matching.analysis.profiles import FieldProfile, percent_of
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from matching.analysis.trial import link_prepared
 from matching.kernels.columns import RECORD
 from matching.kernels.grading import pairwise_accuracy
 from matching.kernels.refinement import Refinement, refine
 from matching.kernels.rules import MERGE, NEAR, NOTIFY, Rule, Threshold
 from matching.policy.plan import Matching
-from matching.trial import link_prepared
 
 _STEPS_EACH_WAY = 4
 _LINKS = pa.schema(

@@ -1,6 +1,6 @@
 """A policy tried on records in memory, by the pipeline's own kernels and with no JVM.
 
-It serves samples: learning, tuning and explaining. It gives the pipeline's clusters, but it
+It serves samples: tuning and evaluating. It gives the pipeline's clusters, but it
 keeps every link among very many identical records, where the pipeline keeps a star.
 """
 

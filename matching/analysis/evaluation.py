@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from matching.explanation import Explanation
+from matching.analysis.explanation import Explanation
+from matching.analysis.sweep import SweepPoint
 from matching.kernels.grading import Accuracy
-from matching.sweep import SweepPoint
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What is worked out and reported in memory: trials, explanations and figures. No Spark."""
