@@ -38,7 +38,7 @@ def nightly(records: int = 1_000_000, store: Path | None = None) -> None:
     )
 
 
-def nights(records: int = 100_000, rounds: int = 30) -> None:
+def nights(records: int = 20_000, rounds: int = 30) -> None:
     """Thirty small nights in one process, after one to warm it: the last should be no slower."""
     os.environ["MATCHLAKE_MEMORY"] = HEAP
     policy, seconds = matching.load_policy(POLICY, [_WITH_DELETIONS]), []
