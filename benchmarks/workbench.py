@@ -47,7 +47,6 @@ def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
     began = time.perf_counter()
     most = MOST_RECORDS_COPIED if copy else 0
     with open_bench(spark_session(), str(store), most_copied=most) as bench:
-        bench.sample()
         sampled = time.perf_counter() - began
         bench.open_run().warmed.wait()
         print(

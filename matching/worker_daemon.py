@@ -16,7 +16,11 @@ def _leave_out_archives() -> None:
 
 if __name__ == "__main__":
     _leave_out_archives()
-    for module in ("pandas", "pyarrow.compute"):
+    for module in (
+        "matching.kernels.preparation",
+        "matching.kernels.windows",
+        "matching.kernels.graph",
+    ):
         import_module(module)
     daemon = import_module("pyspark.daemon")
     gc.freeze()  # A worker collects garbage after each task; it need not walk the imports.

@@ -2,6 +2,7 @@
 
 import getpass
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from flask import current_app
@@ -123,7 +124,13 @@ def open_bench(
         assert live
         chosen = current_policy(live.tables, opened.run if opened else None)
     frames = read_inputs(spark, inputs, read)
-    return Bench(Draft(chosen, policy), live, frames, steward or getpass.getuser())
+    opening = Bench(Draft(chosen, policy), live, frames, steward or getpass.getuser())
+    # The first page needs the sample, whose jobs would queue behind those of the warming.
+    with suppress(MatchlakeError):  # That page shows the message.
+        opening.sample()
+    if live:
+        live.may_warm.set()
+    return opening
 
 
 def bench() -> Bench:

@@ -52,6 +52,7 @@ class LiveStore:
         self.tables = tables
         self._most_copied = most_copied
         self._open: OpenRun | None = None
+        self.may_warm = Event()
         self.latest = _Watched(tables, RUNS, self._open_latest)
         self.decisions = _Watched(tables, DECISIONS, self._read_decisions)
 
@@ -70,6 +71,7 @@ class LiveStore:
         return self._open
 
     def _warm(self, opened: OpenRun) -> None:
+        self.may_warm.wait()
         is_small = opened.run.statistics["records"] <= self._most_copied
         try:
             for lookup in opened.browser.lookups() if is_small else ():

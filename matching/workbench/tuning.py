@@ -104,11 +104,14 @@ class Sample:
     def _try(self, policy: Policy, only: str | None) -> Outcome:
         matching = policy.plan().main
         matching = _alone(matching, only) if only else matching
-        trial = match_prepared(matching, self.records)
-        wider = replace(matching.linking, rules=tuple(map(_with_near, matching.linking.rules)))
-        near, _ = link_prepared(replace(matching, linking=wider), self.records)
-        links = pd.concat([trial.links, near]) if len(near) else trial.links
-        links = links.drop_duplicates(["left", "right"]).reset_index(drop=True)
+        linking = replace(matching.linking, rules=tuple(map(_with_near, matching.linking.rules)))
+        wider = replace(matching, linking=linking)
+        # Another rule's near miss could displace a link that clustering by profile reads.
+        twice = matching.refinement.profile and len(linking.used_rules) > 1
+        trial = match_prepared(matching if twice else wider, self.records)
+        links = trial.links
+        if twice and len(near := link_prepared(wider, self.records)[0]):
+            links = pd.concat([links, near]).drop_duplicates(["left", "right"], ignore_index=True)
         return Outcome(links, trial.pivots, sum(trial.pairs.values()))
 
 
