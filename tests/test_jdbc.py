@@ -90,7 +90,6 @@ from matching.storage.sources import read_source
 
 url, user = sys.argv[1:]
 spark = spark_session()
-spark.sparkContext.setLogLevel("INFO")
 frame = read_source(spark, url, {"table": "one", "user": user})
 frame.explain(extended=True)
 try:
