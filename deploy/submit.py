@@ -19,6 +19,7 @@ from bundles import library_archive, packages_archive, policy_archive
 
 from matching.errors import MatchlakeError
 from matching.jars import jar_paths
+from matching.session import TEMPORARY_WAREHOUSE
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -183,7 +184,7 @@ def _require_wheel_of(jar: Path) -> None:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory(prefix="matchlake-submit-") as scratch:
+    with tempfile.TemporaryDirectory(prefix=TEMPORARY_WAREHOUSE) as scratch:
         try:
             words = command(sys.argv[1:], Path(scratch))
         except MatchlakeError as error:

@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 
 from matching.errors import MatchlakeError
 from matching.jars import jar_paths
+from matching.session import TEMPORARY_WAREHOUSE
 
 _JVM_NOISE = re.compile(
     rb"WARNING: Using incubator|Setting default log level|To adjust logging|\d+ compiler directives"
@@ -147,7 +148,7 @@ def _half_of_memory() -> str:
 
 def _temporary_warehouse() -> str:
     """The local catalog lives in memory, so its tables end with the process."""
-    folder = tempfile.mkdtemp(prefix="matchlake-warehouse-")
+    folder = tempfile.mkdtemp(prefix=TEMPORARY_WAREHOUSE)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
 

@@ -12,6 +12,9 @@ from matching.errors import MatchlakeError
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# How the folder of a local catalog's tables begins, where it is removed with the process.
+TEMPORARY_WAREHOUSE = "matchlake-warehouse-"
+
 # Set by spark-submit and for Spark Connect: the master and its settings are already chosen.
 _MANAGED = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE")
 

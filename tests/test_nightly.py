@@ -213,8 +213,14 @@ def test_a_store_named_default_is_a_folder(spark, tmp_path, monkeypatch):
     assert DeltaTables(spark, "default").folder == tmp_path / "default"
 
 
-def test_a_store_in_a_catalog_schema(spark, first_night):
-    spark.sql("CREATE SCHEMA people")
+def test_a_store_in_a_warehouse_that_ends_with_the_process_is_refused(spark):
+    with pytest.raises(matching.MatchlakeError, match="would be lost when this process ends"):
+        matching.run(contacts(), people(spark, FIRST_NIGHT), "catalog:default")
+    assert not spark.catalog.tableExists("default.runs")
+
+
+def test_a_store_in_a_catalog_schema(spark, first_night, tmp_path):
+    spark.sql(f"CREATE SCHEMA people LOCATION '{tmp_path / 'people'}'")
     try:
         matching.run(contacts(), people(spark, FIRST_NIGHT), "catalog:people")
         changes(spark, "catalog:people", "h hal 4 - no")

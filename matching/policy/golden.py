@@ -50,6 +50,10 @@ def quoted(column: str) -> str:
     return "`" + column.replace("`", "``") + "`"
 
 
+def quoted_parts(dotted: str) -> str:
+    return ".".join(map(quoted, dotted.split(".")))
+
+
 def same_name(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
 

@@ -14,7 +14,8 @@ from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import types as T
 
 from matching.errors import MatchlakeError
-from matching.policy.golden import quoted
+from matching.policy.golden import quoted, quoted_parts
+from matching.session import TEMPORARY_WAREHOUSE
 from matching.stages.frames import together
 
 CATALOG_PREFIX = "catalog:"
@@ -156,14 +157,23 @@ def _catalog_schema(spark: SparkSession, location: str) -> str | None:
         if is_named:
             raise MatchlakeError(f'"{name}" is no name of a schema, such as main.customers.')
         return None
-    schema = ".".join(map(quoted, name.split(".")))
+    schema = quoted_parts(name)
     try:
         found = spark.catalog.databaseExists(schema)
     except AnalysisException:
         found = False
     if is_named and not found:
         raise MatchlakeError(f'The schema "{name}" does not exist. Create it with CREATE SCHEMA.')
+    if found and _ends_with_the_process(spark, schema):
+        raise MatchlakeError(
+            f'The schema "{name}" is in a temporary warehouse, so a store there would be lost when '
+            "this process ends. Name a folder, or use a Spark that has a lasting catalog."
+        )
     return schema if found else None
+
+
+def _ends_with_the_process(spark: SparkSession, schema: str) -> bool:
+    return is_local(spark) and TEMPORARY_WAREHOUSE in spark.catalog.getDatabase(schema).locationUri
 
 
 def _needs_mapping(kind: T.DataType) -> bool:

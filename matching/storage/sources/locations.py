@@ -10,7 +10,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
 from matching.errors import MatchlakeError, suggest
-from matching.policy.golden import quoted
+from matching.policy.golden import quoted_parts
 from matching.storage.options import ReadOptions
 from matching.storage.sources.files import Files, LocalFiles, RemoteFiles, escape_glob, local_uri
 
@@ -158,7 +158,7 @@ def _missing(spark: SparkSession, location: str) -> str:
 
 def _tables_beside(spark: SparkSession, table: str) -> list[str]:
     schema, dot, _ = table.rpartition(".")
-    within = f" IN {'.'.join(map(quoted, schema.split('.')))}" * bool(schema)
+    within = f" IN {quoted_parts(schema)}" * bool(schema)
     try:
         return [schema + dot + row.tableName for row in spark.sql(f"SHOW TABLES{within}").collect()]
     except AnalysisException:
