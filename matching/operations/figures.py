@@ -73,9 +73,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
 def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:
     return [
         f'Pass "{name}": {one["oversized"]:,} of its windows exceed max_window and were compared '
-        f"as "
-        f"sorted neighbourhoods. That left {one['uncompared']:,} pairs uncompared, so matches may "
-        f"be missed. Narrow the window, or ignore a placeholder."
+        f"as sorted neighbourhoods. That left {one['uncompared']:,} pairs uncompared, so matches "
+        "may be missed. Narrow the window, or ignore a placeholder."
         for name, one in passes.items()
         if one["oversized"]
     ]

@@ -192,7 +192,7 @@ def _check_key_change(job: Job, outcome: Outcome) -> None:
         raise LimitError(
             f"This run would merge, split or retire {moved:,} of {keys:,} keys "
             f"({moved / keys:.1%}), over the policy's max_key_change of {limit:g}%. Nothing was "
-            f"published. If that is right, run once with --set max_key_change=100."
+            "published. If that is right, run once with --set max_key_change=100."
         )
 
 

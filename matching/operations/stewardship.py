@@ -118,8 +118,8 @@ def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None
         }
         if row.get("action", action) in set(ACTIONS) - {action} and action != UNDO:
             raise MatchlakeError(
-                f'The file has a row whose action is "{row["action"]}", not "{action}". Give each '
-                f"action its own file."
+                f'The file has a row whose action is "{row["action"]}", not "{action}". '
+                "Give each action its own file."
             )
         author = {"by": row.get("by", by), "why": row.get("why", why)}
         if action == UNDO:
@@ -216,8 +216,8 @@ def _judge(
         if request.action == UNDO:
             if request.undoes not in open_to_undo:
                 raise MatchlakeError(
-                    f"There is no standing decision {request.undoes}. The `decisions` table lists "
-                    f"them."
+                    f"There is no standing decision {request.undoes}. "
+                    "The `decisions` table lists them."
                 )
             open_to_undo.remove(request.undoes)
             made.append(Decision(number, UNDO, undoes=request.undoes))

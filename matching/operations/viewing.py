@@ -30,8 +30,8 @@ def view(name: str, request: Request, sources: list[str]) -> DataFrame:
     check_choice("choice of rows", request.rows, ROWS)
     if (name == "best_match") != (request.master is not None):
         raise MatchlakeError(
-            f"The best_match view, and no other, takes --master SOURCE. The sources are: "
-            f"{', '.join(sources)}."
+            "The best_match view, and no other, takes --master SOURCE. "
+            f"The sources are: {', '.join(sources)}."
         )
     check_choice("source", request.master, tuple(sources))
     if name in VIEWS:

@@ -70,14 +70,12 @@ def key_events(moved: DataFrame, key: str, run_id: int) -> DataFrame:
     )
     ends = union([outward, inward]).where("key IS NOT NULL")
     leaving = "outward AND other != key"
+    destinations = f"collect_list(if({leaving}, struct(-members AS size, other), NULL))"
     keys = ends.groupBy("key").agg(
         F.expr("max(outward) AS was"),
         F.expr("max(NOT outward) AS lives"),
         F.expr("max(changed OR NOT (other <=> key)) AS differs"),
-        F.expr(
-            f"sort_array(collect_list(if({leaving}, struct(-members AS size, other), NULL))).other "
-            f"AS heirs"
-        ),
+        F.expr(f"sort_array({destinations}).other AS heirs"),
     )
     own = (
         f"CASE WHEN NOT was THEN '{CREATED}' WHEN lives THEN if(differs, '{CHANGED}', NULL) "

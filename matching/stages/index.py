@@ -206,9 +206,8 @@ def _compare(
         ):
             raise LimitError(
                 f"The input lacks {count:,} of the {stored.sources[source]:,} stored records of "
-                f'source "{source}", '
-                "so over half would be deleted. If it holds only what changed, use --changes. "
-                "If they are really gone, use --allow-deletions."
+                f'source "{source}", so over half would be deleted. If it holds only what changed, '
+                "use --changes. If they are really gone, use --allow-deletions."
             )
     return difference, counts
 
@@ -237,8 +236,8 @@ def _check_columns(
     ):
         raise MatchlakeError(
             f'The changes have a new column, "{marks[0]}". If it marks deletions, say so in the '
-            f"policy or with "
-            f"--set record.deleted={marks[0]}. If it is data, add it in a run without --changes."
+            f"policy or with --set record.deleted={marks[0]}. If it is data, add it in a run "
+            "without --changes."
         )
 
 

@@ -118,8 +118,8 @@ def prepare_and_check(
             again |= bool(second and not assumed and counts[State.AMBIGUOUS])
             if spec.name.startswith("@") and spec.type == "decimal" and counts[State.INVALID]:
                 message = (
-                    f"only numbers can be added or averaged, and {counts[State.INVALID]:,} values "
-                    f"are text."
+                    "only numbers can be added or averaged, "
+                    f"and {counts[State.INVALID]:,} values are text."
                 )
                 raise policy.refuse([Problem(plan.readers[spec.name].path, message)])
     if again:

@@ -177,12 +177,12 @@ def _survey(
     across = "fresh * (size - fresh)"
     every = across if exclusive else f"{across} + fresh * (fresh - 1) DIV 2"
     reach = f"least({near}, size - 1)"
+    neighbouring = f"{reach} * size - {reach} * ({reach} + 1) DIV 2"
     windows = sizes.selectExpr(
         "*",
         f"size > array({limits})[pass] AS oversized",
         f"{every} AS possible",
-        f"least({every}, {reach} * size - {reach} * ({reach} + 1) DIV 2, 2 * {near} * fresh) AS "
-        f"nearby",
+        f"least({every}, {neighbouring}, 2 * {near} * fresh) AS nearby",
     ).selectExpr("*", "if(oversized, nearby, possible) AS pairs")
     totals = [
         "count(*)",

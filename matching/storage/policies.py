@@ -11,8 +11,8 @@ from matching.storage.delta import DeltaTables
 from matching.storage.runs import POLICIES, claim
 
 _SCHEMA = (
-    "policy_version long, published_at timestamp, published_by string, fingerprint string, policy "
-    "string, source string"
+    "policy_version long, published_at timestamp, published_by string, fingerprint string, "
+    "policy string, source string"
 )
 
 
