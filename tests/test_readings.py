@@ -35,3 +35,11 @@ def test_a_shortcut_gives_what_reading_would(shortcut, read):
 def test_a_month_in_words(text):
     assert readings.read_date(text) == ("1980-02-03", "1980-02-03")
     assert readings.read_date(text.replace("3", "30")) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("5.25-", "-5.25"), ("$ 5.25 -", "-5.25"), ("(5.25)", "-5.25"), ("-5.25-", None), ("-", None)],
+)
+def test_a_negative_number_as_a_ledger_writes_it(text, number):
+    assert readings.read_number(text)[0] == number

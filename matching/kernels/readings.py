@@ -72,6 +72,8 @@ def read_number(text: str) -> Readings:
     bare = _DECORATION.sub("", text).replace("−", "-")
     if bare.startswith("(") and bare.endswith(")"):
         bare = f"-{bare[1:-1]}"
+    elif bare.endswith("-"):  # As ledgers write it.
+        bare = f"-{bare[:-1]}"
     if len(bare) > _LONGEST:
         return None, None
     by_point = _POINT_NUMBER.fullmatch(bare) and bare.replace(",", "")
