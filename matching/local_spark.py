@@ -25,6 +25,20 @@ _JVM_NOISE = re.compile(
 )
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
+# By default the JVM spends a quarter of a million-record run compiling. These make it inline less,
+# and leave alone the methods that are only warm.
+_THRIFTY_COMPILER = (
+    "-XX:FreqInlineSize=100",
+    "-XX:InlineSmallCode=700",
+    "-XX:MaxInlineLevel=9",
+    "-XX:Tier3InvocationThreshold=1000",
+    "-XX:Tier3MinInvocationThreshold=400",
+    "-XX:Tier3CompileThreshold=6000",
+    "-XX:Tier4InvocationThreshold=40000",
+    "-XX:Tier4MinInvocationThreshold=4000",
+    "-XX:Tier4CompileThreshold=100000",
+)
+
 _SETTINGS = {
     "spark.app.name": "matchlake",
     "spark.master": "local[*]",
@@ -36,7 +50,15 @@ _SETTINGS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "32768",
+    # Joins of wide records need no sort while the other side's partitions are this small.
+    "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "128m",
+    # Nearly every group is distinct, so a small first-level table only adds a miss.
+    "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
+    # They serve only to diagnose a block that was damaged between machines.
+    "spark.shuffle.checksum.enabled": "false",
+    # Most columns hold too many values for a dictionary: let Parquet find that out early.
+    "spark.hadoop.parquet.dictionary.page.size": "65536",
     # Delta reads its log in 50 tasks by default, which is most of a small run.
     "spark.databricks.delta.snapshotPartitions": "1",
     # Compiling generated code is a third of a small run: keep it, and compile it once, not
@@ -127,6 +149,8 @@ def _java_options() -> str:
             "-XX:MetaspaceSize=256m",  # Or loading Spark's classes sets off full collections.
             "-XX:+UseTransparentHugePages",
             "-XX:InitialRAMPercentage=20",  # Or the heap grows by full collections.
+            "-XX:MaxTenuringThreshold=0",  # What outlives one collection is a held frame.
+            *_THRIFTY_COMPILER,
             "-XX:+UnlockDiagnosticVMOptions",
             f'"-XX:CompilerDirectivesFile={Path(__file__).with_name("compiler_directives.txt")}"',
             # Standard output is for exports.
