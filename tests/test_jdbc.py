@@ -102,7 +102,8 @@ except MatchlakeError as error:
 def test_logs_plans_and_errors_hold_no_password_and_no_record(database, tmp_path):
     database.sql("CREATE TABLE one (name text PRIMARY KEY); INSERT INTO one VALUES ('Zelda')")
     events = (
-        f" spark.eventLog.enabled=true spark.eventLog.compress=false spark.eventLog.dir={tmp_path}"
+        f" spark.eventLog.enabled=true spark.eventLog.dir={tmp_path}"
+        " spark.eventLog.compress=false spark.eventLog.rolling.enabled=true"
     )
     environment = os.environ | {
         "MATCHLAKE_SPARK_LOG": "info",
