@@ -1,9 +1,11 @@
 import shutil
+from functools import partial
 
 import pyarrow.parquet as pq
 import pytest
 
 import matching
+from matching.stages.frames import together
 from matching.storage.delta import DeltaTables
 from tests.stores import (
     COLUMNS,
@@ -217,6 +219,21 @@ def test_a_store_in_a_warehouse_that_ends_with_the_process_is_refused(spark):
     with pytest.raises(matching.MatchlakeError, match="would be lost when this process ends"):
         matching.run(contacts(), people(spark, FIRST_NIGHT), "catalog:default")
     assert not spark.catalog.tableExists("default.runs")
+
+
+@pytest.mark.parametrize(("mode", "left"), [("append", [1, 3]), ("overwrite", [3])])
+def test_in_a_catalog_any_thread_writes_once_for_a_number(spark, tmp_path, mode, left):
+    spark.sql(f"CREATE SCHEMA once LOCATION '{tmp_path / 'once'}'")
+    try:
+        tables = DeltaTables(spark, "catalog:once")
+        won = [
+            together(partial(tables.append_once, "t", spark.range(row, row + 1), number, mode))[0]
+            for row, number in [(1, 1), (2, 1), (3, 2)]
+        ]
+        assert won == [True, False, True]
+        assert sorted(row.id for row in tables.read("t").collect()) == left
+    finally:
+        spark.sql("DROP SCHEMA once CASCADE")
 
 
 def test_a_store_in_a_catalog_schema(spark, first_night, tmp_path):

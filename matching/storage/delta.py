@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlparse
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.errors import MatchlakeError
@@ -86,14 +87,18 @@ class DeltaTables:
         self._table_writer(name, frame).createOrReplace()
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
-        writer = frame.write.format("delta").mode(mode).options(**_PROPERTIES, **options)
-        if self.schema:
-            # A write that creates its table in a catalog loses its options.
-            if not self.exists(name):
-                self._table_writer(name, frame.limit(0)).create()
-            writer.saveAsTable(self.identifier(name))
+        if not self.schema:
+            frame.write.save(self.path(name), "delta", mode, **_PROPERTIES, **options)
+            return
+        # A write that creates its table in a catalog loses its options.
+        if not self.exists(name):
+            self._table_writer(name, frame.limit(0)).create()
+        # Not saveAsTable: on Spark 3.5 it misses Delta's catalog in any thread but the first.
+        writer = frame.writeTo(self.identifier(name)).options(**options)
+        if mode == "overwrite":
+            writer.overwrite(F.lit(True))
         else:
-            writer.save(self.path(name))
+            writer.append()
 
     def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
         """Of all who write under one number, exactly one succeeds; says whether this call did."""

@@ -60,7 +60,7 @@ def test_a_clusters_own_spark_is_left_alone(wheel, programs):
 def test_an_installation_runs_demo_report_and_workbench(
     route, repository, wheel, programs, tmp_path
 ):
-    source = [f"matchlake[spark] @ git+{repository.as_uri()}"]
+    source = [f"matchlake[spark] @ git+file://localhost{repository}"]
     if route == "wheel":
         finish(programs / "pip", "wheel", "--wheel-dir", tmp_path / "wheels", f"{wheel}[spark]")
         source = ["--no-index", "--find-links", tmp_path / "wheels", "matchlake[spark]"]
