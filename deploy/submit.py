@@ -12,13 +12,12 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 from bundles import library_archive, packages_archive, policy_archive
 
 from matching.errors import MatchlakeError
-from matching.jars import jar_paths
+from matching.jars import jar_paths, spark_home
 from matching.session import TEMPORARY_WAREHOUSE
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,7 +42,7 @@ class Submission:
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         options = vars(arguments)
-        self.home = _spark_home()
+        self.home = spark_home()
         self.conf_folder = Path(os.environ.get("SPARK_CONF_DIR") or self.home / "conf")
         defaults = options["--properties-file"] or self.conf_folder / "spark-defaults.conf"
         self.cluster = _properties(Path(defaults))
@@ -155,17 +154,6 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError("write it as KEY=VALUE")
     return key, value
-
-
-def _spark_home() -> Path:
-    if home := os.environ.get("SPARK_HOME"):
-        folder = Path(home)
-    else:
-        pyspark = find_spec("pyspark")
-        folder = Path(pyspark.origin).parent if pyspark and pyspark.origin else Path()
-    if not (folder / "bin" / "spark-submit").is_file() or not (folder / "jars").is_dir():
-        raise MatchlakeError("Cannot find spark-submit. Set SPARK_HOME to Spark's folder.")
-    return folder
 
 
 def _properties(path: Path) -> dict[str, str]:

@@ -47,9 +47,20 @@ def test_an_unreachable_repository_names_the_ways_out(published, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setenv("MATCHLAKE_MAVEN_REPOSITORY", address)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        with pytest.raises(MatchlakeError, match=r"MATCHLAKE_MAVEN_REPOSITORY.*MATCHLAKE_JARS"):
+        with pytest.raises(MatchlakeError, match=r"refused.*_MAVEN_REPOSITORY.*MATCHLAKE_JARS"):
             jar_paths("4.1.4")
+
+
+def test_a_mirror_that_lacks_the_jar_is_named(published):
+    published.unlink()
+    with pytest.raises(MatchlakeError, match=r"driver-1\.0\.jar from file:.*: not found"):
+        fetch_jar(COORDINATE, PIN)
+
+
+def test_a_fetch_without_java_asks_for_it(published, tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(MatchlakeError, match="Install Java"):
+        fetch_jar(COORDINATE, PIN)
 
 
 def test_a_password_in_the_mirror_is_not_repeated(published, monkeypatch):

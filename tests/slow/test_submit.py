@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from matching.jars import jar_paths
 from matching.kernels.customers import generate_customers
 from tests.processes import ROOT, delta_rows, finish
 
@@ -24,6 +25,7 @@ print(json.dumps({{"words": words, "conf": conf, "files": files}}))
 def spark_home(tmp_path):
     import pyspark
 
+    jar_paths(pyspark.__version__)  # This Spark has no Ivy to fetch them with.
     home = tmp_path / "spark"
     for folder in ("bin", "jars", "conf"):
         (home / folder).mkdir(parents=True)
