@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,22 @@ _IVY_SETTINGS = """<ivysettings>
 
 def cache_folder() -> Path:
     return Path(os.environ.get("MATCHLAKE_CACHE") or user_cache_path("matchlake")).absolute()
+
+
+def require_java() -> str:
+    """The `java` that Spark would run."""
+    home = os.environ.get("JAVA_HOME")
+    if java := shutil.which("java", path=Path(home, "bin") if home else None):
+        return java
+    if home:
+        raise MatchlakeError(
+            f"JAVA_HOME is {home}, which has no bin/java. Install Java 17 or 21 and point it "
+            "there, or unset it."
+        )
+    raise MatchlakeError(
+        "Spark needs Java, and there is none on PATH. Install Java 17 or 21 (on Debian: "
+        "apt install openjdk-17-jre-headless), or set JAVA_HOME."
+    )
 
 
 def spark_home() -> Path:
@@ -118,8 +135,7 @@ def _run_ivy(coordinate: str, mirror: str, scratch: str) -> str:
     settings = Path(scratch, "settings.xml")
     root = f"root={quoteattr(mirror)}" if mirror else ""
     settings.write_text(_IVY_SETTINGS.format(root=root), encoding="utf-8")
-    home = os.environ.get("JAVA_HOME")
-    java = str(Path(home, "bin", "java")) if home else "java"
+    java = require_java()
     class_path = os.pathsep.join(map(str, spark_home().glob("jars/ivy-*.jar")))
     ivy = [java, "-cp", class_path, "org.apache.ivy.Main"]
     options = ["-settings", str(settings), "-cache", scratch, "-dependency", *coordinate.split(":")]

@@ -17,7 +17,7 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from matching.errors import MatchlakeError
-from matching.jars import jar_paths
+from matching.jars import jar_paths, require_java
 from matching.session import TEMPORARY_WAREHOUSE
 
 _JVM_NOISE = re.compile(
@@ -82,7 +82,7 @@ _SETTINGS = {
 def start() -> SparkSession:
     from pyspark.java_gateway import launch_gateway
 
-    _require_java()
+    require_java()
     settings = local_settings()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -175,19 +175,6 @@ def _temporary_warehouse() -> str:
     folder = tempfile.mkdtemp(prefix=TEMPORARY_WAREHOUSE)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
-
-
-def _require_java() -> None:
-    home = os.environ.get("JAVA_HOME")
-    if home and not shutil.which("java", path=Path(home, "bin")):
-        raise MatchlakeError(
-            f"JAVA_HOME is {home}, which has no bin/java. Point it at Java 17 or 21, or unset it."
-        )
-    if not home and not shutil.which("java"):
-        raise MatchlakeError(
-            "Spark needs Java, and there is none on PATH. Install Java 17 or 21 (on Debian: "
-            "apt install openjdk-17-jre-headless), or set JAVA_HOME."
-        )
 
 
 def _filtered_stderr() -> IO[bytes]:
