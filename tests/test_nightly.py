@@ -127,7 +127,10 @@ def test_scopes_and_a_batch(spark, tmp_path):
     batch = people(spark, "n1 c 7 x; n2 d 8 -")
     with matching.open_store(reference) as opened:
         found = opened.match(batch, "match_keys").collect()
+        every, new = (opened.match(batch, rows=rows).collect() for rows in ("all", "new"))
     assert sorted(row["record_id"] for row in found) == ["n1", "n2", "s1"]
+    assert sorted(row["record_id"] for row in every) == ["n1", "n2", "s1", "s2"]
+    assert sorted(row["record_id"] for row in new) == ["n1", "n2"]
     assert files_of(reference) == before
 
 
