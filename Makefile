@@ -33,10 +33,10 @@ test-packaging: $(VENV)
 	$(BIN)/pytest tests/slow $(ARGS)
 
 test-standalone: $(VENV)
-	$(BIN)/pytest tests/clusters/test_standalone.py $(ARGS)
+	$(BIN)/pytest tests/platforms/test_standalone.py $(ARGS)
 
 test-connect: $(VENV) .venv-connect/installed
-	$(BIN)/pytest tests/clusters/test_connect.py $(ARGS)
+	$(BIN)/pytest tests/platforms/test_connect.py $(ARGS)
 
 test-spark35: .venv-spark35/installed
 	.venv-spark35/bin/pytest $(ARGS)

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from matching.jars import cache_folder
-from matching.kernels.customers import generate_customers
+from matching.demo.customers import generate_customers
+from matching.engines.jars import cache_folder
 
 TRUTH = ["entity_id", "household_id"]
 _CHUNK = 250_000

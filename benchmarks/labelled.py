@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from matching.analysis.trial import try_policy
-from matching.kernels.columns import DEFAULT_SOURCE, RECORD, RECORD_SEPARATOR, split_record_key
-from matching.kernels.customers import generate_customers
-from matching.kernels.grading import Accuracy, pairwise_accuracy
-from matching.kernels.learning.model import Hints, learn
-from matching.kernels.learning.sample import Sample
+from matching.columns import DEFAULT_SOURCE, RECORD, RECORD_SEPARATOR, split_record_key
+from matching.demo.customers import generate_customers
+from matching.evaluation.grading import Accuracy, pairwise_accuracy
+from matching.evaluation.trial import try_policy
+from matching.learning.model import Hints, learn
+from matching.learning.sample import Sample
+from matching.learning.stage.sampling import in_fixed_order
+from matching.learning.writer import write_policy
 from matching.policy.loading import Policy, parse_policy
-from matching.policy.writer import write_policy
-from matching.stages.sampling import in_fixed_order
 
 _NOTES = "called about invoice late delivery asked for refund no answer left message next week"
 

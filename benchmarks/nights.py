@@ -13,7 +13,7 @@ import pandas as pd
 import matching
 from benchmarks.contenders import HEAP, POLICY, run_matchlake
 from benchmarks.data import TRUTH, customers, write_text
-from matching.kernels.customers import generate_customers
+from matching.demo.customers import generate_customers
 
 _WITH_DELETIONS = "record.deleted=deleted"
 

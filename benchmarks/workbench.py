@@ -18,8 +18,8 @@ import psutil
 
 from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
-from matching.kernels.columns import record_key
-from matching.session import spark_session
+from matching.columns import record_key
+from matching.engines.session import spark_session
 from matching.workbench.bench import open_bench
 from matching.workbench.live_store import MOST_RECORDS_COPIED
 from matching.workbench.server import listen

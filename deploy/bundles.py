@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML, YAMLError
 
 import matching
+from matching.engines.jars import cache_folder
 from matching.errors import MatchlakeError
-from matching.jars import cache_folder
 
 Files = dict[str, Path]  # by name within the archive
 

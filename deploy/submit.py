@@ -16,9 +16,9 @@ from pathlib import Path
 
 from bundles import library_archive, packages_archive, policy_archive
 
+from matching.engines.jars import jar_paths, spark_home
+from matching.engines.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError
-from matching.jars import jar_paths, spark_home
-from matching.session import TEMPORARY_WAREHOUSE
 
 ROOT = Path(__file__).resolve().parents[1]
 

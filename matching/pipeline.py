@@ -4,22 +4,23 @@ from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame
 
-from matching.analysis.summary import Stopwatch
+from matching.clusters.stage import second_key
+from matching.clusters.stage.resolve import resolve
+from matching.engines.frames import Hold
+from matching.engines.sql import FINAL_KEY, MATCH_KEY, born_in
 from matching.errors import LimitError, MatchlakeError
+from matching.keys.stage import identify, with_clusters
+from matching.nights.stage import changed_records, splicing
+from matching.nights.stage.affected_components import Rework, choose_rework
+from matching.nights.stage.changed_records import EXCLUSIVE, FULL, Work
+from matching.nights.stage.index import Arrival, Index, Stored, first_index, next_index
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching
-from matching.stages import final, relink, results
-from matching.stages.frames import Hold
-from matching.stages.identify import identify, with_clusters
-from matching.stages.index import Arrival, Index, Stored, first_index, next_index
-from matching.stages.link import Linked, link
-from matching.stages.relink import EXCLUSIVE, FULL, Work
-from matching.stages.resolve import resolve
-from matching.stages.rework import Rework, choose_rework
-from matching.stages.sql import FINAL_KEY, MATCH_KEY, born_in
-from matching.stages.survey import name_windows
-from matching.stages.tables import Snapshot
-from matching.storage.runs import Run
+from matching.scoring.stage.link import Linked, link
+from matching.store.runs import Run
+from matching.store.summary import Stopwatch
+from matching.store.tables import Snapshot
+from matching.windows.stage.window_counts import name_windows
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def compute(job: Job) -> Outcome | None:
         work = _work(job, index)
         linking = [(plan.main, work, linked := _link(job, plan.main, work, job.scope == EXCLUSIVE))]
     with clock.stage("resolve"):
-        stored_links = results.all_links(job.before) if job.before else None
+        stored_links = splicing.all_links(job.before) if job.before else None
         rework = choose_rework(
             index, work, linked, stored_links, job.ever_decided, everything, hold
         )
@@ -88,28 +89,30 @@ def compute(job: Job) -> Outcome | None:
         keyed = hold(identify(with_clusters(rework.records, resolved), MATCH_KEY, run_id, hold))
         final_links = None
         if plan.final:
-            work = relink.all_work(final.clusters_as_windows(keyed), plan.final, FULL, hold)
+            work = changed_records.all_work(
+                second_key.clusters_as_windows(keyed), plan.final, FULL, hold
+            )
             linking.append((plan.final, work, linked := _link(job, plan.final, work)))
             within = resolve(
                 keyed, linked.links, linked.count, None, plan.final.refinement, hold, job.resolver
             )
             keyed = hold(
                 identify(
-                    final.with_final_pivots(keyed, within),
+                    second_key.with_final_pivots(keyed, within),
                     FINAL_KEY,
                     run_id,
                     hold,
-                    final.FINAL_PIVOT,
+                    second_key.FINAL_PIVOT,
                 )
             )
             final_links = within.links
         else:
             keyed = keyed.drop(FINAL_KEY, born_in(FINAL_KEY))
-        events = results.run_events(index, keyed, run_id, hold)
-        tables = results.result_tables(
+        events = splicing.run_events(index, keyed, run_id, hold)
+        tables = splicing.result_tables(
             job.policy, index, rework, keyed, resolved.links, final_links, job.before, hold
         )
-    return Outcome(index, rework, results.indexed(keyed), linking, tables, events)
+    return Outcome(index, rework, splicing.indexed(keyed), linking, tables, events)
 
 
 def _index(job: Job) -> Index:
@@ -136,7 +139,7 @@ def _work(job: Job, index: Index) -> Work:
     if last and before and not index.changed.is_everything:
         if not (index.retyped or job.has_changed("link")):
             pending, irregular = bool(last.statistics["pending"]), last.state.has_irregular_windows
-            return relink.nights_work(
+            return changed_records.nights_work(
                 index, before.records, pending, irregular, job.scope, job.hold
             )
         if job.scope != FULL:
@@ -144,7 +147,7 @@ def _work(job: Job, index: Index) -> Work:
                 "The policy's fields, rules or passes, or a column's type, have changed, so the "
                 "stored links no longer hold. Run once with --scope full."
             )
-    return relink.all_work(index.records, index.plan.main, job.scope, job.hold)
+    return changed_records.all_work(index.records, index.plan.main, job.scope, job.hold)
 
 
 def _link(job: Job, matching: Matching, work: Work, exclusive: bool = False) -> Linked:

@@ -3,12 +3,12 @@
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from matching.kernels.comparators import COMPARATORS
-from matching.kernels.keys import CHARACTERS
-from matching.kernels.phonetics import CODES
+from matching.fields.phonetics import CODES
 from matching.policy.comparisons import most_points
 from matching.policy.golden import DEFAULT_TAGS, NUMERIC_METHODS
 from matching.policy.model import CRITERIA, METHODS, Compare
+from matching.scoring.comparators import COMPARATORS
+from matching.windows.keys import CHARACTERS
 from tests.trials import policy_of
 
 FIELDS = {

@@ -10,15 +10,9 @@ from itertools import combinations, product
 
 import networkx as nx
 
-from matching.analysis.trial import prepare_records
-from matching.kernels.columns import (
-    RECORD,
-    VALUE_SEPARATOR,
-    split_record_key,
-    state_column,
-    value_column,
-)
-from matching.kernels.fields import State
+from matching.columns import RECORD, VALUE_SEPARATOR, split_record_key, state_column, value_column
+from matching.evaluation.trial import prepare_records
+from matching.fields.values import State
 from tests.reference_similarities import key_piece, similarity, terms
 
 Link = namedtuple("Link", "pass_name rule score action")

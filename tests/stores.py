@@ -11,10 +11,10 @@ from deltalake import DeltaTable, QueryBuilder
 
 import matching
 from matching.cli.app import main
-from matching.storage import record_index
-from matching.storage.delta import DeltaTables
-from matching.storage.publishing import snapshot_of
-from matching.storage.runs import find_run
+from matching.store import record_index
+from matching.store.delta import DeltaTables
+from matching.store.publishing import snapshot_of
+from matching.store.runs import find_run
 
 COLUMNS = ["id", "name", "phone", "email"]
 

@@ -11,7 +11,7 @@ from typer.main import get_command
 
 import matching
 from matching.cli.app import app
-from matching.kernels.grading import pairwise_accuracy
+from matching.evaluation.grading import pairwise_accuracy
 from tests.stores import command, keys_in, read
 
 ROOT = Path(__file__).parents[1]

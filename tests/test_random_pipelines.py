@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 import matching
-from matching.stages.outputs import VIEWS
+from matching.store.outputs import VIEWS
 from tests.random_policies import random_golden, random_policy, random_records, sometimes
 from tests.reference import Reference
 from tests.reference_outputs import OutputReference, filtered

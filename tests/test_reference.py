@@ -5,9 +5,9 @@ import os
 import pytest
 from hypothesis import given, settings
 
-from matching.analysis.trial import try_policy
-from matching.kernels import windows
-from matching.kernels.columns import split_record_key
+from matching.columns import split_record_key
+from matching.evaluation.trial import try_policy
+from matching.scoring import in_windows
 from tests.random_policies import cases
 from tests.reference import Link, Reference
 from tests.trials import final_trial
@@ -54,7 +54,7 @@ def test_shortcuts_change_nothing(case):
     expected = try_policy(policy, records)
     with pytest.MonkeyPatch.context() as patch:
         for name, small in (("_MATRIX_PAIRS", 1), ("_ROWS_AT_ONCE", 7), ("_PAIRS_AT_ONCE", 20)):
-            patch.setattr(windows, name, small)
+            patch.setattr(in_windows, name, small)
         found = try_policy(policy, records)
     assert result_of(found) == result_of(expected), policy.text
     assert found.pairs == expected.pairs

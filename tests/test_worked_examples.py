@@ -8,7 +8,7 @@ import pytest
 
 import matching
 from matching.policy.importers.marklogic import import_marklogic
-from tests.test_marklogic_import import CUSTOM_RULES
+from tests.policy.test_marklogic_import import CUSTOM_RULES
 from tests.trials import policy_of
 
 CONF = Path(__file__).parents[1] / "conf"

@@ -4,8 +4,8 @@ import json
 
 import pyarrow as pa
 
-from matching.analysis.trial import match_prepared, try_policy
-from matching.kernels.columns import RECORD, split_record_key, window_column
+from matching.columns import RECORD, split_record_key, window_column
+from matching.evaluation.trial import match_prepared, try_policy
 from matching.policy.loading import parse_policy
 
 EVERYONE = {"everyone": {"window": ["everyone"]}}

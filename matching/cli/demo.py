@@ -41,7 +41,7 @@ def demo(
 
 
 def _invent(folder: Path, count: int) -> tuple[str, str]:
-    from matching.kernels.customers import generate_customers
+    from matching.demo.customers import generate_customers
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

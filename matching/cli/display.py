@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from matching.analysis.summary import STAGES, Progress, RunSummary
+from matching.store.summary import STAGES, Progress, RunSummary
 
 _WIDTH_OF_A_LOG = 160
 _SHOWN_KEY_LENGTH = 40
@@ -79,7 +79,7 @@ def stage_progress() -> Iterator[Progress]:
 
 class _TaskBar(bars.Progress):
     def get_renderables(self) -> Iterable:
-        if local_spark := sys.modules.get("matching.local_spark"):
+        if local_spark := sys.modules.get("matching.engines.local_spark"):
             for task in self.tasks:
                 done, total = getattr(local_spark, "task_progress", lambda: (0, 0))()
                 task.completed, task.total = done, total or None

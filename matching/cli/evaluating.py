@@ -10,7 +10,7 @@ import matching
 from matching.cli import display, options
 
 if TYPE_CHECKING:
-    from matching.analysis.evaluation import Evaluation, Mistake
+    from matching.evaluation.results import Evaluation, Mistake
 
 _SHOWN_LENGTH = 40
 

@@ -1,10 +1,10 @@
 """An explanation and a profile, in the terminal."""
 
-from matching.analysis.explanation import Explanation, Value, describe_reason
-from matching.analysis.profiles import FieldProfile, Profile, percent_of
 from matching.cli.display import say, show_table
-from matching.kernels.columns import DEFAULT_SOURCE
-from matching.kernels.working import RuleScore
+from matching.columns import DEFAULT_SOURCE
+from matching.profiling.profiles import FieldProfile, Profile, percent_of
+from matching.scoring.explanation import Explanation, Value, describe_reason
+from matching.scoring.score_breakdown import RuleScore
 
 _COMMONEST_SHOWN = 3
 _VALUE_LENGTH = 20

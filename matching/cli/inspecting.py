@@ -91,7 +91,7 @@ def workbench(
     if policy:
         matching.load_policy(policy)  # Before Spark starts.
 
-    from matching.operations.inputs import session_for
+    from matching.sources.inputs import session_for
     from matching.workbench.bench import open_bench
     from matching.workbench.server import listen
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from matching.errors import suggest
-from matching.kernels.fields import standard_values
-from matching.kernels.keys import CHARACTERS
-from matching.kernels.phonetics import CODES
-from matching.kernels.standardizers import FIELD_TYPES
+from matching.fields.phonetics import CODES
+from matching.fields.standardizers import FIELD_TYPES
+from matching.fields.values import standard_values
 from matching.policy.document import Path, Problem
 from matching.policy.model import FieldRule, Pass, Settings, Valid, WindowPart
 from matching.policy.readers import field_spec
+from matching.windows.keys import CHARACTERS
 
 Problems = Iterator[Problem]
 

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from matching.kernels.comparators import COMPARATORS
 from matching.policy.model import Compare
+from matching.scoring.comparators import COMPARATORS
 
 ELSE = "else"
 LARGEST_WHOLE = 100_000

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
-from matching.kernels.comparators import COMPARATORS
-from matching.kernels.keys import CHARACTERS
-from matching.kernels.phonetics import CODES
-from matching.kernels.standardizers import FIELD_TYPES
+from matching.fields.phonetics import CODES
+from matching.fields.standardizers import FIELD_TYPES
+from matching.scoring.comparators import COMPARATORS
+from matching.windows.keys import CHARACTERS
 
 POLICY_FORMAT = 1
 

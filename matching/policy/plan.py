@@ -3,20 +3,20 @@
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from matching.kernels import rules as scoring
-from matching.kernels.columns import value_column
-from matching.kernels.comparators import Measure
-from matching.kernels.fields import Field, standard_values
-from matching.kernels.frequencies import Frequency
-from matching.kernels.preparation import Preparation
-from matching.kernels.refinement import Profile, Refinement
-from matching.kernels.standardizers import ORIGINAL
-from matching.kernels.windows import Linking
+from matching.clusters.refinement import Profile, Refinement
+from matching.columns import value_column
+from matching.fields.preparation import Preparation
+from matching.fields.standardizers import ORIGINAL
+from matching.fields.values import Field, standard_values
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.model import Compare, Guards, Rule, Settings
 from matching.policy.readers import Reader, field_spec, plan_preparation
 from matching.policy.resources import Resources
+from matching.scoring import rules as scoring
+from matching.scoring.comparators import Measure
+from matching.scoring.frequencies import Frequency
+from matching.scoring.in_windows import Linking
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from matching.kernels.columns import value_column
-from matching.kernels.fields import Field, Validity
-from matching.kernels.keys import KeyPart
-from matching.kernels.preparation import Preparation
-from matching.kernels.standardizers import ORIGINAL
+from matching.columns import value_column
+from matching.fields.preparation import Preparation
+from matching.fields.standardizers import ORIGINAL
+from matching.fields.values import Field, Validity
 from matching.policy import comparisons, golden
 from matching.policy.document import Path
 from matching.policy.model import Settings, WindowPart
+from matching.windows.keys import KeyPart
 
 _SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
 _TYPED = ("date", "integer", "decimal")

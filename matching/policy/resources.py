@@ -10,7 +10,7 @@ from types import ModuleType
 from xml.etree import ElementTree
 
 from matching.errors import PolicyError
-from matching.kernels.functions import UserFunction
+from matching.user_functions import UserFunction
 
 _ON_EVERY_EXECUTOR = {"matching", *sys.stdlib_module_names}
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterable
 
 from matching.errors import PolicyError
-from matching.kernels.comparators import COMPARATORS
-from matching.kernels.frequencies import MOST_RARITY
 from matching.policy import comparisons
 from matching.policy.checks import Problems, check_choice, check_reference
 from matching.policy.document import Path, Problem
 from matching.policy.model import FUNCTION_NAME, Compare, Rule, Settings
 from matching.policy.resources import Resources
+from matching.scoring.comparators import COMPARATORS
+from matching.scoring.frequencies import MOST_RARITY
 
 _OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
 _OF_WEIGHTED = {"one_blank", "both_blank", "term_frequency", "floor"}

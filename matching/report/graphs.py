@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from matching.analysis.explanation import Link, Row, field_value
-from matching.kernels.columns import RECORD, record_key, split_record_key
-from matching.kernels.contributions import margins, spanning_links
-from matching.kernels.guards import DECISION
-from matching.kernels.rules import MERGE
+from matching.clusters.guards import DECISION
+from matching.columns import RECORD, record_key, split_record_key
 from matching.policy.loading import Policy
+from matching.report.contributions import margins, spanning_links
+from matching.scoring.explanation import Link, Row, field_value
+from matching.scoring.rules import MERGE
 
 _NAMES = ("given_name", "surname", "full_name", "company")
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from matching.analysis.profiles import Profile, percent_of
-from matching.analysis.summary import RunSummary
 from matching.errors import MatchlakeError
+from matching.profiling.profiles import Profile, percent_of
+from matching.store.summary import RunSummary
 
 STATIC = Path(__file__).with_name("static")
 

@@ -8,21 +8,21 @@ from pathlib import Path
 from flask import current_app
 from pyspark.sql import DataFrame, SparkSession
 
+from matching.engines.failures import plain_failures
+from matching.engines.scratch import Scratch
 from matching.errors import MatchlakeError
-from matching.operations.inputs import Inputs, read_inputs
-from matching.operations.running import current_policy, ship_functions
+from matching.lookup.stage.rows import collect
+from matching.lookup.stage.shapes import as_texts
+from matching.nights.stage.index import Arrival, Stored, first_index, next_index
 from matching.policy.loading import Policy, load_policy
-from matching.stages.browsing import as_texts
-from matching.stages.index import Arrival, Stored, first_index, next_index
-from matching.stages.intake import Input
-from matching.stages.tuning_sample import tuning_sample
-from matching.storage.delta import DeltaTables
-from matching.storage.failures import plain_failures
-from matching.storage.lookups import collect
-from matching.storage.scratch import Scratch
+from matching.sources.inputs import Inputs, read_inputs
+from matching.sources.intake import Input
+from matching.store.delta import DeltaTables
+from matching.store.running import current_policy, ship_functions
 from matching.workbench.draft import Draft
 from matching.workbench.live_store import MOST_RECORDS_COPIED, LiveStore, OpenRun
 from matching.workbench.tuning import Sample
+from matching.workbench.tuning_sample import tuning_sample
 
 SAMPLE_SIZE = 5000
 

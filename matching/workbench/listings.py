@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from matching.kernels.rules import CUT, MERGE, NEAR
+from matching.scoring.rules import CUT, MERGE, NEAR
 from matching.workbench.tuning import Outcome
 
 # A record and its score; the first of a group is its pivot.

@@ -11,14 +11,14 @@ from typing import Generic, TypeVar
 
 from pyspark.sql import functions as F
 
+from matching.clusters.decisions import Decision
 from matching.errors import MatchlakeError
-from matching.kernels.decisions import Decision
-from matching.operations.browsing import Browser
-from matching.operations.running import ship_functions
-from matching.stages.tables import keyed_pairs
-from matching.storage.delta import DeltaTables
-from matching.storage.publishing import snapshot_of
-from matching.storage.runs import DECISIONS, RUNS, Run, latest_run
+from matching.lookup.stage.browser import Browser
+from matching.store.delta import DeltaTables
+from matching.store.publishing import snapshot_of
+from matching.store.running import ship_functions
+from matching.store.runs import DECISIONS, RUNS, Run, latest_run
+from matching.store.tables import keyed_pairs
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from matching.analysis.explanation import Row, mark_columns
-from matching.kernels.columns import RECORD, split_record_key
+from matching.api.store import Store
+from matching.columns import RECORD, split_record_key
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
 from matching.report.graphs import cluster_graph
-from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
-from matching.store import Store
+from matching.scoring.explanation import Row, mark_columns
 from matching.workbench.bench import bench
 from matching.workbench.messages import page, pair_json
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from flask import request
 from pydantic import BaseModel, Field, ValidationError
 
-from matching.analysis.explanation import Explanation, mark_differences
 from matching.errors import MatchlakeError
+from matching.scoring.explanation import Explanation, mark_differences
 
 LARGEST_SAMPLE = 50_000
 

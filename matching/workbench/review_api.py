@@ -5,11 +5,11 @@ from typing import Any
 
 from flask import Blueprint, request
 
+from matching.clusters.decisions import UNDO, UNMERGE, decided_pairs, standing
+from matching.columns import RECORD, record_key, split_record_key
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.errors import MatchlakeError
-from matching.kernels.columns import RECORD, record_key, split_record_key
-from matching.kernels.decisions import UNDO, UNMERGE, decided_pairs, standing
-from matching.operations.stewardship import LARGEST_CLUSTER_TO_LEAVE, Request, store_decisions
-from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.store.stewardship import LARGEST_CLUSTER_TO_LEAVE, Request, store_decisions
 from matching.workbench.bench import bench
 from matching.workbench.messages import Decide, Split, Undo, sent
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from matching.analysis.explanation import field_value, mark_columns
+from matching.columns import RECORD, split_record_key
 from matching.errors import MatchlakeError
-from matching.kernels.columns import RECORD, split_record_key
-from matching.kernels.comparators import COMPARATORS
-from matching.kernels.rules import NEAR
-from matching.kernels.standardizers import FIELD_TYPES
+from matching.fields.standardizers import FIELD_TYPES
 from matching.policy.loading import Policy
-from matching.storage.policies import publish_policy, read_policies
+from matching.scoring.comparators import COMPARATORS
+from matching.scoring.explanation import field_value, mark_columns
+from matching.scoring.rules import NEAR
+from matching.store.policies import publish_policy, read_policies
 from matching.workbench import listings
 from matching.workbench.bench import bench
 from matching.workbench.messages import Edit, Reload, Restore, Text, Version, page, pair_json, sent

@@ -6,13 +6,13 @@ from functools import cached_property
 import pandas as pd
 import pyarrow as pa
 
-from matching.analysis.explanation import Explanation, explain_pair, link_of
-from matching.analysis.trial import link_prepared, match_prepared
+from matching.columns import RECORD, split_record_key
 from matching.errors import MatchlakeError
-from matching.kernels.columns import RECORD, split_record_key
-from matching.kernels.rules import CUT, MERGE, NEAR, NOTIFY, Rule, Threshold
+from matching.evaluation.trial import link_prepared, match_prepared
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching
+from matching.scoring.explanation import Explanation, explain_pair, link_of
+from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY, Rule, Threshold
 
 # Pairs this far under a rule's lowest threshold, as a share of its full points, are shown too.
 _NEAR_SHARE = 0.15

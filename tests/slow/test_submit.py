@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from matching.jars import jar_paths
-from matching.kernels.customers import generate_customers
+from matching.demo.customers import generate_customers
+from matching.engines.jars import jar_paths
 from tests.processes import ROOT, delta_rows, finish
 
 SUBMIT = ROOT / "spark-submit.sh"
@@ -80,7 +80,7 @@ def test_a_driver_on_the_cluster_gets_the_policy_and_what_it_names(spark_home, t
     )
     assert sent["words"][-2:] == ["matchlake-policy/policy.yaml", "--changes"]
     assert sent["files"]["matchlake-policy"] == ["mine.py", "policy.yaml", "words/names.csv"]
-    assert "matching/session.py" in sent["files"]["matchlake-library"]
+    assert "matching/engines/session.py" in sent["files"]["matchlake-library"]
     packages = {name.split("/")[0] for name in sent["files"]["matchlake-packages"]}
     assert {"rapidfuzz", "pydantic_core", "graphframes"} <= packages
     assert not {"pyspark", "pytest"} & packages

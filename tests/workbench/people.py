@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from matching.kernels.customers import generate_customers
+from matching.demo.customers import generate_customers
 
 SCRIPT = "</script><script>window.harmed=1</script>"
 IMAGE = "<img src=x onerror='window.harmed=1'>"

@@ -1,6 +1,6 @@
 import pytest
 
-from matching.analysis.profiles import FieldProfile, percent_of
+from matching.profiling.profiles import FieldProfile, percent_of
 
 
 @pytest.mark.parametrize(

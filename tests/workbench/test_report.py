@@ -11,11 +11,11 @@ import pytest
 from playwright.sync_api import expect
 
 import matching
-from matching.analysis.trial import try_policy
 from matching.cli.app import main
-from matching.operations.reporting import findings
+from matching.evaluation.trial import try_policy
 from matching.report.page import render
-from matching.storage.delta import DeltaTables
+from matching.report.stage.findings import findings
+from matching.store.delta import DeltaTables
 from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
 
 MANUAL = Path(__file__).parents[2] / "docs" / "workbench.md"

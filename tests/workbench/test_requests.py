@@ -4,12 +4,12 @@ import socket
 
 import pytest
 
+from matching.columns import RECORD, record_key
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.errors import MatchlakeError
-from matching.kernels.columns import RECORD, record_key
-from matching.operations.browsing import Browser
-from matching.stages.sql import CLUSTER_SIZE, MATCH_KEY
-from matching.stages.tuning_sample import tuning_sample
+from matching.lookup.stage.browser import Browser
 from matching.workbench.server import create_app, listen
+from matching.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
 from tests.workbench.people import HOSTILE_IDS
 

@@ -1,1 +1,0 @@
-"""What is worked out and reported in memory: trials, explanations and figures. No Spark."""

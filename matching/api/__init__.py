@@ -1,0 +1,1 @@
+"""The functions and the store that Python programs, and the command line, call."""

@@ -1,0 +1,152 @@
+"""The functions that Python programs, and the command line, call."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pyspark.sql import SparkSession
+
+from matching.api.store import Store
+from matching.clusters.stage.components import RESOLVERS
+from matching.engines.failures import plain_failures
+from matching.engines.scratch import Scratch
+from matching.engines.session import spark_session
+from matching.errors import MatchlakeError
+from matching.learning.stage.learn import Lesson, decided_in, learn_policy
+from matching.nights.stage.changed_records import SCOPES
+from matching.policy.loading import Policy, load_policy, policy_from_json
+from matching.profiling.profiles import Profile
+from matching.profiling.stage import profile as profiling
+from matching.sources.inputs import Inputs, Source, read_inputs, session_for
+from matching.store.delta import DeltaTables
+from matching.store.running import current_policy, make_job, run_job, writing
+from matching.store.summary import Progress, RunSummary, Stopwatch
+from matching.store.views import check_choice
+from matching.windows.stage.forecast import Forecast, forecast
+
+Location = str | os.PathLike[str]
+
+
+@plain_failures
+def run(
+    policy: Policy | Location | None,
+    inputs: Inputs | None,
+    store: Location,
+    *,
+    spark: SparkSession | None = None,
+    changes: bool = False,
+    scope: str = "full",
+    resolver: str = "auto",
+    allow_deletions: bool = False,
+    overrides: Sequence[str] = (),
+    read: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> RunSummary:
+    """Matches the input with the store and publishes the result, all or nothing.
+
+    With no policy, the store's latest is used. With no input, the stored records are brought up
+    to date with the policy and the stewards' decisions.
+    """
+    check_choice("scope", scope, SCOPES)
+    check_choice("resolver", resolver, RESOLVERS)
+    chosen = None if policy is None else _as_policy(policy, overrides)
+    clock = Stopwatch(progress)
+    with clock.stage("read"):
+        spark = session_for(inputs, spark)
+        frames = read_inputs(spark, inputs, read)
+    tables = DeltaTables(spark, os.fspath(store))
+    with writing(tables) as held:
+        chosen = chosen or current_policy(tables, held.last_run, overrides)
+        job = make_job(
+            tables,
+            held.last_run,
+            chosen,
+            frames,
+            held.scratch.hold,
+            changes=changes,
+            allow_deletions=allow_deletions,
+        )
+        return run_job(held, replace(job, scope=scope, resolver=resolver, clock=clock))
+
+
+@plain_failures
+def check(
+    policy: Policy | Location,
+    inputs: Inputs,
+    *,
+    spark: SparkSession | None = None,
+    read: Mapping[str, str] | None = None,
+    scratch: Location | None = None,
+) -> Forecast:
+    """Checks a policy against input, and counts each pass's pairs without scoring any.
+
+    `scratch` is a folder or schema for working tables, where Spark may not checkpoint.
+    """
+    chosen = _as_policy(policy, ())
+    spark = session_for(inputs, spark)
+    with Scratch(
+        spark, None if scratch is None else DeltaTables(spark, os.fspath(scratch))
+    ) as space:
+        return forecast(chosen, read_inputs(spark, inputs, read), space.hold)
+
+
+@plain_failures
+def init(
+    inputs: Inputs,
+    *,
+    id: str,
+    source: str | None = None,
+    exclude: Sequence[str] = (),
+    types: Mapping[str, str] | None = None,
+    entity: str | None = None,
+    truth: Source | None = None,
+    decisions: Location | None = None,
+    spark: SparkSession | None = None,
+    read: Mapping[str, str] | None = None,
+    scratch: Location | None = None,
+) -> Policy:
+    """Learns a policy from records alone. Its `text` is the YAML to read, edit and check in.
+
+    `exclude`, `types` and `entity` say what the data cannot. `truth`, and the `decisions` of a
+    store's stewards, are optional labels. `scratch` is as for `check`.
+    """
+    spark = session_for(inputs, spark)
+    known = None if truth is None else read_inputs(spark, truth)[0]
+    decided = [] if decisions is None else decided_in(DeltaTables(spark, os.fspath(decisions)))
+    left_out = [exclude] if isinstance(exclude, str) else exclude
+    lesson = Lesson(id, source, left_out, types or {}, entity, known, decided)
+    tables = None if scratch is None else DeltaTables(spark, os.fspath(scratch))
+    with Scratch(spark, tables) as space:
+        return learn_policy(read_inputs(spark, inputs, read), lesson, space.hold)
+
+
+@plain_failures
+def profile(
+    policy: Policy | Location | None = None,
+    inputs: Inputs | None = None,
+    store: Location | None = None,
+    *,
+    spark: SparkSession | None = None,
+    read: Mapping[str, str] | None = None,
+) -> Profile:
+    """Counts each field's values in the input, or else the store, and those new to the store.
+
+    With no policy the store's is used; with neither, every column is a field of text.
+    """
+    if inputs is None and store is None:
+        raise MatchlakeError("There is nothing to profile. Name an input, a store or both.")
+    chosen = None if policy is None else _as_policy(policy, ())
+    spark = session_for(inputs, spark)
+    tables = None if store is None else DeltaTables(spark, os.fspath(store))
+    return profiling.profile(chosen, read_inputs(spark, inputs, read), tables)
+
+
+def open_store(location: Location, spark: SparkSession | None = None) -> Store:
+    """A store in a folder, under an object-store URI, or in a catalog schema."""
+    return Store(spark_session(spark), os.fspath(location))
+
+
+def _as_policy(policy: Policy | Location, overrides: Sequence[str]) -> Policy:
+    if not isinstance(policy, Policy):
+        return load_policy(policy, overrides)
+    return policy_from_json(policy.to_json(), overrides) if overrides else policy

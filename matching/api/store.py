@@ -1,0 +1,251 @@
+"""A store, as Python programs use it."""
+
+import getpass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pyspark.sql import DataFrame, SparkSession
+
+from matching.clusters.decisions import MERGE, REJECT, UNDO, UNMERGE, decided_pairs
+from matching.engines.failures import plain_failures
+from matching.engines.scratch import Scratch
+from matching.evaluation.results import Evaluation
+from matching.evaluation.stage.evaluate import evaluate
+from matching.lookup.stage.browser import Browser
+from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
+from matching.pipeline import compute
+from matching.policy.loading import Policy, policy_from_json
+from matching.report.page import Report, render
+from matching.report.stage.findings import findings
+from matching.scoring.explanation import Explanation
+from matching.sources.inputs import Inputs, Source, read_inputs
+from matching.store import decisions, history, policies, runs, stewardship
+from matching.store.delta import DeltaTables
+from matching.store.exports import write_export
+from matching.store.figures import summary_of
+from matching.store.outputs import VIEWS, Request
+from matching.store.publishing import snapshot_of
+from matching.store.running import make_job, ship_functions
+from matching.store.stewardship import RecordName
+from matching.store.summary import RunSummary
+from matching.store.tables import Snapshot
+from matching.store.views import TABLE_NAMES, check_choice, view
+
+
+class Store:
+    """Use `open_store`. Every call sees the latest published run, unless it names another.
+
+    A record is named "ID", "SOURCE:ID" or (source, id). On a cluster a few views keep scratch
+    tables, until `close` or the end of a `with` block.
+    """
+
+    def __init__(self, spark: SparkSession, location: str) -> None:
+        self.spark, self.location = spark, location
+        self._tables = DeltaTables(spark, location)
+        self._scratch = Scratch(spark, self._tables)
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._scratch.clear()
+
+    def runs(self) -> list[RunSummary]:
+        """Oldest first."""
+        return [
+            summary_of(run)
+            for run in reversed(runs.read_runs(self._tables) or [runs.find_run(self._tables)])
+        ]
+
+    def policy(self, run: int | None = None) -> Policy:
+        """The policy that a run used."""
+        return policy_from_json(runs.find_run(self._tables, run).state.policy, to_read=True)
+
+    @plain_failures
+    def table(
+        self,
+        name: str,
+        run: int | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        only: str | None = None,
+        min_score: float | None = None,
+        rows: str = "all",
+        master: str | None = None,
+    ) -> DataFrame:
+        """A table or an output view, as of a run. The filters are those of `matchlake export`."""
+        check_choice("table", name, TABLE_NAMES)
+        if name == runs.POLICIES:
+            return policies.policies_table(self._tables).drop("source").orderBy("policy_version")
+        found = runs.find_run(self._tables, run)
+        if name == runs.RUNS:
+            return runs.public_runs(self._tables).where(f"run_id <= {found.run_id}")
+        if name == runs.DECISIONS:
+            frame = decisions.decisions_table(self._tables).orderBy(
+                "decision_id", "left_id", "right_id"
+            )
+            return (
+                frame
+                if run is None
+                else frame.where(f"decision_id <= {found.state.decisions_seen}")
+            )
+        snapshot = snapshot_of(self._tables, found)
+        ship_functions(snapshot.policy)
+        request = Request(
+            snapshot, self._scratch.hold, None, columns, only, min_score, rows, master
+        )
+        if name == "review":
+            known = decisions.read_decisions(self._tables)
+            known = [
+                one for one in known if run is None or one.number <= found.state.decisions_seen
+            ]
+            request = replace(
+                request, decided=decisions.pairs_frame(self._tables, decided_pairs(known))
+            )
+        return view(name, request, list(found.statistics["sources"]))
+
+    @plain_failures
+    def export(
+        self, frame: str | DataFrame, to: str, options: Mapping[str, str] | None = None
+    ) -> None:
+        """Writes a table, named or from `table`, as .csv, .xlsx or .parquet, or to a JDBC table."""
+        write_export(self.table(frame) if isinstance(frame, str) else frame, str(to), options)
+
+    @plain_failures
+    def match(
+        self,
+        inputs: Inputs,
+        output: str = "clusters",
+        *,
+        scope: str = PARTIAL,
+        rows: str = "related",
+        read: Mapping[str, str] | None = None,
+    ) -> DataFrame:
+        """What a batch would match; the store is unchanged. Its source is "batch" by default."""
+        check_choice("output", output, tuple(name for name in VIEWS if name != "best_match"))
+        check_choice("scope", scope, (FULL, PARTIAL, EXCLUSIVE))
+        last = runs.find_run(self._tables)
+        policy, hold = policy_from_json(last.state.policy), self._scratch.hold
+        batch = [
+            replace(one, name=one.name or "batch") for one in read_inputs(self.spark, inputs, read)
+        ]
+        job = replace(make_job(self._tables, last, policy, batch, hold, changes=True), scope=scope)
+        outcome = compute(job)
+        assert job.before
+        after = Snapshot(
+            outcome.tables.get if outcome else job.before.read, policy, job.arrival.run_id
+        )
+        return view(output, Request(after, hold, job.decided, rows=rows), [])
+
+    @plain_failures
+    def evaluate(
+        self,
+        truth: Source,
+        run: int | None = None,
+        *,
+        key: str = "match_key",
+        entity: str | None = None,
+        examples: int = 3,
+        brief: bool = False,
+        read: Mapping[str, str] | None = None,
+    ) -> Evaluation:
+        """A run's clusters against record_id and entity_id (or `entity`) of some or all records.
+
+        `brief` gives the figures alone: no passes, sweep or examples.
+        """
+        known = read_inputs(self.spark, truth, read)[0]
+        with Scratch(self.spark, self._tables) as space:
+            return evaluate(
+                self._snapshot(run),
+                known,
+                space.hold,
+                key=key,
+                entity=entity,
+                examples=examples,
+                brief=brief,
+            )
+
+    @plain_failures
+    def explain(self, one: RecordName, other: RecordName, run: int | None = None) -> Explanation:
+        """Why any two records match or do not: values, points, windows and the chain of links."""
+        snapshot = self._snapshot(run)
+        return Browser(snapshot).explain(*stewardship.find_records(snapshot.records, [one, other]))
+
+    @plain_failures
+    def report(self, run: int | None = None, *, values: bool = True) -> Report:
+        """A page to `save` or to show in a notebook. Without `values` it holds none of a record."""
+        return render(findings(self._tables, run, values))
+
+    def merge(
+        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
+    ) -> int:
+        """Holds two records together from the next run on. Returns the decision's number."""
+        return self._decide(stewardship.Request(MERGE, one, other, by=by, why=why))
+
+    def unmerge(
+        self,
+        one: RecordName,
+        other: RecordName | None = None,
+        *,
+        by: str | None = None,
+        why: str | None = None,
+    ) -> int:
+        """Holds two records apart, or one record apart from the rest of its present cluster."""
+        return self._decide(stewardship.Request(UNMERGE, one, other, by=by, why=why))
+
+    def reject(
+        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
+    ) -> int:
+        """Says that a pair under review is no match, and holds its records apart."""
+        return self._decide(stewardship.Request(REJECT, one, other, by=by, why=why))
+
+    def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
+        return self._decide(stewardship.Request(UNDO, undoes=decision, by=by, why=why))
+
+    @plain_failures
+    def decide_from(
+        self,
+        action: str,
+        source: Source,
+        *,
+        by: str | None = None,
+        why: str | None = None,
+        read: Mapping[str, str] | None = None,
+    ) -> list[int]:
+        """One action for every row of a file or frame; all are stored, or none."""
+        check_choice("action", action, (MERGE, UNMERGE, REJECT, UNDO))
+        frame = read_inputs(self.spark, source, read)[0].frame
+        return stewardship.decide(self._tables, stewardship.requests_from(frame, action, by, why))
+
+    @plain_failures
+    def erase(self, *records: RecordName) -> RunSummary:
+        """Removes records from every table and its history. Earlier runs can no longer be read."""
+        return stewardship.erase(self._tables, records)
+
+    @plain_failures
+    def rollback(self, run: int) -> RunSummary:
+        return history.roll_back(self._tables, run)
+
+    @plain_failures
+    def vacuum(self, keep_days: float = 30) -> RunSummary:
+        """Deletes the files that only runs older than `keep_days` need, never the latest's."""
+        return history.vacuum(self._tables, keep_days)
+
+    def publish(self, policy: Policy, *, by: str | None = None) -> int:
+        """Keeps a policy as the one that runs use when they name none. Returns its version."""
+        runs.latest_run(self._tables)
+        return policies.publish_policy(self._tables, policy, by or getpass.getuser())
+
+    def policies(self) -> list[policies.PublishedPolicy]:
+        return policies.read_policies(self._tables)
+
+    def _snapshot(self, run: int | None) -> Snapshot:
+        found = snapshot_of(self._tables, runs.find_run(self._tables, run))
+        ship_functions(found.policy)
+        return found
+
+    def _decide(self, request: stewardship.Request) -> int:
+        return stewardship.decide(self._tables, [request])[0]

@@ -1,0 +1,1 @@
+"""Components, guards, clustering by profile, and decisions."""

@@ -1,0 +1,74 @@
+"""Stewards' decisions as facts: which stand, and whether a new one contradicts them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matching.clusters.refinement import APART, TOGETHER
+
+MERGE, UNMERGE, REJECT, UNDO = ACTIONS = ("merge", "unmerge", "reject", "undo")
+ERASED = "erased"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One pair of record keys, the lower first. A decision on several pairs shares one number."""
+
+    number: int
+    action: str
+    left: str | None = None
+    right: str | None = None
+    undoes: int | None = None
+
+
+def standing(history: Sequence[Decision]) -> list[Decision]:
+    undone = {one.undoes for one in history}
+    return [one for one in history if one.left and one.number not in undone]
+
+
+def decided_pairs(history: Sequence[Decision]) -> list[tuple[str, str, str]]:
+    """Each pair that stewards hold together or apart."""
+    kinds = {
+        (one.left or "", one.right or "", TOGETHER if one.action == MERGE else APART)
+        for one in standing(history)
+    }
+    return sorted(kinds)
+
+
+class Judgements:
+    """The groups that merges make, and the decisions that keep groups apart."""
+
+    def __init__(self, history: Sequence[Decision]) -> None:
+        self._merges: dict[str | None, list[Decision]] = defaultdict(list)
+        self._partings: dict[str | None, list[Decision]] = defaultdict(list)
+        for one in standing(history):
+            self.add(one)
+
+    def add(self, decision: Decision) -> None:
+        for end in (decision.left, decision.right):
+            (self._merges if decision.action == MERGE else self._partings)[end].append(decision)
+
+    def contradicting(self, decision: Decision) -> list[int]:
+        """The numbers of the decisions that this one cannot stand beside."""
+        left = self._group(decision.left)
+        if decision.action != MERGE:
+            return list(left.get(decision.right, ()))
+        right = self._group(decision.right)
+        partings = (one for record in left for one in self._partings[record])
+        return (
+            sorted({one.number for one in partings if one.left in right or one.right in right})
+            if decision.right not in left
+            else []
+        )
+
+    def _group(self, record: str | None) -> dict[str | None, tuple[int, ...]]:
+        """The records merged with this one, each with the decisions that lead to it."""
+        found: dict[str | None, tuple[int, ...]] = {record: ()}
+        waiting = [record]
+        for here in waiting:
+            for one in self._merges[here]:
+                there = one.right if one.left == here else one.left
+                if there not in found:
+                    found[there] = (*found[here], one.number)
+                    waiting.append(there)
+        return found

@@ -1,0 +1,1 @@
+"""Invented customers with known truth."""

@@ -1,0 +1,1 @@
+"""Starting an engine, holding its frames, and what the stages ask of it."""

@@ -1,0 +1,109 @@
+"""Ways of working with frames that the stages share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from matching.columns import RECORD
+
+# Computes a frame once and returns it without its lineage.
+Hold = Callable[[DataFrame], DataFrame]
+
+# A broadcast passes through the driver, so its size is bounded here.
+MOST_BROADCAST_ROWS = 1_500_000
+
+_ROWS_OF_A_BATCH = 50_000
+_JOBS_AT_ONCE = 6
+
+
+def joinable(frame: DataFrame, rows: int) -> DataFrame:
+    """The smaller side of a join. Held frames have no statistics from which Spark could choose."""
+    return F.broadcast(frame) if rows <= MOST_BROADCAST_ROWS else frame
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A set of keys, by which to filter frames. With no frame it is everything, or nothing."""
+
+    keys: DataFrame | None = None
+    count: int = 0
+    is_everything: bool = False
+
+    @classmethod
+    def of(cls, keys: DataFrame, hold: Hold) -> "Selection":
+        """From a frame of one column."""
+        held = hold(keys.toDF("_selected"))
+        count = held.count()
+        return cls(held if count else None, count)
+
+    @classmethod
+    def counted(cls, keys: DataFrame, count: int) -> "Selection":
+        """From a frame of one column that is cheap to read again."""
+        return cls(keys.toDF("_selected") if count else None, count)
+
+    def __bool__(self) -> bool:
+        return self.is_everything or self.count > 0
+
+    def __or__(self, other: "Selection") -> "Selection":
+        if self.keys is None or other.keys is None:
+            return self if self.is_everything or not other else other
+        return Selection(self.keys.union(other.keys), self.count + other.count)
+
+    def keep(self, frame: DataFrame, key: str | Column = RECORD) -> DataFrame:
+        if self.keys is None:
+            return frame if self.is_everything else frame.limit(0)
+        return self._join(frame, key, "left_semi")
+
+    def drop(self, frame: DataFrame, key: str | Column = RECORD) -> DataFrame:
+        if self.keys is None:
+            return frame.limit(0) if self.is_everything else frame
+        return self._join(frame, key, "left_anti")
+
+    def mark(self, frame: DataFrame, name: str, key: str = RECORD) -> DataFrame:
+        if self.keys is None:
+            return frame.withColumn(name, F.lit(self.is_everything))
+        marked = Selection(self.keys.distinct(), self.count)._join(frame, key, "left")
+        return marked.withColumn(name, F.col("_selected").isNotNull()).drop("_selected")
+
+    def _join(self, frame: DataFrame, key: str | Column, how: str) -> DataFrame:
+        assert self.keys is not None
+        value = F.col(key) if isinstance(key, str) else key
+        return frame.join(joinable(self.keys, self.count), value == F.col("_selected"), how)
+
+
+EVERYTHING = Selection(is_everything=True)
+NOTHING = Selection()
+
+
+def union(frames: Iterable[DataFrame]) -> DataFrame:
+    """By name; a column that a frame lacks is null there."""
+    return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """Runs Spark jobs side by side: a small one is mostly planning, which takes one core."""
+    with ThreadPoolExecutor(_JOBS_AT_ONCE) as pool:
+        return [future.result() for future in [pool.submit(job) for job in jobs]]
+
+
+def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+    """Regroups batches that are sorted by `key`, so that no group is split between tables."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        if sum(map(len, waiting)) >= _ROWS_OF_A_BATCH and len(batch):
+            goes_on = pa.compute.equal(batch[key], waiting[-1][key][-1])
+            rest = int(np.count_nonzero(goes_on.to_numpy(zero_copy_only=False)))
+            if rest < len(batch):
+                yield pa.Table.from_batches([*waiting, batch.slice(0, rest)])
+                waiting, batch = [], batch.slice(rest)
+        if len(batch):
+            waiting.append(batch)
+    if waiting:
+        yield pa.Table.from_batches(waiting)

@@ -1,0 +1,66 @@
+"""Holding a frame, so that it is computed once: in Spark's own storage, or as a scratch table."""
+
+import itertools
+import os
+import shutil
+import uuid
+from urllib.parse import urlparse
+
+from pyspark.sql import DataFrame, SparkSession
+
+from matching.store.delta import DeltaTables, is_local
+
+SCRATCH = "_scratch"
+
+
+class Scratch:
+    """A local session holds frames itself. Any other writes them beside the store, where they
+    outlive an executor and need neither cache nor checkpoint.
+    """
+
+    def __init__(
+        self, spark: SparkSession, tables: DeltaTables | None, writer: bool = False
+    ) -> None:
+        self._spark = spark
+        self._tables = None if is_local(spark) else tables
+        # The one writer always has the same name, and so clears what a dead one left.
+        self._name = f"{SCRATCH}_{'run' if writer else uuid.uuid4().hex[:12]}"
+        self._numbers = itertools.count(1)
+        self._is_used = writer
+
+    def __enter__(self) -> "Scratch":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def hold(self, frame: DataFrame) -> DataFrame:
+        tables = self._tables
+        if tables is None:
+            return frame.localCheckpoint()
+        self._is_used = True
+        name = f"{self._name}_{next(self._numbers)}"
+        if tables.schema:
+            tables.replace(name, frame)
+            return tables.read(name)
+        path = tables.path(f"{self._name}/{name}")
+        frame.write.mode("overwrite").parquet(path)
+        return self._spark.read.schema(frame.schema).parquet(path)
+
+    def clear(self, everyones: bool = False) -> None:
+        """Scratch data holds record values, so `erase` clears what dead readers left too."""
+        tables = self._tables
+        if tables is None or not (self._is_used or everyones):
+            return
+        prefix = SCRATCH if everyones else self._name
+        if tables.schema:
+            found = self._spark.sql(f"SHOW TABLES IN {tables.schema} LIKE '{prefix}*'").collect()
+            for row in found:
+                self._spark.sql(f"DROP TABLE IF EXISTS {tables.identifier(row['tableName'])}")
+        elif not urlparse(tables.root).scheme and os.path.isdir(tables.root):
+            for entry in os.scandir(tables.root):
+                if entry.name.startswith(prefix):
+                    shutil.rmtree(entry.path, ignore_errors=True)
+        else:
+            # Spark has no call that deletes files, but overwriting a folder empties it.
+            self._spark.range(0).write.mode("overwrite").parquet(tables.path(self._name))

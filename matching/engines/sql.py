@@ -1,0 +1,106 @@
+"""Column expressions that the stages share, and the names of the index's own columns."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from matching.columns import PREFIX, RECORD, RECORD_SEPARATOR
+from matching.policy.golden import quoted, same_name
+
+DIGEST = f"{PREFIX}digest"
+CHANGED_RUN = f"{PREFIX}changed_run"
+# The record has pairs that a narrower scope left uncompared.
+PENDING = f"{PREFIX}pending"
+COMPONENT = f"{PREFIX}component"
+PIVOT = f"{PREFIX}pivot"
+CLUSTER_SIZE = f"{PREFIX}cluster_size"
+MATCH_KEY = f"{PREFIX}match_key"
+FINAL_KEY = f"{PREFIX}final_key"
+
+_WHITE_SPACE = " \t\r\n\u00a0\u3000"
+
+
+def born_in(key: str) -> str:
+    """The column of the run that created a record's key."""
+    return f"{key}_run"
+
+
+def column(name: str) -> Column:
+    """A user's column, whatever characters its name has."""
+    return F.col(quoted(name))
+
+
+def user_columns(frame: DataFrame) -> list[str]:
+    return [name for name in frame.columns if not name.startswith(PREFIX)]
+
+
+def find_column(frame: DataFrame, name: str | None) -> str | None:
+    """The frame's own spelling of a name, whose case and outer spaces do not count."""
+    return next((own for own in user_columns(frame) if name and same_name(own, name)), None)
+
+
+def type_of(frame: DataFrame, value: Column) -> T.DataType:
+    return frame.select(value).schema[0].dataType
+
+
+def source_of(record: str = RECORD) -> Column:
+    return F.substring_index(record, RECORD_SEPARATOR, 1)
+
+
+def id_of(record: str = RECORD) -> Column:
+    return F.col(record).substr(F.instr(record, RECORD_SEPARATOR) + 1, F.length(record))
+
+
+def record_of(source: Column, record_id: Column) -> Column:
+    return F.concat(source, F.lit(RECORD_SEPARATOR), record_id)
+
+
+def as_text(value: Column, kind: T.DataType) -> Column:
+    """A value as a person would write it: 123.0 is 123, and NaN is no value."""
+    if isinstance(kind, T.FloatType | T.DoubleType):
+        whole = F.when(F.abs(value) < 1e18, value).cast("long")
+        return F.when(whole == value, whole.cast("string")).when(
+            ~F.isnan(value), value.cast("string")
+        )
+    if isinstance(kind, T.DecimalType) and kind.scale:
+        return without_trailing_zeros(value)
+    if isinstance(kind, T.ArrayType | T.MapType | T.StructType):
+        return F.to_json(value)
+    return F.hex(value) if isinstance(kind, T.BinaryType) else value.cast("string")
+
+
+def without_trailing_zeros(decimal: Column) -> Column:
+    plain = F.when(decimal == 0, "0.0").otherwise(decimal.cast("string"))
+    return F.regexp_replace(plain, r"^([^E]*?)\.?0*$", "$1")
+
+
+def is_empty(value: Column, kind: T.DataType) -> Column:
+    if isinstance(kind, T.StringType):
+        return value.isNull() | (F.btrim(value, F.lit(_WHITE_SPACE)) == "")
+    if isinstance(kind, T.ArrayType | T.MapType):
+        return value.isNull() | (F.size(value) == 0)
+    if isinstance(kind, T.FloatType | T.DoubleType):
+        return value.isNull() | F.isnan(value)
+    return value.isNull()
+
+
+def null(kind: str | T.DataType = "string") -> Column:
+    return F.lit(None).cast(kind)
+
+
+def count_where(condition: Column) -> Column:
+    return F.count(F.when(condition, True))
+
+
+def beside(taken: list[str], names: list[str], prefix: str = "") -> list[Column]:
+    """Users' columns next to ours: one whose name is taken becomes `input_<name>`."""
+    ours = {name.casefold() for name in taken}
+    used = ours | {f"{prefix}{name}".casefold() for name in names}
+    chosen = []
+    for name in names:
+        shown = f"{prefix}{name}"
+        if shown.casefold() in ours:
+            while shown.casefold() in used:
+                shown = f"input_{shown}"
+        chosen.append(column(name).alias(shown))
+    return chosen

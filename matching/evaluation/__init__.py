@@ -1,0 +1,1 @@
+"""How well clusters agree with what is known, and trials of a policy on a sample."""

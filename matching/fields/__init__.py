@@ -1,0 +1,1 @@
+"""Standard values: names, addresses, companies, codes and dates."""

@@ -1,0 +1,95 @@
+"""Everything that is worked out once for each record: standard values and window keys."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from matching.columns import (
+    RECORD,
+    RECORD_SEPARATOR,
+    raw_column,
+    state_column,
+    value_column,
+    window_column,
+)
+from matching.errors import MatchlakeError
+from matching.fields.values import Field, State, bag_of_words, prepare_field
+from matching.windows.keys import KeyPart, window_keys
+
+# For each field, whether each source writes the day first, or a decimal comma.
+Conventions = Mapping[str, Mapping[str, bool]]
+
+# Under this share, values that only the other convention can read are taken for typing errors.
+_TOLERATED_MINORITY = 0.1
+
+
+@dataclass(frozen=True)
+class Preparation:
+    fields: tuple[Field, ...]
+    composites: Mapping[str, tuple[str, ...]]
+    windows: tuple[tuple[KeyPart, ...], ...]
+
+    @property
+    def schema(self) -> pa.Schema:
+        columns = []
+        for spec in self.fields:
+            columns += [(name, pa.string()) for name in spec.columns]
+            columns.append((state_column(spec.name), pa.int8()))
+        columns += [(value_column(name), pa.string()) for name in self.composites]
+        for position, parts in enumerate(self.windows):
+            several = any(part.several for part in parts)
+            kind = pa.list_(pa.string()) if several else pa.string()
+            columns.append((window_column(position), kind))
+        return pa.schema(columns)
+
+
+def prepare(
+    preparation: Preparation, raw: Mapping[str, pa.Array], conventions: Conventions
+) -> pa.RecordBatch:
+    """In: the record key and each field's raw column. Out: `preparation.schema`."""
+    columns: dict[str, pa.Array] = {}
+    for spec in preparation.fields:
+        sources = [source for source, second in conventions.get(spec.name, {}).items() if second]
+        second = _from_sources(raw[RECORD], sources) if sources else None
+        columns |= prepare_field(spec, raw[raw_column(spec.name)], second)
+    for name, members in preparation.composites.items():
+        columns[value_column(name)] = bag_of_words([columns[value_column(m)] for m in members])
+    for position, parts in enumerate(preparation.windows):
+        columns[window_column(position)] = window_keys(parts, columns)
+    return pa.RecordBatch.from_pydict(columns, preparation.schema)
+
+
+def settle_convention(
+    spec: Field, source: str, counts: Mapping[State, int], known: bool | None
+) -> bool | None:
+    """Whether a source uses the second convention, by its values that have only one reading."""
+    first, second = counts[State.FIRST_ONLY], counts[State.SECOND_ONLY]
+    agreed = min(first, second) < _TOLERATED_MINORITY * max(first, second)
+    shown = second > first if agreed else None
+    if not counts[State.AMBIGUOUS]:
+        return shown if known is None else known
+    if shown is not None and known in (None, shown):
+        return shown
+    if not (first or second) and known is not None:
+        return known
+    problem = "mixes two spellings" if first or second else "can be read in two ways"
+    by_date = "`order: dmy` (day first) or `order: mdy` (month first)"
+    by_number = '`decimal_mark: ","` or `decimal_mark: "."`'
+    remedy = {
+        "date": f"Set {by_date} on the field.",
+        "moment": f"Set {by_date} under `record`.",
+        "sortable": f"Declare it as a date field with {by_date}, or a decimal with {by_number}.",
+    }.get(spec.type, f"Declare it as a {spec.type} field with {by_number}.")
+    raise MatchlakeError(
+        f'"{spec.name.removeprefix("@")}" in source "{source}" {problem}: '
+        f"{counts[State.AMBIGUOUS]:,} of its values have two meanings, as 01/02/2024 and 1,234 do. "
+        f"{remedy}"
+    )
+
+
+def _from_sources(records: pa.Array, sources: Collection[str]) -> np.ndarray:
+    source = pc.list_element(pc.split_pattern(records, RECORD_SEPARATOR, max_splits=1), 0)
+    return pc.is_in(source, pa.array(sources)).to_numpy(zero_copy_only=False)

@@ -1,0 +1,1 @@
+"""Golden records, and where their values came from."""

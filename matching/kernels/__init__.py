@@ -1,1 +1,0 @@
-"""Arrays in, arrays out. No Spark, no I/O."""

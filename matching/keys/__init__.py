@@ -1,0 +1,1 @@
+"""Keys that last: heirs, events and redirects."""

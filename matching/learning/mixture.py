@@ -1,0 +1,153 @@
+"""Expectation-maximization over kinds of pair: matches, strangers, and look-alikes.
+
+With two classes alone the match class swallows whatever agrees together: a household, or a city
+and its postal code. So each such pattern gets a class of its own, in which some fields agree as
+they please and the rest only by chance.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from matching.learning.patterns import Patterns
+
+STRANGERS, MATCH = 0, 1
+ROUNDS = 70
+# Matches keep their starting rates this long, so that look-alikes settle in their own classes.
+SETTLING_ROUNDS = 15
+# Rates are smoothed by this many imaginary pairs, so that no level is ever impossible.
+PRIOR_PAIRS = 2.0
+_RULED_OUT = -1e3
+
+
+@dataclass(frozen=True)
+class PairClass:
+    """A kind of pair, and how many are expected at first. Unnamed fields agree by chance."""
+
+    pairs: float
+    # Fields with rates of their own, each with how often it agrees at first.
+    own: Mapping[int, float] = field(default_factory=dict)
+    # Fields that agree as in another class, each with that class.
+    borrowed: Mapping[int, int] = field(default_factory=dict)
+    # Own fields in which close agreement is still chance, each with its number of close levels.
+    only_loosely: Mapping[int, int] = field(default_factory=dict)
+    # Such fields must differ outright in at least this share of the class's pairs.
+    unlike: float = 0
+    # At most this share of the pairs of that class which agree exactly in these fields.
+    bound: tuple[float, int, tuple[int, ...]] | None = None
+    # The pairs that fall into both of these classes by chance.
+    overlap_of: tuple[int, int] | None = None
+    is_match: bool = False
+
+    def owner(self, field: int, position: int) -> int:
+        """The class whose rates it has in a field."""
+        return position if field in self.own else self.borrowed.get(field, STRANGERS)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    log_odds: np.ndarray  # of a match, in bits, for each pattern
+    matches: float
+    pairs: np.ndarray  # in each class
+    match_rates: list[np.ndarray]  # for each field, by level
+    chance_rates: list[np.ndarray]
+
+    @property
+    def probability(self) -> np.ndarray:
+        return 1 / (1 + np.exp2(-self.log_odds))
+
+    @property
+    def prior_odds(self) -> float:
+        return np.log2(self.matches / self.pairs.sum())
+
+    def tells(self, field: int) -> bool:
+        """Whether matches agree in a field noticeably more than strangers do."""
+        lead = np.cumsum(self.match_rates[field] - self.chance_rates[field]).max()
+        return lead > 0.05 + 1 / np.sqrt(self.matches + 1)
+
+    def bits(self, field: int) -> np.ndarray:
+        """What each level says for a match against strangers; pooled where a worse says more."""
+        pools: list[np.ndarray] = []
+        for match, chance in zip(self.match_rates[field], self.chance_rates[field], strict=True):
+            pool = np.array([match, chance, 1])
+            while pools and pools[-1][0] / pools[-1][1] < pool[0] / pool[1]:
+                pool += pools.pop()
+            pools.append(pool)
+        match, chance, levels = np.transpose(pools)
+        return np.repeat(np.log2(match / chance), levels.astype(int))
+
+
+def fit_mixture(patterns: Patterns, classes: Sequence[PairClass], floor: np.ndarray) -> Mixture:
+    """`classes` starts with the strangers and the matches.
+
+    `floor` is the least chance granted to exact and to near agreement between strangers.
+    """
+    fields = range(len(patterns.level_counts))
+    owners = np.array([[kind.owner(f, at) for at, kind in enumerate(classes)] for f in fields])
+    is_match = np.array([kind.is_match for kind in classes])
+    start = [_starting_rates(classes, f, patterns.chance(f))[owners[f]] for f in fields]
+    fixed, indicators = _fixed_terms(patterns, owners, is_match), patterns.indicators()
+    rates, pairs = start, np.array([kind.pairs for kind in classes])
+    for number in range(ROUNDS):
+        logs = indicators @ np.log(np.hstack(rates)).T + fixed + np.log(pairs)
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        shares *= (patterns.weight / shares.sum(axis=1))[:, None]
+        counts = np.split((indicators.T @ shares).T, np.cumsum(patterns.level_counts)[:-1], axis=1)
+        rates = [_rates(counts[f], start[f], owners[f], floor) for f in fields]
+        for f in fields if number < SETTLING_ROUNDS else ():
+            rates[f][owners[f] == MATCH] = start[f][MATCH]
+        pairs = shares.sum(axis=0) + 1e-3
+        _constrain(classes, rates, pairs)
+    for_match, against = (np.logaddexp.reduce(logs[:, s], axis=1) for s in (is_match, ~is_match))
+    return Mixture(
+        log_odds=np.clip((for_match - against) / np.log(2), -200, 200),
+        matches=pairs[is_match].sum(),
+        pairs=pairs,
+        match_rates=[np.average(r, 0, pairs * is_match) for r in rates],
+        chance_rates=[np.average(r, 0, pairs * ~is_match) for r in rates],
+    )
+
+
+def expected_rates(chance: np.ndarray, agreement: float) -> np.ndarray:
+    """Level rates of a field that agrees this often beyond chance, mostly exactly."""
+    near = len(chance) - 2
+    beyond = np.array([0.8, *[0.2 / max(near, 1)] * near, 0.0])
+    return agreement * beyond / beyond.sum() + (1 - agreement) * chance
+
+
+def _starting_rates(classes: Sequence[PairClass], field: int, chance: np.ndarray) -> np.ndarray:
+    return np.array([expected_rates(chance, kind.own.get(field, 0)) for kind in classes])
+
+
+def _fixed_terms(patterns: Patterns, owners: np.ndarray, is_match: np.ndarray) -> np.ndarray:
+    """Patterns by classes: what the rarity of equal values and any labels say."""
+    terms = patterns.rarity @ (np.log(2) * (owners != STRANGERS))
+    terms[np.ix_((patterns.label < 0) | patterns.background, is_match)] = _RULED_OUT
+    terms[np.ix_(patterns.label > 0, ~is_match)] = _RULED_OUT
+    return terms
+
+
+def _rates(
+    counts: np.ndarray, start: np.ndarray, owners: np.ndarray, floor: np.ndarray
+) -> np.ndarray:
+    rates = PRIOR_PAIRS * start
+    np.add.at(rates, owners, counts)
+    least = rates[STRANGERS].sum() * floor[np.sign(np.arange(counts.shape[1]))]
+    rates[STRANGERS] = np.maximum(rates[STRANGERS], least)
+    return (rates / rates.sum(axis=1, keepdims=True))[owners]
+
+
+def _constrain(classes: Sequence[PairClass], rates: list[np.ndarray], pairs: np.ndarray) -> None:
+    for index, kind in enumerate(classes):
+        for name, close in kind.only_loosely.items():
+            own, chance = rates[name][index], rates[name][STRANGERS]
+            own[:close] = chance[:close]
+            own[-1] = max(own[-1], own[close:-1].sum() * kind.unlike / (1 - kind.unlike))
+            own[close:] *= chance[close:].sum() / own[close:].sum()
+        if kind.overlap_of:
+            pairs[index] = pairs[list(kind.overlap_of)].prod() / pairs.sum()
+        if kind.bound:
+            share, other, agreeing = kind.bound
+            most = share * pairs[other] * np.prod([rates[f][other, 0] for f in agreeing])
+            pairs[index] = min(pairs[index], most)

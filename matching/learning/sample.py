@@ -1,0 +1,90 @@
+"""The bounded part of a table that the learner sees."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from matching.columns import split_record_key
+
+MOST_COPIES = 8
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A whole table, or a uniform sample followed by whole windows.
+
+    A uniform sample of a large table holds almost no duplicates. So values of the telling columns
+    are drawn too, each with chance `rate`, and bring all the records that hold them.
+    """
+
+    table: pd.DataFrame  # text; the first `uniform` rows are a uniform sample, in random order
+    sources: np.ndarray
+    uniform: int
+    records: int  # in the whole table
+    copies: int = 0  # further records of the table, set aside as copies of these
+    rate: float = 1.0
+    # Rows by columns: a hash of the value, or 0 where it could not have been drawn.
+    hashes: np.ndarray | None = None
+    drawn: np.ndarray | None = None
+    # For each row, a number for its known entity, or -1.
+    entities: np.ndarray | None = None
+    # Pairs of rows that a steward has judged: left, right, and 1 for a match or -1 for none.
+    decided: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.int64))
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, keys: pd.Series) -> "Sample":
+        """A whole table, with its record keys."""
+        sources = np.array([split_record_key(key)[0] for key in keys], object)
+        return cls(table, sources, len(table), len(table))
+
+    @property
+    def scale(self) -> float:
+        return self.records / self.uniform
+
+    @property
+    def pairs(self) -> float:
+        return self.records * (self.records - 1) / 2
+
+    def without_crowds(self) -> "Sample":
+        """Very many copies of one record would pass for strangers who agree in everything."""
+        if self.table.empty:
+            return self
+        rows = pd.util.hash_pandas_object(self.table, index=False)
+        keep = rows.groupby(rows).cumcount().to_numpy() < MOST_COPIES
+        keep[self.decided[:, :2].ravel()] = True
+        uniform = int(keep[: self.uniform].sum())
+        arrays = {name: getattr(self, name) for name in ("sources", "hashes", "drawn", "entities")}
+        return replace(
+            self,
+            table=self.table[keep].reset_index(drop=True),
+            uniform=uniform,
+            records=round(uniform * self.scale),
+            copies=self.records - round(uniform * self.scale),
+            decided=np.column_stack([(keep.cumsum() - 1)[self.decided[:, :2]], self.decided[:, 2]]),
+            **{name: values[keep] for name, values in arrays.items() if values is not None},
+        )
+
+    def pair_weights(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """How many pairs of the table each stands for; 0 if it is here only by accident."""
+        if self.hashes is None or self.drawn is None:
+            return np.ones(len(left))
+        chances, brought = np.zeros(len(left)), np.zeros(len(left), bool)
+        for hashes, drawn in zip(self.hashes.T, self.drawn.T, strict=True):
+            same = (hashes[left] == hashes[right]) & (hashes[left] != 0)
+            chances += same
+            brought |= same & drawn[left]
+        by_value = brought / (1 - (1 - self.rate) ** np.maximum(chances, 1))
+        return np.where(chances > 0, by_value, (right < self.uniform) * self.scale**2)
+
+    def labels(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """1 for a known match, -1 for a known mismatch, else 0. `left` is the lower row."""
+        labels = np.zeros(len(left), np.int8)
+        if self.entities is not None:
+            one, other = self.entities[left], self.entities[right]
+            labels[:] = ((one >= 0) & (other >= 0)) * np.where(one == other, 1, -1)
+        pairs, by_row = left * len(self.table) + right, [len(self.table), 1]
+        for verdict in (1, -1):
+            judged = np.sort(self.decided[self.decided[:, 2] == verdict, :2], axis=1)
+            labels[np.isin(pairs, judged @ by_row)] = verdict
+        return labels

@@ -1,0 +1,141 @@
+"""From input to a learned policy: Spark draws a bounded sample, and the driver learns from it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from matching.clusters.decisions import decided_pairs
+from matching.clusters.refinement import TOGETHER
+from matching.columns import RECORD
+from matching.engines.frames import Hold
+from matching.engines.sql import as_text, column, find_column, user_columns
+from matching.errors import MatchlakeError, suggest
+from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
+from matching.fields.values import LONGEST_VALUE
+from matching.learning.columns import KINDS
+from matching.learning.model import ENTITIES, Hints, learn
+from matching.learning.sample import Sample
+from matching.learning.stage.sampling import Drawn, draw_sample
+from matching.learning.writer import write_policy
+from matching.policy.loading import Policy, parse_policy
+from matching.policy.model import POLICY_FORMAT, Record
+from matching.sources import intake
+from matching.sources.intake import DELETED, Input
+from matching.store.decisions import read_decisions
+from matching.store.delta import DeltaTables
+from matching.store.views import check_choice
+
+_NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the user knows. `decided` is as `decisions.decided_pairs` gives it."""
+
+    id: str
+    source: str | None = None
+    exclude: Sequence[str] = ()
+    types: Mapping[str, str] = field(default_factory=dict)
+    entity: str | None = None
+    truth: Input | None = None
+    decided: Sequence[tuple[str, str, str]] = ()
+
+
+def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
+    check_choice("kind of entity", lesson.entity, ENTITIES)
+    for kind in lesson.types.values():
+        check_choice("column type", kind, KINDS)
+    records = _named_records(inputs, lesson)
+    hints = _hints(records, lesson)
+    naming = {find_column(records, lesson.id), find_column(records, lesson.source)}
+    names = [name for name in user_columns(records) if name not in {*naming, *hints.left_out}]
+    texts = {name: as_text(column(name), records.schema[name].dataType) for name in names}
+    cut = [text.substr(1, LONGEST_VALUE).alias(name) for name, text in texts.items()]
+    records = records.select(RECORD, *cut)
+    intake.check_ids(records)
+    count = sum(intake.source_counts(records).values())
+    if lesson.truth:
+        truth = read_truth(lesson.truth, Record(id=lesson.id, source=lesson.source))
+        records = records.join(label_records(records, truth, hold), RECORD, "left")
+    judged = [record for *pair, _ in lesson.decided for record in pair]
+    sample = _sample(draw_sample(records, count, names, judged), names, lesson.decided)
+    return parse_policy(write_policy(*learn(sample, hints), lesson.id, lesson.source))
+
+
+def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
+    if decided := decided_pairs(read_decisions(tables)):
+        return decided
+    raise MatchlakeError("That store holds no stewards' decisions to learn from.")
+
+
+def _named_records(inputs: Sequence[Input], lesson: Lesson) -> DataFrame:
+    """The inputs as one frame, named exactly as a run will name them."""
+    if not inputs:
+        raise MatchlakeError("There is nothing to learn from. Give an input.")
+    for one in inputs:
+        for name in (lesson.id, None if one.name else lesson.source):
+            if name is not None and not find_column(one.frame, name):
+                hint = suggest(name, one.frame.columns)
+                raise MatchlakeError(f'{one.label} has no column "{name}". {hint}')
+    return intake.combine(_naming_policy(lesson), inputs).where(f"NOT {DELETED}").drop(DELETED)
+
+
+def _naming_policy(lesson: Lesson) -> Policy:
+    """The least that intake needs: a policy that says only how records are named."""
+    rule = {
+        "compare": [{"field": "id", "weight": 100}],
+        "thresholds": [{"at": 100, "action": "merge"}],
+    }
+    settings = {
+        "version": POLICY_FORMAT,
+        "record": {"id": lesson.id} | ({"source": lesson.source} if lesson.source else {}),
+        "fields": {"id": {"column": lesson.id}},
+        "rules": {"id": rule},
+        "passes": {"id": {"window": ["id"]}},
+    }
+    return parse_policy(json.dumps(settings, ensure_ascii=False))
+
+
+def _hints(records: DataFrame, lesson: Lesson) -> Hints:
+    def own(name: str) -> str:
+        if found := find_column(records, name):
+            return found
+        hint = suggest(name, user_columns(records))
+        raise MatchlakeError(f'The input has no column "{name}". {hint}')
+
+    left_out = {
+        one.name: "lists, structures or bytes"
+        for one in records.schema
+        if isinstance(one.dataType, _NESTED)
+    }
+    left_out |= {own(name): "as asked" for name in lesson.exclude}
+    types = {own(name): kind for name, kind in lesson.types.items()}
+    for name in sorted(types.keys() & left_out.keys()):
+        raise MatchlakeError(f'"{name}" is left out ({left_out[name]}), so it can have no type.')
+    return Hints(types, lesson.entity, left_out)
+
+
+def _sample(drawn: Drawn, names: list[str], decided: Sequence[tuple[str, str, str]]) -> Sample:
+    rows = drawn.rows
+    sample = Sample.of(rows[names], rows[RECORD])
+    ends = pd.Index(rows[RECORD]).get_indexer([end for *pair, _ in decided for end in pair])
+    verdicts = [1 if action == TOGETHER else -1 for *_, action in decided]
+    judged = np.column_stack([ends.reshape(-1, 2), verdicts]).astype(np.int64)
+    judged = judged[(judged[:, :2] >= 0).all(axis=1)]
+    if decided and not len(judged):
+        raise MatchlakeError("The stewards' decisions name none of the input's records.")
+    return replace(
+        sample,
+        uniform=drawn.uniform,
+        records=drawn.records,
+        rate=drawn.rate,
+        hashes=drawn.hashes,
+        drawn=drawn.drawn,
+        entities=pd.factorize(rows[ENTITY])[0] if ENTITY in rows else None,
+        decided=judged,
+    )

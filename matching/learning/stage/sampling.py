@@ -1,0 +1,106 @@
+"""A bounded sample of any table that still holds its duplicates, for learning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from matching.columns import PREFIX, RECORD
+from matching.engines.sql import column
+from matching.learning.columns import telling_columns
+
+WHOLE_TABLE = 100_000
+UNIFORM_ROWS = 30_000
+WINDOW_ROWS = 70_000
+# Values are first drawn for this many cells, since most will turn out to stand alone.
+CELLS_DRAWN = 2_000_000
+LARGEST_WINDOW = 1_000
+# A value that the uniform rows hold this often is too common to bring all its records.
+COMMON = 3
+
+_GRAIN = 2**40
+_VALUE, _UNIFORM = f"{PREFIX}drawn_value", f"{PREFIX}uniform"
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """The first `uniform` rows are a uniform sample. The arrays are those of `Sample`."""
+
+    rows: pd.DataFrame
+    uniform: int
+    records: int
+    rate: float = 1
+    hashes: np.ndarray | None = None
+    drawn: np.ndarray | None = None
+
+
+def draw_sample(
+    records: DataFrame, count: int, names: Sequence[str], wanted: Sequence[str] = ()
+) -> Drawn:
+    """In: `count` records' keys and columns of text, of which `names` may be evidence.
+
+    The records with the keys in `wanted` are always drawn.
+    """
+    if count <= WHOLE_TABLE:
+        return Drawn(_collect(records), count, count)
+    is_uniform = _chance(F.xxhash64(RECORD)) < UNIFORM_ROWS / count
+    uniform = _collect(records.where(is_uniform))
+    hashes = {
+        f"{PREFIX}hash_{number}": _hash(name)
+        for number, name in enumerate(telling_columns(uniform[list(names)]))
+    }
+    if not hashes:
+        return Drawn(uniform, len(uniform), count)
+    cells = [F.col(RECORD), F.explode(F.array(*hashes.values())).alias(_VALUE)]
+    values = records.select(*cells).where(F.col(_VALUE) != 0)
+    seen = records.where(is_uniform).select(*cells).groupBy(_VALUE).count()
+    common = seen.where(F.col("count") >= COMMON).select(_VALUE)
+    rare = values.join(F.broadcast(common), _VALUE, "left_anti")
+    rate, keys = _whole_windows(rare, min(1, CELLS_DRAWN / count / len(hashes)))
+
+    chosen = records.sparkSession.createDataFrame(
+        [(key,) for key in {*keys, *wanted, ""}], [RECORD]
+    )
+    chosen = F.broadcast(chosen.withColumn(_VALUE, F.lit(True)))
+    rows = records.join(chosen, RECORD, "left").where(is_uniform | F.col(_VALUE)).drop(_VALUE)
+    sample = _collect(rows.withColumns(hashes | {_UNIFORM: is_uniform}))
+    sample = sample.sort_values(_UNIFORM, ascending=False, kind="stable", ignore_index=True)
+    found = sample[list(hashes)].to_numpy(np.int64)
+    held, times = np.unique(found[: len(uniform)], return_counts=True)
+    found[np.isin(found, held[times >= COMMON])] = 0
+    drawn = found % _GRAIN / _GRAIN < rate
+    return Drawn(sample[records.columns], len(uniform), count, rate, found, drawn)
+
+
+def in_fixed_order(rows: pd.DataFrame) -> pd.DataFrame:
+    """An order that looks random, but that the record keys alone decide."""
+    scrambled = pd.util.hash_array(rows[RECORD].to_numpy(object))
+    return rows.iloc[np.argsort(scrambled, kind="stable")].reset_index(drop=True)
+
+
+def _whole_windows(values: DataFrame, rate: float) -> tuple[float, list[str]]:
+    """The highest rate that keeps to WINDOW_ROWS, and the records that share a value it draws."""
+    size = F.count("*").over(Window.partitionBy(_VALUE))
+    drawn = values.select(RECORD, _VALUE, _chance(F.col(_VALUE)).alias("chance"))
+    shared = drawn.where(F.col("chance") < rate).withColumn("size", size)
+    shared = shared.where(F.col("size").between(2, LARGEST_WINDOW))
+    luckiest: pd.DataFrame = shared.orderBy("chance", RECORD).limit(WINDOW_ROWS).toPandas()
+    if len(luckiest) == WINDOW_ROWS:
+        rate = luckiest["chance"].max()
+    return rate, luckiest[RECORD][luckiest["chance"] < rate].tolist()
+
+
+def _hash(name: str) -> Column:
+    plain = F.regexp_replace(F.lower(column(name)), r"[^\p{L}\p{N}]+", "")
+    return F.when(plain != "", F.xxhash64(F.lit(name), plain)).otherwise(0)
+
+
+def _chance(hashed: Column) -> Column:
+    return F.pmod(hashed, F.lit(_GRAIN)) / _GRAIN
+
+
+def _collect(frame: DataFrame) -> pd.DataFrame:
+    return in_fixed_order(frame.toPandas())

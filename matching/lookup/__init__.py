@@ -1,0 +1,1 @@
+"""Looking records, clusters and pairs up in one run."""

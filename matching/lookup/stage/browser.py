@@ -1,0 +1,139 @@
+"""Looking things up in one run: records, clusters, golden records, the queue, and any pair."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import functions as F
+
+from matching.columns import PREFIX, RECORD
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
+from matching.errors import MatchlakeError
+from matching.lookup.stage import shapes
+from matching.lookup.stage.rows import AnyOf, Containing, Lookup
+from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID, WORDS
+from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
+from matching.scoring.rules import MERGE
+from matching.store.stewardship import show_record
+from matching.store.tables import GOLDEN_RECORDS, Snapshot
+
+# A chain is sought among this many of a cluster's links, and origins among this many records.
+MOST_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class GoldenValue:
+    column: str
+    value: str | None
+    rule: str | None
+    records: list[str]
+
+
+class Browser:
+    """Records are named by their record keys."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+
+    def lookups(self) -> Iterator[Lookup]:
+        """The most needed first."""
+        for name in ("_records", "_links", "_queue", "_golden", "_origins"):
+            yield getattr(self, name)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The user's columns, less those that name a record."""
+        records, record = self.snapshot.records, self.snapshot.policy.settings.record
+        naming = (find_column(records, record.id), find_column(records, record.source))
+        return [one for one in records.columns if not (one.startswith(PREFIX) or one in naming)]
+
+    def records(self, keys: Sequence[str]) -> pa.Table:
+        found = self._records.rows(AnyOf({RECORD: keys}), len(keys))
+        positions = {key: n for n, key in enumerate(found[RECORD].to_pylist())}
+        if missing := [key for key in keys if key not in positions]:
+            raise MatchlakeError(f'The store has no record "{show_record(missing[0])}".')
+        return found.take(pa.array([positions[key] for key in keys], pa.int64()))
+
+    def pivots(self, most: int, skip: int) -> list[Row]:
+        """One record for each cluster, the largest first."""
+        return self._records.rows(AnyOf({IS_PIVOT: [True]}), most, skip).to_pylist()
+
+    def with_id(self, record_id: str, most: int) -> list[Row]:
+        return self._records.rows(AnyOf({RECORD_ID: [record_id]}), most).to_pylist()
+
+    def search(self, text: str, most: int, skip: int) -> list[Row]:
+        return self._records.rows(Containing(WORDS, text.lower().split()), most, skip).to_pylist()
+
+    def members(self, match_key: str, most: int, skip: int = 0) -> list[Row]:
+        """The pivot first."""
+        return self._records.rows(AnyOf({MATCH_KEY: [match_key]}), most, skip).to_pylist()
+
+    def links(self, keys: Sequence[str], most: int) -> list[Link]:
+        """Those of any of these records, the weakest first."""
+        return self._links_where(AnyOf({"left": keys, "right": keys}), most)
+
+    def golden(self, match_key: str) -> list[GoldenValue]:
+        wanted = AnyOf({"match_key": [match_key]})
+        (values,) = self._golden.rows(wanted, 1).to_pylist()
+        rules, records = {}, defaultdict(list)
+        for origin in self._origins.rows(wanted, MOST_ROWS).to_pylist():
+            for name in origin["columns"]:
+                rules[name] = origin["rule"]
+                records[name].append(origin["record"])
+        return [
+            GoldenValue(name, value, rules.get(name), sorted(records[name]))
+            for name, value in values.items()
+            if name != "match_key"
+        ]
+
+    def waiting(
+        self, decided: set[tuple[str, str]], most: int, skip: int
+    ) -> tuple[int, list[dict[str, Any]]]:
+        """How many pairs are still to review, and some of them, the highest score first."""
+        lefts = sorted({left for left, _ in decided})
+        near = self._queue.rows(AnyOf({"left": lefts}), self._queued).to_pylist() if lefts else []
+        done = sum((one["left"], one["right"]) in decided for one in near)
+        first = self._queue.rows(None, done + skip + most).to_pylist()
+        pairs = [one for one in first if (one["left"], one["right"]) not in decided]
+        return self._queued - done, pairs[skip : skip + most]
+
+    def explain(self, one: str, other: str) -> Explanation:
+        pair = self.records([one, other])
+        key, other_key = pair[MATCH_KEY].to_pylist()
+        theirs = self._links.rows(AnyOf({"left": [min(one, other)]}), MOST_ROWS).to_pylist()
+        links = [link_of(row) for row in theirs if row["right"] == max(one, other)]
+        if key == other_key and not any(link.action == MERGE for link in links):
+            links += self._links_where(AnyOf({"match_key": [key]}), MOST_ROWS)
+        return explain_pair(self.snapshot.policy, self.snapshot.plan, pair, key == other_key, links)
+
+    def _links_where(self, wanted: AnyOf, most: int) -> list[Link]:
+        return [link_of(row) for row in self._links.rows(wanted, most).to_pylist()]
+
+    @cached_property
+    def _records(self) -> Lookup:
+        records = shapes.searchable_records(self.snapshot)
+        return Lookup(records, F.desc(CLUSTER_SIZE), PIVOT, RECORD)
+
+    @cached_property
+    def _links(self) -> Lookup:
+        links = shapes.clustered_links(self.snapshot)
+        return Lookup(links, F.asc_nulls_last("score"), "left", "right")
+
+    @cached_property
+    def _queue(self) -> Lookup:
+        return Lookup(shapes.review_queue(self.snapshot), F.desc("score"), "left", "right")
+
+    @cached_property
+    def _queued(self) -> int:
+        return self._queue.count()
+
+    @cached_property
+    def _golden(self) -> Lookup:
+        return Lookup(shapes.as_texts(self.snapshot.table(GOLDEN_RECORDS)))
+
+    @cached_property
+    def _origins(self) -> Lookup:
+        return Lookup(shapes.origins(self.snapshot))

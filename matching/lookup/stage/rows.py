@@ -1,0 +1,109 @@
+"""A few rows of a frame at a time: by a Spark job, or far sooner from a copy on local disk."""
+
+import mmap
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from matching.store.exports.batches import arrow_batches
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    """The rows in which one of these columns has one of its values."""
+
+    values: Mapping[str, Sequence[str | bool]]
+
+    def in_spark(self) -> Column:
+        return reduce(or_, (F.col(name).isin(list(own)) for name, own in self.values.items()))
+
+    def in_batch(self, batch: pa.RecordBatch) -> pa.Array:
+        found = (
+            pc.is_in(batch[name], pa.array(own, batch[name].type))
+            for name, own in self.values.items()
+        )
+        return pc.indices_nonzero(reduce(pc.or_, found))
+
+
+@dataclass(frozen=True)
+class Containing:
+    """The rows in which a column holds every one of these words."""
+
+    column: str
+    words: Sequence[str]
+
+    def in_spark(self) -> Column:
+        return reduce(and_, (F.col(self.column).contains(word) for word in self.words))
+
+    def in_batch(self, batch: pa.RecordBatch) -> pa.Array:
+        longest, *others = sorted(self.words, key=len, reverse=True)
+        rows = _holding(batch[self.column], longest)
+        for word in others:
+            rows = rows.take(_holding(batch[self.column].take(rows), word))
+        return rows
+
+
+class Lookup:
+    """Both ways give the same rows, in the given order."""
+
+    def __init__(self, frame: DataFrame, *order: Column | str) -> None:
+        self._frame, self._order = frame, order
+        self._schema = to_arrow_schema(frame.schema)
+        self._copy: list[pa.RecordBatch] | None = None
+
+    def count(self) -> int:
+        return self._frame.count() if self._copy is None else sum(map(len, self._copy))
+
+    def rows(self, wanted: AnyOf | Containing | None, most: int, skip: int = 0) -> pa.Table:
+        if self._copy is None:
+            frame = self._frame.where(wanted.in_spark()) if wanted else self._frame
+            return collect(self._ordered(frame).offset(skip).limit(most))
+        found = []
+        for batch in self._copy:
+            hits = wanted.in_batch(batch) if wanted else pa.array(range(len(batch)), pa.int64())
+            found.append(batch.take(hits[skip : skip + most]))
+            skip, most = max(skip - len(hits), 0), most - len(found[-1])
+            if not most:
+                break
+        return _table(found, self._schema)
+
+    def copy_to_disk(self) -> None:
+        """Streams the rows to a file that is then mapped, not read: a look-up touches few pages.
+
+        The file has no name, so no record value outlives the process, however that ends.
+        """
+        with tempfile.TemporaryFile() as file:
+            with pa.ipc.new_stream(file, self._schema) as writer:
+                for batch in arrow_batches(self._ordered(self._frame)):
+                    writer.write_table(_table([batch], self._schema))
+            file.flush()
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._copy = list(pa.ipc.open_stream(pa.py_buffer(mapped)))
+
+    def _ordered(self, frame: DataFrame) -> DataFrame:
+        return frame.orderBy(*self._order) if self._order else frame
+
+
+def collect(frame: DataFrame) -> pa.Table:
+    """A frame that is known to be small."""
+    return _table(list(arrow_batches(frame)), to_arrow_schema(frame.schema))
+
+
+def _table(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
+    if not batches:
+        return schema.empty_table()
+    return pa.Table.from_batches(batches).rename_columns(schema.names).cast(schema)
+
+
+def _holding(texts: pa.Array, word: str) -> pa.Array:
+    # Arrow finds a literal several times sooner by its regular expressions than by plain search.
+    literal = "".join(f"\\x{{{ord(letter):x}}}" for letter in word)
+    return pc.indices_nonzero(pc.match_substring_regex(texts, literal))

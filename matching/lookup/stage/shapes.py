@@ -1,0 +1,66 @@
+"""A run's tables in the shapes in which people look things up. Users' values become text."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from matching.columns import PREFIX, RECORD, value_column
+from matching.engines.sql import (
+    MATCH_KEY,
+    PIVOT,
+    as_text,
+    column,
+    id_of,
+    record_of,
+    source_of,
+    user_columns,
+)
+from matching.golden.stage.survive import lineage
+from matching.store import tables
+from matching.store.outputs import VIEWS, Request
+from matching.store.tables import Snapshot
+
+RECORD_ID = f"{PREFIX}id"
+IS_PIVOT = f"{PREFIX}is_pivot"
+WORDS = f"{PREFIX}words"
+
+
+def as_texts(frame: DataFrame) -> DataFrame:
+    return frame.select(*_texts(frame), *(one for one in frame.columns if one.startswith(PREFIX)))
+
+
+def searchable_records(snapshot: Snapshot) -> DataFrame:
+    """Out: the index, `RECORD_ID`, `IS_PIVOT`, and as `WORDS` all that a search may find."""
+    records = as_texts(snapshot.records)
+    standard = [F.col(value_column(name)) for name in snapshot.policy.settings.fields]
+    name = F.concat_ws(":", source_of(), id_of())
+    given = [name, *map(column, user_columns(records)), F.col(MATCH_KEY)]
+    words = F.array_distinct(F.array(*map(F.lower, [*given, *standard])))
+    is_pivot = F.col(RECORD) == F.col(PIVOT)
+    return records.withColumns(
+        {RECORD_ID: id_of(), IS_PIVOT: is_pivot, WORDS: F.array_join(words, " ")}
+    )
+
+
+def clustered_links(snapshot: Snapshot) -> DataFrame:
+    """Out: left, right, action, rule, score, reason, and the left record's match_key."""
+    keys = snapshot.records.select(RECORD, MATCH_KEY).toDF("left", "match_key")
+    links = snapshot.links.select("left", "right", "action", "rule", "score", "reason")
+    return links.join(keys, "left")
+
+
+def review_queue(snapshot: Snapshot, decided: DataFrame | None = None) -> DataFrame:
+    """Out: left, right, score, of the pairs that wait for a steward and are not `decided`."""
+    queue = VIEWS["review"](Request(snapshot, lambda frame: frame, decided, columns=[]))
+    return tables.keyed_pairs(queue).select("left", "right", "score")
+
+
+def origins(snapshot: Snapshot) -> DataFrame:
+    """Out: match_key, record, rule, and the golden columns to which the record gave a value."""
+    found = lineage(snapshot.policy, snapshot.records)
+    record = record_of(F.col("source"), F.col("record_id")).alias("record")
+    return found.groupBy("match_key", record, "rule").agg(F.collect_list("column").alias("columns"))
+
+
+def _texts(frame: DataFrame) -> list[Column]:
+    kinds = {name: frame.schema[name].dataType for name in user_columns(frame)}
+    return [as_text(column(name), kind).alias(name) for name, kind in kinds.items()]

@@ -1,0 +1,1 @@
+"""What changed, what that touches, and splicing the rest back."""

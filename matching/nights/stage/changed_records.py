@@ -1,0 +1,105 @@
+"""Which pairs a night has to score, so that its links equal those of a run from scratch.
+
+The links of a dirty record are dropped and found again. A record is dirty if it changed, or if it
+shares with a changed record a window in which not all pairs are compared, since there one record
+more or less alters who meets whom.
+"""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.columns import RECORD, window_column
+from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection
+from matching.engines.sql import PENDING
+from matching.nights.stage.index import Index
+from matching.policy.plan import Matching
+from matching.windows.stage.window_counts import Survey, memberships, survey_windows
+
+FULL, PARTIAL, EXCLUSIVE, UNMATCHED = SCOPES = ("full", "partial", "exclusive", "none")
+
+
+@dataclass(frozen=True)
+class Work:
+    """`records` fill the windows of the `dirty` ones, which are marked `fresh`.
+
+    `pending` records are left with pairs to compare, which the next run of full scope takes up.
+    """
+
+    records: DataFrame
+    survey: Survey
+    dirty: Selection
+    pending: Selection = NOTHING
+    settles_all: bool = True
+
+
+def all_work(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> Work:
+    compared = scope in (FULL, PARTIAL)
+    marked = _linked_columns(records, matching).withColumn("fresh", F.lit(compared))
+    return Work(
+        marked,
+        survey_windows(marked, matching, hold),
+        EVERYTHING,
+        NOTHING if compared else EVERYTHING,
+        compared,
+    )
+
+
+def nights_work(
+    index: Index, stored: DataFrame, any_pending: bool, any_irregular: bool, scope: str, hold: Hold
+) -> Work:
+    matching, records = index.plan.main, index.records
+    stale = index.drifted
+    if any_pending and scope == FULL:
+        stale |= Selection.of(records.where(PENDING).select(RECORD), hold)
+    dirty = index.changed | stale if scope == FULL else index.changed
+    known = index.changed_rows if dirty is index.changed else None
+    compared = NOTHING if scope == UNMATCHED else dirty
+    mates = _window_mates(records, compared, None if scope == UNMATCHED else known, matching, hold)
+    survey = survey_windows(mates, matching, hold, scope == EXCLUSIVE)
+
+    shaken = _in_irregular_windows(mates, survey, matching, hold)
+    if any_irregular:
+        former = _window_mates(stored, dirty | index.deleted, None, matching, hold)
+        shaken |= _in_irregular_windows(
+            former, survey_windows(former, matching, hold), matching, hold
+        )
+    if scope != FULL:
+        return Work(
+            mates, survey, dirty, stale | shaken | (NOTHING if scope == PARTIAL else dirty), False
+        )
+    if shaken:
+        dirty |= shaken
+        mates = _window_mates(records, dirty, None, matching, hold)
+        survey = survey_windows(mates, matching, hold)
+    return Work(mates, survey, dirty)
+
+
+def _window_mates(
+    records: DataFrame, dirty: Selection, rows: DataFrame | None, matching: Matching, hold: Hold
+) -> DataFrame:
+    """The records that share a window with a dirty one. `rows` are the dirty, if at hand."""
+    slim = _linked_columns(records, matching)
+    own = memberships(dirty.keep(slim) if rows is None else rows, matching).select("window")
+    windows = Selection.of(own, hold) if dirty else NOTHING
+    mates = windows.keep(memberships(slim, matching, "*"), "window").select(*slim.columns)
+    return hold(dirty.mark(mates.dropDuplicates([RECORD]), "fresh"))
+
+
+def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:
+    """Only what linking reads, so that no column of the user's can clash with a stage's own."""
+    windows = [window_column(position) for position in range(len(matching.pass_names))]
+    compared = dict.fromkeys([*matching.linking.columns, *matching.refinement.conflicts.values()])
+    return records.select(RECORD, *compared, *windows)
+
+
+def _in_irregular_windows(
+    records: DataFrame, survey: Survey, matching: Matching, hold: Hold
+) -> Selection:
+    if survey.is_regular:
+        return NOTHING
+    members = Selection.of(survey.irregular, hold).keep(
+        memberships(records, matching, RECORD), "window"
+    )
+    return Selection.of(members.select(RECORD).distinct(), hold)

@@ -1,0 +1,102 @@
+"""Each table of the store as it stands after a run: what was untouched, and what was reworked."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.clusters.stage.second_key import FINAL_PIVOT
+from matching.columns import RECORD
+from matching.engines.frames import Hold, Selection, union
+from matching.engines.sql import CHANGED_RUN, FINAL_KEY, MATCH_KEY, PIVOT, null
+from matching.golden.stage.survive import golden_records
+from matching.keys import stage as identify
+from matching.nights.stage.affected_components import Rework
+from matching.nights.stage.index import Index
+from matching.policy.golden import can_fail
+from matching.policy.loading import Policy
+from matching.scoring.rules import NEAR
+from matching.store import tables
+from matching.store.tables import Snapshot
+
+_PIVOTS = {MATCH_KEY: PIVOT, FINAL_KEY: FINAL_PIVOT}
+
+
+def indexed(keyed: DataFrame) -> DataFrame:
+    """Reworked records in the shape of the index."""
+    return keyed.drop(FINAL_PIVOT, *map(identify.former, _PIVOTS))
+
+
+def result_tables(
+    policy: Policy,
+    index: Index,
+    rework: Rework,
+    keyed: DataFrame,
+    links: DataFrame,
+    final_links: DataFrame | None,
+    before: Snapshot | None,
+    hold: Hold,
+) -> dict[str, DataFrame]:
+    golden = golden_records(policy, keyed)
+    if can_fail(policy.settings):
+        golden = hold(golden)  # So that it fails before any table is written.
+    found = {tables.RECORDS: indexed(keyed), tables.GOLDEN_RECORDS: golden}
+    pairs = {tables.LINKS: links.where(F.col("action") != NEAR)}
+    if index.plan.main.refinement.profile:
+        pairs[tables.NEAR_LINKS] = links.where(F.col("action") == NEAR)
+    if final_links is not None:
+        pairs[tables.FINAL_LINKS] = final_links
+    if before and not rework.replaced.is_everything:
+        old_keys = [keyed.select(identify.former(MATCH_KEY)), *_deleted(index, MATCH_KEY)]
+        replaced = Selection.counted(
+            union(one.toDF("key") for one in old_keys), rework.replaced.count
+        )
+        kept = {
+            tables.RECORDS: rework.replaced.drop(before.records),
+            tables.GOLDEN_RECORDS: replaced.drop(before.table(tables.GOLDEN_RECORDS), "match_key"),
+        }
+        found = {name: union([kept[name], rows]) for name, rows in found.items()}
+        pairs = {
+            name: union([rework.untouched(tables.keyed_pairs(before.table(name))), rows])
+            for name, rows in pairs.items()
+        }
+    found[tables.MATCH_KEYS] = tables.match_keys(found[tables.RECORDS])
+    return found | {name: tables.public_pairs(rows) for name, rows in pairs.items()}
+
+
+def all_links(snapshot: Snapshot) -> DataFrame:
+    """With the near links, which profile clustering needs again."""
+    near = snapshot.read(tables.NEAR_LINKS)
+    return snapshot.links if near is None else union([snapshot.links, tables.keyed_pairs(near)])
+
+
+def run_events(index: Index, keyed: DataFrame, run_id: int, hold: Hold) -> DataFrame:
+    events = []
+    for key in (key for key in _PIVOTS if key in keyed.columns):
+        if key not in index.records.columns:
+            events.append(identify.first_events(keyed, key, run_id, _PIVOTS[key]))
+            continue
+        gone = [
+            one.toDF("old").withColumns({"new": null(), "changed": F.lit(True)})
+            for one in _deleted(index, key)
+        ]
+        moved = identify.moves(keyed, key, F.col(CHANGED_RUN) == run_id)
+        events.append(hold(identify.key_events(union([moved, *gone]), key, run_id)))
+    return union(events)
+
+
+def events_between(now: DataFrame, then: DataFrame, run_id: int) -> DataFrame:
+    """The key events of going back from one index to an earlier one."""
+    events = []
+    for key in (key for key in _PIVOTS if key in now.columns and key in then.columns):
+        old = now.select(RECORD, F.col(key).alias("old"), F.col(CHANGED_RUN).alias("old_run"))
+        new = then.select(RECORD, F.col(key).alias("new"), F.col(CHANGED_RUN).alias("new_run"))
+        moved = old.join(new, RECORD, "full").withColumn(
+            "changed", F.expr("NOT (old_run <=> new_run)")
+        )
+        events.append(identify.key_events(moved, key, run_id))
+    return union(events)
+
+
+def _deleted(index: Index, key: str) -> list[DataFrame]:
+    return (
+        [index.deleted_rows.select(key)] if index.deleted and index.deleted_rows is not None else []
+    )

@@ -1,1 +1,0 @@
-"""What can be done to a store, each from end to end: run, check, decide, erase, roll back."""

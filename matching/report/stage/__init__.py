@@ -1,0 +1,1 @@
+"""The DataFrame code of `report`."""

@@ -1,0 +1,168 @@
+"""All that a run's report shows, worked out from its tables and those of the run before."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from pyspark.sql import Window
+from pyspark.sql import functions as F
+
+from matching.clusters.decisions import decided_pairs
+from matching.columns import RECORD
+from matching.engines.frames import together
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
+from matching.errors import MatchlakeError
+from matching.lookup.stage.shapes import as_texts, clustered_links, review_queue
+from matching.profiling.stage.profile import profile_prepared, readable_predecessor
+from matching.report.graphs import cluster_graph
+from matching.report.page import Figures, Findings
+from matching.report.stage.contributions import Contributions, contributions
+from matching.scoring.explanation import link_of
+from matching.scoring.rules import MERGE, NEAR
+from matching.store.decisions import pairs_frame, read_decisions
+from matching.store.delta import DeltaTables
+from matching.store.figures import summary_of
+from matching.store.publishing import snapshot_of
+from matching.store.running import ship_functions
+from matching.store.runs import Run, find_run, read_runs
+from matching.store.summary import RunSummary
+from matching.store.tables import Snapshot
+
+_LARGEST = 3
+_RECORDS_DRAWN = 40
+_LINKS_FETCHED = 1000
+_SIZE_LIMITS = (1, 2, 3, 4, 5, 10, 20, 100, 1000)
+_NOTHING = {"links": 0, "only": 0, "matched": 0, "clusters": 0, "least": None, "greatest": None}
+
+
+def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
+    run = find_run(tables, run_id)
+    snapshot, summary = snapshot_of(tables, run), summary_of(run)
+    ship_functions(snapshot.policy)
+    previous = next(map(summary_of, read_runs(tables, 1, run.run_id - 1)), None)
+    earlier = readable_predecessor(tables, run)
+    before = _snapshot_if_usable(tables, earlier)
+    profile, made, made_before, scores, sizes, largest, review, review_before = together(
+        lambda: profile_prepared(snapshot.policy, snapshot.records, tables, earlier),
+        lambda: contributions(snapshot),
+        lambda: before and contributions(before),
+        lambda: _scores(snapshot),
+        lambda: _sizes(snapshot),
+        lambda: _largest(snapshot),
+        lambda: _waiting(tables, run, snapshot),
+        lambda: earlier and before and _waiting(tables, earlier, before),
+    )
+    drawn = _drawings(snapshot, [*largest, *made.weakest], values)
+    return Findings(
+        summary,
+        previous,
+        run.policy_fingerprint,
+        values,
+        profile,
+        scores,
+        _by_name(snapshot, summary, made),
+        _by_name(before, previous, made_before) if before and previous else {},
+        sizes,
+        [drawn[key] for key in largest],
+        [drawn[key] for key in made.weakest],
+        review,
+        review_before,
+    )
+
+
+def _snapshot_if_usable(tables: DeltaTables, run: Run | None) -> Snapshot | None:
+    if run is None:
+        return None
+    try:
+        snapshot = snapshot_of(tables, run)
+    except MatchlakeError:
+        return None  # Its policy names a function that has gone since.
+    ship_functions(snapshot.policy)
+    return snapshot
+
+
+def _waiting(tables: DeltaTables, run: Run, snapshot: Snapshot) -> int:
+    """The length of the review queue as the run left it."""
+    seen = [one for one in read_decisions(tables) if one.number <= run.state.decisions_seen]
+    return review_queue(snapshot, pairs_frame(tables, decided_pairs(seen))).count()
+
+
+def _by_name(
+    snapshot: Snapshot, run: RunSummary, made: Contributions
+) -> dict[tuple[str, str], Figures]:
+    names = [("pass", name) for name in snapshot.plan.main.pass_names]
+    names += [("rule", rule.name) for rule in snapshot.plan.rules]
+    used = {rule.name for rule in snapshot.plan.main.linking.used_rules}
+    found = {}
+    for position, (kind, name) in enumerate(names):
+        own: dict[str, Any] = made.figures.get(position, _NOTHING)
+        if kind == "pass" or name in used:
+            found[kind, name] = own | {
+                "pairs": run.passes.get(name, {}).get("scored") if kind == "pass" else None,
+                "unmatched": run.records - own["matched"],
+                "mean": round(own["matched"] / own["clusters"], 2) if own["clusters"] else None,
+            }
+    return found
+
+
+def _scores(snapshot: Snapshot) -> list[Figures]:
+    tenths = (F.floor(F.col("score") * 10 + 1e-6) / 10).alias("score")
+    counts = snapshot.links.groupBy("rule", tenths, "action").count().where("score IS NOT NULL")
+    rows = sorted(counts.collect())
+    return [
+        {
+            "rule": rule.name,
+            "thresholds": [asdict(one) for one in rule.thresholds if one.action != NEAR],
+            "counts": [row.asDict() for row in rows if row["rule"] == rule.name],
+        }
+        for rule in snapshot.plan.main.linking.used_rules
+    ]
+
+
+def _sizes(snapshot: Snapshot) -> dict[str, int]:
+    pivots = snapshot.records.where(F.col(RECORD) == F.col(PIVOT))
+    found: Counter[str] = Counter()
+    for size, count in sorted(pivots.groupBy(CLUSTER_SIZE).count().collect()):
+        least = max((limit for limit in _SIZE_LIMITS if limit < size), default=0) + 1
+        most = min((limit for limit in _SIZE_LIMITS if limit >= size), default=None)
+        found[f"{least}" if least == most else f"{least}–{most}" if most else f"{least}+"] += count
+    return dict(found)
+
+
+def _largest(snapshot: Snapshot) -> list[str]:
+    pivots = snapshot.records.where((F.col(RECORD) == F.col(PIVOT)) & (F.col(CLUSTER_SIZE) > 1))
+    first = pivots.orderBy(F.desc(CLUSTER_SIZE), RECORD).select(MATCH_KEY).limit(_LARGEST)
+    return [row[0] for row in first.collect()]
+
+
+def _drawings(snapshot: Snapshot, match_keys: list[str], values: bool) -> dict[str, Figures]:
+    """Of a big cluster, the pivot and the records that are nearest to it."""
+    if not match_keys:
+        return {}
+    merges = clustered_links(snapshot).where(F.col("action") == MERGE)
+    place = F.row_number().over(Window.partitionBy("match_key").orderBy("left", "right"))
+    chosen = merges.where(F.col("match_key").isin(match_keys)).withColumn("place", place)
+    links = [row.asDict() for row in chosen.where(F.col("place") <= _LINKS_FETCHED).collect()]
+    own = {key: [one for one in links if one["match_key"] == key] for key in match_keys}
+    members = {key: _nearest(own[key]) for key in match_keys}
+    wanted = F.col(RECORD).isin([record for keys in members.values() for record in keys])
+    rows = {row[RECORD]: row.asDict() for row in as_texts(snapshot.records.where(wanted)).collect()}
+    return {
+        key: {
+            "key": key,
+            "size": rows[keys[0]][CLUSTER_SIZE],
+            "graph": cluster_graph(
+                snapshot.policy, [rows[one] for one in keys], list(map(link_of, own[key])), values
+            ),
+        }
+        for key, keys in members.items()
+    }
+
+
+def _nearest(links: list[dict[str, Any]]) -> list[str]:
+    pairs = sorted((one["left"], one["right"]) for one in links)
+    found = [pairs[0][0]]
+    for record in found:
+        partners = {end for pair in pairs if record in pair for end in pair} - {*found}
+        found += sorted(partners)[: _RECORDS_DRAWN - len(found)]
+    return found

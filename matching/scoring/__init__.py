@@ -1,0 +1,1 @@
+"""Comparisons, points, the strongest link, and a score's breakdown."""

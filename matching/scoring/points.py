@@ -1,0 +1,192 @@
+"""One comparison on a batch: from two rows to a similarity, and from that to points."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from matching.scoring.batch import Batch
+from matching.scoring.comparators import Measure, Similarity
+from matching.scoring.frequencies import read_term_weights
+from matching.scoring.rules import BlankHandling, Comparison
+
+# Bounds are inclusive, whatever floating point made of them.
+EPSILON = 1e-9
+
+
+class Comparer:
+    """Index arrays are flat, for a list of pairs, or a column and a row, for a matrix."""
+
+    def __init__(self, comparison: Comparison, batch: Batch) -> None:
+        self.comparison = comparison
+        self._batch = batch
+        self._vocabulary = batch.vocabulary(*comparison.columns)
+        self._codes = self._vocabulary.codes
+
+    @cached_property
+    def most_points(self) -> float:
+        """The most that a pair of this batch can earn."""
+        if not self.comparison.term_frequency:
+            return self.comparison.most_points
+        return self.comparison.most_points + float(self._rarity_points.max(initial=0))
+
+    def earned(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Points, or NaN where there was nothing to compare."""
+        own = self._codes[0]
+        points = self._on_values(self._value_points, own[i], own[j])
+        if self.comparison.term_frequency:
+            equal = own[i] == own[j]
+            points = points + equal * self._rarity_points[i]
+        if self.comparison.swap:
+            crossed = self._crossed(self._value_points, i, j)
+            # With a blank on the straight, a crossing can speak for the pair but not against it.
+            points = np.where(crossed > np.nan_to_num(points), crossed, points)
+        return points
+
+    def with_blanks(self, earned: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Points once blanks are given theirs; NaN where the comparison is left out."""
+        one, both = self._blank_points
+        if one == both == 0:
+            return np.nan_to_num(earned)
+        blank = self._codes[0] < 0
+        return np.where(np.isnan(earned), np.where(blank[i] & blank[j], both, one), earned)
+
+    def similarities(self, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For explanations: the similarity that earned the points, and its level or -1."""
+        own = self._codes[0]
+        found = []
+        for measure in self.comparison.measures:
+            straight = self._on_values(self._similarity(measure), own[i], own[j])
+            if self.comparison.swap:
+                used = self.earned(i, j) == self._crossed(self._value_points, i, j)
+                straight = np.where(used, self._crossed(self._similarity(measure), i, j), straight)
+            found.append(straight)
+        level = np.full(len(i), -1)
+        for number, each in reversed(list(enumerate(self.comparison.levels))):
+            level[found[number] >= each.at - EPSILON] = number
+        return np.array(found)[np.maximum(level, 0), np.arange(len(i))], level
+
+    def least_shortfall(
+        self, rows: np.ndarray, columns: np.ndarray, to_units: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """For a matrix of pairs, a lower bound on the points lost, in the caller's small units."""
+        comparison = self.comparison
+        i, j = rows[:, None], columns[None, :]
+        if comparison.swap:
+            return to_units(self._shortfall(self.earned(i, j)))
+        left, right = self._codes[0][rows], self._codes[0][columns]
+        only_equality = all(measure.using == "exact" for measure in comparison.measures)
+        if only_equality and not self._vocabulary.is_multivalued:
+            unequal = float(self._points_of(lambda _: np.zeros(1))[0])
+            loss = to_units(self._shortfall(np.array([unequal, np.nan])))
+            differs = left[:, None] != np.where(right < 0, -2, right)[None, :]
+            return differs * np.minimum(loss[(left < 0) * 1][:, None], loss[(right < 0) * 1])
+        (left, left_at), (right, right_at) = (
+            np.unique(codes, return_inverse=True) for codes in (left, right)
+        )
+        left, right = left[:, None], right[None, :]
+        table = to_units(self._shortfall(self._on_values(self._value_points, left, right)))
+        if comparison.term_frequency:
+            table[(left == right) & (left >= 0)] = 0
+        return table.take(right_at, axis=1).take(left_at, axis=0)
+
+    def _shortfall(self, earned: np.ndarray) -> np.ndarray:
+        if self.comparison.required:
+            return np.where(earned > 0, 0, np.inf)
+        for_blank = max(self.most_points if np.isnan(one) else one for one in self._blank_points)
+        return self.most_points - np.where(np.isnan(earned), for_blank, earned)
+
+    def _crossed(self, of_values: Similarity, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """The weaker of the two crossings, or the only one that has both values."""
+        own, other = self._codes
+        there = self._on_values(of_values, own[i], other[j])
+        return np.fmin(there, self._on_values(of_values, other[i], own[j]))
+
+    @staticmethod
+    def _on_values(of_values: Similarity, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        if left.ndim == 2:
+            if left.max() < 0 or right.max() < 0:
+                return np.full((len(left), right.shape[1]), np.nan)
+            stand_ins = (np.where(codes < 0, codes.max(), codes) for codes in (left, right))
+            found = np.asarray(of_values(*stand_ins), np.float64)
+            found[left[:, 0] < 0] = np.nan
+            found[:, right[0] < 0] = np.nan
+            return found
+        found = np.full(len(left), np.nan)
+        present = np.flatnonzero((left >= 0) & (right >= 0))
+        if len(present):
+            found[present] = of_values(left[present], right[present])
+        return found
+
+    def _value_points(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        levels = self.comparison.levels
+        if left.ndim == 2 or len({level.measure for level in levels}) < 2:
+            return self._points_of(lambda measure: self._similarity(measure)(left, right))
+        # Each level sees only the pairs that reached no level before it.
+        points = np.full(len(left), float(self.comparison.otherwise))
+        waiting = np.arange(len(left))
+        for level in levels:
+            if len(waiting):
+                similarity = self._similarity(level.measure)(left[waiting], right[waiting])
+                reached = similarity >= level.at - EPSILON
+                points[waiting[reached]] = level.points
+                waiting = waiting[~reached]
+        return points
+
+    def _points_of(self, similarity_by: Callable[[Measure], np.ndarray]) -> np.ndarray:
+        comparison = self.comparison
+        found = {measure: similarity_by(measure) for measure in set(comparison.measures)}
+        if comparison.levels:
+            reached = [found[level.measure] >= level.at - EPSILON for level in comparison.levels]
+            points = [float(level.points) for level in comparison.levels]
+            return np.select(reached, points, float(comparison.otherwise))
+        similarity = found[comparison.measure]
+        if comparison.required:
+            return (similarity >= 1 - EPSILON).astype(np.float64)
+        return similarity * (similarity >= comparison.floor - EPSILON) * float(comparison.weight)
+
+    def _similarity(self, measure: Measure) -> Similarity:
+        def build() -> Similarity:
+            if measure.using != "tfidf":
+                return _equal_is_one(measure, self._vocabulary.similarity(measure))
+            weights = self._batch.column(self.comparison.term_weights(measure).column)
+            weighted = replace(measure, term_weights=read_term_weights(weights))
+            return self._vocabulary.similarity(weighted)
+
+        return self._batch.once((self.comparison.columns, measure), build)
+
+    @cached_property
+    def _rarity_points(self) -> np.ndarray:
+        rarity = self._batch.column(self.comparison.rarity.column).fill_null(0).to_numpy()
+        return rarity * float(self.comparison.term_frequency)
+
+    @cached_property
+    def _blank_points(self) -> tuple[float, float]:
+        def points(handling: BlankHandling) -> float:
+            if handling is None:
+                return 0
+            if isinstance(handling, str):
+                return np.nan
+            if not self.comparison.levels:
+                return handling * self.comparison.weight
+            return float(self._points_of(lambda _: np.array([handling]))[0])
+
+        return points(self.comparison.one_blank), points(self.comparison.both_blank)
+
+
+def _equal_is_one(measure: Measure, similarity: Similarity) -> Similarity:
+    """Spares a built-in comparator the pairs of equal values, which are most of a sparse window."""
+    if measure.function or measure.using == "exact":
+        return similarity
+
+    def sparing(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        if i.ndim == 2:
+            return similarity(i, j)
+        found = np.ones(len(i))
+        unequal = np.flatnonzero(i != j)
+        if len(unequal):
+            found[unequal] = similarity(i[unequal], j[unequal])
+        return found
+
+    return sparing

@@ -1,0 +1,122 @@
+"""A rule as the scorer sees it: comparisons that turn similarities into points, and thresholds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from matching.scoring.comparators import Measure, comparator_of
+from matching.scoring.frequencies import Frequency
+
+MERGE = "merge"
+NOTIFY = "notify"
+# Under every threshold, but close enough for profile clustering to consider.
+NEAR = "near"
+# Scored a merge, but kept apart by a guard, a decision or profile clustering.
+CUT = "cut"
+
+# A similarity, or "skip" to leave the comparison out and rescale the rest.
+BlankHandling = float | Literal["skip"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    measure: Measure
+    at: float
+    points: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Points come from the first level reached, or else in proportion to `measure`."""
+
+    label: str
+    column: str
+    measure: Measure
+    weight: float = 0
+    floor: float = 0
+    levels: tuple[Level, ...] = ()
+    otherwise: float = 0
+    required: bool = False
+    swap: str | None = None
+    one_blank: BlankHandling = None
+    both_blank: BlankHandling = None
+    term_frequency: float = 0
+
+    @property
+    def measures(self) -> list[Measure]:
+        return [level.measure for level in self.levels] or [self.measure]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column, self.swap) if self.swap else (self.column,)
+
+    @property
+    def full_points(self) -> float:
+        return max(level.points for level in self.levels) if self.levels else self.weight
+
+    @property
+    def most_points(self) -> float:
+        """The most that any pair can earn, term frequency aside."""
+        return max(self.full_points, self.otherwise, 0)
+
+    @property
+    def cost(self) -> int:
+        dearest = max(comparator_of(measure.using).cost for measure in self.measures)
+        return dearest + (3 if self.swap else 0)
+
+    @property
+    def rarity(self) -> Frequency:
+        return Frequency((self.column,))
+
+    def term_weights(self, measure: Measure) -> Frequency:
+        return Frequency(tuple(sorted(self.columns)), by_term=True, grams=measure.grams)
+
+    def frequencies(self) -> Iterator[Frequency]:
+        if self.term_frequency:
+            yield self.rarity
+        yield from (self.term_weights(one) for one in self.measures if one.using == "tfidf")
+
+
+@dataclass(frozen=True)
+class Reduction:
+    label: str
+    columns: tuple[str, ...]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Threshold:
+    name: str
+    at: float
+    action: str
+
+    @property
+    def strength(self) -> int:
+        """Lower is stronger."""
+        return {MERGE: 0, NOTIFY: 1, NEAR: 3}.get(self.action, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """`thresholds` ascend."""
+
+    name: str
+    comparisons: tuple[Comparison, ...]
+    reductions: tuple[Reduction, ...]
+    thresholds: tuple[Threshold, ...]
+
+    @property
+    def value_columns(self) -> list[str]:
+        """Weightiest first: the order in which a sorted neighbourhood sorts."""
+        by_weight = sorted(self.comparisons, key=lambda one: (not one.required, -one.full_points))
+        compared = [column for comparison in by_weight for column in comparison.columns]
+        reduced = [column for reduction in self.reductions for column in reduction.columns]
+        return list(dict.fromkeys(compared + reduced))
+
+    @property
+    def frequencies(self) -> list[Frequency]:
+        return list(dict.fromkeys(one for each in self.comparisons for one in each.frequencies()))
+
+    @property
+    def columns(self) -> list[str]:
+        return self.value_columns + [frequency.column for frequency in self.frequencies]

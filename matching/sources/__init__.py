@@ -1,0 +1,1 @@
+"""Files, tables and databases in, as one frame of named records."""

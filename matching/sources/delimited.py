@@ -1,0 +1,210 @@
+"""One CSV file: its dialect, its header, and whether its rows are sound.
+
+Python's strict `csv` reader says what a file means. A *plain* file is one that Spark's reader
+takes the same way and can split: UTF-8, the header first, and one whole row on each line.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from matching.errors import MatchlakeError
+from matching.sources.headers import (
+    SAMPLE_ROWS,
+    Layout,
+    NumberedRow,
+    column_names,
+    find_header,
+    is_blank,
+    used_width,
+)
+from matching.sources.options import ReadOptions
+from matching.sources.text import ENCODING_ADVICE, MAX_LINE_LENGTH, is_utf8, text_lines
+
+_DELIMITERS = ",;\t|"
+_BLOCK_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class CsvLayout(Layout):
+    encoding: str
+    delimiter: str
+    quotes: str
+    padded: bool  # a space follows each delimiter, and is no part of the value
+    plain: bool
+
+
+def inspect_csv(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
+    """The file's layout, once every row is known to fit it; None if it has no header."""
+    layout = sniff(path, stream, options)
+    if layout is None or (layout.plain and _has_plain_lines(stream, layout)):
+        return layout
+    # Nameless columns at the right edge are left by trailing delimiters, unless they hold values.
+    width = len(layout.names)
+    while width and layout.names[width - 1] == f"column_{width}":
+        width -= 1
+    for cells in csv_rows(path, stream, layout):
+        if width < len(cells):
+            width = max(width, used_width(cells))
+    return replace(layout, names=layout.names[: width or None], plain=False)
+
+
+def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
+    """The layout that the first lines suggest. `plain` holds for those lines alone."""
+    first = options.header_row or 1
+    numbered = enumerate(text_lines(path, stream, options.encoding), 1)
+    head = list(_until_enough(line for number, line in numbered if number >= first))
+    if head and "\0" in head[0]:
+        raise MatchlakeError(
+            f"{path}:{first}: this is not {options.encoding} text. {ENCODING_ADVICE}"
+        )
+    if options.header_row and is_blank(line.strip() for line in head[:1]):
+        if stream.tell() == 0:
+            return None
+        raise MatchlakeError(f"{path}:{first}: header_row names a line that holds nothing.")
+    delimiter = options.delimiter or _likeliest_delimiter(path, head, options)
+    sample = _sample(head, delimiter, options.quotes)
+    if not sample:
+        return None
+    offset, cells = sample[0] if options.header_row else find_header(sample)
+    row = first + offset - 1
+    raw = head[offset - 1].split(delimiter)
+    padded = len(raw) > 1 and all(cell.startswith(" ") for cell in raw[1:])
+    simple = is_utf8(options.encoding) and delimiter in _DELIMITERS and not padded
+    plain = simple and options.quotes == "doubled" and row == 1 and bool(cells[-1].strip())
+    names = column_names(cells, f"{path}:{row}")
+    return CsvLayout(row, names, options.encoding, delimiter, options.quotes, padded, plain)
+
+
+def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[str]]:
+    """The rows under the header, but for empty ones. Each is as wide as the header."""
+    skipped = layout.header_row - 1
+    lines = islice(text_lines(path, stream, layout.encoding), skipped, None)
+    reader = _reader(lines, layout.delimiter, layout.quotes, layout.padded, strict=True)
+    line = layout.header_row
+    try:
+        width = len(next(reader))
+        line = skipped + reader.line_num + 1
+        for cells in reader:
+            if not is_blank(cells):
+                if len(cells) != width:
+                    raise MatchlakeError(_ragged(f"{path}:{line}", len(cells), width, layout))
+                yield cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise MatchlakeError(
+            f"{path}:{line}: a quoted value in this row does not end where it should ({error}). "
+            'Close the quote. If the file writes a quote inside a value as \\", as Spark does, add '
+            "--read quotes=backslash; if it never quotes values, --read quotes=none."
+        ) from None
+
+
+def plain_row_pattern(layout: CsvLayout, possessive: bool = False) -> str:
+    """A regular expression for a line of a plain file. Java needs it possessive; RE2 cannot be."""
+    delimiter = re.escape(layout.delimiter).replace("\\\t", r"\t")
+    many = "*+" if possessive else "*"
+    quoted = rf'(?:"[^"\r\n\x00]{many}"){"++" if possessive else "+"}'
+    bare = rf'[^"{delimiter}\r\n\x00][^{delimiter}\r\n\x00]{many}'
+    cell = f"(?:{quoted}|{bare})?{'+' if possessive else ''}"
+    if possessive:
+        return f"(?:{cell}(?:{delimiter}{cell}){{{len(layout.names) - 1}}}+)?"
+    return f"(?:{delimiter.join([cell] * len(layout.names))})?"
+
+
+def _has_plain_lines(stream: IO[bytes], layout: CsvLayout) -> bool:
+    row = plain_row_pattern(layout)
+    pattern = rf"\A(?:{row}\r?\n)*{row}\z"
+    stream.seek(0)
+    if stream.read(3) != b"\xef\xbb\xbf":
+        stream.seek(0)
+    while block := stream.read(_BLOCK_BYTES):
+        block += stream.readline(MAX_LINE_LENGTH - _BLOCK_BYTES)
+        if len(block) == MAX_LINE_LENGTH:
+            return False
+        try:
+            block.decode()
+        except UnicodeDecodeError:
+            return False
+        if not pc.match_substring_regex(pa.scalar(block), pattern).as_py():
+            return False
+    return True
+
+
+def _until_enough(lines: Iterable[str]) -> Iterator[str]:
+    """Lines until enough of them hold more than delimiters."""
+    wanted = SAMPLE_ROWS
+    for line in lines:
+        yield line
+        wanted -= bool(line.strip(_DELIMITERS + ' "\r\n'))
+        if not wanted:
+            return
+
+
+def _likeliest_delimiter(path: str, head: list[str], options: ReadOptions) -> str:
+    """The one under which most rows are as wide as a header of several columns."""
+    ranks = {}
+    for delimiter in _DELIMITERS:
+        if sample := _sample(head, delimiter, options.quotes):
+            line, header = sample[0] if options.header_row else find_header(sample)
+            widths = [len(cells) for number, cells in sample if number >= line]
+            agreeing = widths.count(len(header))
+            if len(header) > 1:
+                ranks[delimiter] = (2 * agreeing > len(widths), -line, agreeing, len(header))
+    best = [delimiter for delimiter, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1:
+        raise MatchlakeError(
+            f"{path}: the delimiter could be {best[0]!r} or {best[1]!r}. "
+            f"Say which, as in --read delimiter={best[1]!r}."
+        )
+    return best[0] if best else "\t" if ".tsv" in path.lower() else ","
+
+
+def _sample(head: list[str], delimiter: str, quotes: str) -> list[NumberedRow]:
+    reader = _reader(head, delimiter, quotes, padded=True, strict=False)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if not is_blank(cells):
+                rows.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error:
+        return rows or [(line, head[line - 1].split(delimiter))]  # the strict pass reports it
+    return rows
+
+
+def _reader(lines: Iterable[str], delimiter: str, quotes: str, padded: bool, strict: bool) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+    return csv.reader(
+        _with_doubled_quotes(lines) if quotes == "backslash" else lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if quotes == "none" else csv.QUOTE_MINIMAL,
+        skipinitialspace=padded and delimiter != " ",
+        strict=strict,
+    )
+
+
+def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
+    """`csv`'s own escape character would also eat the backslashes of unquoted values."""
+    inside = False
+
+    def rewrite(match: re.Match[str]) -> str:
+        nonlocal inside
+        inside ^= match[0] == '"'
+        return {'\\"': '""', "\\\\": "\\"}.get(match[0], match[0]) if inside else match[0]
+
+    return (re.sub(r'\\["\\]|"', rewrite, line) for line in lines)
+
+
+def _ragged(where: str, found: int, width: int, layout: CsvLayout) -> str:
+    return (
+        f"{where}: the row has {found} value{'s' * (found != 1)}, but the header on line "
+        f"{layout.header_row} has {width}. Mend the row, quoting any value that holds "
+        f"{layout.delimiter!r}. If the header or the delimiter is another, say so, as in "
+        "--read header_row=3 or --read delimiter=';'."
+    )

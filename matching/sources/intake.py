@@ -1,0 +1,226 @@
+"""Several inputs as one frame of named records, and the checks on their names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD, split_record_key
+from matching.engines.frames import union
+from matching.engines.sql import (
+    as_text,
+    column,
+    find_column,
+    is_empty,
+    null,
+    record_of,
+    source_of,
+    user_columns,
+)
+from matching.errors import MatchlakeError, suggest
+from matching.policy.document import Problem
+from matching.policy.loading import Policy
+
+MOST_SOURCES = 1000
+DELETED = f"{PREFIX}deleted"
+
+_FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
+_DELETION_MARKS = ("true", "t", "yes", "y", "1", "d", "delete", "deleted")
+_OTHER_MARKS = ("", "false", "f", "no", "n", "0", "i", "insert", "u", "update", "upsert")
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Input:
+    """`name` is the source of the rows that name none; `label` is for messages."""
+
+    frame: DataFrame
+    label: str
+    name: str | None = None
+    # The frame is one column of the record keys to delete.
+    deletes: bool = False
+
+    @property
+    def is_change_feed(self) -> bool:
+        return set(_FEED_COLUMNS[:2]) <= set(self.frame.columns)
+
+
+def named_records(policy: Policy, one: Input) -> DataFrame:
+    """Out: the user's columns, the record key (null if its id is blank) and `DELETED`."""
+    if one.deletes:
+        return one.frame.withColumn(DELETED, F.lit(True))
+    frame, record = (
+        one.frame if one.frame.columns else _empty(policy, one.frame),
+        policy.settings.record,
+    )
+    _check_names(policy, frame, one)
+    source = F.lit(one.name or DEFAULT_SOURCE)
+    if find_column(frame, record.source):
+        source = F.coalesce(F.trim(_text_or_null(frame, record.source)), source)
+    named = frame.withColumn(RECORD, record_of(source, _text_or_null(frame, record.id)))
+    marks = find_column(frame, record.deleted)
+    named = named.withColumn(DELETED, _is_deletion(marks) if marks else F.lit(False))
+    if one.is_change_feed:
+        named = _last_changes(named)
+    return named.select(*(column(name) for name in named.columns if name != marks))
+
+
+def whole_sources(policy: Policy, inputs: Sequence[Input]) -> set[str]:
+    """The sources that a snapshot stands for even if it has no row of theirs."""
+    by_column = policy.settings.record.source
+    return {one.name or DEFAULT_SOURCE for one in inputs if one.name or not by_column}
+
+
+def align(frames: Sequence[DataFrame]) -> list[DataFrame]:
+    """Gives frames the same user columns, spelled as first seen, in types that hold every value."""
+    kinds: dict[str, tuple[str, list[T.DataType]]] = {}
+    for frame in frames:
+        for name in user_columns(frame):
+            found = kinds.setdefault(name.strip().casefold(), (name, []))
+            found[1].append(frame.schema[name].dataType)
+    targets = {name: _common_type(types) for name, types in kinds.values()}
+    return [_conform(frame, targets) for frame in frames]
+
+
+def combine(policy: Policy, inputs: Sequence[Input]) -> DataFrame:
+    return union(align([named_records(policy, one) for one in inputs]))
+
+
+def check_ids(records: DataFrame) -> None:
+    """Refuses blank and repeated record ids, and names some."""
+    counts = records.groupBy(RECORD).count().where(F.col(RECORD).isNull() | (F.col("count") > 1))
+    found = counts.orderBy(RECORD).limit(_SHOWN + 1).collect()
+    if found and found[0][RECORD] is None:
+        raise MatchlakeError(
+            f"The record id is blank in {found[0]['count']:,} of the input's rows. "
+            "Give every record an id, or choose another column as `record.id`."
+        )
+    if found:
+        shown = [_describe(row[RECORD], row["count"]) for row in found[:_SHOWN]]
+        raise MatchlakeError(
+            f"Record ids are repeated: {', '.join(shown)}{', and more' * (len(found) > _SHOWN)}. "
+            "An id must be unique within its source; name inputs as NAME=FILE to keep them apart."
+        )
+
+
+def by_source(records: DataFrame, *totals: Column) -> dict[str, dict[str, Any]]:
+    grouped = records.where(F.col(RECORD).isNotNull()).groupBy(source_of().alias("source"))
+    rows = grouped.agg(*totals).coalesce(1).limit(MOST_SOURCES + 1).collect()
+    if len(rows) > MOST_SOURCES:
+        raise MatchlakeError(f"There are over {MOST_SOURCES:,} sources. Check `record.source`.")
+    return {row["source"]: row.asDict() for row in sorted(rows)}
+
+
+def source_counts(records: DataFrame) -> dict[str, int]:
+    return {source: row["n"] for source, row in by_source(records, F.count("*").alias("n")).items()}
+
+
+def _describe(record: str, count: int) -> str:
+    source, record_id = split_record_key(record)
+    return (
+        f'"{record_id[:60]}"' + f' of "{source}"' * (source != DEFAULT_SOURCE) + f" ({count} times)"
+    )
+
+
+def _check_names(policy: Policy, frame: DataFrame, one: Input) -> None:
+    if reserved := [name for name in frame.columns if name.lower().startswith(PREFIX)]:
+        raise MatchlakeError(
+            f"{one.label}: names that start with {PREFIX} are Matchlake's own. Rename "
+            f'"{reserved[0]}".'
+        )
+    folded = [name.strip().casefold() for name in frame.columns]
+    if twice := [
+        name for name, key in zip(frame.columns, folded, strict=True) if folded.count(key) > 1
+    ]:
+        raise MatchlakeError(f'{one.label}: two columns are named "{twice[0]}". Rename one.')
+    record = policy.settings.record
+    needed = {"id": record.id, "source": None if one.name else record.source}
+    problems = [
+        Problem(
+            ("record", key), f'{one.label} has no column "{name}". {suggest(name, frame.columns)}'
+        )
+        for key, name in needed.items()
+        if name and not find_column(frame, name)
+    ]
+    if problems:
+        raise policy.refuse(problems)
+
+
+def _empty(policy: Policy, frame: DataFrame) -> DataFrame:
+    """A file with not even a header: no rows, and whatever columns the policy might read."""
+    record, readers = policy.settings.record, policy.plan().readers.values()
+    rules = policy.settings.golden.columns
+    sql = [one.expression or "" for one in readers]
+    sql += [one.expression or "" for one in rules.values()]
+    words = re.findall(r"`([^`]+)`|\b([^\W\d]\w*)\b(?!\s*\()", " ".join(sql))
+    names = [record.id, record.source, *(reader.column for reader in readers)]
+    names += [name for name, rule in rules.items() if not rule.expression]
+    names += [one.longest for one in policy.settings.golden.pick] + [a or b for a, b in words]
+    distinct = {name.casefold(): name for name in reversed(names) if name}
+    return frame.limit(0).select(*(null().alias(name) for name in reversed(distinct.values())))
+
+
+def _text_or_null(frame: DataFrame, name: str | None) -> Column:
+    own = find_column(frame, name)
+    assert own
+    text = as_text(column(own), frame.schema[own].dataType)
+    return F.when(~is_empty(text, T.StringType()), text)
+
+
+def _is_deletion(name: str) -> Column:
+    mark = F.lower(F.trim(F.coalesce(column(name).cast("string"), F.lit(""))))
+    unknown = f'MatchlakeError: The column "{name}" marks deletions, so it may hold only '
+    unknown += f"{', '.join(_DELETION_MARKS)}; or {', '.join(_OTHER_MARKS[1:])} or nothing.\n"
+    known = F.when(mark.isin(*_DELETION_MARKS), True).when(mark.isin(*_OTHER_MARKS), False)
+    return known.otherwise(F.raise_error(unknown).cast("boolean"))
+
+
+def _last_changes(feed: DataFrame) -> DataFrame:
+    """A record's last state. An overwrite deletes and inserts in one version: the insert stands."""
+    deleted = F.col("_change_type") == "delete"
+    newest = Window.partitionBy(RECORD).orderBy(F.desc("_commit_version"), deleted)
+    ranked = feed.where(F.col("_change_type") != "update_preimage").withColumn(
+        f"{PREFIX}age", F.rank().over(newest)
+    )
+    last = ranked.where(F.col(f"{PREFIX}age") == 1).withColumn(DELETED, F.col(DELETED) | deleted)
+    return last.drop(f"{PREFIX}age", *_FEED_COLUMNS)
+
+
+def _common_type(types: list[T.DataType]) -> T.DataType:
+    known = {kind.simpleString(): kind for kind in types if not isinstance(kind, T.NullType)}
+    kinds = list(known.values())
+    if len(kinds) == 1:
+        return kinds[0]
+    if kinds and all(isinstance(kind, T.IntegralType) for kind in kinds):
+        return T.LongType()
+    if any(isinstance(kind, T.ArrayType) for kind in kinds):
+        return T.ArrayType(T.StringType())
+    return T.StringType()
+
+
+def _conform(frame: DataFrame, targets: dict[str, T.DataType]) -> DataFrame:
+    present = {name.strip().casefold(): name for name in user_columns(frame)}
+    values = []
+    for name, target in targets.items():
+        own = present.get(name.strip().casefold())
+        value = _convert(column(own), frame.schema[own].dataType, target) if own else null(target)
+        # Spark's reasoning about a caller's filter doubles with each alias of a column it names.
+        is_as_wanted = own == name and frame.schema[own].dataType == target
+        values.append(value if is_as_wanted else value.alias(name))
+    return frame.select(*values, *(name for name in frame.columns if name.startswith(PREFIX)))
+
+
+def _convert(value: Column, kind: T.DataType, target: T.DataType) -> Column:
+    if kind.simpleString() == target.simpleString():
+        return value
+    if isinstance(kind, T.NullType) or isinstance(target, T.LongType):
+        return value.cast(target)
+    if isinstance(target, T.StringType):
+        return as_text(value, kind)
+    if isinstance(kind, T.ArrayType):
+        return F.transform(value, lambda item: as_text(item, kind.elementType))
+    return F.when(value.isNotNull(), F.array(as_text(value, kind)))

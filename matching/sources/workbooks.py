@@ -1,0 +1,105 @@
+"""One sheet of a workbook, as rows of text."""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import IO
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from matching.errors import MatchlakeError, suggest
+from matching.sources.headers import (
+    SAMPLE_ROWS,
+    Layout,
+    NumberedRow,
+    column_names,
+    find_header,
+    is_blank,
+    used_width,
+)
+from matching.sources.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class SheetLayout(Layout):
+    sheet: str
+    first_column: int
+
+
+def inspect_sheet(path: str, stream: IO[bytes], options: ReadOptions) -> SheetLayout | None:
+    if not stream.read(1):
+        return None
+    try:
+        workbook = _open(stream)
+        sheet = _choose_sheet(path, workbook, options.sheet)
+        rows = [] if sheet is None else list(_rows(workbook, sheet))
+    except CalamineError as error:
+        raise MatchlakeError(
+            f"{path} cannot be opened as a workbook ({error}). Save it again without a "
+            "password; if it is really text, add --read format=csv."
+        ) from None
+    if sheet is None or not rows:
+        return None
+    where = f'{path}, sheet "{sheet}", row'
+    if options.header_row and options.header_row not in dict(rows):
+        raise MatchlakeError(f"{where} {options.header_row}: header_row names an empty row.")
+    header_row = options.header_row or find_header(rows[:SAMPLE_ROWS])[0]
+    table = [cells for number, cells in rows if number >= header_row]
+    start = min(next((n for n, cell in enumerate(cells) if cell.strip()), 0) for cells in table)
+    names = column_names(table[0][start : max(map(used_width, table))], f"{where} {header_row}")
+    return SheetLayout(header_row, names, sheet, start)
+
+
+def sheet_rows(path: str, stream: IO[bytes], layout: SheetLayout) -> Iterator[list[str]]:
+    for number, cells in _rows(_open(stream), layout.sheet):
+        if number > layout.header_row:
+            yield cells[layout.first_column :]
+
+
+def _open(stream: IO[bytes]) -> CalamineWorkbook:
+    stream.seek(0)
+    return CalamineWorkbook.from_filelike(stream)
+
+
+def _choose_sheet(path: str, workbook: CalamineWorkbook, wanted: str | None) -> str | None:
+    sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    if wanted is not None:
+        for sheet in sheets:
+            if sheet.name.strip().casefold() == wanted.strip().casefold():
+                return sheet.name
+        nearest = suggest(wanted, [sheet.name for sheet in sheets])
+        raise MatchlakeError(f'{path} has no sheet "{wanted}". {nearest}')
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if len(names) > 1:
+        heights = {name: workbook.get_sheet_by_name(name).height for name in names}
+        names = [name for name in names if heights[name]]
+        if len(names) > 1:
+            raise MatchlakeError(
+                f"{path} has data on several sheets: {', '.join(names)}. "
+                f"Choose one, as in --read sheet={max(names, key=heights.__getitem__)!r}."
+            )
+    return names[0] if names else None
+
+
+def _rows(workbook: CalamineWorkbook, name: str) -> Iterator[NumberedRow]:
+    """The rows that are not empty, numbered as Excel shows them."""
+    sheet = workbook.get_sheet_by_name(name)
+    first = sheet.start[0] + 1 if sheet.start else 1
+    for number, values in enumerate(sheet.to_python(skip_empty_area=True), first):
+        cells = [value if isinstance(value, str) else _as_text(value) for value in values]
+        if not is_blank(cells):
+            yield number, cells
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) <= 2**53:
+            return str(int(value))
+        # Excel shows 15 digits; any beyond are the noise of binary fractions.
+        return format(Decimal(f"{value:.15g}"), "f")
+    if isinstance(value, dt.datetime) and value.time() == dt.time():
+        return str(value.date())
+    return str(value)

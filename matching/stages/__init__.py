@@ -1,1 +1,0 @@
-"""DataFrame in, DataFrame out. No paths, no writes."""

@@ -1,1 +1,0 @@
-"""Sources, the Delta store and exports: all data I/O."""

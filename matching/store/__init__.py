@@ -1,0 +1,1 @@
+"""Delta tables, publishing, locks, history and erasing; outputs and exports."""

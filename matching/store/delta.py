@@ -1,0 +1,204 @@
+"""Named Delta tables in a folder, under an object-store URI or in a catalog schema."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from matching.engines.frames import together
+from matching.engines.session import TEMPORARY_WAREHOUSE
+from matching.errors import MatchlakeError
+from matching.policy.golden import quoted, quoted_parts
+
+CATALOG_PREFIX = "catalog:"
+
+_PROPERTIES = {
+    # Statistics would copy record values into the log, from which `erase` cannot take them.
+    "delta.dataSkippingNumIndexedCols": "0",
+    # A pinned version has to outlive a quiet year. Only `matchlake vacuum` shortens history.
+    "delta.logRetentionDuration": "interval 3650 days",
+    "delta.deletedFileRetentionDuration": "interval 3650 days",
+}
+_NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
+_LOST_A_RACE = re.compile(
+    r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|"
+    r"TABLE_OR_VIEW_ALREADY_EXISTS|Concurrent\w+Exception"
+)
+_RECENT_COMMITS = 20
+_WHILE_VACUUMING = {
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    # By default a table's one folder is listed in 10,000 tasks.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
+}
+
+
+class DeltaTables:
+    """`folder` is set where this process and Spark see the same files."""
+
+    def __init__(self, spark: SparkSession, location: str) -> None:
+        if not location.strip():
+            raise MatchlakeError(
+                "The store's location is empty. Name a folder, a URI or a catalog schema."
+            )
+        self.spark, self.location = spark, location
+        self.schema = _catalog_schema(spark, location)
+        address = urlparse(location)
+        path = unquote(address.path) if address.scheme == "file" else location
+        is_uri = len(address.scheme) > 1 and address.scheme != "file"
+        self.root = location.rstrip("/") if is_uri else os.path.abspath(os.path.expanduser(path))
+        self.folder = Path(self.root) if not (self.schema or is_uri) and is_local(spark) else None
+
+    def identifier(self, name: str) -> str:
+        return f"{self.schema}.{name}" if self.schema else f"delta.{quoted(self.path(name))}"
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    def exists(self, name: str) -> bool:
+        if self.folder:
+            return any(self._commits(name))
+        if self.schema:
+            return self.spark.catalog.tableExists(self.identifier(name))
+        try:
+            return bool(self.read(name).columns)
+        except AnalysisException:
+            return False
+
+    def read(self, name: str, version: int | None = None) -> DataFrame:
+        reader = self.spark.read.format("delta")
+        reader = reader if version is None else reader.option("versionAsOf", version)
+        return reader.table(self.identifier(name)) if self.schema else reader.load(self.path(name))
+
+    def version(self, name: str) -> int:
+        if self.folder:
+            return max(int(commit.stem) for commit in self._commits(name))
+        return int(self._history(name, 1)[0]["version"])
+
+    def replace(self, name: str, frame: DataFrame) -> None:
+        self._table_writer(name, frame).createOrReplace()
+
+    def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
+        if not self.schema:
+            frame.write.save(self.path(name), "delta", mode, **_PROPERTIES, **options)
+            return
+        # A write that creates its table in a catalog loses its options.
+        if not self.exists(name):
+            self._table_writer(name, frame.limit(0)).create()
+        # Not saveAsTable: on Spark 3.5 it misses Delta's catalog in any thread but the first.
+        writer = frame.writeTo(self.identifier(name)).options(**options)
+        if mode == "overwrite":
+            writer.overwrite(F.lit(True))
+        else:
+            writer.append()
+
+    def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
+        """Of all who write under one number, exactly one succeeds; says whether this call did."""
+        token = uuid.uuid4().hex
+        try:
+            self.append(
+                name, frame, mode, txnAppId="matchlake", txnVersion=str(number), userMetadata=token
+            )
+        except Exception as error:
+            if _LOST_A_RACE.search(f"{type(error).__name__} {error}"):
+                return False
+            raise
+        # Delta skips a repeated number in silence, so only the history can tell.
+        if self.folder:
+            newest = sorted(self._commits(name))[-_RECENT_COMMITS:]
+            return any(token.encode() in commit.read_bytes() for commit in newest)
+        return any(row["userMetadata"] == token for row in self._history(name, _RECENT_COMMITS))
+
+    def restore(self, name: str, version: int) -> None:
+        self.replace(name, self.read(name, version))
+
+    def compact(self, name: str) -> None:
+        self.spark.sql(f"OPTIMIZE {self.identifier(name)}").collect()
+
+    def vacuum(self, names: list[str], hours: float) -> None:
+        def vacuum_one(name: str) -> None:
+            self.spark.sql(f"VACUUM {self.identifier(name)} RETAIN {hours:f} HOURS").collect()
+
+        with _settings(self.spark, _WHILE_VACUUMING):
+            together(*(partial(vacuum_one, name) for name in names))
+
+    def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
+        writer = frame.writeTo(self.identifier(name)).using("delta")
+        mapping = {"delta.columnMapping.mode": "name"} if _needs_mapping(frame.schema) else {}
+        for key, value in (_PROPERTIES | mapping).items():
+            writer = writer.tableProperty(key, value)
+        return writer
+
+    def _commits(self, name: str) -> Iterator[Path]:
+        """A look at the log's folder spares a Spark job."""
+        return Path(self.path(name), "_delta_log").glob("[0-9]" * 20 + ".json")
+
+    def _history(self, name: str, commits: int) -> list:
+        return self.spark.sql(f"DESCRIBE HISTORY {self.identifier(name)} LIMIT {commits}").collect()
+
+
+def is_local(spark: SparkSession) -> bool:
+    """Whether Spark runs inside a JVM on this machine, with no executors to lose."""
+    is_connect = "connect" in type(spark).__module__
+    return not is_connect and bool(
+        re.fullmatch(r"local(\[.*\])?", spark.conf.get("spark.master", "") or "")
+    )
+
+
+def _catalog_schema(spark: SparkSession, location: str) -> str | None:
+    name = location.removeprefix(CATALOG_PREFIX)
+    is_named = location.startswith(CATALOG_PREFIX)
+    # Every session has a schema "default", even one whose catalog ends with it.
+    is_folder = not is_named and (name.lower() == "default" or os.path.exists(location))
+    if is_folder or not re.fullmatch(r"\w+(\.\w+)?", name):
+        if is_named:
+            raise MatchlakeError(f'"{name}" is no name of a schema, such as main.customers.')
+        return None
+    schema = quoted_parts(name)
+    try:
+        found = spark.catalog.databaseExists(schema)
+    except AnalysisException:
+        found = False
+    if is_named and not found:
+        raise MatchlakeError(f'The schema "{name}" does not exist. Create it with CREATE SCHEMA.')
+    if found and _ends_with_the_process(spark, schema):
+        raise MatchlakeError(
+            f'The schema "{name}" is in a temporary warehouse, so a store there would be lost when '
+            "this process ends. Name a folder, or use a Spark that has a lasting catalog."
+        )
+    return schema if found else None
+
+
+def _ends_with_the_process(spark: SparkSession, schema: str) -> bool:
+    return is_local(spark) and TEMPORARY_WAREHOUSE in spark.catalog.getDatabase(schema).locationUri
+
+
+def _needs_mapping(kind: T.DataType) -> bool:
+    if isinstance(kind, T.StructType):
+        return any(_NEEDS_MAPPING.search(one.name) or _needs_mapping(one.dataType) for one in kind)
+    if isinstance(kind, T.MapType):
+        return _needs_mapping(kind.keyType) or _needs_mapping(kind.valueType)
+    return isinstance(kind, T.ArrayType) and _needs_mapping(kind.elementType)
+
+
+@contextmanager
+def _settings(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
+    before = {key: spark.conf.get(key, None) for key in settings}
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        yield
+    finally:
+        for key, known in before.items():
+            if known is None:
+                spark.conf.unset(key)
+            else:
+                spark.conf.set(key, known)

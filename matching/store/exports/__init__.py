@@ -1,0 +1,77 @@
+"""Exports: a frame as one file, as CSV on standard output, or as a database table."""
+
+import os
+import sys
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from pyspark.sql import DataFrame
+
+from matching.errors import MatchlakeError
+from matching.sources.jdbc import is_jdbc, write_jdbc
+from matching.sources.options import WriteOptions, parse_options
+from matching.store.exports.batches import arrow_batches, flattened
+from matching.store.exports.delimited import write_csv
+from matching.store.exports.parquet import write_parquet
+from matching.store.exports.workbooks import check_fits_sheet, write_workbook
+
+__all__ = ["write_export"]
+
+
+def write_export(frame: DataFrame, target: str, options: Mapping[str, str] | None = None) -> None:
+    """Write a .csv, .xlsx or .parquet file in the frame's order, `-` or a JDBC table.
+
+    The driver holds two partitions at most, and a file appears whole or not at all.
+    """
+    settings = parse_options(WriteOptions, options)
+    if is_jdbc(target):
+        return write_jdbc(flattened(frame), target, settings)
+    if options:
+        raise MatchlakeError(f"The option {next(iter(options))} is for JDBC tables, not files.")
+    if target == "-":
+        return _export_csv(frame, sys.stdout.buffer)
+    export = _EXPORTERS.get(Path(target).suffix.lower())
+    if export is None or "://" in target:
+        raise MatchlakeError(
+            f"Cannot export to {target}. Name a local file that ends in .csv, .xlsx or "
+            ".parquet, a jdbc: URL, or - for standard output."
+        )
+    with _replacing(Path(target).expanduser()) as stream:
+        export(frame, stream)
+
+
+def _export_csv(frame: DataFrame, stream: IO[bytes]) -> None:
+    write_csv(frame.columns, arrow_batches(flattened(frame, as_text=True)), stream)
+
+
+def _export_workbook(frame: DataFrame, stream: IO[bytes]) -> None:
+    check_fits_sheet(frame.count(), len(frame.columns))
+    write_workbook(frame.columns, arrow_batches(flattened(frame, local_time=True)), stream)
+
+
+_EXPORTERS = {".csv": _export_csv, ".xlsx": _export_workbook, ".parquet": write_parquet}
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that takes the place of `path` once it is complete."""
+    real = path.resolve()
+    partial = real.with_name(f".matchlake-{uuid.uuid4().hex}.partial")
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        stream = partial.open("wb")
+        try:
+            with stream:
+                if real.is_file():
+                    partial.chmod(real.stat().st_mode)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(real)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise MatchlakeError(f"Cannot write {path}: {error.strerror or error}.") from None

@@ -1,0 +1,106 @@
+"""A run's summary, from its outcome or from its row in the store."""
+
+from typing import Any
+
+from matching.engines.frames import together
+from matching.engines.sql import find_column
+from matching.nights.stage.index import ADDED, REMOVED, UPDATED
+from matching.pipeline import Job, Outcome
+from matching.policy.advice import absent_sources
+from matching.store import statistics, tables
+from matching.store.runs import Run
+from matching.store.summary import RunSummary
+from matching.windows.stage.window_counts import name_windows
+
+_NAMED_WINDOWS = 10
+_WORRYING_INVALID = 0.2
+
+
+def summary_of(run: Run) -> RunSummary:
+    return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **run.statistics)
+
+
+def stored_figures(summary: RunSummary) -> dict[str, Any]:
+    own_columns = ("run_id", "kind", "published", "finished_at")
+    return {name: value for name, value in summary.as_dict().items() if name not in own_columns}
+
+
+def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -> RunSummary:
+    link_tables = [
+        outcome.tables[name]
+        for name in (tables.LINKS, tables.FINAL_LINKS)
+        if name in outcome.tables
+    ]
+    records, links = together(
+        lambda: statistics.record_figures(outcome.index.plan, outcome.tables[tables.RECORDS]),
+        lambda: [statistics.link_figures(frame) for frame in link_tables],
+    )
+    passes, oversized = {}, []
+    for (matching, work, linked), found in zip(outcome.linking, links, strict=True):
+        for name, count in work.survey.passes.items():
+            passes[name] = {
+                "windows": count.windows,
+                "pairs": count.pairs,
+                "scored": linked.scored[name],
+                "oversized": count.oversized,
+                "uncompared": count.uncompared,
+                "links": found["passes"].get(name, 0),
+            }
+        if any(count.oversized for count in work.survey.passes.values()):
+            oversized += name_windows(
+                work.records, matching, work.survey.windows.where("oversized"), _NAMED_WINDOWS
+            )
+    warnings = _pass_warnings(passes) + _field_warnings(records) + _input_warnings(job, outcome)
+    unused = absent_sources(job.policy.settings, records["sources"])
+    warnings += job.policy.document.describe(list(unused))
+    records["fields"] = {
+        name: counts for name, counts in records["fields"].items() if not name.startswith("@")
+    }
+    return RunSummary(
+        job.arrival.run_id,
+        changes={kind: outcome.index.counts.get(kind, 0) for kind in (ADDED, UPDATED, REMOVED)},
+        pairs_scored=sum(one["scored"] for one in passes.values()),
+        passes=passes,
+        rules=links[0]["rules"],
+        links=links[0]["actions"],
+        key_events=events.get("match_key", {}),
+        warnings=warnings,
+        oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],
+        **records,
+    )
+
+
+def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:
+    return [
+        f'Pass "{name}": {one["oversized"]:,} of its windows exceed max_window and were compared '
+        f"as sorted neighbourhoods. That left {one['uncompared']:,} pairs uncompared, so matches "
+        "may be missed. Narrow the window, or ignore a placeholder."
+        for name, one in passes.items()
+        if one["oversized"]
+    ]
+
+
+def _field_warnings(records: dict[str, Any]) -> list[str]:
+    return [
+        f'"{name.removeprefix("@")}": {counts["invalid"]:,} values are invalid and count as blank. '
+        "Check the field's type and its `valid` rule."
+        for name, counts in records["fields"].items()
+        if counts["invalid"] > _WORRYING_INVALID * (records["records"] - counts["blank"])
+    ]
+
+
+def _input_warnings(job: Job, outcome: Outcome) -> list[str]:
+    read = dict.fromkeys(
+        reader.column for reader in outcome.index.plan.readers.values() if reader.column
+    )
+    inputs = job.arrival.inputs if outcome.index.changed else ()
+    lacking = {
+        one.label: [name for name in read if not find_column(one.frame, name)]
+        for one in inputs
+        if one.frame.columns
+    }
+    return [
+        f"{label} has no column {', '.join(names)}: its records are blank there."
+        for label, names in lacking.items()
+        if names
+    ]

@@ -1,0 +1,122 @@
+"""One writer at a time for a store, and no writer that blocks it after dying."""
+
+import fcntl
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from time import time as now
+
+import psutil
+from pyspark.sql import functions as F
+
+from matching.errors import MatchlakeError, StoreBusyError
+from matching.store.delta import DeltaTables
+
+LOCK = "lock"
+LEASE_SECONDS = 600
+
+# Raises unless the caller is still the store's only writer.
+Confirm = Callable[[], None]
+
+
+@contextmanager
+def locked(tables: DeltaTables) -> Iterator[Confirm]:
+    if tables.folder:
+        with _folder_lock(tables.folder):
+            if tables.exists(LOCK):
+                _Lease(tables).refuse_if_held()
+            yield lambda: None
+        return
+    lease = _Lease(tables)
+    lease.take()
+    try:
+        yield lease.renew
+    finally:
+        lease.release()
+
+
+def _busy(location: object, more: str = "") -> StoreBusyError:
+    return StoreBusyError(
+        f"Another run is writing to the store {location}{more}. Try again when it has finished."
+    )
+
+
+@contextmanager
+def _folder_lock(folder: Path) -> Iterator[None]:
+    """The operating system lets go of this lock when its process ends, however it ends."""
+    is_new = not folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise MatchlakeError(f"The store {folder} cannot be opened: {error.strerror}.") from None
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise _busy(folder) from None
+        try:
+            yield
+        finally:
+            if is_new:
+                with suppress(OSError):
+                    folder.rmdir()  # Succeeds only if a refused first run left it empty.
+    finally:
+        os.close(handle)
+
+
+class _Lease:
+    """A lock that expires unless it is renewed, for stores that no one machine owns."""
+
+    def __init__(self, tables: DeltaTables) -> None:
+        self._tables = tables
+        self._number = 0
+        self._writing = threading.Lock()
+        self._ended = threading.Event()
+
+    def refuse_if_held(self) -> None:
+        row = self._tables.read(LOCK).orderBy(F.desc("lease")).first()
+        if row is None:
+            return
+        self._number = row["lease"]
+        is_dead = row["host"] == socket.gethostname() and not psutil.pid_exists(row["process"])
+        if (left := row["expires"] - now()) > 0 and not is_dead:
+            more = f" from {row['host']} (if it has died, its hold ends in {left / 60:.0f} minutes)"
+            raise _busy(self._tables.location, more)
+
+    def take(self) -> None:
+        if self._tables.exists(LOCK):
+            self.refuse_if_held()
+        self.renew()
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+
+    def renew(self) -> None:
+        if not self._write(now() + LEASE_SECONDS):
+            raise _busy(self._tables.location)
+
+    def release(self) -> None:
+        self._ended.set()
+        self._write(0)
+
+    def _keep_alive(self) -> None:
+        while not self._ended.wait(LEASE_SECONDS / 5):
+            # A lost lease is found out when the run renews it before publishing.
+            with suppress(Exception):
+                self.renew()
+
+    def _write(self, expires: float) -> bool:
+        with self._writing:
+            if expires and self._ended.is_set():
+                return False
+            row = self._tables.spark.range(0, 1, 1, 1).select(
+                F.lit(self._number + 1).cast("long").alias("lease"),
+                F.lit(socket.gethostname()).alias("host"),
+                F.lit(os.getpid()).alias("process"),
+                F.lit(float(expires)).alias("expires"),
+            )
+            won = self._tables.append_once(LOCK, row, self._number + 1, "overwrite")
+            self._number += won
+            return won

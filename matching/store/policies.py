@@ -1,0 +1,78 @@
+"""The `policies` table: every version of the policy that was published to a store."""
+
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.policy.loading import Policy, policy_from_json
+from matching.store.delta import DeltaTables
+from matching.store.runs import POLICIES, claim
+
+_SCHEMA = (
+    "policy_version long, published_at timestamp, published_by string, fingerprint string, "
+    "policy string, source string"
+)
+
+
+@dataclass(frozen=True)
+class PublishedPolicy:
+    version: int
+    published_at: datetime
+    published_by: str
+    fingerprint: str
+    stored: str
+
+    @property
+    def policy(self) -> Policy:
+        return policy_from_json(self.stored)
+
+
+def policies_table(tables: DeltaTables) -> DataFrame:
+    return (
+        tables.read(POLICIES)
+        if tables.exists(POLICIES)
+        else tables.spark.createDataFrame([], _SCHEMA)
+    )
+
+
+def read_policies(tables: DeltaTables) -> list[PublishedPolicy]:
+    """Oldest first."""
+    if not tables.exists(POLICIES):
+        return []
+    seconds = F.col("published_at").cast("double")
+    rows = (
+        tables.read(POLICIES)
+        .select("policy_version", seconds, "published_by", "fingerprint", "source")
+        .collect()
+    )
+    return [
+        PublishedPolicy(row[0], datetime.fromtimestamp(row[1], timezone.utc), *row[2:])
+        for row in sorted(rows)
+    ]
+
+
+def publish_policy(tables: DeltaTables, policy: Policy, by: str) -> int:
+    """The policy's version; publishing the latest again makes no new one."""
+    claim(tables)
+    while True:
+        known = read_policies(tables)
+        if known and (known[-1].stored, known[-1].fingerprint) == (
+            policy.to_json(),
+            policy.fingerprint,
+        ):
+            return known[-1].version
+        version = len(known) + 1
+        row = (
+            version,
+            datetime.now(timezone.utc),
+            by,
+            policy.fingerprint,
+            policy.text,
+            policy.to_json(),
+        )
+        if tables.append_once(
+            POLICIES, tables.spark.createDataFrame([row], _SCHEMA).coalesce(1), version
+        ):
+            return version

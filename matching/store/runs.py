@@ -1,0 +1,179 @@
+"""The `runs` table. Its newest row says which version of every other table is the store."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import datetime, timezone
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
+
+from matching.errors import MatchlakeError, StoreBusyError
+from matching.store.delta import DeltaTables
+from matching.store.locks import LOCK
+from matching.store.tables import RESULT_TABLES
+
+RUNS = "runs"
+DECISIONS = "decisions"
+POLICIES = "policies"
+STORE_FORMAT = 1
+
+# Says whose folder this is even before its first run has finished.
+_MARKER = ".matchlake"
+
+
+@dataclass(frozen=True)
+class RunState:
+    """What the next run needs to know. `history_from` is the oldest run that can still be read.
+
+    `recent_records` is at least the number of rows in that table.
+    """
+
+    policy: str
+    fingerprints: dict[str, str]
+    conventions: dict[str, dict[str, bool]]
+    input_run: int
+    decisions_seen: int = 0
+    has_irregular_windows: bool = False
+    history_from: int = 1
+    recent_records: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    run_id: int
+    kind: str
+    policy_fingerprint: str
+    statistics: dict[str, Any]
+    state: RunState
+    table_versions: dict[str, int] = field(default_factory=dict)
+    finished_at: datetime | None = None
+
+
+def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None = None) -> list[Run]:
+    """Newest first. Refuses a place that holds something else, and a store of a newer format."""
+    if not tables.exists(RUNS):
+        _refuse_foreign(tables)
+        return []
+    frame = tables.read(RUNS)
+    if not {"format_version", "run_id"} <= set(frame.columns):
+        raise _foreign(tables, f'a table "{RUNS}" that is not Matchlake\'s')
+    frame = frame if run_id is None else frame.where(F.col("run_id") == run_id)
+    frame = frame.orderBy(F.desc("format_version"), F.desc("run_id"))
+    rows = (
+        (frame.limit(most) if most else frame)
+        .withColumn("seconds", F.col("finished_at").cast("double"))
+        .collect()
+    )
+    if rows and rows[0]["format_version"] > STORE_FORMAT:
+        raise MatchlakeError(
+            f"The store {tables.location} has format version {rows[0]['format_version']}; this "
+            f"Matchlake reads version {STORE_FORMAT}. Upgrade Matchlake."
+        )
+    return [_run(row) for row in rows]
+
+
+def latest_run(tables: DeltaTables) -> Run | None:
+    return next(iter(read_runs(tables, 1)), None)
+
+
+def find_run(tables: DeltaTables, run_id: int | None = None) -> Run:
+    """A run whose tables can be read; by default the latest."""
+    latest = latest_run(tables)
+    if latest is None:
+        raise MatchlakeError(
+            f"There is no finished run in the store {tables.location}. Check its location."
+        )
+    if run_id is None or run_id == latest.run_id:
+        return latest
+    if not 1 <= run_id < latest.run_id:
+        raise MatchlakeError(f"The store has no run {run_id}: its runs are 1 to {latest.run_id}.")
+    if run_id < latest.state.history_from:
+        raise MatchlakeError(
+            f"The tables of run {run_id} were removed by `erase` or `vacuum`. "
+            f"The oldest that remain are those of run {latest.state.history_from}."
+        )
+    return read_runs(tables, 1, run_id)[0]
+
+
+def claim(tables: DeltaTables) -> None:
+    if tables.folder:
+        tables.folder.mkdir(parents=True, exist_ok=True)
+        (tables.folder / _MARKER).touch()
+
+
+def commit_run(tables: DeltaTables, run: Run) -> None:
+    """The one commit that publishes a run."""
+    assert run.finished_at
+    versions = [F.lit(part) for pair in sorted(run.table_versions.items()) for part in pair]
+    row = tables.spark.range(0, 1, 1, 1).select(
+        F.lit(run.run_id).cast("long").alias("run_id"),
+        F.lit(run.kind).alias("kind"),
+        F.timestamp_seconds(F.lit(run.finished_at.timestamp())).alias("finished_at"),
+        F.lit(STORE_FORMAT).alias("format_version"),
+        F.lit(json.loads(run.state.policy)["text"]).alias("policy"),
+        F.lit(run.policy_fingerprint).alias("policy_fingerprint"),
+        F.lit(json.dumps(run.statistics)).alias("statistics"),
+        F.create_map(*versions).cast("map<string, long>").alias("table_versions"),
+        F.lit(json.dumps(asdict(run.state))).alias("state"),
+    )
+    if not tables.append_once(RUNS, row, run.run_id):
+        raise StoreBusyError(
+            f"Another run published to the store {tables.location} first. Run again."
+        )
+
+
+def public_runs(tables: DeltaTables) -> DataFrame:
+    return tables.read(RUNS).drop("state").orderBy("run_id")
+
+
+def _run(row: Row) -> Run:
+    return Run(
+        row["run_id"],
+        row["kind"],
+        row["policy_fingerprint"],
+        json.loads(row["statistics"]),
+        RunState(**json.loads(row["state"])),
+        dict(row["table_versions"]),
+        datetime.fromtimestamp(row["seconds"], timezone.utc),
+    )
+
+
+def _refuse_foreign(tables: DeltaTables) -> None:
+    folder = tables.folder
+    if folder and (not folder.exists() or (folder / _MARKER).exists()):
+        return
+    if folder and not folder.is_dir():
+        raise MatchlakeError(f"The store {folder} is a file. Name a new or empty folder.")
+    for name, own in ((LOCK, "lease"), (POLICIES, "policy_version")):
+        if tables.exists(name) and own in tables.read(name).columns:
+            return
+    if folder:
+        others = sorted(entry.name for entry in folder.iterdir() if not entry.name.startswith("."))
+    elif tables.schema:
+        others = [
+            name for name in (*RESULT_TABLES, DECISIONS, POLICIES, LOCK) if tables.exists(name)
+        ]
+    else:
+        others = _any_file(tables)
+    if others:
+        raise _foreign(tables, f'"{others[0]}"')
+
+
+def _any_file(tables: DeltaTables) -> list[str]:
+    try:
+        files = (
+            tables.spark.read.format("binaryFile")
+            .option("recursiveFileLookup", "true")
+            .load(tables.root)
+        )
+        return [row["path"] for row in files.select("path").limit(1).collect()]
+    except AnalysisException as error:
+        return ["a Delta table"] if "DELTA" in str(error) else []
+
+
+def _foreign(tables: DeltaTables, what: str) -> MatchlakeError:
+    return MatchlakeError(
+        f"{tables.location} is not a Matchlake store: it holds {what}. Name a new or empty place."
+    )

@@ -1,0 +1,236 @@
+"""What stewards do to a store: decide on pairs, and erase records."""
+
+import getpass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.clusters.decisions import ACTIONS, UNDO, UNMERGE, Decision, Judgements, standing
+from matching.columns import RECORD, record_key, split_record_key
+from matching.engines.sql import MATCH_KEY, id_of, source_of
+from matching.errors import MatchlakeError, suggest
+from matching.nights.stage.changed_records import PARTIAL
+from matching.policy.loading import policy_from_json
+from matching.sources.intake import Input
+from matching.store.decisions import append_decisions, forget, read_decisions
+from matching.store.delta import DeltaTables
+from matching.store.publishing import snapshot_of
+from matching.store.record_index import read_index
+from matching.store.running import make_job, run_job, writing
+from matching.store.runs import DECISIONS, find_run
+from matching.store.summary import RunSummary
+from matching.store.tables import RESULT_TABLES
+
+# "ID", "SOURCE:ID" or (source, id).
+RecordName = str | tuple[str, str]
+
+LARGEST_CLUSTER_TO_LEAVE = 10_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """A decision as a steward gives it."""
+
+    action: str
+    left: RecordName | None = None
+    right: RecordName | None = None
+    undoes: int | None = None
+    by: str | None = None
+    why: str | None = None
+
+
+def find_records(records: DataFrame, names: Sequence[RecordName]) -> list[str]:
+    """The record key for each name. An id alone will do where only one source has it."""
+    if not names:
+        return []
+    texts = [
+        record_key(*map(str, name)) if isinstance(name, tuple) else str(name) for name in names
+    ]
+    wanted = records.sparkSession.createDataFrame(pd.DataFrame({"name": sorted(set(texts))}))
+    spellings = F.array(F.col(RECORD), id_of(), F.concat_ws(":", source_of(), id_of()))
+    found: dict[str, set[str]] = {}
+    for name, record in (
+        records.select(F.explode(spellings).alias("name"), RECORD)
+        .join(F.broadcast(wanted), "name")
+        .collect()
+    ):
+        found.setdefault(name, set()).add(record)
+    for text in texts:
+        if text not in found:
+            raise MatchlakeError(
+                f'The store has no record "{show_record(text)}". Name one as ID or SOURCE:ID.'
+            )
+        if len(found[text]) > 1:
+            choices = " or ".join(sorted(map(show_record, found[text])))
+            raise MatchlakeError(f'Several sources have a record "{text}". Name it as {choices}.')
+    return [next(iter(found[text])) for text in texts]
+
+
+def show_record(key: str) -> str:
+    return ":".join(filter(None, split_record_key(key)))
+
+
+def decide(tables: DeltaTables, requests: Sequence[Request]) -> list[int]:
+    """Stores all the decisions or none, and returns their numbers."""
+    run = find_run(tables)
+    records = read_index(tables, run)
+    for request in requests:
+        _check_request(request)
+    names = list(
+        dict.fromkeys(
+            name for one in requests for name in (one.left, one.right) if name is not None
+        )
+    )
+    keys = dict(zip(names, find_records(records, names), strict=True))
+    return store_decisions(tables, requests, [_pairs(records, one, keys) for one in requests])
+
+
+def store_decisions(
+    tables: DeltaTables, requests: Sequence[Request], pairs: list[list[tuple[str, str]]]
+) -> list[int]:
+    """`pairs` has each request's pairs of stored record keys, the lower first."""
+    while requests:
+        history = read_decisions(tables)
+        first = max((one.number for one in history), default=0) + 1
+        authors = {
+            first + n: (one.by or getpass.getuser(), one.why) for n, one in enumerate(requests)
+        }
+        if append_decisions(tables, _judge(history, requests, pairs, first), authors):
+            return list(authors)
+    return []
+
+
+def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None) -> list[Request]:
+    """From left_id and right_id, or decision_id; optionally sources, action, by and why."""
+    columns = {name.lower(): name for name in frame.columns}
+    needed = "decision_id" if action == UNDO else "left_id"
+    if needed not in columns:
+        raise MatchlakeError(
+            f'The file of decisions has no column "{needed}". {suggest(needed, frame.columns)}'
+        )
+    requests = []
+    for found in frame.collect():
+        row = {
+            name: str(found[own]).strip() for name, own in columns.items() if found[own] is not None
+        }
+        if row.get("action", action) in set(ACTIONS) - {action} and action != UNDO:
+            raise MatchlakeError(
+                f'The file has a row whose action is "{row["action"]}", not "{action}". '
+                "Give each action its own file."
+            )
+        author = {"by": row.get("by", by), "why": row.get("why", why)}
+        if action == UNDO:
+            number = row.get("decision_id", "")
+            requests.append(
+                Request(UNDO, None, None, int(number) if number.isdecimal() else None, **author)
+            )
+        else:
+            requests.append(
+                Request(action, _named_in(row, "left"), _named_in(row, "right"), None, **author)
+            )
+    return list(dict.fromkeys(requests))
+
+
+def erase(tables: DeltaTables, names: Sequence[RecordName]) -> RunSummary:
+    """Deletes records, rebuilds their clusters, and removes every earlier version of the tables."""
+    find_run(tables)
+    with writing(tables) as store:
+        last = store.last_run
+        assert last
+        policy = policy_from_json(last.state.policy)
+        records = snapshot_of(tables, last, policy).records
+        if last.kind == "erase":
+            _purge(tables)  # That erase may have died before its own purge.
+        keys = sorted(set(find_records(records, names)))
+        forget(tables, keys)
+        doomed = tables.spark.createDataFrame(pd.DataFrame({RECORD: keys}))
+        job = make_job(
+            tables,
+            last,
+            policy,
+            [Input(doomed, "erase", deletes=True)],
+            store.scratch.hold,
+            changes=True,
+        )
+        summary = run_job(store, replace(job, scope=PARTIAL), "erase")
+        store.scratch.clear(everyones=True)
+        _purge(tables)
+        return summary
+
+
+def _purge(tables: DeltaTables) -> None:
+    tables.vacuum([name for name in (*RESULT_TABLES, DECISIONS) if tables.exists(name)], 0)
+
+
+def _named_in(row: dict[str, str], end: str) -> RecordName | None:
+    record_id, source = row.get(f"{end}_id"), row.get(f"{end}_source")
+    return (source, record_id) if source and record_id else record_id or None
+
+
+def _check_request(request: Request) -> None:
+    if request.action == UNDO:
+        if request.undoes is None:
+            raise MatchlakeError("Name the decision to undo by its number.")
+    elif request.left is None or (request.right is None and request.action != UNMERGE):
+        raise MatchlakeError(f"To {request.action}, name two records.")
+
+
+def _pairs(
+    records: DataFrame, request: Request, keys: dict[RecordName, str]
+) -> list[tuple[str, str]]:
+    if request.left is None:
+        return []
+    left = keys[request.left]
+    others = _cluster_mates(records, left) if request.right is None else [keys[request.right]]
+    if others == [left]:
+        raise MatchlakeError(f"Both names are of the record {show_record(left)}. Name two records.")
+    return [(min(left, other), max(left, other)) for other in others]
+
+
+def _cluster_mates(records: DataFrame, record: str) -> list[str]:
+    key = records.where(F.col(RECORD) == record).select(MATCH_KEY).collect()[0][0]
+    mates = records.where((F.col(MATCH_KEY) == key) & (F.col(RECORD) != record)).select(RECORD)
+    found = sorted(row[0] for row in mates.limit(LARGEST_CLUSTER_TO_LEAVE + 1).collect())
+    if not 0 < len(found) <= LARGEST_CLUSTER_TO_LEAVE:
+        size = (
+            "alone in its cluster"
+            if not found
+            else f"in a cluster of over {LARGEST_CLUSTER_TO_LEAVE:,}"
+        )
+        raise MatchlakeError(f"{show_record(record)} is {size}. Name the record to keep it from.")
+    return found
+
+
+def _judge(
+    history: list[Decision],
+    requests: Sequence[Request],
+    pairs: list[list[tuple[str, str]]],
+    first: int,
+) -> list[Decision]:
+    judgements, made = Judgements(history), []
+    open_to_undo = {one.number for one in standing(history)}
+    for number, (request, own) in enumerate(zip(requests, pairs, strict=True), first):
+        if request.action == UNDO:
+            if request.undoes not in open_to_undo:
+                raise MatchlakeError(
+                    f"There is no standing decision {request.undoes}. "
+                    "The `decisions` table lists them."
+                )
+            open_to_undo.remove(request.undoes)
+            made.append(Decision(number, UNDO, undoes=request.undoes))
+        for left, right in own:
+            decision = Decision(number, request.action, left, right)
+            if against := judgements.contradicting(decision):
+                earlier = ", ".join(
+                    str(n) if n < first else f"row {n - first + 1} of this file" for n in against
+                )
+                raise MatchlakeError(
+                    f"To {request.action} {show_record(left)} and {show_record(right)} contradicts "
+                    f"decision {earlier}. Undo that first. Nothing was stored."
+                )
+            judgements.add(decision)
+            made.append(decision)
+    return made

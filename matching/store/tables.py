@@ -1,0 +1,98 @@
+"""The store's tables as frames, and their public shapes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from matching.engines.sql import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY, id_of, record_of, source_of
+from matching.fields.stage import plan_for
+from matching.policy.loading import Policy
+from matching.policy.plan import Plan
+
+RECORDS = "records"
+RECENT_RECORDS = "recent_records"
+MATCH_KEYS = "match_keys"
+GOLDEN_RECORDS = "golden_records"
+LINKS = "links"
+NEAR_LINKS = "near_links"
+FINAL_LINKS = "final_links"
+KEY_EVENTS = "key_events"
+REDIRECTS = "redirects"
+
+# The tables whose versions a run pins.
+RESULT_TABLES = (
+    RECORDS,
+    GOLDEN_RECORDS,
+    LINKS,
+    MATCH_KEYS,
+    KEY_EVENTS,
+    RECENT_RECORDS,
+    NEAR_LINKS,
+    FINAL_LINKS,
+    REDIRECTS,
+)
+
+ENDS = ("left_source", "left_id", "right_source", "right_id")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The tables of one run. `read` gives None for a table that the run did not need.
+
+    `input_run` is the last run that took input: its records are the new ones.
+    """
+
+    read: Callable[[str], DataFrame | None]
+    policy: Policy
+    input_run: int
+
+    def table(self, name: str) -> DataFrame:
+        found = self.read(name)
+        assert found is not None, name
+        return found
+
+    @cached_property
+    def records(self) -> DataFrame:
+        """The index: users' columns, prepared columns, and the columns of `engines.sql`."""
+        return self.table(RECORDS)
+
+    @cached_property
+    def links(self) -> DataFrame:
+        """With record keys as left and right."""
+        return keyed_pairs(self.table(LINKS))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_for(self.policy, self.records)
+
+
+def identity(record: str, prefix: str) -> list[Column]:
+    return [source_of(record).alias(f"{prefix}_source"), id_of(record).alias(f"{prefix}_id")]
+
+
+def public_pairs(pairs: DataFrame) -> DataFrame:
+    """left and right become left_source, left_id, right_source and right_id."""
+    rest = [name for name in pairs.columns if name not in ("left", "right")]
+    return pairs.select(*identity("left", "left"), *identity("right", "right"), *rest)
+
+
+def keyed_pairs(pairs: DataFrame) -> DataFrame:
+    ends = [
+        record_of(F.col(f"{end}_source"), F.col(f"{end}_id")).alias(end)
+        for end in ("left", "right")
+    ]
+    return pairs.select(*ends, *(name for name in pairs.columns if name not in ENDS))
+
+
+def key_columns(records: DataFrame) -> list[Column]:
+    keys = [F.col(MATCH_KEY).alias("match_key"), F.col(CLUSTER_SIZE).alias("cluster_size")]
+    return keys + [F.col(FINAL_KEY).alias("final_key")] * (FINAL_KEY in records.columns)
+
+
+def match_keys(records: DataFrame) -> DataFrame:
+    return records.select(
+        source_of().alias("source"), id_of().alias("record_id"), *key_columns(records)
+    )

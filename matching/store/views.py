@@ -1,0 +1,64 @@
+"""Every table and view that a store offers by name."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.engines.sql import column
+from matching.errors import MatchlakeError, suggest
+from matching.keys import stage as identify
+from matching.store import tables
+from matching.store.outputs import ONLY, PLAIN_VIEWS, ROWS, VIEWS, Request
+from matching.store.runs import DECISIONS, POLICIES, RUNS
+
+_ORDERS = {
+    tables.GOLDEN_RECORDS: ("match_key",),
+    tables.LINKS: tables.ENDS,
+    tables.FINAL_LINKS: tables.ENDS,
+    tables.KEY_EVENTS: ("run_id", "key_column", "match_key", "event", "to_key"),
+    tables.REDIRECTS: ("key_column", "retired_key"),
+}
+TABLE_NAMES = (*VIEWS, *PLAIN_VIEWS, *_ORDERS, RUNS, DECISIONS, POLICIES)
+
+
+def check_choice(what: str, name: str | None, choices: tuple[str, ...]) -> None:
+    if name is not None and name not in choices:
+        raise MatchlakeError(f'There is no {what} "{name}". {suggest(name, choices)}')
+
+
+def view(name: str, request: Request, sources: list[str]) -> DataFrame:
+    """A result table or an output view, in a fixed order."""
+    check_choice("filter", request.only, ONLY)
+    check_choice("choice of rows", request.rows, ROWS)
+    if (name == "best_match") != (request.master is not None):
+        raise MatchlakeError(
+            "The best_match view, and no other, takes --master SOURCE. "
+            f"The sources are: {', '.join(sources)}."
+        )
+    check_choice("source", request.master, tuple(sources))
+    if name in VIEWS:
+        return VIEWS[name](request)
+    frame = (
+        PLAIN_VIEWS[name](request)
+        if name in PLAIN_VIEWS
+        else _stored(name, request).orderBy(*_ORDERS[name])
+    )
+    by_score = request.min_score is not None
+    if (
+        request.only
+        or request.rows != "all"
+        or (by_score and name not in (tables.LINKS, tables.FINAL_LINKS))
+    ):
+        raise MatchlakeError(
+            f"The table {name} takes no such filter. These do: {', '.join(VIEWS)}."
+        )
+    frame = frame.where(F.col("score") >= (request.min_score or 0)) if by_score else frame
+    return frame if request.columns is None else frame.select(*map(column, request.chosen(frame)))
+
+
+def _stored(name: str, request: Request) -> DataFrame:
+    snapshot = request.snapshot
+    if (frame := snapshot.read(name)) is not None:
+        return frame
+    if name == tables.REDIRECTS:
+        return identify.redirects(None, snapshot.table(tables.KEY_EVENTS).limit(0))
+    raise MatchlakeError(f"This run has no table {name}: its policy has no `final` section.")

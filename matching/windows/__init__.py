@@ -1,0 +1,1 @@
+"""Window keys, counting the windows, and laying records out in them."""

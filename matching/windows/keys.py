@@ -1,0 +1,91 @@
+"""Window keys: the parts that a pass takes from a record, joined."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from matching.columns import VALUE_SEPARATOR
+from matching.fields.phonetics import CODES
+from matching.fields.text import distinct_by_row, empty_to_null, map_values, replace
+
+MOST_KEYS_OF_A_PART = 32
+
+_VOWELS = "aeiouαεηιουωаеиоуыэюяіїє"
+
+
+def _first_then_consonants(values: pa.Array) -> pa.Array:
+    rest = CHARACTERS["consonants"](pc.utf8_slice_codeunits(values, 1))
+    return pc.binary_join_element_wise(pc.utf8_slice_codeunits(values, 0, 1), rest, "")
+
+
+CHARACTERS: dict[str, Callable[[pa.Array], pa.Array]] = {
+    "all": lambda values: values,
+    "digits": lambda values: replace(values, r"\D+"),
+    "letters": lambda values: replace(values, r"[^\pL\pM]+"),
+    "consonants": lambda values: replace(values, rf"[\PL{_VOWELS}]+"),
+    "vowels": lambda values: replace(values, f"[^{_VOWELS}]+"),
+    "first_then_consonants": _first_then_consonants,
+    "initials": lambda values: replace(values, r"(\S)\S+", r"\1"),
+}
+
+
+@dataclass(frozen=True)
+class KeyPart:
+    column: str
+    take: int | None = None
+    chars: str = "all"
+    repeats: bool = True
+    code: str | None = None
+    each_token: bool = False
+    each_value: bool = False
+
+    @property
+    def several(self) -> bool:
+        return self.each_token or self.each_value
+
+
+def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa.Array:
+    """Each record's key, null where a part is blank; a list of keys if a part yields several."""
+    if not any(part.several for part in parts):
+        pieces = [_shape(part, columns[part.column]) for part in parts]
+        return pc.binary_join_element_wise(*pieces, VALUE_SEPARATOR)
+    count = len(columns[parts[0].column])
+    rows, pieces = np.arange(count), []
+    for part in parts:
+        lists = _shape_several(part, columns[part.column]).take(rows)
+        parents = pc.list_parent_indices(lists).to_numpy()
+        rows = rows[parents]
+        pieces = [piece.take(parents) for piece in pieces] + [lists.flatten()]
+    return distinct_by_row(rows, pc.binary_join_element_wise(*pieces, VALUE_SEPARATOR), count)
+
+
+def show_key(key: str) -> str:
+    return key.replace(VALUE_SEPARATOR, "").upper()
+
+
+def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
+    encoded = values.dictionary_encode()
+    shaped = CHARACTERS[part.chars](encoded.dictionary)
+    if part.code:
+        shaped = map_values(shaped, CODES[part.code])
+    shaped = pc.replace_substring(shaped, " ", "")
+    if not part.repeats:
+        shaped = map_values(shaped, lambda text: re.sub(r"(.)\1+", r"\1", text))
+    if part.take:
+        start, stop = (0, part.take) if part.take > 0 else (part.take, None)
+        shaped = pc.utf8_slice_codeunits(shaped, start, stop)
+    return empty_to_null(shaped).take(encoded.indices)
+
+
+def _shape_several(part: KeyPart, values: pa.Array) -> pa.Array:
+    if part.each_token:
+        values = pc.replace_substring(values, " ", VALUE_SEPARATOR)
+    lists = pc.split_pattern(values, VALUE_SEPARATOR)
+    if part.each_token:
+        lists = pc.list_slice(lists, 0, MOST_KEYS_OF_A_PART)
+    rows = np.repeat(np.arange(len(values)), pc.list_value_length(lists).fill_null(0).to_numpy())
+    return distinct_by_row(rows, _shape(part, lists.flatten()), len(values))

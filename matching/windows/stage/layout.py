@@ -1,0 +1,106 @@
+"""Lays records out in tasks, window by window, so that no task gets too much."""
+
+from math import ceil
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from matching.columns import RECORD
+from matching.engines.frames import MOST_BROADCAST_ROWS, joinable, union
+from matching.scoring.in_windows import Linking
+from matching.windows.stage.window_counts import Survey, has_several
+
+_PAIRS_OF_A_STRIP = 3_000_000
+_MOST_STRIPS = 64
+_RECORDS_OF_A_STRETCH = 5_000
+_PAIRS_OF_A_TASK = 5_000_000
+_RECORDS_OF_A_TASK = 350_000
+# A neighbourhood's pairs are scored one by one, which costs about so many cells of a matrix.
+_NEIGHBOUR_COST = 10
+
+
+def lay_out(members: DataFrame, linking: Linking, survey: Survey) -> list[DataFrame]:
+    """In: a row for each record in each window. Out: frames sorted for `WindowScorer`, with
+    unit, probes and neighbourhood.
+    """
+    counts = survey.passes.values()
+    work = sum(one.pairs * (_NEIGHBOUR_COST if one.oversized else 1) for one in counts)
+    records = sum(one.records for one in counts)
+    tasks = max(1, ceil(work / _PAIRS_OF_A_TASK), ceil(records / _RECORDS_OF_A_TASK))
+    regular = survey.windows.where("pairs > 0 AND NOT oversized")
+    several = any(has_several(members, position) for position in range(len(linking.passes)))
+    small = _without_twins(regular.where(f"pairs <= {_PAIRS_OF_A_STRIP}"), linking, several)
+    whole = _whole(members, small, sum(one.windows for one in counts), tasks)
+
+    divided = []
+    if any(one.largest * (one.largest - 1) // 2 > _PAIRS_OF_A_STRIP for one in counts):
+        strips = f"int(least(ceil(pairs / {_PAIRS_OF_A_STRIP}), {_MOST_STRIPS})) AS strips"
+        big = regular.where(f"pairs > {_PAIRS_OF_A_STRIP}").selectExpr("window", strips)
+        divided.append(_strips(members.join(joinable(big, work // _PAIRS_OF_A_STRIP), "window")))
+    if oversized := sum(one.oversized for one in counts):
+        huge = survey.windows.where("pairs > 0 AND oversized").select("window")
+        divided.append(_stretches(members.join(joinable(huge, oversized), "window"), linking))
+    if not divided:
+        return [whole]
+    spread = union(divided).repartition(tasks, "unit")
+    return [whole, spread.sortWithinPartitions("unit", "order").drop("order")]
+
+
+def _without_twins(windows: DataFrame, linking: Linking, several: bool) -> DataFrame:
+    """Duplicates often fill a window of every pass. Only the first has anything to score."""
+    rule_sets = ", ".join(str(linking.passes.index(own)) for own in linking.passes)
+    alike = [f"array({rule_sets})[pass]", "if(crowded, window, 0)", "roster", "lowest"]
+    # First as the scorer has it: by pass, then by number.
+    order = F.struct("pass", "window") if several else F.col("pass")
+    twins = windows.groupBy(*map(F.expr, alike))
+    return twins.agg(F.min_by("window", order).alias("window")).select("window")
+
+
+def _whole(members: DataFrame, windows: DataFrame, count: int, tasks: int) -> DataFrame:
+    if count <= MOST_BROADCAST_ROWS:
+        placed = members.join(F.broadcast(windows), "window", "left_semi").repartition(
+            tasks, "window"
+        )
+    else:
+        # One shuffle serves both the join and the layout.
+        wanted = windows.repartition(tasks, "window").hint("shuffle_hash")
+        placed = members.repartition(tasks, "window").join(wanted, "window", "left_semi")
+    ordered = placed.sortWithinPartitions("window", F.desc("fresh"))
+    return ordered.selectExpr("*", "window AS unit", "fresh AS probes", "false AS neighbourhood")
+
+
+def _strips(members: DataFrame) -> DataFrame:
+    """A big window goes whole to several tasks, and each probes from its own share of records."""
+    lane = f"pmod(hash({RECORD}), strips)"
+    return (
+        members.selectExpr("*", f"{lane} AS lane", "explode(sequence(0, strips - 1)) AS strip")
+        .where("lane >= strip OR NOT fresh")
+        .selectExpr(
+            "*",
+            "xxhash64(window, strip) AS unit",
+            f"if(fresh, lane, {_MOST_STRIPS}) AS order",
+            "fresh AND lane = strip AS probes",
+            "false AS neighbourhood",
+        )
+        .drop("strips", "strip", "lane")
+    )
+
+
+def _stretches(members: DataFrame, linking: Linking) -> DataFrame:
+    """An oversized window, sorted and cut up; each stretch also gets the start of the next."""
+    order = [F.asc_nulls_last(name) for name in (*linking.value_columns, RECORD)]
+    ranked = members.withColumn(
+        "order", F.row_number().over(Window.partitionBy("window").orderBy(*order)) - 1
+    )
+    own = f"order DIV {_RECORDS_OF_A_STRETCH}"
+    earliest = f"greatest(order - {linking.neighbours}, 0) DIV {_RECORDS_OF_A_STRETCH}"
+    return (
+        ranked.selectExpr("*", f"explode(sequence({earliest}, {own})) AS stretch")
+        .selectExpr(
+            "*",
+            "xxhash64(window, stretch) AS unit",
+            f"stretch = {own} AS probes",
+            "true AS neighbourhood",
+        )
+        .drop("stretch")
+    )

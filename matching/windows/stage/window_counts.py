@@ -1,0 +1,245 @@
+"""Counts every window before anything is scored: its records, its pairs, and what it needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from matching.columns import RECORD, window_column
+from matching.engines.frames import Hold, Selection, joinable
+from matching.engines.sql import count_where, source_of
+from matching.policy.plan import Matching
+from matching.scoring.rules import MERGE
+from matching.scoring.stage.pairs import other_side, score_pairs
+from matching.windows.keys import show_key
+
+# More identical records than this in one window are a crowd: one of them stands for all.
+LARGEST_CLIQUE = 100
+_MOST_NAMED_IRREGULAR = 100_000
+
+
+@dataclass(frozen=True)
+class PassCount:
+    windows: int = 0
+    records: int = 0
+    pairs: int = 0
+    largest: int = 0
+    oversized: int = 0
+    uncompared: int = 0
+
+
+@dataclass(frozen=True)
+class WindowCount:
+    pass_name: str
+    key: str
+    records: int
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`windows`: window, pass, size, fresh, pairs, oversized, crowded; a crowd counts as one.
+    Windows of equal roster and lowest hold the same records.
+
+    `crowds`: window, signature, leader, leader_fresh, and the rule, threshold and score by which
+    its members match.
+    """
+
+    windows: DataFrame
+    crowds: DataFrame | None
+    passes: dict[str, PassCount]
+
+    @property
+    def pairs(self) -> int:
+        return sum(one.pairs for one in self.passes.values())
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether every pair of every window is compared."""
+        return self.crowds is None and not any(one.oversized for one in self.passes.values())
+
+    @property
+    def irregular(self) -> DataFrame:
+        return self.windows.where("oversized OR crowded").select("window")
+
+    def irregular_numbers(self) -> np.ndarray | None:
+        if self.is_regular:
+            return np.zeros(0, np.int64)
+        rows = self.irregular.limit(_MOST_NAMED_IRREGULAR + 1).collect()
+        return (
+            np.array([row["window"] for row in rows], np.int64)
+            if len(rows) <= _MOST_NAMED_IRREGULAR
+            else None
+        )
+
+
+def window_numbers(records: DataFrame, position: int) -> Column:
+    """A pass's keys as numbers. Two keys with one number would only add pairs to compare."""
+    name = window_column(position)
+    if has_several(records, position):
+        return F.expr(f"transform({name}, key -> xxhash64({position}, key))")
+    return F.expr(f"if({name} IS NULL, NULL, xxhash64({position}, {name}))")
+
+
+def memberships(records: DataFrame, matching: Matching, *kept: str | Column) -> DataFrame:
+    """Out: `kept`, pass and window; a row for each record in each of its windows."""
+    positions = range(len(matching.pass_names))
+    numbers = [window_numbers(records, position) for position in positions]
+    if not any(has_several(records, position) for position in positions):
+        placed = records.select(*kept, F.posexplode(F.array(*numbers)).alias("pass", "window"))
+        return placed.where(F.col("window").isNotNull())
+    lists = [one if has_several(records, n) else F.array(one) for n, one in enumerate(numbers)]
+    placed = records.select(*kept, F.posexplode(F.array(*lists)).alias("pass", "windows"))
+    return (
+        placed.withColumn("window", F.explode("windows"))
+        .drop("windows")
+        .where(F.col("window").isNotNull())
+    )
+
+
+def signature(matching: Matching) -> Column:
+    """Equal for records that no rule or guard can tell apart."""
+    names = [*matching.linking.columns, *matching.refinement.conflicts.values()]
+    values = [F.coalesce(F.col(name).cast("string"), F.lit("")) for name in names]
+    if matching.refinement.duplicate_free:
+        values.append(source_of())
+    return F.unhex(F.md5(F.concat_ws("\x00", *values)))
+
+
+def survey_windows(
+    records: DataFrame, matching: Matching, hold: Hold, exclusive: bool = False
+) -> Survey:
+    """In: prepared records with `fresh`. Only windows that hold a fresh record are counted."""
+    hashed = records.withColumn("member", F.xxhash64(RECORD))
+    counted = memberships(hashed, matching, "fresh", "member").groupBy("window", "pass")
+    sizes = counted.agg(
+        F.count("*").alias("size"),
+        count_where(F.col("fresh")).alias("fresh"),
+        F.bit_xor("member").alias("roster"),
+        F.min("member").alias("lowest"),
+    )
+    sizes = hold(sizes.where("size > 1 AND fresh > 0"))
+    survey = _survey(sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive)
+    if all(one.largest <= LARGEST_CLIQUE for one in survey.passes.values()):
+        return survey
+    most_large = sum(one.records for one in survey.passes.values()) // LARGEST_CLIQUE
+    large = Selection.counted(
+        sizes.where(F.col("size") > LARGEST_CLIQUE).select("window"), most_large
+    )
+    crowds = _crowds(records, large, matching, hold)
+    if crowds is None:
+        return survey
+    followers = crowds.groupBy("window").agg(
+        F.sum(F.col("members") - 1).alias("followers"),
+        F.sum(F.col("fresh_members") - F.col("leader_fresh").cast("int")).alias("fresh_followers"),
+    )
+    reduced = sizes.join(joinable(followers, most_large), "window", "left").selectExpr(
+        "window",
+        "pass",
+        "roster",
+        "lowest",
+        "size - coalesce(followers, 0) AS size",
+        "fresh - coalesce(fresh_followers, 0) AS fresh",
+        "followers IS NOT NULL AS crowded",
+    )
+    return _survey(hold(reduced), crowds, matching, exclusive)
+
+
+def name_windows(
+    records: DataFrame, matching: Matching, windows: DataFrame, most: int
+) -> list[WindowCount]:
+    """The largest of some surveyed windows, with their keys. Keys are made of record values."""
+    rows = windows.orderBy(F.desc("size"), "window").limit(most).collect()
+    keys: dict[int, str] = {}
+    for position in {row["pass"] for row in rows}:
+        name = window_column(position)
+        own = records.select(
+            (F.explode(name) if has_several(records, position) else F.col(name)).alias("key")
+        )
+        numbered = own.select(F.xxhash64(F.lit(position), "key").alias("window"), "key")
+        wanted = numbered.where(F.col("window").isin([row["window"] for row in rows]))
+        keys |= {row["window"]: show_key(row["key"]) for row in wanted.distinct().collect()}
+    return [
+        WindowCount(matching.pass_names[row["pass"]], keys[row["window"]], row["size"])
+        for row in rows
+    ]
+
+
+def has_several(records: DataFrame, position: int) -> bool:
+    return isinstance(records.schema[window_column(position)].dataType, T.ArrayType)
+
+
+def _survey(
+    sizes: DataFrame, crowds: DataFrame | None, matching: Matching, exclusive: bool
+) -> Survey:
+    limits, near = ", ".join(map(str, matching.max_windows)), matching.linking.neighbours
+    across = "fresh * (size - fresh)"
+    every = across if exclusive else f"{across} + fresh * (fresh - 1) DIV 2"
+    reach = f"least({near}, size - 1)"
+    neighbouring = f"{reach} * size - {reach} * ({reach} + 1) DIV 2"
+    windows = sizes.selectExpr(
+        "*",
+        f"size > array({limits})[pass] AS oversized",
+        f"{every} AS possible",
+        f"least({every}, {neighbouring}, 2 * {near} * fresh) AS nearby",
+    ).selectExpr("*", "if(oversized, nearby, possible) AS pairs")
+    totals = [
+        "count(*)",
+        "sum(size)",
+        "sum(pairs)",
+        "max(size)",
+        "count_if(oversized)",
+        "sum(possible - pairs)",
+    ]
+    found = {
+        row[0]: PassCount(*row[1:])
+        for row in windows.groupBy("pass").agg(*map(F.expr, totals)).collect()
+    }
+    return Survey(
+        windows,
+        crowds,
+        {name: found.get(n, PassCount()) for n, name in enumerate(matching.pass_names)},
+    )
+
+
+def _crowds(
+    records: DataFrame, large: Selection, matching: Matching, hold: Hold
+) -> DataFrame | None:
+    linking = matching.linking
+    members = large.keep(memberships(records, matching, "*"), "window")
+    signed = members.select(
+        "window", "pass", "fresh", RECORD, signature(matching).alias("signature")
+    )
+    counts = signed.groupBy("window", "pass", "signature").agg(
+        F.count("*").alias("members"), count_where(F.col("fresh")).alias("fresh_members")
+    )
+    identical = hold(counts.where(F.col("members") > LARGEST_CLIQUE))
+    if not (found := identical.count()):
+        return None
+    keys = ["window", "pass", "signature"]
+    inside = members.withColumn("signature", signature(matching)).join(
+        joinable(identical, found), keys
+    )
+    first = F.min(
+        F.struct(
+            F.col(RECORD).alias("leader"), F.col("fresh").alias("leader_fresh"), *linking.columns
+        )
+    )
+    leaders = (
+        inside.groupBy(*keys, "members", "fresh_members")
+        .agg(first.alias("first"))
+        .select("*", "first.*")
+    )
+    kept = [*keys, "members", "fresh_members", "leader", "leader_fresh"]
+    scored = score_pairs(leaders.select("*", *other_side(linking)), linking, kept, by_pass=True)
+    merging = [
+        F.struct(F.lit(number).alias("rule"), F.lit(position).alias("threshold"))
+        for number, rule in enumerate(linking.rules)
+        for position, threshold in enumerate(rule.thresholds)
+        if threshold.action == MERGE
+    ]
+    if not merging:
+        return None
+    crowds = hold(scored.where(F.struct("rule", "threshold").isin(merging)))
+    return None if crowds.isEmpty() else crowds

@@ -1,0 +1,86 @@
+"""The notebooks, cell by cell, with what Databricks puts in a notebook's namespace."""
+
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+from ruamel.yaml import YAML
+
+from matching import LimitError
+from matching.demo.customers import generate_customers
+from tests.processes import ROOT
+
+NOTEBOOKS = ROOT / "notebooks"
+
+
+@pytest.fixture
+def run_notebook(spark, monkeypatch):
+    monkeypatch.chdir(NOTEBOOKS)
+
+    def run(name, **parameters):
+        widgets, shown, exits = {}, [], []
+
+        def declare(widget, default, *_):
+            widgets[widget] = str(parameters.pop(widget, default))
+
+        dbutils = SimpleNamespace(
+            widgets=SimpleNamespace(text=declare, dropdown=declare, get=widgets.__getitem__),
+            notebook=SimpleNamespace(exit=exits.append),
+        )
+        names = {"spark": spark, "dbutils": dbutils, "display": lambda f: shown.append(f.collect())}
+        source = (NOTEBOOKS / name).read_text()
+        assert source.startswith("# Databricks notebook source\n")
+        for cell in source.split("\n# COMMAND ----------\n"):
+            exec(compile(cell, name, "exec"), names)
+        assert not parameters, "no widget has these names"
+        return SimpleNamespace(**names, shown=shown, exits=exits)
+
+    return run
+
+
+@pytest.fixture
+def customers():
+    return generate_customers(300).drop(columns=["entity_id", "household_id"])
+
+
+def test_first_match(run_notebook, tmp_path):
+    keys, golden = run_notebook("first_match.py", store=tmp_path / "store").shown
+    clusters = {"".join(r.record_id for r in keys if r.match_key == g.match_key) for g in golden}
+    assert clusters == {"12", "3", "456", "7"}
+    assert ("Robert", "rob@mail.example") in {(row.first_name, row.email) for row in golden}
+
+
+def test_tuning(run_notebook, customers, tmp_path):
+    customers.to_csv(tmp_path / "customers.csv", index=False)
+    ran = run_notebook("tuning.py", input=tmp_path / "customers.csv", store=tmp_path / "store")
+    _, weakest, _, events = ran.shown
+    assert ran.forecast.pairs >= ran.before.pairs_scored > 0
+    assert 20 <= weakest[0].score < 26
+    assert ran.after.keys > ran.before.keys
+    assert "split" in {event.event for event in events}
+
+
+def test_nightly(run_notebook, customers, tmp_path):
+    customers[:290].to_csv(tmp_path / "all.csv", index=False)
+    customers[290:].to_csv(tmp_path / "new.csv", index=False)
+    store, new = tmp_path / "store", tmp_path / "new.csv"
+    run_notebook(
+        "nightly.py", policy="../conf/people.yaml", input=tmp_path / "all.csv", store=store
+    )
+    with pytest.raises(KeyError, match="change"):
+        run_notebook("nightly.py", input=new, store=store, holds="change")
+    with pytest.raises(LimitError, match="over half would be deleted"):
+        run_notebook("nightly.py", input=new, store=store)
+    (answer,) = run_notebook("nightly.py", input=new, store=store, holds="changes").exits
+    summary = json.loads(answer)
+    assert (summary["run_id"], summary["records"], summary["changes"]["added"]) == (2, 300, 10)
+
+
+def test_the_bundle_fills_each_widget_of_its_notebook():
+    bundle = YAML(typ="safe").load(ROOT / "databricks.yml")
+    job = bundle["resources"]["jobs"]["nightly"]
+    notebook = (ROOT / job["tasks"][0]["notebook_task"]["notebook_path"]).read_text()
+    widgets = re.findall(r'widgets\.(?:text|dropdown)\("(\w+)"', notebook)
+    assert [parameter["name"] for parameter in job["parameters"]] == widgets
+    assert (ROOT / bundle["variables"]["policy"]["default"]).is_file()

@@ -1,0 +1,164 @@
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import matching
+from matching.store import locks, running
+from matching.store.delta import DeltaTables
+from tests.stores import CONTACTS, command, contacts, contents, groups, keys_in, people
+
+FIRST = "a ann 1 -; b bob 2 -; c cat 3 -"
+SECOND = "a ann 1 -; b bob 1 -; d dan 4 -"
+
+
+@pytest.fixture(scope="module")
+def undisturbed(spark, tmp_path_factory):
+    """A store after its first night, and what it holds after its second."""
+    folder = tmp_path_factory.mktemp("undisturbed")
+    matching.run(contacts(), people(spark, FIRST), folder / "first")
+    second = shutil.copytree(folder / "first", folder / "second")
+    matching.run(contacts(), people(spark, SECOND), second)
+    return folder / "first", contents(second)
+
+
+def published_keys(store):
+    keys = matching.open_store(store).table("match_keys")
+    return dict(keys.select("record_id", "match_key").collect())
+
+
+class Crash(Exception):
+    pass
+
+
+def crash_after(commits, patch):
+    """Real commits go through, until so many have been made."""
+    made, counting = itertools.count(), threading.Lock()
+
+    def guarded(commit):
+        def attempt(*arguments, **options):
+            with counting:
+                if next(made) >= commits:
+                    raise Crash
+            return commit(*arguments, **options)
+
+        return attempt
+
+    for name in ("replace", "append"):
+        patch.setattr(DeltaTables, name, guarded(getattr(DeltaTables, name)))
+
+
+def test_a_failure_between_any_two_commits_is_recovered(spark, undisturbed, tmp_path, monkeypatch):
+    first, expected = undisturbed
+    store = shutil.copytree(first, tmp_path / "store")
+    # Every attempt has the same to publish, so it is computed once.
+    outcomes, compute = [], running.compute
+
+    def compute_once(job):
+        outcomes[:] = outcomes or [compute(job)]
+        return outcomes[0]
+
+    monkeypatch.setattr(running, "compute", compute_once)
+    for commits in itertools.count(1):
+        with monkeypatch.context() as patch:
+            crash_after(commits, patch)
+            try:
+                matching.run(contacts(), people(spark, SECOND), store)
+                break
+            except Crash:
+                assert published_keys(store) == keys_in(first)
+    assert commits > len(expected)
+    assert contents(store) == expected
+
+
+def test_an_unchanged_night_undoes_what_a_crash_left(spark, undisturbed, tmp_path, monkeypatch):
+    first, _ = undisturbed
+    store = shutil.copytree(first, tmp_path / "store")
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        crash_after(6, patch)
+        matching.run(contacts(), people(spark, SECOND), store)
+    assert contents(store) != contents(first)
+    assert matching.run(contacts(), people(spark, FIRST), store).kind == "repair"
+    assert contents(store) == contents(first)
+
+
+TWO_RUNS = """
+import sys, matching
+policy, night, raced, killed = sys.argv[1:]
+
+def wait_for_rival(stage):
+    if stage == "link":
+        print("holding the store", flush=True)
+        input()
+
+matching.run(policy, night, raced, progress=wait_for_rival)
+print("published", flush=True)
+matching.run(policy, night, killed)
+"""
+
+
+def test_a_race_of_two_processes_and_a_sigkill(spark, undisturbed, tmp_path, capsys):
+    first, expected = undisturbed
+    raced, killed = (shutil.copytree(first, tmp_path / name) for name in ("raced", "killed"))
+    policy, night = tmp_path / "policy.yaml", tmp_path / "night.csv"
+    policy.write_text(CONTACTS)
+    people(spark, SECOND).toPandas().to_csv(night, index=False)
+
+    def commits():
+        return len(list(killed.glob("*/_delta_log/*.json")))
+
+    arguments = [sys.executable, "-c", TWO_RUNS, policy, night, raced, killed]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(arguments, start_new_session=True, **pipes) as other:
+        try:
+            assert other.stdout.readline() == "holding the store\n"
+            assert command("run", policy, "--input", night, "--store", raced) == 3
+            assert "Another run is writing" in capsys.readouterr().err
+            before = commits()
+            print(file=other.stdin, flush=True)
+            assert other.stdout.readline() == "published\n"
+            while commits() == before and other.poll() is None:
+                time.sleep(0.005)
+        finally:
+            children = psutil.Process(other.pid).children(recursive=True)
+            os.killpg(other.pid, signal.SIGKILL)
+            psutil.wait_procs(children, timeout=5)
+    assert other.returncode == -signal.SIGKILL
+    assert contents(raced) == expected
+
+    assert published_keys(killed) == keys_in(first)
+    assert command("run", policy, "--input", night, "--store", killed) == 0
+    assert contents(killed) == expected
+
+
+def test_a_first_run_that_died_before_any_commit_blocks_nothing(spark, tmp_path):
+    store = tmp_path / "store"
+    for name in ("records", "links", "runs"):
+        Path(store, name, "_delta_log").mkdir(parents=True)
+        Path(store, name, "part-00000.snappy.parquet").write_bytes(b"PAR1 cut short")
+    (store / ".matchlake").touch()
+    matching.run(contacts(), people(spark, SECOND), store)
+    assert groups(keys_in(store)) == "a b | d"
+
+
+def test_a_lease_refuses_a_rival_until_it_runs_out(spark, tmp_path, monkeypatch):
+    tables = DeltaTables(spark, str(tmp_path))
+    tables.folder = None  # As on a cluster, where no one machine can lock the folder.
+    with locks.locked(tables) as confirm:
+        with (
+            pytest.raises(matching.StoreBusyError, match="ends in 10 minutes"),
+            locks.locked(tables),
+        ):
+            pass
+        later = time.time() + locks.LEASE_SECONDS
+        monkeypatch.setattr(locks, "now", lambda: later)
+        with locks.locked(tables), pytest.raises(matching.StoreBusyError):
+            confirm()
