@@ -29,6 +29,7 @@ from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.scoring.stage.frequencies import with_frequencies
 from matching.sources import intake
+from matching.sources.alignment import align
 from matching.sources.intake import DELETED, Input
 
 ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
@@ -96,7 +97,7 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
     changed, deleted, deleted_rows = NOTHING, NOTHING, None
     if arrival.inputs:
         given = intake.combine(policy, arrival.inputs)
-        kept, incoming = intake.align([kept, given])
+        kept, incoming = align([kept, given])
         incoming = hold(incoming.withColumn(_NEW_DIGEST, _digest(incoming)))
         difference, counts = _compare(policy, arrival, incoming, stored, hold)
         deleted_rows = difference.where(F.col(_KIND) == REMOVED)

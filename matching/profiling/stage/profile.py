@@ -16,6 +16,7 @@ from matching.profiling.profiles import FieldProfile, Profile
 from matching.profiling.stage.value_counts import count_values, field_values
 from matching.scoring.score_breakdown import readable
 from matching.sources import intake
+from matching.sources.alignment import align
 from matching.sources.intake import DELETED, Input
 from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
@@ -73,7 +74,7 @@ def _profile_inputs(
 
 def _profile_columns(inputs: Sequence[Input]) -> Profile:
     """With no policy, every column is a field of text, taken as it is written."""
-    records = union(intake.align([one.frame for one in inputs]))
+    records = union(align([one.frame for one in inputs]))
     names = user_columns(records)
     if not names:
         return Profile(())
@@ -87,7 +88,7 @@ def _stored(policy: Policy, records: DataFrame, tables: DeltaTables, run: Run) -
     stored = read_index(tables, run)
     if plan_for(policy, records).preparation_fingerprint == run.state.fingerprints["prepare"]:
         return stored
-    bare = intake.align([stored, records])[0]
+    bare = align([stored, records])[0]
     bare = bare.select(*map(column, user_columns(bare)), RECORD)
     return prepare(plan_for(policy, bare), bare, run.state.conventions)
 
