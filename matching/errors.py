@@ -32,6 +32,10 @@ class ActionError(MatchlakeError):
     exit_status = 5
 
 
+class EngineError(MatchlakeError):
+    """The engine did not do as it was asked. A check noticed before anything was published."""
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest valid choice, or else the first few."""
     by_folded = {choice.casefold(): choice for choice in choices}

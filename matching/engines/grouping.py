@@ -1,0 +1,97 @@
+"""Kernels that see whole groups of rows: a window, a component, a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from matching.engines.kinds import is_embedded
+from matching.errors import EngineError
+
+_ROWS_OF_A_TABLE = 50_000
+
+# Takes a table of whole groups, sorted by their key.
+GroupKernel = Callable[[pa.Table], Iterable[pa.RecordBatch] | pa.Table]
+
+
+def map_groups(
+    frame: DataFrame,
+    key: str,
+    kernel: GroupKernel,
+    schema: pa.Schema | T.StructType | str,
+    tasks: int | None = None,
+) -> DataFrame:
+    """Shuffles by `key`, which is never null. Rows within a group come in no particular order."""
+    shuffled = frame.repartition(tasks, key) if tasks else frame.repartition(key)
+    return map_shuffled_groups(shuffled, key, kernel, schema)
+
+
+def map_shuffled_groups(
+    frame: DataFrame, key: str, kernel: GroupKernel, schema: pa.Schema | T.StructType | str
+) -> DataFrame:
+    """As `map_groups`, for a frame that has just been shuffled by `key`."""
+    # Sail drops a sort that comes before a Python function, so there the function sorts.
+    engine_sorts = not is_embedded(frame.sparkSession)
+
+    def by_group(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in whole_groups(batches if engine_sorts else _sorted(batches, key), key):
+            found = kernel(table)
+            yield from found.to_batches() if isinstance(found, pa.Table) else found
+
+    ordered = frame.sortWithinPartitions(key) if engine_sorts else frame
+    declared = from_arrow_schema(schema) if isinstance(schema, pa.Schema) else schema
+    return ordered.mapInArrow(by_group, declared)
+
+
+def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+    """Regroups batches that are sorted by `key`, so that no group is split between tables."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        _check_order([waiting[-1][key][-1:], batch[key]] if waiting else [batch[key]])
+        if sum(map(len, waiting)) >= _ROWS_OF_A_TABLE:
+            goes_on = pc.equal(batch[key], waiting[-1][key][-1])
+            rest = int(np.count_nonzero(goes_on.to_numpy(zero_copy_only=False)))
+            if rest < len(batch):
+                yield pa.Table.from_batches([*waiting, batch.slice(0, rest)])
+                waiting, batch = [], batch.slice(rest)
+        waiting.append(batch)
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """Engines choose among Arrow's layouts for a text or a list; kernels see only the plain one."""
+    if pa.types.is_large_string(kind) or str(kind) == "string_view":
+        return pa.string()
+    if pa.types.is_large_binary(kind) or str(kind) == "binary_view":
+        return pa.binary()
+    if pa.types.is_map(kind):
+        return pa.map_(plain_type(kind.key_type), plain_type(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(plain_type(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, plain_type(field.type)) for field in kind])
+    return kind
+
+
+def plain_table(table: pa.Table) -> pa.Table:
+    return table.cast(pa.schema((field.name, plain_type(field.type)) for field in table.schema))
+
+
+def _sorted(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:
+    if tables := [plain_table(pa.Table.from_batches([batch])) for batch in batches]:
+        whole = pa.concat_tables(tables).combine_chunks()
+        del tables
+        order = pc.sort_indices(whole[key])
+        for start in range(0, len(order), _ROWS_OF_A_TABLE):
+            yield from whole.take(order[start : start + _ROWS_OF_A_TABLE]).to_batches()
+
+
+def _check_order(pieces: list[pa.Array]) -> None:
+    keys = pa.chunked_array(pieces)
+    if keys.null_count or pc.any(pc.greater(keys[:-1], keys[1:])).as_py():
+        raise EngineError("The engine handed over rows that were not sorted into their groups.")
