@@ -10,6 +10,7 @@ from matching.engines.frames import Hold
 from matching.engines.sql import FINAL_KEY, MATCH_KEY, born_in
 from matching.errors import LimitError, MatchlakeError
 from matching.keys.stage import identify, with_clusters
+from matching.nights.code_stamp import SCORING, code_stamps, outdated_steps
 from matching.nights.stage import changed_records, splicing
 from matching.nights.stage.affected_components import Rework, choose_rework
 from matching.nights.stage.changed_records import EXCLUSIVE, FULL, Work
@@ -46,6 +47,19 @@ class Job:
             or self.last_run.state.fingerprints[stage] != self.policy.stage_fingerprints()[stage]
         )
 
+    @property
+    def steps_to_redo(self) -> set[str]:
+        """The steps that other code did, and that this run therefore does again."""
+        stored = self.last_run.state.fingerprints if self.last_run else code_stamps()
+        return outdated_steps(stored) - self.steps_left_outdated
+
+    @property
+    def steps_left_outdated(self) -> set[str]:
+        """A narrow scope may not compare stored records with each other, even after an upgrade."""
+        if not self.last_run or self.scope == FULL:
+            return set()
+        return outdated_steps(self.last_run.state.fingerprints) & {SCORING}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,10 +76,9 @@ def compute(job: Job) -> Outcome | None:
     hold, clock, run_id = job.hold, job.clock, job.arrival.run_id
     with clock.stage("prepare"):
         index = _index(job)
-        plan, everything = (
-            index.plan,
-            index.reshaped or any(map(job.has_changed, ("link", "resolve", "survive"))),
-        )
+        plan = index.plan
+        new_policy = any(map(job.has_changed, ("link", "resolve", "survive")))
+        everything = index.reshaped or new_policy or bool(job.steps_to_redo)
         if not (everything or index.changed or index.deleted or _has_unfinished_work(job)):
             return None
     with clock.stage("link"):
@@ -137,7 +150,7 @@ def _has_unfinished_work(job: Job) -> bool:
 def _work(job: Job, index: Index) -> Work:
     last, before = job.last_run, job.before
     if last and before and not index.changed.is_everything:
-        if not (index.retyped or job.has_changed("link")):
+        if not (index.retyped or job.has_changed("link") or SCORING in job.steps_to_redo):
             pending, irregular = bool(last.statistics["pending"]), last.state.has_irregular_windows
             return changed_records.nights_work(
                 index, before.records, pending, irregular, job.scope, job.hold

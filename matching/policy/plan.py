@@ -8,6 +8,7 @@ from matching.columns import value_column
 from matching.fields.preparation import Preparation
 from matching.fields.standardizers import ORIGINAL
 from matching.fields.values import Field, standard_values
+from matching.nights.code_stamp import PREPARING, code_stamps
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.model import Compare, Guards, Rule, Settings
@@ -44,7 +45,8 @@ class Plan:
     def preparation_fingerprint(self) -> str:
         """Changes when stored records have to be prepared again."""
         read = [(name, one.column, one.expression) for name, one in self.readers.items()]
-        return sha256(repr((read, self.preparation)).encode()).hexdigest()[:16]
+        code = code_stamps()[PREPARING]
+        return sha256(repr((read, self.preparation, code)).encode()).hexdigest()[:16]
 
     @property
     def frequencies(self) -> list[Frequency]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from matching.engines.frames import together
 from matching.engines.sql import find_column
+from matching.nights.code_stamp import upgrade_notices
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.pipeline import Job, Outcome
 from matching.policy.advice import absent_sources
@@ -51,6 +52,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 work.records, matching, work.survey.windows.where("oversized"), _NAMED_WINDOWS
             )
     warnings = _pass_warnings(passes) + _field_warnings(records) + _input_warnings(job, outcome)
+    warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)
     unused = absent_sources(job.policy.settings, records["sources"])
     warnings += job.policy.document.describe(list(unused))
     records["fields"] = {

@@ -13,6 +13,7 @@ from matching.engines.frames import Hold, together
 from matching.engines.scratch import Scratch
 from matching.errors import ActionError, LimitError, MatchlakeError
 from matching.keys import stage as identify
+from matching.nights.code_stamp import code_stamps
 from matching.nights.stage.index import Arrival
 from matching.pipeline import Job, Outcome, compute
 from matching.policy.loading import Policy, policy_from_json
@@ -167,9 +168,13 @@ def _state(job: Job, outcome: Outcome, kind: str, has_recent: bool) -> RunState:
     last, run_id = job.last_run and job.last_run.state, job.arrival.run_id
     _, work, _ = outcome.linking[0]
     was_irregular = bool(last and last.has_irregular_windows and not work.dirty.is_everything)
+    stamps = {
+        step: stamp for step, stamp in code_stamps().items() if step not in job.steps_left_outdated
+    }
+    preparation = {"prepare": outcome.index.plan.preparation_fingerprint}
     return RunState(
         job.policy.to_json(),
-        job.policy.stage_fingerprints() | {"prepare": outcome.index.plan.preparation_fingerprint},
+        job.policy.stage_fingerprints() | preparation | stamps,
         {name: dict(sources) for name, sources in outcome.index.conventions.items()},
         last.input_run if last and (kind != "run" or not job.arrival.inputs) else run_id,
         job.decisions_seen,

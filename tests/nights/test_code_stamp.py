@@ -1,0 +1,87 @@
+"""An upgrade that changes a standard value or a score reaches the records that are stored."""
+
+import ast
+import json
+import shutil
+import subprocess
+import sys
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+import pytest
+from packaging.utils import canonicalize_name
+
+import matching
+from matching.nights import code_stamp
+from matching.nights.code_stamp import CLUSTERING, FILES, LIBRARIES, PREPARING, SCORING
+
+PACKAGE = Path(matching.__file__).parent
+# These carry and compute values, but know no words and no measure of likeness.
+PLUMBING = {"numpy", "pandas", "pyarrow", "pyspark", "scipy", "ruamel-yaml", "pydantic"}
+
+STANDARDIZE = """
+import json
+from matching.fields.values import Field, standard_values
+from matching.nights.code_stamp import code_stamps
+print(json.dumps([standard_values(Field("f", "text"), ("Ann & Bo",)), code_stamps()]))
+"""
+
+
+def sources_of(step):
+    places = [PACKAGE / path for path in FILES[step]]
+    return {file for one in places for file in (one.rglob("*.py") if one.is_dir() else [one])}
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+def standardized_by(package_folder):
+    done = subprocess.run(
+        [sys.executable, "-c", STANDARDIZE], cwd=package_folder, capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
+
+
+def test_the_stamp_changes_with_a_standard_value_but_not_with_the_place(tmp_path):
+    copy = shutil.copytree(PACKAGE, tmp_path / "matching")
+    values, stamps = standardized_by(tmp_path)
+    assert stamps == code_stamp.code_stamps()
+
+    for file in (copy / "fields").rglob("*.py"):
+        file.write_bytes(file.read_bytes().replace(b'" and "', b'" plus "'))
+    new_values, new_stamps = standardized_by(tmp_path)
+    assert new_values != values
+    assert not set(new_stamps.values()) & set(stamps.values())
+
+
+@pytest.mark.parametrize(
+    ("library", "outdated"),
+    [("nicknames", {PREPARING, SCORING, CLUSTERING}), ("rapidfuzz", {SCORING, CLUSTERING})],
+)
+def test_a_new_library_outdates_its_step_and_the_later_ones(monkeypatch, library, outdated):
+    installed = code_stamp.metadata.version
+    monkeypatch.setattr(
+        code_stamp.metadata, "version", lambda name: "99" if name == library else installed(name)
+    )
+    upgraded = code_stamp.code_stamps.__wrapped__()
+    monkeypatch.undo()
+    assert code_stamp.outdated_steps(upgraded) == outdated
+
+
+def test_every_library_that_prepares_or_scores_is_stamped():
+    providers, stamped = packages_distributions(), set(PLUMBING)
+    for step in (PREPARING, SCORING):
+        stamped |= set(LIBRARIES[step])
+        modules = {name.partition(".")[0] for file in sources_of(step) for name in imports_of(file)}
+        outside = modules - set(sys.stdlib_module_names) - {"matching"}
+        lacking = {
+            module
+            for module in outside
+            if not stamped & set(map(canonicalize_name, providers[module]))
+        }
+        assert not lacking, "Add each one's distribution to LIBRARIES in nights/code_stamp.py."
