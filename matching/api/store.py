@@ -19,14 +19,14 @@ from matching.report.page import Report, render
 from matching.report.stage.findings import findings
 from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
-from matching.store import decisions, history, policies, runs, stewardship
+from matching.store import decisions, erasing, history, policies, runs, stewardship
 from matching.store.delta import DeltaTables
 from matching.store.exports import write_export
 from matching.store.figures import summary_of
 from matching.store.outputs import VIEWS, Request
 from matching.store.publishing import snapshot_of
+from matching.store.record_names import RecordName, find_records
 from matching.store.running import make_job, ship_functions
-from matching.store.stewardship import RecordName
 from matching.store.summary import RunSummary
 from matching.store.tables import Snapshot
 from matching.store.views import TABLE_NAMES, check_choice, view
@@ -53,6 +53,7 @@ class Store:
     def close(self) -> None:
         self._scratch.clear()
 
+    @plain_failures
     def runs(self) -> list[RunSummary]:
         """Oldest first."""
         return [
@@ -60,6 +61,7 @@ class Store:
             for run in reversed(runs.read_runs(self._tables) or [runs.find_run(self._tables)])
         ]
 
+    @plain_failures
     def policy(self, run: int | None = None) -> Policy:
         """The policy that a run used."""
         return policy_from_json(runs.find_run(self._tables, run).state.policy, to_read=True)
@@ -172,7 +174,7 @@ class Store:
     def explain(self, one: RecordName, other: RecordName, run: int | None = None) -> Explanation:
         """Why any two records match or do not: values, points, windows and the chain of links."""
         snapshot = self._snapshot(run)
-        return Browser(snapshot).explain(*stewardship.find_records(snapshot.records, [one, other]))
+        return Browser(snapshot).explain(*find_records(snapshot.records, [one, other]))
 
     @plain_failures
     def report(self, run: int | None = None, *, values: bool = True) -> Report:
@@ -218,12 +220,13 @@ class Store:
         """One action for every row of a file or frame; all are stored, or none."""
         check_choice("action", action, (MERGE, UNMERGE, REJECT, UNDO))
         frame = read_inputs(self.spark, source, read)[0].frame
-        return stewardship.decide(self._tables, stewardship.requests_from(frame, action, by, why))
+        requests = stewardship.requests_from(frame, action, by, why)
+        return stewardship.decide(self._tables, requests, from_file=True)
 
     @plain_failures
     def erase(self, *records: RecordName) -> RunSummary:
         """Removes records from every table and its history. Earlier runs can no longer be read."""
-        return stewardship.erase(self._tables, records)
+        return erasing.erase(self._tables, records)
 
     @plain_failures
     def rollback(self, run: int) -> RunSummary:
@@ -234,11 +237,13 @@ class Store:
         """Deletes the files that only runs older than `keep_days` need, never the latest's."""
         return history.vacuum(self._tables, keep_days)
 
+    @plain_failures
     def publish(self, policy: Policy, *, by: str | None = None) -> int:
         """Keeps a policy as the one that runs use when they name none. Returns its version."""
         runs.latest_run(self._tables)
         return policies.publish_policy(self._tables, policy, by or getpass.getuser())
 
+    @plain_failures
     def policies(self) -> list[policies.PublishedPolicy]:
         return policies.read_policies(self._tables)
 
@@ -247,5 +252,6 @@ class Store:
         ship_functions(found.policy)
         return found
 
+    @plain_failures
     def _decide(self, request: stewardship.Request) -> int:
         return stewardship.decide(self._tables, [request])[0]

@@ -60,6 +60,10 @@ def append_decisions(
     return tables.append_once(DECISIONS, frame, decisions[0].number)
 
 
+def named_records(tables: DeltaTables) -> DataFrame:
+    return keyed_pairs(decisions_table(tables)).select(F.explode(F.array("left", "right")))
+
+
 def forget(tables: DeltaTables, records: Sequence[str]) -> None:
     """Blanks the decisions that name these records. Their numbers stay taken."""
     numbers = {one.number for one in read_decisions(tables) if {one.left, one.right} & set(records)}

@@ -1,31 +1,21 @@
-"""What stewards do to a store: decide on pairs, and erase records."""
+"""Stewards' requests, checked against the store and its earlier decisions."""
 
 import getpass
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.clusters.decisions import ACTIONS, UNDO, UNMERGE, Decision, Judgements, standing
-from matching.columns import RECORD, record_key, split_record_key
-from matching.engines.sql import MATCH_KEY, id_of, source_of
+from matching.columns import RECORD
+from matching.engines.sql import MATCH_KEY
 from matching.errors import MatchlakeError, suggest
-from matching.nights.stage.changed_records import PARTIAL
-from matching.policy.loading import policy_from_json
-from matching.sources.intake import Input
-from matching.store.decisions import append_decisions, forget, read_decisions
+from matching.store.decisions import append_decisions, read_decisions
 from matching.store.delta import DeltaTables
-from matching.store.publishing import snapshot_of
 from matching.store.record_index import read_index
-from matching.store.running import make_job, run_job, writing
-from matching.store.runs import DECISIONS, find_run
-from matching.store.summary import RunSummary
-from matching.store.tables import RESULT_TABLES
-
-# "ID", "SOURCE:ID" or (source, id).
-RecordName = str | tuple[str, str]
+from matching.store.record_names import RecordName, find_records, show_record
+from matching.store.runs import find_run
 
 LARGEST_CLUSTER_TO_LEAVE = 10_000
 
@@ -42,38 +32,7 @@ class Request:
     why: str | None = None
 
 
-def find_records(records: DataFrame, names: Sequence[RecordName]) -> list[str]:
-    """The record key for each name. An id alone will do where only one source has it."""
-    if not names:
-        return []
-    texts = [
-        record_key(*map(str, name)) if isinstance(name, tuple) else str(name) for name in names
-    ]
-    wanted = records.sparkSession.createDataFrame(pd.DataFrame({"name": sorted(set(texts))}))
-    spellings = F.array(F.col(RECORD), id_of(), F.concat_ws(":", source_of(), id_of()))
-    found: dict[str, set[str]] = {}
-    for name, record in (
-        records.select(F.explode(spellings).alias("name"), RECORD)
-        .join(F.broadcast(wanted), "name")
-        .collect()
-    ):
-        found.setdefault(name, set()).add(record)
-    for text in texts:
-        if text not in found:
-            raise MatchlakeError(
-                f'The store has no record "{show_record(text)}". Name one as ID or SOURCE:ID.'
-            )
-        if len(found[text]) > 1:
-            choices = " or ".join(sorted(map(show_record, found[text])))
-            raise MatchlakeError(f'Several sources have a record "{text}". Name it as {choices}.')
-    return [next(iter(found[text])) for text in texts]
-
-
-def show_record(key: str) -> str:
-    return ":".join(filter(None, split_record_key(key)))
-
-
-def decide(tables: DeltaTables, requests: Sequence[Request]) -> list[int]:
+def decide(tables: DeltaTables, requests: Sequence[Request], from_file: bool = False) -> list[int]:
     """Stores all the decisions or none, and returns their numbers."""
     run = find_run(tables)
     records = read_index(tables, run)
@@ -84,7 +43,7 @@ def decide(tables: DeltaTables, requests: Sequence[Request]) -> list[int]:
             name for one in requests for name in (one.left, one.right) if name is not None
         )
     )
-    keys = dict(zip(names, find_records(records, names), strict=True))
+    keys = dict(zip(names, find_records(records, names, from_file), strict=True))
     return store_decisions(tables, requests, [_pairs(records, one, keys) for one in requests])
 
 
@@ -113,9 +72,8 @@ def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None
         )
     requests = []
     for found in frame.collect():
-        row = {
-            name: str(found[own]).strip() for name, own in columns.items() if found[own] is not None
-        }
+        cells = {name: str(found[own]) for name, own in columns.items() if found[own] is not None}
+        row = {name: cell.strip() for name, cell in cells.items()}
         if row.get("action", action) in set(ACTIONS) - {action} and action != UNDO:
             raise MatchlakeError(
                 f'The file has a row whose action is "{row["action"]}", not "{action}". '
@@ -129,45 +87,16 @@ def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None
             )
         else:
             requests.append(
-                Request(action, _named_in(row, "left"), _named_in(row, "right"), None, **author)
+                Request(action, _named_in(cells, "left"), _named_in(cells, "right"), None, **author)
             )
     return list(dict.fromkeys(requests))
 
 
-def erase(tables: DeltaTables, names: Sequence[RecordName]) -> RunSummary:
-    """Deletes records, rebuilds their clusters, and removes every earlier version of the tables."""
-    find_run(tables)
-    with writing(tables) as store:
-        last = store.last_run
-        assert last
-        policy = policy_from_json(last.state.policy)
-        records = snapshot_of(tables, last, policy).records
-        if last.kind == "erase":
-            _purge(tables)  # That erase may have died before its own purge.
-        keys = sorted(set(find_records(records, names)))
-        forget(tables, keys)
-        doomed = tables.spark.createDataFrame(pd.DataFrame({RECORD: keys}))
-        job = make_job(
-            tables,
-            last,
-            policy,
-            [Input(doomed, "erase", deletes=True)],
-            store.scratch.hold,
-            changes=True,
-        )
-        summary = run_job(store, replace(job, scope=PARTIAL), "erase")
-        store.scratch.clear(everyones=True)
-        _purge(tables)
-        return summary
-
-
-def _purge(tables: DeltaTables) -> None:
-    tables.vacuum([name for name in (*RESULT_TABLES, DECISIONS) if tables.exists(name)], 0)
-
-
-def _named_in(row: dict[str, str], end: str) -> RecordName | None:
-    record_id, source = row.get(f"{end}_id"), row.get(f"{end}_source")
-    return (source, record_id) if source and record_id else record_id or None
+def _named_in(cells: dict[str, str], end: str) -> RecordName | None:
+    record_id, source = cells.get(f"{end}_id", ""), cells.get(f"{end}_source", "")
+    if not record_id.strip():
+        return None
+    return (source.strip(" "), record_id) if source.strip() else record_id
 
 
 def _check_request(request: Request) -> None:

@@ -17,7 +17,7 @@ from matching.lookup.stage.rows import AnyOf, Containing, Lookup
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID, WORDS
 from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.scoring.rules import MERGE
-from matching.store.stewardship import show_record
+from matching.store.record_names import show_record
 from matching.store.tables import GOLDEN_RECORDS, Snapshot
 
 # A chain is sought among this many of a cluster's links, and origins among this many records.

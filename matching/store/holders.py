@@ -1,0 +1,32 @@
+"""Everything in a store, beside the tables that a run pins, that can hold something of a record.
+
+`erase` reaches what is listed here and nothing else. `vacuum` and the store's checks cover the
+tables among them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+
+from matching.store import decisions
+from matching.store.delta import DeltaTables
+from matching.store.runs import DECISIONS
+
+
+@dataclass(frozen=True)
+class Holder:
+    """`forget` removes all that is held of the records with these keys, and may be called again.
+
+    A holder that is a Delta table has its name in `table`, so that its old versions go too.
+    `records` gives the keys that it names, in one column, where they can outlast their records.
+    """
+
+    forget: Callable[[DeltaTables, Sequence[str]], None]
+    table: str | None = None
+    records: Callable[[DeltaTables], DataFrame] | None = None
+
+
+HOLDERS = (Holder(decisions.forget, DECISIONS, decisions.named_records),)
+
+HOLDER_TABLES = tuple(one.table for one in HOLDERS if one.table)
