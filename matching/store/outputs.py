@@ -14,8 +14,7 @@ from matching.engines import sql
 from matching.engines.frames import Hold
 from matching.engines.sql import CHANGED_RUN, CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
 from matching.errors import MatchlakeError, suggest
-from matching.golden.stage.methods import cluster
-from matching.golden.stage.survive import is_survivor, lineage
+from matching.golden.stage.survive import lineage, survivors
 from matching.policy.golden import tags_of
 from matching.scoring.rules import CUT, MERGE, NOTIFY
 from matching.store import tables
@@ -193,7 +192,9 @@ def _survivors(request: Request) -> DataFrame:
 
 def _pass_through(request: Request) -> DataFrame:
     policy, survives = request.snapshot.policy, f"{PREFIX}survives"
-    frame = _with_best_links(request).withColumn(survives, is_survivor(policy, request.records))
+    frame = _with_best_links(request).join(
+        survivors(policy, request.records, survives), RECORD, "left"
+    )
     status = F.when(~_is_merged(), "unique").when(F.col(survives), "survivor")
     ours = [
         sql.source_of().alias("source"),
@@ -216,7 +217,7 @@ def _match_keys(request: Request) -> DataFrame:
 
 def _filtered_records(request: Request, records: DataFrame) -> DataFrame:
     new = request.is_new()
-    related = F.max(new).over(cluster())
+    related = F.max(new).over(Window.partitionBy(MATCH_KEY))
     return request.filtered(records, _is_merged(), F.col(LINK_SCORE), new, related).orderBy(RECORD)
 
 

@@ -1,4 +1,6 @@
-"""How a cluster's records are ordered, and which of their values count as blank."""
+"""The columns by which a cluster's records are ordered, and which values count as blank."""
+
+from collections.abc import Sequence
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -6,32 +8,34 @@ from pyspark.sql import functions as F
 from matching.columns import RECORD, state_column, value_column
 from matching.engines.sql import as_text, column, find_column, is_empty, source_of, user_columns
 from matching.fields.values import State
+from matching.golden.recipe import Order, SortKey
+from matching.golden.stage.cargo import Cargo
 from matching.policy.golden import bare_column, field_reading
 from matching.policy.model import ColumnRule, Criterion, Settings
 from matching.policy.readers import time_field, typed_field
 
-_NUMBER = r"^-?\d+(\.\d+)?$"
+# Spelled out, as engines differ on what white space is.
+_WORD = r"[^ \t\n\x0B\f\r]+"
 
 
-def pick_order(settings: Settings, records: DataFrame) -> list[Column]:
-    """The order of `pick`; the last resort is the lowest (source, record id)."""
-    criteria = [key for one in settings.golden.pick for key in _criterion(settings, records, one)]
-    return [*criteria, F.asc(RECORD)]
+def pick_order(settings: Settings, cargo: Cargo, pick: Sequence[Criterion]) -> Order:
+    return tuple(key for criterion in pick for key in _criterion(settings, cargo, criterion))
 
 
-def own_order(settings: Settings, rule: ColumnRule | Criterion) -> list[Column]:
+def own_order(settings: Settings, cargo: Cargo, rule: ColumnRule | Criterion) -> Order:
     """The order of `highest` or `lowest`, if either is set."""
     if not (expression := rule.highest or rule.lowest):
-        return []
+        return ()
     value = F.col(value_column(typed_field(settings, "sortable", expression)))
     if declared := field_reading(settings, bare_column(expression)):
         value = F.when(~_is_blank_field(declared), value)
-    return _typed(value, descending=bool(rule.highest))
+    return (SortKey(cargo.add(("order", expression), value), bool(rule.highest), standard=True),)
 
 
-def by_time(settings: Settings, newest_first: bool = True) -> list[Column]:
-    field = time_field(settings)
-    return _typed(F.col(value_column(field)), newest_first) if field else []
+def by_time(settings: Settings, cargo: Cargo, newest_first: bool = True) -> Order:
+    if not (field := time_field(settings)):
+        return ()
+    return (SortKey(cargo.add_own(value_column(field)), newest_first, standard=True),)
 
 
 def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
@@ -48,26 +52,30 @@ def data_columns(settings: Settings, records: DataFrame) -> list[str]:
     return [name for name in user_columns(records) if name not in naming]
 
 
-def _criterion(settings: Settings, records: DataFrame, criterion: Criterion) -> list[Column]:
+def _criterion(settings: Settings, cargo: Cargo, criterion: Criterion) -> Order:
     if criterion.by in ("latest", "earliest"):
-        return by_time(settings, newest_first=criterion.by == "latest")
+        return by_time(settings, cargo, newest_first=criterion.by == "latest")
     if criterion.by == "pivot":
-        return [F.asc(RECORD)]
-    if criterion.source:
-        position = F.array_position(F.array(*map(F.lit, criterion.source)), source_of())
-        return [F.when(position > 0, position).asc_nulls_last()]
+        return (SortKey(RECORD),)
     if criterion.highest or criterion.lowest:
-        return own_order(settings, criterion)
+        return own_order(settings, cargo, criterion)
+    if criterion.source:
+        places = (F.when(source_of() == name, n) for n, name in enumerate(criterion.source))
+        return (SortKey(cargo.add(criterion, F.coalesce(*places))),)
+    amounts = _amounts(settings, cargo.records, criterion)
+    return (SortKey(cargo.add(criterion, _total(amounts)), descending=True),) if amounts else ()
+
+
+def _amounts(settings: Settings, records: DataFrame, criterion: Criterion) -> list[Column]:
+    """What `quality`, `most_complete` or `longest` counts in a record."""
     names = data_columns(settings, records)
     if criterion.by == "quality":
         plain = [name for name, rule in settings.fields.items() if not rule.of]
-        amounts = [F.col(value_column(name)).isNotNull().cast("int") for name in plain]
-    elif criterion.by == "most_complete":
-        amounts = [(~is_blank(settings, records, name)).cast("int") for name in names]
-    else:
-        chosen = find_column(records, criterion.longest)
-        amounts = [_words(settings, records, name) for name in ([chosen] if chosen else names)]
-    return [_total(amounts).desc()] if amounts else []
+        return [F.col(value_column(name)).isNotNull().cast("int") for name in plain]
+    if criterion.by == "most_complete":
+        return [(~is_blank(settings, records, name)).cast("int") for name in names]
+    chosen = find_column(records, criterion.longest)
+    return [_words(settings, records, name) for name in ([chosen] if chosen else names)]
 
 
 def _is_blank_field(field: str) -> Column:
@@ -82,11 +90,5 @@ def _total(amounts: list[Column]) -> Column:
 
 def _words(settings: Settings, records: DataFrame, name: str) -> Column:
     text = as_text(column(name), records.schema[name].dataType)
-    count = F.regexp_count(text, F.lit(r"\S+"))
+    count = F.regexp_count(text, F.lit(_WORD))
     return F.when(is_blank(settings, records, name), 0).otherwise(count)
-
-
-def _typed(value: Column, descending: bool) -> list[Column]:
-    """Standard dates and times sort as text; numbers do not. Blanks go last either way."""
-    keys = [F.when(value.rlike(_NUMBER), value.cast("double")), value]
-    return [key.desc_nulls_last() if descending else key.asc_nulls_last() for key in keys]

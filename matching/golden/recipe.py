@@ -1,0 +1,79 @@
+"""What the survivorship kernel is told: how to order records, and how to fill each column.
+
+The stage evaluates the policy's SQL. A recipe names the columns that hold the results.
+"""
+
+from dataclasses import dataclass
+
+from matching.columns import PREFIX
+from matching.policy.model import ColumnRule
+from matching.user_functions import UserFunction
+
+# Every table that the kernel gets has this column, the match key, and the record key.
+CLUSTER = f"{PREFIX}cluster"
+
+
+@dataclass(frozen=True)
+class SortKey:
+    """Nulls go last in either direction.
+
+    A `standard` column holds a field's standard values, of which numbers compare as numbers.
+    """
+
+    column: str
+    descending: bool = False
+    standard: bool = False
+
+
+Order = tuple[SortKey, ...]
+
+
+@dataclass(frozen=True)
+class Operand:
+    """The columns in which a rule finds its values. Those that it does not read are None.
+
+    Two records hold the same value if their `identity` is equal. `number` is the standard form
+    of a value that is to be added.
+    """
+
+    value: str | None = None
+    blank: str | None = None
+    text: str | None = None
+    identity: str | None = None
+    number: str | None = None
+
+
+@dataclass(frozen=True)
+class OwnMethod:
+    """A user's function, and the columns from which it gets a record's time and contents."""
+
+    function: UserFunction
+    result_type: str
+    updated_at: str | None
+    record: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One rule at work on the column `name`."""
+
+    name: str
+    rule: ColumnRule
+    order: Order
+    operand: Operand
+    own_method: OwnMethod | None = None
+
+
+@dataclass(frozen=True)
+class GoldenColumn:
+    """`place` says which of its step's results it takes: only `stack` has more than one."""
+
+    name: str
+    label: str
+    step: Step
+    place: int = 0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    columns: tuple[GoldenColumn, ...]
