@@ -16,6 +16,7 @@ _MODULES = {
     "check": "api.functions",
     "profile": "api.functions",
     "open_store": "api.functions",
+    "embedded_session": "engines.embedded",
     "Store": "api.store",
     "RunSummary": "store.summary",
     "MatchlakeError": "errors",

@@ -36,6 +36,17 @@ class EngineError(MatchlakeError):
     """The engine did not do as it was asked. A check noticed before anything was published."""
 
 
+class NeedsSparkError(MatchlakeError):
+    """The embedded engine was asked for something in which it is not tested to equal Spark."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"The embedded engine cannot do this, as {self.reason}. Use --engine spark."
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest valid choice, or else the first few."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -164,17 +164,17 @@ def _work(job: Job, index: Index) -> Work:
 
 
 def _link(job: Job, matching: Matching, work: Work, exclusive: bool = False) -> Linked:
-    survey, budget = work.survey, job.policy.settings.max_pairs
-    if budget and survey.pairs > budget:
-        name = max(survey.passes, key=lambda one: survey.passes[one].pairs)
-        own = survey.windows.where(f"pass = {matching.pass_names.index(name)}")
+    counts, budget = work.window_counts, job.policy.settings.max_pairs
+    if budget and counts.pairs > budget:
+        name = max(counts.passes, key=lambda one: counts.passes[one].pairs)
+        own = counts.windows.where(f"pass = {matching.pass_names.index(name)}")
         largest = ", ".join(
             f"{one.key[:40]} ({one.records:,} records)"
             for one in name_windows(work.records, matching, own, 3)
         )
         raise LimitError(
-            f"The passes hold {survey.pairs:,} pairs, over the policy's max_pairs of {budget:,}. "
-            f'Pass "{name}" has {survey.passes[name].pairs:,}; its largest windows are {largest}. '
+            f"The passes hold {counts.pairs:,} pairs, over the policy's max_pairs of {budget:,}. "
+            f'Pass "{name}" has {counts.passes[name].pairs:,}; its largest windows are {largest}. '
             "Narrow its window, ignore a placeholder, or raise max_pairs."
         )
-    return link(work.records, matching, survey, job.hold, exclusive)
+    return link(work.records, matching, counts, job.hold, exclusive)

@@ -1,10 +1,14 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from matching.engines.session import spark_session
+from matching.engines.embedded import embedded_session, speak_to
+from matching.engines.jars import require_java
+from matching.engines.session import active_or_local_spark, spark_session, started_by
+from matching.errors import MatchlakeError
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -18,15 +22,67 @@ os.environ.setdefault(
     "spark.master=local[2] spark.sql.shuffle.partitions=2 "
     "spark.driver.extraJavaOptions='-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m'",
 )
+# MATCHLAKE_ENGINE=spark runs every test on Spark.
+os.environ.setdefault("MATCHLAKE_ENGINE", "embedded")
+IS_ALL_ON_SPARK = os.environ["MATCHLAKE_ENGINE"] == "spark"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "jvm" in item.fixturenames:
+            item.add_marker("jvm")
+        if item.get_closest_marker("jvm") and not has_java():
+            item.add_marker(pytest.mark.skip(reason="Spark's tests need Java 17 or 21"))
+
+
+def pytest_sessionstart():
+    if os.environ.get("MATCHLAKE_REQUIRE_SPARK") and not has_java():
+        raise pytest.UsageError("MATCHLAKE_REQUIRE_SPARK is set, but there is no Java.")
+
+
+@cache
+def has_java():
+    try:
+        require_java()
+    except MatchlakeError:
+        return False
+    return True
+
+
+@cache
+def jvm_session():
+    session = active_or_local_spark()
+    # Compiling is a third of a tiny run. Processes that a test starts still compile.
+    session.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
+    return session
+
+
+def usual_session():
+    return jvm_session() if IS_ALL_ON_SPARK else embedded_session()
 
 
 @pytest.fixture(scope="session")
 def spark():
-    session = spark_session()
-    # Compiling is a third of a tiny run. Processes that a test starts still compile.
-    session.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
-    yield session
-    session.stop()
+    """The embedded engine. Calls that name no session get it too."""
+    with started_by(usual_session):
+        yield usual_session()
+
+
+@pytest.fixture
+def jvm(monkeypatch):
+    """Spark itself, for what only it does. Calls and commands that name no engine get it too."""
+    monkeypatch.setenv("MATCHLAKE_ENGINE", "spark")
+    with started_by(jvm_session):
+        yield spark_session()
+    speak_to(usual_session())
+
+
+@pytest.fixture(params=["embedded", pytest.param("spark", marks=pytest.mark.jvm)])
+def engine(request):
+    """Each engine in turn."""
+    if request.param == "embedded" and IS_ALL_ON_SPARK:
+        pytest.skip("MATCHLAKE_ENGINE is spark")
+    return request.getfixturevalue("jvm" if request.param == "spark" else "spark")
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ from matching.cli import (
     stewarding,
     tables,
 )
+from matching.cli.engines import with_engine_option
 from matching.errors import MatchlakeError
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
@@ -60,7 +61,7 @@ app = typer.Typer(
 )
 for panel, commands in _COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(rich_help_panel=panel)(with_engine_option(command))
 app.add_typer(importing.importers, name="import", rich_help_panel="Keep")
 
 

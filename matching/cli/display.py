@@ -25,6 +25,10 @@ def say(text: str, style: str | None = None) -> None:
     console().print(printable(text), style=style, soft_wrap=True)
 
 
+def note(text: str) -> None:
+    console(stderr=True).print(printable(text), soft_wrap=True)
+
+
 def warn(text: str) -> None:
     console(stderr=True).print(f"Warning: {printable(text)}", style="yellow", soft_wrap=True)
 
@@ -66,7 +70,7 @@ def stage_progress() -> Iterator[Progress]:
         bars.TimeElapsedColumn(),
     )
     with _TaskBar(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task("starting Spark", total=None)
+        task = bar.add_task("starting", total=None)
 
         def start(stage: str) -> None:
             label = f"{STAGES.index(stage) + 1}/{len(STAGES)} {stage}" if stage in STAGES else stage

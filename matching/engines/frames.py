@@ -1,13 +1,11 @@
 """Ways of working with frames that the stages share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -19,7 +17,6 @@ Hold = Callable[[DataFrame], DataFrame]
 # A broadcast passes through the driver, so its size is bounded here.
 MOST_BROADCAST_ROWS = 1_500_000
 
-_ROWS_OF_A_BATCH = 50_000
 _JOBS_AT_ONCE = 6
 
 
@@ -91,19 +88,3 @@ def together(*jobs: Callable[[], Any]) -> list[Any]:
     """Runs Spark jobs side by side: a small one is mostly planning, which takes one core."""
     with ThreadPoolExecutor(_JOBS_AT_ONCE) as pool:
         return [future.result() for future in [pool.submit(job) for job in jobs]]
-
-
-def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
-    """Regroups batches that are sorted by `key`, so that no group is split between tables."""
-    waiting: list[pa.RecordBatch] = []
-    for batch in batches:
-        if sum(map(len, waiting)) >= _ROWS_OF_A_BATCH and len(batch):
-            goes_on = pa.compute.equal(batch[key], waiting[-1][key][-1])
-            rest = int(np.count_nonzero(goes_on.to_numpy(zero_copy_only=False)))
-            if rest < len(batch):
-                yield pa.Table.from_batches([*waiting, batch.slice(0, rest)])
-                waiting, batch = [], batch.slice(rest)
-        if len(batch):
-            waiting.append(batch)
-    if waiting:
-        yield pa.Table.from_batches(waiting)

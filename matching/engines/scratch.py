@@ -8,7 +8,9 @@ from urllib.parse import urlparse
 
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.store.delta import DeltaTables, is_local
+from matching.engines.embedded_files import clear_abandoned_folders, hold_in_files
+from matching.engines.kinds import is_embedded, is_local
+from matching.store.delta import DeltaTables
 
 SCRATCH = "_scratch"
 
@@ -37,7 +39,7 @@ class Scratch:
     def hold(self, frame: DataFrame) -> DataFrame:
         tables = self._tables
         if tables is None:
-            return frame.localCheckpoint()
+            return hold_in_files(frame) if is_embedded(self._spark) else frame.localCheckpoint()
         self._is_used = True
         name = f"{self._name}_{next(self._numbers)}"
         if tables.schema:
@@ -50,6 +52,8 @@ class Scratch:
     def clear(self, everyones: bool = False) -> None:
         """Scratch data holds record values, so `erase` clears what dead readers left too."""
         tables = self._tables
+        if everyones:
+            clear_abandoned_folders()
         if tables is None or not (self._is_used or everyones):
             return
         prefix = SCRATCH if everyones else self._name

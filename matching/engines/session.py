@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from matching.engines import embedded
 from matching.errors import MatchlakeError
 
 if TYPE_CHECKING:
@@ -17,29 +19,58 @@ TEMPORARY_WAREHOUSE = "matchlake-warehouse-"
 
 # Set by spark-submit and for Spark Connect: the master and its settings are already chosen.
 _MANAGED = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE")
+_INSTALL = 'Install Matchlake with its "spark" extra (pip install ".[spark]" in its folder)'
+
+# Gives a session to a caller that brought none.
+Start = Callable[[], "SparkSession"]
+
+_starts: list[Start] = []
 
 
 def spark_session(spark: SparkSession | None = None) -> SparkSession:
-    """The given session, else the active one, else a local one with Delta and GraphFrames."""
-    if spark is not None:
-        return spark
-    if find_spec("pyspark") is None:
-        raise MatchlakeError(
-            'pyspark is not installed. Install Matchlake with its "spark" extra '
-            '(pip install ".[spark]" in its folder), or run it where Spark is.'
-        )
+    """The given session, else that of the command's engine, else an active or new local Spark."""
+    if spark is None:
+        spark = _starts[-1]() if _starts else active_or_local_spark()
+    embedded.speak_to(spark)
+    return spark
+
+
+@contextmanager
+def started_by(start: Start) -> Iterator[None]:
+    _starts.append(start)
+    try:
+        yield
+    finally:
+        _starts.pop()
+
+
+def active_session() -> SparkSession | None:
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import SparkSession
 
-    from matching.engines import local_spark
-
     with suppress(PySparkRuntimeError):
         return SparkSession.active()
+    return None
+
+
+def active_or_local_spark() -> SparkSession:
+    """A new local one has Delta and GraphFrames."""
+    if find_spec("pyspark") is None:
+        raise MatchlakeError(f"pyspark is not installed. {_INSTALL}, or run it where Spark is.")
+    from pyspark.sql import SparkSession
+
+    if active := active_session():
+        return active
+    embedded.speak_to(None)
+    if active := active_session():
+        return active
     if any(name in os.environ for name in _MANAGED):
         return SparkSession.builder.getOrCreate()
     if find_spec("py4j") is None:
         raise MatchlakeError(
-            "This pyspark is a Spark Connect client and cannot start Spark. "
-            "Set SPARK_REMOTE to your server, as in sc://host:15002."
+            f"This pyspark is a Spark Connect client and cannot start Spark. {_INSTALL} and "
+            "Java 17 or 21, or set SPARK_REMOTE to your server, as in sc://host:15002."
         )
+    from matching.engines import local_spark
+
     return local_spark.start()

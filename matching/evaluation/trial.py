@@ -21,6 +21,7 @@ from matching.policy.loading import Policy
 from matching.policy.plan import Matching, Plan
 from matching.scoring.frequencies import count_frequency
 from matching.scoring.in_windows import LINKS, WindowScorer
+from matching.scoring.strongest import named_links, strongest_links
 
 
 @dataclass(frozen=True)
@@ -82,24 +83,15 @@ def match_prepared(matching: Matching, prepared: pa.Table) -> Trial:
 
 def link_prepared(matching: Matching, prepared: pa.Table) -> tuple[pd.DataFrame, dict[str, int]]:
     """Each pair's strongest link, and the pairs that each pass scored."""
+    linking = matching.linking
     rows, irregular = _lay_out(matching, prepared)
-    scorer = WindowScorer(matching.linking, rows, irregular) if rows.num_rows else None
-    found = pa.Table.from_batches(list(scorer.links()) if scorer else [], LINKS).to_pandas()
-    rules = matching.linking.rules
-    reached = [
-        rules[r].thresholds[t] for r, t in zip(found["rule"], found["threshold"], strict=True)
-    ]
-    found["strength"] = [threshold.strength for threshold in reached]
-    found["action"] = [threshold.action for threshold in reached]
-    found["threshold"] = [threshold.name for threshold in reached]
-    found["pass"] = found.groupby(["left", "right", "strength"])["pass"].transform("min")
-    order = ["left", "right", "strength", "score", "rule"]
-    found = found.sort_values(order, ascending=[True, True, True, False, True])
-    best = found.drop_duplicates(["left", "right"]).drop(columns="strength").reset_index(drop=True)
-    best["pass"] = np.array(matching.pass_names, object)[best["pass"].to_numpy(int)]
-    best["rule"] = np.array([rule.name for rule in rules], object)[best["rule"].to_numpy(int)]
+    scorer = WindowScorer(linking, rows, irregular) if rows.num_rows else None
+    found = pa.Table.from_batches(list(scorer.links()) if scorer else [], LINKS)
+    best = named_links(linking, matching.pass_names, strongest_links(linking, found))
     scored = scorer.scored.tolist() if scorer else [0] * len(matching.pass_names)
-    return best, dict(zip(matching.pass_names, scored, strict=True))
+    return best.drop_columns(["scored_action", "reason"]).to_pandas(), dict(
+        zip(matching.pass_names, scored, strict=True)
+    )
 
 
 _NAMED_LINKS = pa.schema(
@@ -132,7 +124,7 @@ def _lay_out(matching: Matching, prepared: pa.Table) -> tuple[pa.Table, np.ndarr
         placed.append(frame.assign(**{"pass": position}, neighbourhood=sizes > limit)[sizes > 1])
     layout = pd.concat(placed)
     layout = layout.iloc[np.lexsort((ranks[layout["row"]], layout["window"]))]
-    layout = layout.assign(unit=layout["window"], fresh=True, probes=True)
+    layout = layout.assign(unit=layout["window"], order=0, fresh=True, probes=True, copies=1)
     table = records.take(layout.pop("row").to_numpy())
     for name in layout:
         table = table.append_column(name, pa.array(layout[name]))

@@ -6,9 +6,9 @@ from pyspark.sql import functions as F
 from matching.clusters.stage.resolve import Resolved
 from matching.columns import PREFIX, RECORD
 from matching.engines.frames import Hold, joinable, union
+from matching.engines.grouping import map_groups
 from matching.engines.sql import CLUSTER_SIZE, COMPONENT, PIVOT, born_in, null
-
-CREATED, CHANGED, MERGED, SPLIT, RETIRED = "created", "changed", "merged", "split", "retired"
+from matching.keys.events import CREATED, EVENTS, MERGED, RETIRED, events_of
 
 _KEY_LENGTH = 20
 
@@ -69,25 +69,7 @@ def key_events(moved: DataFrame, key: str, run_id: int) -> DataFrame:
         "new AS key", "false AS outward", "old AS other", "members", "changed"
     )
     ends = union([outward, inward]).where("key IS NOT NULL")
-    leaving = "outward AND other != key"
-    destinations = f"collect_list(if({leaving}, struct(-members AS size, other), NULL))"
-    keys = ends.groupBy("key").agg(
-        F.expr("max(outward) AS was"),
-        F.expr("max(NOT outward) AS lives"),
-        F.expr("max(changed OR NOT (other <=> key)) AS differs"),
-        F.expr(f"sort_array({destinations}).other AS heirs"),
-    )
-    own = (
-        f"CASE WHEN NOT was THEN '{CREATED}' WHEN lives THEN if(differs, '{CHANGED}', NULL) "
-        f"WHEN size(heirs) > 0 THEN '{MERGED}' ELSE '{RETIRED}' END"
-    )
-    events = f"""concat(
-        array(struct({own} AS event, if(lives, NULL, get(heirs, 0)) AS to_key)),
-        transform(slice(heirs, if(lives, 1, 2), size(heirs)),
-                  heir -> struct('{SPLIT}' AS event, heir AS to_key)))"""
-    return _stamped(
-        keys.selectExpr("key", f"inline({events})").where("event IS NOT NULL"), key, run_id
-    )
+    return _stamped(map_groups(ends, "key", events_of, EVENTS), key, run_id)
 
 
 def first_events(records: DataFrame, key: str, run_id: int, pivot: str = PIVOT) -> DataFrame:
@@ -95,7 +77,7 @@ def first_events(records: DataFrame, key: str, run_id: int, pivot: str = PIVOT) 
     pivots = records.where(F.col(RECORD) == F.col(pivot))
     return _stamped(
         pivots.select(
-            F.col(key).alias("key"), F.lit(CREATED).alias("event"), null().alias("to_key")
+            F.col(key).alias("match_key"), F.lit(CREATED).alias("event"), null().alias("to_key")
         ),
         key,
         run_id,
@@ -126,7 +108,7 @@ def _stamped(events: DataFrame, key: str, run_id: int) -> DataFrame:
         F.lit(run_id).cast("long").alias("run_id"),
         F.lit(key.removeprefix(PREFIX)).alias("key_column"),
     ]
-    return events.select(*stamp, "event", F.col("key").alias("match_key"), "to_key")
+    return events.select(*stamp, "event", "match_key", "to_key")
 
 
 def _heirs(records: DataFrame, key: str, pivot: str) -> DataFrame:

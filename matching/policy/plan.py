@@ -29,6 +29,11 @@ class Matching:
     linking: Linking
     refinement: Refinement
 
+    @property
+    def identifying_columns(self) -> list[str]:
+        """All that a rule or a guard can tell two records apart by."""
+        return list(dict.fromkeys([*self.linking.columns, *self.refinement.conflicts.values()]))
+
 
 @dataclass(frozen=True)
 class Plan:

@@ -1,7 +1,8 @@
 """From records laid out window by window to links. Pairs exist only here, as index arrays.
 
-Rows arrive sorted into units: a window, a strip of a big one, or a stretch of an oversized one.
-A row that probes is paired with the rows after it in its unit, or with its nearest neighbours.
+Rows arrive in units: a window, a strip of a big one, or a stretch of an oversized one.
+Within a unit they are put in `order`. A row that probes is then paired with the rows after it,
+or with its nearest neighbours.
 """
 
 from collections.abc import Callable, Iterator
@@ -64,8 +65,9 @@ class WindowScorer:
     """Scores a table of whole units.
 
     Columns: the record key, the compared columns, each pass's window numbers, and `unit`,
-    `window`, `pass`, `fresh`, `probes` and `neighbourhood`. `irregular` names the windows in
-    which not all pairs are compared; None if they are too many to name.
+    `order`, `window`, `pass`, `fresh`, `probes`, `neighbourhood` and `copies`, the number of
+    windows with the same records that this one stands for. `irregular` names the windows in which
+    not all pairs are compared; None if they are too many to name.
     """
 
     def __init__(
@@ -76,7 +78,7 @@ class WindowScorer:
         exclusive: bool = False,
     ) -> None:
         self._linking = linking
-        self._batch = batch = Batch(rows)
+        self._batch = batch = Batch(_in_order(rows))
         self._irregular = irregular
         self._exclusive = exclusive
         self._pass, self._fresh = batch.numbers("pass"), batch.numbers("fresh")
@@ -87,6 +89,11 @@ class WindowScorer:
             number: np.array([number in own for own in linking.passes]) for number in self._scorers
         }
         self.scored = np.zeros(len(linking.passes), np.int64)
+        # For the run to check against its count of the windows.
+        neighbourhood = batch.numbers("neighbourhood")
+        self._copies = batch.numbers("copies") * ~neighbourhood
+        self.pairs_met = 0
+        self.neighbours_met = int(np.count_nonzero(neighbourhood & batch.numbers("probes")))
 
     def links(self) -> Iterator[pa.RecordBatch]:
         """Yields `LINKS`, and counts in `scored` the pairs that each pass scored."""
@@ -140,8 +147,10 @@ class WindowScorer:
                 yield number, wanted
         if i.ndim == 2:
             self.scored[passes[0, 0]] += np.count_nonzero(by_any)
+            self.pairs_met += int(self._copies[i[0, 0]]) * np.count_nonzero(in_scope)
         else:
             self.scored += np.bincount(passes[by_any], minlength=len(self.scored))
+            self.pairs_met += int(self._copies[i[in_scope]].sum())
 
     def _met_before(self, earlier: int) -> PairTest | None:
         return self._batch.once(("met", earlier), lambda: self._meeting_test(earlier))
@@ -184,6 +193,14 @@ class WindowScorer:
             scores,
         ]
         return pa.record_batch(columns, schema=LINKS)
+
+
+def _in_order(rows: pa.Table) -> pa.Table:
+    units, order = rows["unit"].to_numpy(), rows["order"].to_numpy()
+    same_unit = units[1:] == units[:-1]
+    if np.all(np.where(same_unit, order[1:] >= order[:-1], units[1:] > units[:-1])):
+        return rows
+    return rows.take(np.lexsort((order, units)))
 
 
 def _listed_pairs(partners: np.ndarray) -> Iterator[Pairs]:

@@ -15,19 +15,22 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.engines.frames import together
+from matching.engines.kinds import is_embedded, is_local
 from matching.engines.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError
 from matching.policy.golden import quoted, quoted_parts
 
 CATALOG_PREFIX = "catalog:"
 
-_PROPERTIES = {
+PROPERTIES = {
     # Statistics would copy record values into the log, from which `erase` cannot take them.
     "delta.dataSkippingNumIndexedCols": "0",
     # A pinned version has to outlive a quiet year. Only `matchlake vacuum` shortens history.
     "delta.logRetentionDuration": "interval 3650 days",
     "delta.deletedFileRetentionDuration": "interval 3650 days",
 }
+MAPPING = {"delta.columnMapping.mode": "name"}
+WRITER_ID = "matchlake"
 _NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 _LOST_A_RACE = re.compile(
     r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|"
@@ -44,13 +47,21 @@ _WHILE_VACUUMING = {
 class DeltaTables:
     """`folder` is set where this process and Spark see the same files."""
 
+    def __new__(cls, spark: SparkSession, location: str) -> "DeltaTables":
+        """As `Path` does, this gives the subclass that suits the engine."""
+        if not is_embedded(spark):
+            return super().__new__(cls)
+        from matching.store.embedded_delta import EmbeddedDeltaTables
+
+        return super().__new__(EmbeddedDeltaTables)
+
     def __init__(self, spark: SparkSession, location: str) -> None:
         if not location.strip():
             raise MatchlakeError(
                 "The store's location is empty. Name a folder, a URI or a catalog schema."
             )
         self.spark, self.location = spark, location
-        self.schema = _catalog_schema(spark, location)
+        self.schema = None if is_embedded(spark) else _catalog_schema(spark, location)
         address = urlparse(location)
         path = unquote(address.path) if address.scheme == "file" else location
         is_uri = len(address.scheme) > 1 and address.scheme != "file"
@@ -88,7 +99,7 @@ class DeltaTables:
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
         if not self.schema:
-            frame.write.save(self.path(name), "delta", mode, **_PROPERTIES, **options)
+            frame.write.save(self.path(name), "delta", mode, **PROPERTIES, **options)
             return
         # A write that creates its table in a catalog loses its options.
         if not self.exists(name):
@@ -105,7 +116,7 @@ class DeltaTables:
         token = uuid.uuid4().hex
         try:
             self.append(
-                name, frame, mode, txnAppId="matchlake", txnVersion=str(number), userMetadata=token
+                name, frame, mode, txnAppId=WRITER_ID, txnVersion=str(number), userMetadata=token
             )
         except Exception as error:
             if _LOST_A_RACE.search(f"{type(error).__name__} {error}"):
@@ -132,8 +143,8 @@ class DeltaTables:
 
     def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
         writer = frame.writeTo(self.identifier(name)).using("delta")
-        mapping = {"delta.columnMapping.mode": "name"} if _needs_mapping(frame.schema) else {}
-        for key, value in (_PROPERTIES | mapping).items():
+        mapping = MAPPING if needs_mapping(frame.schema) else {}
+        for key, value in (PROPERTIES | mapping).items():
             writer = writer.tableProperty(key, value)
         return writer
 
@@ -143,14 +154,6 @@ class DeltaTables:
 
     def _history(self, name: str, commits: int) -> list:
         return self.spark.sql(f"DESCRIBE HISTORY {self.identifier(name)} LIMIT {commits}").collect()
-
-
-def is_local(spark: SparkSession) -> bool:
-    """Whether Spark runs inside a JVM on this machine, with no executors to lose."""
-    is_connect = "connect" in type(spark).__module__
-    return not is_connect and bool(
-        re.fullmatch(r"local(\[.*\])?", spark.conf.get("spark.master", "") or "")
-    )
 
 
 def _catalog_schema(spark: SparkSession, location: str) -> str | None:
@@ -181,12 +184,12 @@ def _ends_with_the_process(spark: SparkSession, schema: str) -> bool:
     return is_local(spark) and TEMPORARY_WAREHOUSE in spark.catalog.getDatabase(schema).locationUri
 
 
-def _needs_mapping(kind: T.DataType) -> bool:
+def needs_mapping(kind: T.DataType) -> bool:
     if isinstance(kind, T.StructType):
-        return any(_NEEDS_MAPPING.search(one.name) or _needs_mapping(one.dataType) for one in kind)
+        return any(_NEEDS_MAPPING.search(one.name) or needs_mapping(one.dataType) for one in kind)
     if isinstance(kind, T.MapType):
-        return _needs_mapping(kind.keyType) or _needs_mapping(kind.valueType)
-    return isinstance(kind, T.ArrayType) and _needs_mapping(kind.elementType)
+        return needs_mapping(kind.keyType) or needs_mapping(kind.valueType)
+    return isinstance(kind, T.ArrayType) and needs_mapping(kind.elementType)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
     )
     passes, oversized = {}, []
     for (matching, work, linked), found in zip(outcome.linking, links, strict=True):
-        for name, count in work.survey.passes.items():
+        for name, count in work.window_counts.passes.items():
             passes[name] = {
                 "windows": count.windows,
                 "pairs": count.pairs,
@@ -47,9 +47,12 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 "uncompared": count.uncompared,
                 "links": found["passes"].get(name, 0),
             }
-        if any(count.oversized for count in work.survey.passes.values()):
+        if any(count.oversized for count in work.window_counts.passes.values()):
             oversized += name_windows(
-                work.records, matching, work.survey.windows.where("oversized"), _NAMED_WINDOWS
+                work.records,
+                matching,
+                work.window_counts.windows.where("oversized"),
+                _NAMED_WINDOWS,
             )
     warnings = _pass_warnings(passes) + _field_warnings(records) + _input_warnings(job, outcome)
     warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)

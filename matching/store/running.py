@@ -13,6 +13,7 @@ from matching.engines.frames import Hold, together
 from matching.engines.scratch import Scratch
 from matching.errors import ActionError, LimitError, MatchlakeError
 from matching.keys import stage as identify
+from matching.keys.events import MERGED, RETIRED
 from matching.nights.code_stamp import code_stamps
 from matching.nights.stage.index import Arrival
 from matching.pipeline import Job, Outcome, compute
@@ -147,7 +148,7 @@ def _write(
     store: Writing, job: Job, outcome: Outcome, events: dict[str, dict[str, int]], kind: str
 ) -> dict[str, int]:
     frames = dict(outcome.tables)
-    if any({identify.MERGED, identify.RETIRED} & set(kinds) for kinds in events.values()):
+    if any({MERGED, RETIRED} & set(kinds) for kinds in events.values()):
         frames[REDIRECTS] = identify.redirects(
             job.before.read(REDIRECTS) if job.before else None, outcome.events
         )
@@ -178,7 +179,7 @@ def _state(job: Job, outcome: Outcome, kind: str, has_recent: bool) -> RunState:
         {name: dict(sources) for name, sources in outcome.index.conventions.items()},
         last.input_run if last and (kind != "run" or not job.arrival.inputs) else run_id,
         job.decisions_seen,
-        was_irregular or not work.survey.is_regular,
+        was_irregular or not work.window_counts.is_regular,
         last.history_from if last and kind != "erase" else run_id,
         last.recent_records + outcome.rework.replaced.count if last and has_recent else 0,
     )

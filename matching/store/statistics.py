@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from matching.columns import RECORD, state_column
 from matching.engines.sql import CLUSTER_SIZE, PENDING, PIVOT
 from matching.fields.values import State
-from matching.keys.stage import MERGED, RETIRED, SPLIT
+from matching.keys.events import MERGED, RETIRED, SPLIT
 from matching.policy.plan import Plan
 from matching.scoring.rules import MERGE
 from matching.sources.intake import by_source

@@ -1,6 +1,5 @@
 """From links to clusters: components, then profile clustering, guards and decisions."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,8 +11,10 @@ from matching.clusters.guards import DECISION
 from matching.clusters.refinement import APART, TOGETHER, Refinement, refine
 from matching.clusters.stage.components import components
 from matching.columns import RECORD
-from matching.engines.frames import Hold, joinable, union, whole_groups
+from matching.engines.frames import Hold, joinable, union
+from matching.engines.grouping import map_groups
 from matching.engines.sql import CLUSTER_SIZE, COMPONENT, PIVOT
+from matching.errors import EngineError
 from matching.scoring.rules import MERGE
 
 _REFINED = pa.schema(
@@ -108,20 +109,16 @@ def _refine(
     members = records.select(RECORD, *refinement.columns).join(of(RECORD), RECORD)
     inside = edges.join(of("left"), "left")
 
-    def by_component(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in whole_groups(batches, "component"):
-            own = table.filter(pc.is_valid(table[RECORD])).sort_by(RECORD)
-            # A steward's "apart" may name a record of another component, where it is kept anyway.
-            links = table.filter(pc.is_in(table["right"], own[RECORD].combine_chunks()))
-            pivots, changes = refine(refinement, own, links)
-            rows = pa.table(
-                {"left": pivots["record"], "right": pivots["pivot"], "component": own["component"]}
-            )
-            yield from pa.concat_tables(
-                [_REFINED.empty_table(), rows, changes], promote_options="default"
-            ).to_batches()
+    def by_component(table: pa.Table) -> pa.Table:
+        own = table.filter(pc.is_valid(table[RECORD])).sort_by(RECORD)
+        links = table.filter(pc.is_null(table[RECORD]))
+        is_inside = pc.is_in(links["right"], own[RECORD].combine_chunks())
+        # Only a steward's "apart" may name a record of another component, where it holds anyway.
+        if not pc.all(pc.or_(is_inside, pc.equal(links["action"], APART)), min_count=0).as_py():
+            raise EngineError("The engine split a component between two tasks.")
+        pivots, changes = refine(refinement, own, links.filter(is_inside))
+        rows = {"left": pivots["record"], "right": pivots["pivot"], "component": own["component"]}
+        parts = [_REFINED.empty_table(), pa.table(rows), changes]
+        return pa.concat_tables(parts, promote_options="default")
 
-    grouped = union([members, inside]).repartition("component").sortWithinPartitions("component")
-    return grouped.mapInArrow(
-        by_component, ", ".join(f"`{name}` string" for name in _REFINED.names)
-    )
+    return map_groups(union([members, inside]), "component", by_component, _REFINED)

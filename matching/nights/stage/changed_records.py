@@ -15,7 +15,7 @@ from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection
 from matching.engines.sql import PENDING
 from matching.nights.stage.index import Index
 from matching.policy.plan import Matching
-from matching.windows.stage.window_counts import Survey, memberships, survey_windows
+from matching.windows.stage.window_counts import WindowCounts, count_windows, memberships
 
 FULL, PARTIAL, EXCLUSIVE, UNMATCHED = SCOPES = ("full", "partial", "exclusive", "none")
 
@@ -28,7 +28,7 @@ class Work:
     """
 
     records: DataFrame
-    survey: Survey
+    window_counts: WindowCounts
     dirty: Selection
     pending: Selection = NOTHING
     settles_all: bool = True
@@ -39,7 +39,7 @@ def all_work(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> 
     marked = _linked_columns(records, matching).withColumn("fresh", F.lit(compared))
     return Work(
         marked,
-        survey_windows(marked, matching, hold),
+        count_windows(marked, matching, hold),
         EVERYTHING,
         NOTHING if compared else EVERYTHING,
         compared,
@@ -57,23 +57,27 @@ def nights_work(
     known = index.changed_rows if dirty is index.changed else None
     compared = NOTHING if scope == UNMATCHED else dirty
     mates = _window_mates(records, compared, None if scope == UNMATCHED else known, matching, hold)
-    survey = survey_windows(mates, matching, hold, scope == EXCLUSIVE)
+    window_counts = count_windows(mates, matching, hold, scope == EXCLUSIVE)
 
-    shaken = _in_irregular_windows(mates, survey, matching, hold)
+    shaken = _in_irregular_windows(mates, window_counts, matching, hold)
     if any_irregular:
         former = _window_mates(stored, dirty | index.deleted, None, matching, hold)
         shaken |= _in_irregular_windows(
-            former, survey_windows(former, matching, hold), matching, hold
+            former, count_windows(former, matching, hold), matching, hold
         )
     if scope != FULL:
         return Work(
-            mates, survey, dirty, stale | shaken | (NOTHING if scope == PARTIAL else dirty), False
+            mates,
+            window_counts,
+            dirty,
+            stale | shaken | (NOTHING if scope == PARTIAL else dirty),
+            False,
         )
     if shaken:
         dirty |= shaken
         mates = _window_mates(records, dirty, None, matching, hold)
-        survey = survey_windows(mates, matching, hold)
-    return Work(mates, survey, dirty)
+        window_counts = count_windows(mates, matching, hold)
+    return Work(mates, window_counts, dirty)
 
 
 def _window_mates(
@@ -90,16 +94,15 @@ def _window_mates(
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:
     """Only what linking reads, so that no column of the user's can clash with a stage's own."""
     windows = [window_column(position) for position in range(len(matching.pass_names))]
-    compared = dict.fromkeys([*matching.linking.columns, *matching.refinement.conflicts.values()])
-    return records.select(RECORD, *compared, *windows)
+    return records.select(RECORD, *matching.identifying_columns, *windows)
 
 
 def _in_irregular_windows(
-    records: DataFrame, survey: Survey, matching: Matching, hold: Hold
+    records: DataFrame, window_counts: WindowCounts, matching: Matching, hold: Hold
 ) -> Selection:
-    if survey.is_regular:
+    if window_counts.is_regular:
         return NOTHING
-    members = Selection.of(survey.irregular, hold).keep(
+    members = Selection.of(window_counts.irregular, hold).keep(
         memberships(records, matching, RECORD), "window"
     )
     return Selection.of(members.select(RECORD).distinct(), hold)

@@ -1,6 +1,6 @@
 """What each pass and rule would have made alone, and how firmly each cluster holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from matching.clusters.guards import DECISION
 from matching.columns import RECORD, window_column
-from matching.engines.frames import union, whole_groups
+from matching.engines.frames import union
+from matching.engines.grouping import map_groups
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.lookup.stage.shapes import clustered_links
 from matching.report import contributions as kernel
@@ -47,12 +47,10 @@ def contributions(snapshot: Snapshot) -> Contributions:
     links = clustered_links(snapshot).where(F.col("action") == MERGE)
     links = links.withColumn("rule", F.when(~F.col("reason").eqNullSafe(DECISION), F.col("rule")))
 
-    def by_cluster(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in whole_groups(iter(batches), "match_key"):
-            yield pa.RecordBatch.from_pylist(list(_weigh(linking, table)), _FOUND)
+    def by_cluster(table: pa.Table) -> pa.Table:
+        return pa.Table.from_pylist(list(_weigh(linking, table)), _FOUND)
 
-    grouped = union([members, links]).repartition("match_key").sortWithinPartitions("match_key")
-    found = grouped.mapInArrow(by_cluster, from_arrow_schema(_FOUND))
+    found = map_groups(union([members, links]), "match_key", by_cluster, _FOUND)
     totals = [F.sum(name).alias(name) for name in _SUMS]
     totals += [F.min("least").alias("least"), F.max("greatest").alias("greatest")]
     weak = F.when(F.col("finder").isNull(), F.struct("margin", "match_key"))

@@ -1,26 +1,36 @@
 """Ships each record to its windows, scores the pairs there, and unites the links of all passes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from matching.columns import RECORD, window_column
-from matching.engines.frames import Hold, joinable, union, whole_groups
-from matching.engines.sql import null
+from matching.engines.frames import Hold, joinable, union
+from matching.engines.grouping import map_groups, map_shuffled_groups
+from matching.errors import EngineError
 from matching.policy.plan import Matching
-from matching.scoring.in_windows import LINKS, Linking, WindowScorer
+from matching.scoring.in_windows import LINKS, WindowScorer
+from matching.scoring.strongest import NAMED_LINKS, named_links, strongest_links
 from matching.windows.stage.layout import lay_out
-from matching.windows.stage.window_counts import Survey, memberships, signature, window_numbers
+from matching.windows.stage.window_counts import (
+    WindowCounts,
+    memberships,
+    signature,
+    window_numbers,
+)
+
+# Beside its links a task reports, in one more row for each table, the work that it did: the pairs
+# that it met in whole windows, the records of its neighbourhoods, and each pass's scored pairs.
+_WORK_DONE = pa.field("work_done", pa.list_(pa.int64()))
 
 
 @dataclass(frozen=True)
 class Linked:
-    """`links`: left, right, pass, rule, threshold, score, scored_action, action, reason."""
+    """`links` has the columns of `NAMED_LINKS`; `scored` the pairs that each pass scored."""
 
     links: DataFrame
     count: int
@@ -28,106 +38,92 @@ class Linked:
 
 
 def link(
-    records: DataFrame, matching: Matching, survey: Survey, hold: Hold, exclusive: bool = False
+    records: DataFrame,
+    matching: Matching,
+    counts: WindowCounts,
+    hold: Hold,
+    exclusive: bool = False,
 ) -> Linked:
     """In: prepared records with `fresh`. Out: the links that have a fresh record."""
-    linking = matching.linking
-    numbers = [
-        window_numbers(records, n).alias(window_column(n)) for n in range(len(linking.passes))
-    ]
-    guarded = [
-        name for name in matching.refinement.conflicts.values() if name not in linking.columns
-    ]
+    linking, pass_names = matching.linking, matching.pass_names
+    numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
+    guarded = [name for name in matching.identifying_columns if name not in linking.columns]
     members = memberships(records, matching, RECORD, "fresh", *linking.columns, *guarded, *numbers)
-    found = []
-    if survey.crowds is not None:
-        members, followers = _without_followers(members, matching, survey, exclusive)
-        found.append(followers)
-    irregular = survey.irregular_numbers()
-    for laid_out in lay_out(members.drop(*guarded), linking, survey):
-        found.append(_score(laid_out, linking, irregular, exclusive))
-    best = hold(_strongest(union(found), linking))
-    # Tasks report their counts in rows that have no left record.
-    counts = best.groupBy(F.when(F.col("left").isNull(), F.col("pass")).alias("pass"))
-    totals = {row[0]: row[1] for row in counts.agg(F.sum(F.coalesce("scored", F.lit(1)))).collect()}
-    scored = {name: int(totals.get(n, 0)) for n, name in enumerate(matching.pass_names)}
-    return Linked(
-        _named(best.where(F.col("left").isNotNull()), matching), int(totals.get(None, 0)), scored
-    )
+    members, followers = _without_followers(members, matching, counts, exclusive)
+    laid_out = lay_out(members.drop(*guarded), linking, counts)
+
+    def finish(links: pa.Table) -> pa.Table:
+        united = strongest_links(linking, links) if len(linking.rules) > 1 else links
+        return named_links(linking, pass_names, united)
+
+    def unite(links: pa.Table) -> pa.Table:
+        return named_links(linking, pass_names, strongest_links(linking, links))
+
+    # Then a pair is scored in its first window alone, and its links need no shuffle to meet.
+    is_scored_once = counts.is_regular and len(set(linking.passes)) == 1
+    found = hold(_score(laid_out, matching, counts, exclusive, finish if is_scored_once else None))
+    count, scored = _checked_work(found, counts)
+    links = found.where(F.col(_WORK_DONE.name).isNull()).drop(_WORK_DONE.name)
+    if not is_scored_once:
+        links = hold(map_groups(union([links, *followers]), "left", unite, NAMED_LINKS))
+        count = links.count()
+    return Linked(links, count, scored)
 
 
 def _without_followers(
-    members: DataFrame, matching: Matching, survey: Survey, exclusive: bool
-) -> tuple[DataFrame, DataFrame]:
-    """A crowd's leader stays in the window; the others are linked to it and leave."""
-    assert survey.crowds is not None
-    crowds = survey.crowds.select(
+    members: DataFrame, matching: Matching, counts: WindowCounts, exclusive: bool
+) -> tuple[DataFrame, list[DataFrame]]:
+    """A crowd's leader stays in the window; the others leave it, and get `LINKS` to the leader."""
+    if counts.crowds is None:
+        return members, []
+    crowds = counts.crowds.select(
         "window", "signature", "leader", "leader_fresh", "rule", "threshold", "score"
     )
     signed = members.withColumn("signature", signature(matching))
     joined = signed.join(joinable(crowds, crowds.count()), ["window", "signature"], "left")
     follows = F.coalesce(F.col("leader") != F.col(RECORD), F.lit(False))
     in_scope = "fresh != leader_fresh" if exclusive else "fresh OR leader_fresh"
-    links = (
-        joined.where(follows)
-        .where(in_scope)
-        .selectExpr("leader AS left", f"{RECORD} AS right", *LINKS.names[2:])
-    )
-    return joined.where(~follows).select(*members.columns), links
+    ends = [F.col("leader").alias("left"), F.col(RECORD).alias("right")]
+    links = joined.where(follows).where(in_scope).select(*ends, *LINKS.names[2:])
+    return joined.where(~follows).select(*members.columns), [links]
 
 
 def _score(
-    laid_out: DataFrame, linking: Linking, irregular: np.ndarray | None, exclusive: bool
+    laid_out: dict[str, DataFrame],
+    matching: Matching,
+    counts: WindowCounts,
+    exclusive: bool,
+    finish: Callable[[pa.Table], pa.Table] | None,
 ) -> DataFrame:
-    def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        scored = np.zeros(len(linking.passes), np.int64)
-        for table in whole_groups(batches, "unit"):
-            scorer = WindowScorer(linking, table, irregular, exclusive)
-            yield from scorer.links()
-            scored += scorer.scored
-        counts = [
-            {"right": str(n), "pass": n, "score": float(count)} for n, count in enumerate(scored)
-        ]
-        yield pa.RecordBatch.from_pylist(counts, LINKS)
+    """Out: `LINKS`, or `NAMED_LINKS` as `finish` makes them; and the rows of `work_done`."""
+    linking, irregular = matching.linking, counts.irregular_numbers()
+    schema = (NAMED_LINKS if finish else LINKS).append(_WORK_DONE)
 
-    return laid_out.mapInArrow(score, from_arrow_schema(LINKS))
-
-
-def _of_threshold(linking: Linking, attribute: str) -> Column:
-    by_rule = [
-        F.array(*(F.lit(getattr(one, attribute)) for one in rule.thresholds))
-        for rule in linking.rules
-    ]
-    return F.get(F.get(F.array(*by_rule), F.col("rule")), F.col("threshold"))
-
-
-def _strongest(links: DataFrame, linking: Linking) -> DataFrame:
-    """One row for a pair: the strongest action, the higher score, the earlier rule and pass."""
-    strength = _of_threshold(linking, "strength")
-    best = F.min(F.struct(strength, -F.col("score"), "rule", "threshold", "score"))
-    passes = len(linking.passes)
-    return (
-        links.groupBy("left", "right")
-        .agg(
-            best.alias("best"),
-            (F.min(F.coalesce(strength, F.lit(0)) * passes + F.col("pass")) % passes).alias("pass"),
-            F.sum(F.when(F.col("left").isNull(), F.col("score"))).alias("scored"),
+    def score(rows: pa.Table) -> pa.Table:
+        scorer = WindowScorer(linking, rows, irregular, exclusive)
+        links = pa.Table.from_batches(list(scorer.links()), LINKS)
+        links = finish(links) if finish else links
+        done = [scorer.pairs_met, scorer.neighbours_met, *scorer.scored.tolist()]
+        return pa.concat_tables(
+            [
+                links.append_column(_WORK_DONE, pa.nulls(len(links), _WORK_DONE.type)),
+                pa.Table.from_pylist([{_WORK_DONE.name: done}], schema),
+            ]
         )
-        .select("left", "right", "pass", "best.rule", "best.threshold", "best.score", "scored")
-    )
+
+    return union(map_shuffled_groups(rows, key, score, schema) for key, rows in laid_out.items())
 
 
-def _named(links: DataFrame, matching: Matching) -> DataFrame:
-    linking = matching.linking
-    action = _of_threshold(linking, "action")
-    return links.select(
-        "left",
-        "right",
-        F.array(*map(F.lit, matching.pass_names))[F.col("pass")].alias("pass"),
-        F.get(F.array(*(F.lit(rule.name) for rule in linking.rules)), F.col("rule")).alias("rule"),
-        "score",
-        action.alias("action"),
-        _of_threshold(linking, "name").alias("threshold"),
-        action.alias("scored_action"),
-        null().alias("reason"),
-    )
+def _checked_work(found: DataFrame, counts: WindowCounts) -> tuple[int, dict[str, int]]:
+    """The number of links and each pass's scored pairs, once all that was counted has been met."""
+    done = F.col(_WORK_DONE.name)
+    sums = [F.coalesce(F.sum(done[n]), F.lit(0)) for n in range(2 + len(counts.passes))]
+    totals = found.agg(F.count("*") - F.count(done), *sums).collect()[0]
+    links, pairs, neighbours, *scored = totals
+    expected = np.sum([(one.whole_pairs, one.neighbours) for one in counts.passes.values()], axis=0)
+    if [pairs, neighbours] != expected.tolist():
+        raise EngineError(
+            f"The windows hold {expected[0]:,} pairs and {expected[1]:,} records in "
+            f"neighbourhoods, but the engine brought {pairs:,} and {neighbours:,} to be scored."
+        )
+    return links, dict(zip(counts.passes, scored, strict=True))

@@ -42,9 +42,12 @@ def forecast(policy: Policy, inputs: Sequence[Input], hold: Hold) -> Forecast:
     matching = index.plan.main
     work = all_work(index.records, matching, FULL, hold)
     passes = {}
-    for position, (name, count) in enumerate(work.survey.passes.items()):
+    for position, (name, count) in enumerate(work.window_counts.passes.items()):
         largest = name_windows(
-            work.records, matching, work.survey.windows.where(f"pass = {position}"), _NAMED_WINDOWS
+            work.records,
+            matching,
+            work.window_counts.windows.where(f"pass = {position}"),
+            _NAMED_WINDOWS,
         )
         passes[name] = PassForecast(
             count.windows,

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from matching.columns import RECORD
 from matching.engines.frames import MOST_BROADCAST_ROWS, joinable, union
 from matching.scoring.in_windows import Linking
-from matching.windows.stage.window_counts import Survey, has_several
+from matching.windows.stage.window_counts import WindowCounts, has_several
 
 _PAIRS_OF_A_STRIP = 3_000_000
 _MOST_STRIPS = 64
@@ -19,15 +19,17 @@ _RECORDS_OF_A_TASK = 350_000
 _NEIGHBOUR_COST = 10
 
 
-def lay_out(members: DataFrame, linking: Linking, survey: Survey) -> list[DataFrame]:
-    """In: a row for each record in each window. Out: frames sorted for `WindowScorer`, with
-    unit, probes and neighbourhood.
+def lay_out(
+    members: DataFrame, linking: Linking, window_counts: WindowCounts
+) -> dict[str, DataFrame]:
+    """In: a row for each record in each window. Out: frames with the columns that
+    `WindowScorer` needs, each under the column by which it has been shuffled.
     """
-    counts = survey.passes.values()
+    counts = window_counts.passes.values()
     work = sum(one.pairs * (_NEIGHBOUR_COST if one.oversized else 1) for one in counts)
     records = sum(one.records for one in counts)
     tasks = max(1, ceil(work / _PAIRS_OF_A_TASK), ceil(records / _RECORDS_OF_A_TASK))
-    regular = survey.windows.where("pairs > 0 AND NOT oversized")
+    regular = window_counts.windows.where("pairs > 0 AND NOT oversized")
     several = any(has_several(members, position) for position in range(len(linking.passes)))
     small = _without_twins(regular.where(f"pairs <= {_PAIRS_OF_A_STRIP}"), linking, several)
     whole = _whole(members, small, sum(one.windows for one in counts), tasks)
@@ -38,35 +40,39 @@ def lay_out(members: DataFrame, linking: Linking, survey: Survey) -> list[DataFr
         big = regular.where(f"pairs > {_PAIRS_OF_A_STRIP}").selectExpr("window", strips)
         divided.append(_strips(members.join(joinable(big, work // _PAIRS_OF_A_STRIP), "window")))
     if oversized := sum(one.oversized for one in counts):
-        huge = survey.windows.where("pairs > 0 AND oversized").select("window")
+        huge = window_counts.windows.where("pairs > 0 AND oversized").select("window")
         divided.append(_stretches(members.join(joinable(huge, oversized), "window"), linking))
     if not divided:
-        return [whole]
-    spread = union(divided).repartition(tasks, "unit")
-    return [whole, spread.sortWithinPartitions("unit", "order").drop("order")]
+        return {"window": whole}
+    spread = union(divided).withColumn("copies", F.lit(1))
+    return {"window": whole, "unit": spread.repartition(tasks, "unit")}
 
 
 def _without_twins(windows: DataFrame, linking: Linking, several: bool) -> DataFrame:
     """Duplicates often fill a window of every pass. Only the first has anything to score."""
     rule_sets = ", ".join(str(linking.passes.index(own)) for own in linking.passes)
-    alike = [f"array({rule_sets})[pass]", "if(crowded, window, 0)", "roster", "lowest"]
+    alike = [f"get(array({rule_sets}), pass)", "if(crowded, window, 0)", "roster", "lowest"]
     # First as the scorer has it: by pass, then by number.
     order = F.struct("pass", "window") if several else F.col("pass")
     twins = windows.groupBy(*map(F.expr, alike))
-    return twins.agg(F.min_by("window", order).alias("window")).select("window")
+    first = twins.agg(F.min_by("window", order).alias("window"), F.count("*").alias("copies"))
+    return first.select("window", "copies")
 
 
 def _whole(members: DataFrame, windows: DataFrame, count: int, tasks: int) -> DataFrame:
     if count <= MOST_BROADCAST_ROWS:
-        placed = members.join(F.broadcast(windows), "window", "left_semi").repartition(
-            tasks, "window"
-        )
+        placed = members.join(F.broadcast(windows), "window")
     else:
-        # One shuffle serves both the join and the layout.
+        # Spark sees that the join's shuffle serves the layout too.
         wanted = windows.repartition(tasks, "window").hint("shuffle_hash")
-        placed = members.repartition(tasks, "window").join(wanted, "window", "left_semi")
-    ordered = placed.sortWithinPartitions("window", F.desc("fresh"))
-    return ordered.selectExpr("*", "window AS unit", "fresh AS probes", "false AS neighbourhood")
+        placed = members.repartition(tasks, "window").join(wanted, "window")
+    return placed.repartition(tasks, "window").selectExpr(
+        "*",
+        "window AS unit",
+        "if(fresh, 0, 1) AS order",
+        "fresh AS probes",
+        "false AS neighbourhood",
+    )
 
 
 def _strips(members: DataFrame) -> DataFrame:

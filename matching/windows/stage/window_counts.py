@@ -22,23 +22,27 @@ _MOST_NAMED_IRREGULAR = 100_000
 
 @dataclass(frozen=True)
 class PassCount:
+    """`whole_pairs` are those of windows compared whole; `neighbours` the others' records."""
+
     windows: int = 0
     records: int = 0
     pairs: int = 0
     largest: int = 0
     oversized: int = 0
     uncompared: int = 0
+    whole_pairs: int = 0
+    neighbours: int = 0
 
 
 @dataclass(frozen=True)
-class WindowCount:
+class NamedWindow:
     pass_name: str
     key: str
     records: int
 
 
 @dataclass(frozen=True)
-class Survey:
+class WindowCounts:
     """`windows`: window, pass, size, fresh, pairs, oversized, crowded; a crowd counts as one.
     Windows of equal roster and lowest hold the same records.
 
@@ -100,16 +104,16 @@ def memberships(records: DataFrame, matching: Matching, *kept: str | Column) -> 
 
 def signature(matching: Matching) -> Column:
     """Equal for records that no rule or guard can tell apart."""
-    names = [*matching.linking.columns, *matching.refinement.conflicts.values()]
+    names = matching.identifying_columns
     values = [F.coalesce(F.col(name).cast("string"), F.lit("")) for name in names]
     if matching.refinement.duplicate_free:
         values.append(source_of())
-    return F.unhex(F.md5(F.concat_ws("\x00", *values)))
+    return F.sha2(F.concat_ws("\x00", *values), 256)
 
 
-def survey_windows(
+def count_windows(
     records: DataFrame, matching: Matching, hold: Hold, exclusive: bool = False
-) -> Survey:
+) -> WindowCounts:
     """In: prepared records with `fresh`. Only windows that hold a fresh record are counted."""
     hashed = records.withColumn("member", F.xxhash64(RECORD))
     counted = memberships(hashed, matching, "fresh", "member").groupBy("window", "pass")
@@ -120,16 +124,18 @@ def survey_windows(
         F.min("member").alias("lowest"),
     )
     sizes = hold(sizes.where("size > 1 AND fresh > 0"))
-    survey = _survey(sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive)
-    if all(one.largest <= LARGEST_CLIQUE for one in survey.passes.values()):
-        return survey
-    most_large = sum(one.records for one in survey.passes.values()) // LARGEST_CLIQUE
+    window_counts = _window_counts(
+        sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive
+    )
+    if all(one.largest <= LARGEST_CLIQUE for one in window_counts.passes.values()):
+        return window_counts
+    most_large = sum(one.records for one in window_counts.passes.values()) // LARGEST_CLIQUE
     large = Selection.counted(
         sizes.where(F.col("size") > LARGEST_CLIQUE).select("window"), most_large
     )
     crowds = _crowds(records, large, matching, hold)
     if crowds is None:
-        return survey
+        return window_counts
     followers = crowds.groupBy("window").agg(
         F.sum(F.col("members") - 1).alias("followers"),
         F.sum(F.col("fresh_members") - F.col("leader_fresh").cast("int")).alias("fresh_followers"),
@@ -143,13 +149,13 @@ def survey_windows(
         "fresh - coalesce(fresh_followers, 0) AS fresh",
         "followers IS NOT NULL AS crowded",
     )
-    return _survey(hold(reduced), crowds, matching, exclusive)
+    return _window_counts(hold(reduced), crowds, matching, exclusive)
 
 
 def name_windows(
     records: DataFrame, matching: Matching, windows: DataFrame, most: int
-) -> list[WindowCount]:
-    """The largest of some surveyed windows, with their keys. Keys are made of record values."""
+) -> list[NamedWindow]:
+    """The largest of some counted windows, with their keys. Keys are made of record values."""
     rows = windows.orderBy(F.desc("size"), "window").limit(most).collect()
     keys: dict[int, str] = {}
     for position in {row["pass"] for row in rows}:
@@ -161,7 +167,7 @@ def name_windows(
         wanted = numbered.where(F.col("window").isin([row["window"] for row in rows]))
         keys |= {row["window"]: show_key(row["key"]) for row in wanted.distinct().collect()}
     return [
-        WindowCount(matching.pass_names[row["pass"]], keys[row["window"]], row["size"])
+        NamedWindow(matching.pass_names[row["pass"]], keys[row["window"]], row["size"])
         for row in rows
     ]
 
@@ -170,9 +176,9 @@ def has_several(records: DataFrame, position: int) -> bool:
     return isinstance(records.schema[window_column(position)].dataType, T.ArrayType)
 
 
-def _survey(
+def _window_counts(
     sizes: DataFrame, crowds: DataFrame | None, matching: Matching, exclusive: bool
-) -> Survey:
+) -> WindowCounts:
     limits, near = ", ".join(map(str, matching.max_windows)), matching.linking.neighbours
     across = "fresh * (size - fresh)"
     every = across if exclusive else f"{across} + fresh * (fresh - 1) DIV 2"
@@ -180,7 +186,7 @@ def _survey(
     neighbouring = f"{reach} * size - {reach} * ({reach} + 1) DIV 2"
     windows = sizes.selectExpr(
         "*",
-        f"size > array({limits})[pass] AS oversized",
+        f"size > get(array({limits}), pass) AS oversized",
         f"{every} AS possible",
         f"least({every}, {neighbouring}, 2 * {near} * fresh) AS nearby",
     ).selectExpr("*", "if(oversized, nearby, possible) AS pairs")
@@ -191,12 +197,14 @@ def _survey(
         "max(size)",
         "count_if(oversized)",
         "sum(possible - pairs)",
+        "sum(if(oversized, 0, pairs))",
+        "sum(if(oversized AND pairs > 0, size, 0))",
     ]
     found = {
         row[0]: PassCount(*row[1:])
         for row in windows.groupBy("pass").agg(*map(F.expr, totals)).collect()
     }
-    return Survey(
+    return WindowCounts(
         windows,
         crowds,
         {name: found.get(n, PassCount()) for n, name in enumerate(matching.pass_names)},
@@ -234,12 +242,12 @@ def _crowds(
     kept = [*keys, "members", "fresh_members", "leader", "leader_fresh"]
     scored = score_pairs(leaders.select("*", *other_side(linking)), linking, kept, by_pass=True)
     merging = [
-        F.struct(F.lit(number).alias("rule"), F.lit(position).alias("threshold"))
+        f"(rule = {number} AND threshold = {position})"
         for number, rule in enumerate(linking.rules)
         for position, threshold in enumerate(rule.thresholds)
         if threshold.action == MERGE
     ]
     if not merging:
         return None
-    crowds = hold(scored.where(F.struct("rule", "threshold").isin(merging)))
+    crowds = hold(scored.where(" OR ".join(merging)))
     return None if crowds.isEmpty() else crowds

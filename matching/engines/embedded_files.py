@@ -1,0 +1,60 @@
+"""The embedded engine's private folder: held frames, and plain names for unusual paths."""
+
+import atexit
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import weakref
+from functools import cache
+from pathlib import Path
+
+import psutil
+from pyspark.sql import DataFrame
+
+_PREFIX = "matchlake-held-"
+_PLAIN_PATH = re.compile(r"[\w./\\:=-]*", re.ASCII)
+# A held frame is read back within seconds, so writing it fast matters and its size does not.
+_QUICK_PARQUET = {
+    "compression": "uncompressed",
+    "dictionary_enabled": "false",
+    "statistics_enabled": "none",
+}
+
+
+def hold_in_files(frame: DataFrame) -> DataFrame:
+    """Computes a frame once. Its files go when no frame reads them any more."""
+    folder = tempfile.mkdtemp(dir=_private_folder())
+    frame.write.options(**_QUICK_PARQUET).parquet(f"{folder}/", mode="append")
+    reader = frame.sparkSession.read
+    # Sail writes no file for a frame with no rows.
+    held = (reader if os.listdir(folder) else reader.schema(frame.schema)).parquet(f"{folder}/")
+    weakref.finalize(held._plan, shutil.rmtree, folder, ignore_errors=True)
+    return held
+
+
+def plain_path(path: str) -> str:
+    """A link stands in for a path with characters that Sail would read as a URL or a pattern."""
+    if _PLAIN_PATH.fullmatch(path):
+        return path
+    link = _private_folder() / hashlib.sha256(os.fsencode(path)).hexdigest()
+    if not link.is_symlink():
+        link.symlink_to(path)
+    return str(link)
+
+
+def clear_abandoned_folders() -> None:
+    """Held frames are record values, so those of a process that was killed must not stay."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@cache
+def _private_folder() -> Path:
+    clear_abandoned_folders()
+    folder = tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

@@ -1,0 +1,94 @@
+"""Delta tables on the embedded engine: Sail reads and writes rows, and delta-rs does the rest."""
+
+import math
+from pathlib import Path
+
+from deltalake import CommitProperties, DeltaTable, TableFeatures, Transaction, write_deltalake
+from deltalake.exceptions import DeltaError
+from pyspark.sql import DataFrame, SparkSession
+
+from matching.engines.embedded_files import plain_path
+from matching.engines.grouping import plain_table
+from matching.errors import NeedsSparkError
+from matching.store.delta import (
+    CATALOG_PREFIX,
+    MAPPING,
+    PROPERTIES,
+    WRITER_ID,
+    DeltaTables,
+    needs_mapping,
+)
+
+
+class EmbeddedDeltaTables(DeltaTables):
+    def __init__(self, spark: SparkSession, location: str) -> None:
+        if location.startswith(CATALOG_PREFIX):
+            raise NeedsSparkError("the store is in a catalog")
+        super().__init__(spark, location)
+        if not self.folder:
+            raise NeedsSparkError("the store is not a local folder")
+
+    def read(self, name: str, version: int | None = None) -> DataFrame:
+        # Sail loads the table anew for each action, so an open version could differ between two.
+        pinned = self.version(name) if version is None else version
+        return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(pinned))
+
+    def replace(self, name: str, frame: DataFrame) -> None:
+        is_new = not self.exists(name)
+        if not is_new and "timestamp_ntz" in frame.schema.simpleString():
+            self._allow_local_timestamps(name)
+        mapping = MAPPING if is_new and needs_mapping(frame.schema) else {}
+        self._write(name, frame, "overwrite", overwriteSchema="true", **mapping)
+
+    def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
+        self._write(name, frame, mode, **options)
+
+    def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
+        rows = plain_table(frame.toArrow())
+        # With no retries, the commit fails unless it directly follows the version looked at here.
+        once = CommitProperties(
+            max_commit_retries=0, app_transactions=[Transaction(WRITER_ID, number)]
+        )
+        while True:
+            known = self._table(name) if self.exists(name) else None
+            if known and (known.transaction_version(WRITER_ID) or 0) >= number:
+                return False
+            seen = known.version() if known else -1
+            try:
+                write_deltalake(  # type: ignore[call-overload]
+                    known or Path(self.path(name)),
+                    rows,
+                    mode=mode if known else "error",
+                    configuration=None if known else PROPERTIES,
+                    commit_properties=once,
+                )
+                return True
+            except DeltaError:
+                if not self.exists(name) or self.version(name) == seen:
+                    raise
+
+    def compact(self, name: str) -> None:
+        self._table(name).optimize.compact()
+
+    def vacuum(self, names: list[str], hours: float) -> None:
+        for name in names:
+            self._table(name).vacuum(
+                math.ceil(hours), dry_run=False, enforce_retention_duration=False, full=True
+            )
+
+    def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:
+        Path(self.path(name)).mkdir(parents=True, exist_ok=True)
+        frame.write.save(self._for_sail(name), "delta", mode, **PROPERTIES, **options)
+
+    def _allow_local_timestamps(self, name: str) -> None:
+        table = self._table(name)
+        if "timestampNtz" not in (table.protocol().reader_features or ()):
+            table.alter.add_feature(
+                TableFeatures.TimestampWithoutTimezone, allow_protocol_versions_increase=True
+            )
+
+    def _table(self, name: str) -> DeltaTable:
+        return DeltaTable(Path(self.path(name)))
+
+    def _for_sail(self, name: str) -> str:
+        return f"{plain_path(self.root)}/{name}"
