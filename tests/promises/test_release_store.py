@@ -1,0 +1,93 @@
+"""A store that the last release wrote opens whole, and goes on working."""
+
+import json
+import shutil
+
+import pytest
+
+import matching
+from tests.promises import release_store
+from tests.promises.release_store import ARCHIVE, CONTENTS, SECOND_NIGHT, frames
+from tests.stores import events_in, files_of, groups, keys_in, read
+
+HOUSEHOLDS = "1 2 w1 | 3 w2 | 4 w7 | 5 w4 | 6 | 7 | w3 | w5 | w6"
+NEWCOMER = {"web": ["w8|Zoe|MULLER|18 Oak Ave.||1988-11-23|2024-04-01"]}
+UPGRADED = "has changed since the last run"
+
+
+@pytest.fixture
+def store(spark, tmp_path):
+    shutil.unpack_archive(ARCHIVE, tmp_path / "store")
+    with matching.open_store(tmp_path / "store", spark) as opened:
+        yield opened
+
+
+def night(store, rows=None, **options):
+    inputs = rows and frames(store.spark, rows)
+    return matching.run(None, inputs, store.location, spark=store.spark, **options)
+
+
+def notices(summary):
+    return [warning for warning in summary.warnings if UPGRADED in warning]
+
+
+def as_texts(rows, columns):
+    return sorted(json.dumps([row[name] for name in columns], sort_keys=True) for row in rows)
+
+
+def test_every_table_and_output_reads_as_the_release_read_it(store):
+    present = release_store.public_contents(store)
+    for name, recorded in json.loads(CONTENTS.read_text()).items():
+        assert recorded["columns"].items() <= present[name]["columns"].items(), name
+        columns = [column for column, kind in recorded["columns"].items() if kind != "timestamp"]
+        assert as_texts(present[name]["rows"], columns) == as_texts(recorded["rows"], columns), name
+    assert [run.records for run in store.runs()] == [14, 14]
+    assert [one.version for one in store.policies()] == [1]
+
+
+def test_the_next_night_prepares_again_keeps_the_keys_and_can_be_rolled_back(store):
+    keys, people = keys_in(store.location), read(store.location, "match_keys")
+    assert groups(keys) == HOUSEHOLDS
+
+    summary = night(store, NEWCOMER, changes=True)
+    assert "prepared, scored and clustered again" in notices(summary)[0]
+    assert summary.changes == {"added": 1, "updated": 0, "deleted": 0}
+    assert keys_in(store.location) == keys | {"w8": keys["3"]}
+    final_keys = {row["record_id"]: row["final_key"] for row in read(store.location, "match_keys")}
+    assert all(final_keys[row["record_id"]] == row["final_key"] for row in people)
+    assert {event for event, *_ in events_in(store.location, 3)} == {"changed"}
+    assert not night(store).published
+
+    store.rollback(2)
+    assert keys_in(store.location) == keys
+    assert notices(night(store, SECOND_NIGHT)), "the rollback brought back the old values"
+    assert keys_in(store.location) == keys
+
+
+def test_a_narrow_scope_compares_no_stored_pair_and_leaves_that_to_the_next_full_run(store):
+    keys = keys_in(store.location)
+    partial = night(store, NEWCOMER, changes=True, scope="partial")
+    assert partial.passes["street"]["scored"] == 2
+    assert "until a run with --scope full" in notices(partial)[0]
+    assert keys_in(store.location) == keys | {"w8": keys["3"]}
+
+    full = night(store)
+    assert "were scored again" in notices(full)[0]
+    assert full.passes["street"]["scored"] > 2
+    assert keys_in(store.location) == keys | {"w8": keys["3"]}
+
+
+def test_match_explain_and_erase_need_no_run_first(store):
+    keys, files = keys_in(store.location), files_of(store.location)
+    found = store.match(frames(store.spark, NEWCOMER)).collect()
+    assert {(row.record_id, row.match_key) for row in found} == {
+        (record, keys["3"]) for record in ("3", "w2", "w8")
+    }
+    explanation = store.explain("1", "w1")
+    assert explanation.together
+    assert explanation.best.score is not None
+    assert files.items() <= files_of(store.location).items()
+
+    store.erase("w2")
+    del keys["w2"]
+    assert keys_in(store.location) == keys
