@@ -9,6 +9,9 @@ RECORD = f"{PREFIX}record"
 RECORD_SEPARATOR = "\x01"
 DEFAULT_SOURCE = "default"
 
+# Where a policy maps its sources, these columns hold each row as it came.
+OWN_PREFIX = f"{PREFIX}own_"
+
 # Joins the values of a multi-valued field, and the parts of a window key.
 VALUE_SEPARATOR = "\x1f"
 
@@ -20,6 +23,15 @@ def record_key(source: str, record_id: str) -> str:
 def split_record_key(key: str) -> tuple[str, str]:
     source, _, record_id = key.partition(RECORD_SEPARATOR)
     return source, record_id
+
+
+def own_column(name: str) -> str:
+    """In hex, so that `own_name` can give back any name exactly."""
+    return f"{OWN_PREFIX}{name.encode().hex()}"
+
+
+def own_name(column: str) -> str:
+    return bytes.fromhex(column.removeprefix(OWN_PREFIX)).decode()
 
 
 def raw_column(field: str) -> str:

@@ -157,8 +157,8 @@ def _work(job: Job, index: Index) -> Work:
             )
         if job.scope != FULL:
             raise MatchlakeError(
-                "The policy's fields, rules or passes, or a column's type, have changed, so the "
-                "stored links no longer hold. Run once with --scope full."
+                "The policy's sources, fields, rules or passes, or a column's type, have changed, "
+                "so the stored links no longer hold. Run once with --scope full."
             )
     return changed_records.all_work(index.records, index.plan.main, job.scope, job.hold)
 

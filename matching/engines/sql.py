@@ -1,11 +1,13 @@
 """Column expressions that the stages share, and the names of the index's own columns."""
 
+from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import PREFIX, RECORD, RECORD_SEPARATOR
 from matching.policy.golden import quoted, same_name
+from matching.policy.mapping import WHITE_SPACE
 
 DIGEST = f"{PREFIX}digest"
 CHANGED_RUN = f"{PREFIX}changed_run"
@@ -16,8 +18,6 @@ PIVOT = f"{PREFIX}pivot"
 CLUSTER_SIZE = f"{PREFIX}cluster_size"
 MATCH_KEY = f"{PREFIX}match_key"
 FINAL_KEY = f"{PREFIX}final_key"
-
-_WHITE_SPACE = " \t\r\n\u00a0\u3000"
 
 
 def born_in(key: str) -> str:
@@ -41,6 +41,16 @@ def find_column(frame: DataFrame, name: str | None) -> str | None:
 
 def type_of(frame: DataFrame, value: Column) -> T.DataType:
     return frame.select(value).schema[0].dataType
+
+
+def why_unusable(frame: DataFrame, expression: str) -> str | None:
+    """The engine's reason, if a user's SQL does not give one value for each of these rows."""
+    try:
+        # A filter admits no aggregate, window or generator, none of which is of one record.
+        _ = frame.where(F.expr(expression).isNull()).schema
+    except (AnalysisException, ParseException) as error:
+        return str(error).strip().splitlines()[0].split("] ", 1)[-1].partition(" SQLSTATE")[0]
+    return None
 
 
 def source_of(record: str = RECORD) -> Column:
@@ -76,7 +86,7 @@ def without_trailing_zeros(decimal: Column) -> Column:
 
 def is_empty(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
-        return value.isNull() | (F.btrim(value, F.lit(_WHITE_SPACE)) == "")
+        return value.isNull() | (F.btrim(value, F.lit(WHITE_SPACE)) == "")
     if isinstance(kind, T.ArrayType | T.MapType):
         return value.isNull() | (F.size(value) == 0)
     if isinstance(kind, T.FloatType | T.DoubleType):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -13,7 +12,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from matching.columns import PREFIX, RECORD, raw_column, state_column
 from matching.engines.frames import Hold, together
-from matching.engines.sql import as_text, column, find_column, type_of, user_columns
+from matching.engines.sql import as_text, column, find_column, type_of, user_columns, why_unusable
 from matching.errors import suggest
 from matching.fields import preparation as kernel
 from matching.fields.preparation import Conventions
@@ -22,7 +21,7 @@ from matching.policy.checks import check_single_values
 from matching.policy.document import Problem
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
-from matching.policy.readers import Reader
+from matching.policy.readers import Reader, time_field
 from matching.sources.intake import by_source, check_ids
 
 _PREPARED = f"{PREFIX}prepared"
@@ -104,6 +103,7 @@ def prepare_and_check(
     The first attempt assumes what is known. Only a source that proves to be day-first, or to use
     decimal commas, costs a second.
     """
+    known = _with_declared_orders(policy, known)
     prepared = hold(prepare(plan, records, known))
     checks = [] if ids_are_checked else [lambda: check_ids(prepared)]
     evidence = together(*checks, lambda: _evidence(plan, prepared))[-1]
@@ -143,6 +143,15 @@ def raw_text(records: DataFrame, spec: Field, reader: Reader) -> Column:
     if isinstance(kind, T.ArrayType):
         return F.transform(_read(records, reader), lambda item: text(item, kind.elementType))
     return text(_read(records, reader), kind)
+
+
+def _with_declared_orders(policy: Policy, known: Conventions) -> Conventions:
+    """A source may say whether its update times have the day first."""
+    sources = policy.settings.sources.items()
+    declared = {name: source.order == "dmy" for name, source in sources if source.order}
+    if not (declared and (field := time_field(policy.settings))):
+        return known
+    return {**known, field: {**known.get(field, {}), **declared}}
 
 
 def _evidence(plan: Plan, prepared: DataFrame) -> dict[str, dict[str, int]]:
@@ -185,11 +194,5 @@ def _check(users: DataFrame, reader: Reader) -> Iterator[Problem]:
             reader.path,
             f'the input has no column "{reader.column}". {suggest(reader.column, users.columns)}',
         )
-    if reader.expression:
-        try:
-            value = F.expr(reader.expression)
-            # A filter admits no aggregate, window or generator, none of which is of one record.
-            _ = users.where(value.isNull()).schema
-        except (AnalysisException, ParseException) as error:
-            reason = str(error).strip().splitlines()[0].partition("] ")[2].partition(" SQLSTATE")[0]
-            yield Problem(reader.path, f'the SQL "{reader.expression}" cannot be used: {reason}')
+    if reader.expression and (reason := why_unusable(users, reader.expression)):
+        yield Problem(reader.path, f'the SQL "{reader.expression}" cannot be used: {reason}')

@@ -19,7 +19,7 @@ PREPARING, SCORING, CLUSTERING = "preparing_code", "scoring_code", "clustering_c
 
 # In the order of the pipeline. Each stamp covers its own files and libraries, and all before it.
 FILES = {
-    PREPARING: ("fields", "windows/keys.py", "columns.py", "engines/sql.py"),
+    PREPARING: ("fields", "windows/keys.py", "columns.py", "engines/sql.py", "sources/mapping.py"),
     SCORING: ("scoring", "windows", "policy/plan.py", "policy/comparisons.py"),
     CLUSTERING: ("clusters", "golden"),
 }

@@ -144,7 +144,7 @@ def _outwards(path: Path) -> list[Path]:
 
 
 def _subject(path: Path) -> str:
-    named = {"fields": "field", "rules": "rule", "passes": "pass"}
+    named = {"fields": "field", "rules": "rule", "passes": "pass", "sources": "source"}
     if len(path) > 1 and path[0] in named:
         return f'{named[str(path[0])]} "{path[1]}": '
     if len(path) > 2 and path[:2] in (("golden", "columns"), ("golden", "strategies")):

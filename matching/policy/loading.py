@@ -13,10 +13,12 @@ from matching.policy.advice import advise
 from matching.policy.checks import check_layout
 from matching.policy.document import Document, Problem, read_document
 from matching.policy.golden_checks import check_golden
+from matching.policy.mapping import mapping_text
 from matching.policy.model import POLICY_FORMAT, Settings
 from matching.policy.plan import Plan, make_plan
 from matching.policy.resources import Resources, read_text
 from matching.policy.rule_checks import check_rules
+from matching.policy.source_checks import check_sources
 from matching.policy.structure import fit
 
 # Each stage depends on its own sections and on those of the stages before it.
@@ -58,7 +60,9 @@ class Policy:
             for module in self.resources.own_modules()
             if module.__file__ and Path(module.__file__).is_file()
         )
-        outside = [sorted(self.resources.files.items()), code]
+        outside: list[Any] = [sorted(self.resources.files.items()), code]
+        if self.settings.sources:
+            outside.append(mapping_text(self.settings))
         return {
             stage: _digest([[sections.get(name) for name in names], outside])
             for stage, names in _SECTIONS_OF_STAGES.items()
@@ -125,6 +129,7 @@ def _checked(text: str, name: str, resources: Resources, overrides: Sequence[str
     settings, problems = fitted.settings, fitted.problems
     if settings and not {("fields",), ("rules",)} & set(fitted.replaced):
         found = (
+            *check_sources(settings),
             *check_layout(settings),
             *check_rules(settings, resources),
             *check_golden(settings, resources),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
@@ -24,6 +24,8 @@ METHODS = (
     "ranked",
 )
 CRITERIA = ("latest", "earliest", "most_complete", "longest", "quality", "pivot")
+# What the id and the update time are called where only `sources` names their columns.
+COMMON_ID, COMMON_TIME = "record_id", "updated_at"
 FUNCTION_NAME = r"^[A-Za-z_][\w.]*:[A-Za-z_]\w*$"
 
 
@@ -43,6 +45,15 @@ def _shorthand(model: Any, expand: Callable[[Any], Any], short: Any = str) -> Be
 
 def _typed(name: Any) -> dict[str, Any]:
     return {} if name is None else {"type": name}
+
+
+def _joining(names: Any) -> dict[str, Any]:
+    return {"join": names if isinstance(names, list) else [names]}
+
+
+def _unless_mapped(key: str) -> Callable[[dict[str, Any]], None]:
+    """For editors: a policy with `sources` may leave this key out."""
+    return lambda schema: schema["required"].remove(key)
 
 
 Text = Annotated[
@@ -71,11 +82,34 @@ class Section(BaseModel):
 class Record(Section):
     """The columns that name a record and date it."""
 
+    model_config = ConfigDict(json_schema_extra=_unless_mapped("id"))
+
     id: str
     source: str | None = None
     updated_at: str | None = None
     order: DateOrder | None = None
     deleted: str | None = None
+
+
+class CommonColumn(Section):
+    """How a source makes a common column: from one of its own, several joined, or SQL."""
+
+    join: tuple[str, ...] = ()
+    separator: Annotated[str, Field(min_length=0)] = " "
+    expression: str | None = Field(default=None, alias="from")
+
+
+ShortCommonColumn = Annotated[CommonColumn, _shorthand(CommonColumn, _joining, str | list[str])]
+
+
+class Source(Section):
+    """One source's own columns, where they are not those of `record` and the fields."""
+
+    id: str | None = None
+    updated_at: str | None = None
+    order: DateOrder | None = None
+    deleted: str | None = None
+    columns: dict[str, ShortCommonColumn] = {}
 
 
 class Valid(Section):
@@ -281,10 +315,11 @@ class Golden(Section):
 class Settings(Section):
     """A Matchlake policy."""
 
-    model_config = ConfigDict(title="Matchlake policy")
+    model_config = ConfigDict(title="Matchlake policy", json_schema_extra=_unless_mapped("record"))
 
     version: Annotated[int, WithJsonSchema({"const": POLICY_FORMAT})]
     record: Record
+    sources: dict[str, Source] = {}
     fields: Annotated[dict[str, ShortFieldRule], Field(min_length=1)]
     rules: Annotated[dict[str, Rule], Field(min_length=1)]
     passes: Annotated[dict[str, Pass], Field(min_length=1)]
@@ -296,6 +331,18 @@ class Settings(Section):
     neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
     max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_common_record(cls, data: Any) -> Any:
+        """Once mapped, every source's id and time stand in columns that `record` names."""
+        sources = data.get("sources") if isinstance(data, dict) else None
+        if not (sources and isinstance(record := data.get("record") or {}, dict)):
+            return data
+        listed = sources.values() if isinstance(sources, dict) else ()
+        is_dated = any(isinstance(one, dict) and one.get("updated_at") for one in listed)
+        common = {"id": COMMON_ID} | ({"updated_at": COMMON_TIME} if is_dated else {})
+        return data | {"record": common | record}
 
     @property
     def all_guards(self) -> dict[tuple[str, ...], Guards]:

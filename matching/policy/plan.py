@@ -11,6 +11,7 @@ from matching.fields.values import Field, standard_values
 from matching.nights.code_stamp import PREPARING, code_stamps
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
+from matching.policy.mapping import mapping_text
 from matching.policy.model import Compare, Guards, Rule, Settings
 from matching.policy.readers import Reader, field_spec, plan_preparation
 from matching.policy.resources import Resources
@@ -41,6 +42,7 @@ class Plan:
     preparation: Preparation
     main: Matching
     final: Matching | None
+    mapping: str
 
     @property
     def rules(self) -> tuple[scoring.Rule, ...]:
@@ -51,7 +53,7 @@ class Plan:
         """Changes when stored records have to be prepared again."""
         read = [(name, one.column, one.expression) for name, one in self.readers.items()]
         code = code_stamps()[PREPARING]
-        return sha256(repr((read, self.preparation, code)).encode()).hexdigest()[:16]
+        return sha256(repr((self.mapping, read, self.preparation, code)).encode()).hexdigest()[:16]
 
     @property
     def frequencies(self) -> list[Frequency]:
@@ -77,7 +79,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         Linking(main_rules, passes, settings.neighbours),
         _refinement(settings.guards, profile),
     )
-    return Plan(readers, preparation, main, _final(settings, rules))
+    return Plan(readers, preparation, main, _final(settings, rules), mapping_text(settings))
 
 
 def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | None:

@@ -32,6 +32,8 @@ _EXPECTED = {
 _STAND_INS: dict[Path, Any] = {
     ("version",): "1",
     ("record",): {"id": "id"},
+    ("sources",): {"?": {}},
+    ("sources", "*"): {"updated_at": "?"},
     ("fields",): {"?": {}},
     ("fields", "*"): {},
     ("rules",): {"?": {}},

@@ -17,11 +17,11 @@ def align(frames: Sequence[DataFrame]) -> list[DataFrame]:
         for name in user_columns(frame):
             found = kinds.setdefault(name.strip().casefold(), (name, []))
             found[1].append(frame.schema[name].dataType)
-    targets = {name: _common_type(types) for name, types in kinds.values()}
+    targets = {name: common_type(types) for name, types in kinds.values()}
     return [_conform(frame, targets) for frame in frames]
 
 
-def _common_type(types: list[T.DataType]) -> T.DataType:
+def common_type(types: list[T.DataType]) -> T.DataType:
     known = {kind.simpleString(): kind for kind in types if not isinstance(kind, T.NullType)}
     kinds = list(known.values())
     if len(kinds) == 1:
@@ -38,14 +38,14 @@ def _conform(frame: DataFrame, targets: dict[str, T.DataType]) -> DataFrame:
     values = []
     for name, target in targets.items():
         own = present.get(name.strip().casefold())
-        value = _convert(column(own), frame.schema[own].dataType, target) if own else null(target)
+        value = convert(column(own), frame.schema[own].dataType, target) if own else null(target)
         # Spark's reasoning about a caller's filter doubles with each alias of a column it names.
         is_as_wanted = own == name and frame.schema[own].dataType == target
         values.append(value if is_as_wanted else value.alias(name))
     return frame.select(*values, *(name for name in frame.columns if name.startswith(PREFIX)))
 
 
-def _convert(value: Column, kind: T.DataType, target: T.DataType) -> Column:
+def convert(value: Column, kind: T.DataType, target: T.DataType) -> Column:
     if kind.simpleString() == target.simpleString():
         return value
     if isinstance(kind, T.NullType) or isinstance(target, T.LongType):

@@ -1,7 +1,6 @@
 """Several inputs as one frame of named records, and the checks on their names."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,9 +20,11 @@ from matching.engines.sql import (
     source_of,
 )
 from matching.errors import MatchlakeError, suggest
-from matching.policy.document import Problem
+from matching.policy.document import Path, Problem
 from matching.policy.loading import Policy
+from matching.policy.mapping import columns_read, deletion_column, id_column
 from matching.sources.alignment import align
+from matching.sources.mapping import check_source, unlisted_source_hint
 
 MOST_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
@@ -53,20 +54,24 @@ def named_records(policy: Policy, one: Input) -> DataFrame:
     """Out: the user's columns, the record key (null if its id is blank) and `DELETED`."""
     if one.deletes:
         return one.frame.withColumn(DELETED, F.lit(True))
-    frame, record = (
-        one.frame if one.frame.columns else _empty(policy, one.frame),
-        policy.settings.record,
-    )
+    frame, settings = one.frame if one.frame.columns else _empty(policy, one), policy.settings
     _check_names(policy, frame, one)
     source = F.lit(one.name or DEFAULT_SOURCE)
-    if find_column(frame, record.source):
-        source = F.coalesce(F.trim(_text_or_null(frame, record.source)), source)
-    named = frame.withColumn(RECORD, record_of(source, _text_or_null(frame, record.id)))
-    marks = find_column(frame, record.deleted)
-    named = named.withColumn(DELETED, _is_deletion(marks) if marks else F.lit(False))
+    if find_column(frame, settings.record.source):
+        source = F.coalesce(F.trim(_text_or_null(frame, settings.record.source)), source)
+    sources = _sources_in(policy, one, frame, source)
+    _check_id_columns(policy, frame, one, sources)
+    ids = {name: find_column(frame, id_column(settings, name)) for name in sources}
+    marks = {name: find_column(frame, deletion_column(settings, name)) for name in sources}
+    record_id = _each_by_its_own(source, ids, lambda own: _text_or_null(frame, own))
+    deleted = _each_by_its_own(source, marks, _is_deletion)
+    named = frame.withColumns({RECORD: record_of(source, record_id), DELETED: deleted})
     if one.is_change_feed:
         named = _last_changes(named)
-    return named.select(*(column(name) for name in named.columns if name != marks))
+    named = named.select(*(column(name) for name in named.columns if name not in marks.values()))
+    for name in sources:
+        check_source(policy, name, named.where(~F.col(DELETED)), one.label)
+    return named
 
 
 def whole_sources(policy: Policy, inputs: Sequence[Input]) -> set[str]:
@@ -126,31 +131,52 @@ def _check_names(policy: Policy, frame: DataFrame, one: Input) -> None:
         name for name, key in zip(frame.columns, folded, strict=True) if folded.count(key) > 1
     ]:
         raise MatchlakeError(f'{one.label}: two columns are named "{twice[0]}". Rename one.')
-    record = policy.settings.record
-    needed = {"id": record.id, "source": None if one.name else record.source}
-    problems = [
-        Problem(
-            ("record", key), f'{one.label} has no column "{name}". {suggest(name, frame.columns)}'
-        )
-        for key, name in needed.items()
-        if name and not find_column(frame, name)
-    ]
-    if problems:
-        raise policy.refuse(problems)
+    source = policy.settings.record.source
+    if source and not (one.name or find_column(frame, source)):
+        message = f'{one.label} has no column "{source}". {suggest(source, frame.columns)}'
+        raise policy.refuse([Problem(("record", "source"), message)])
 
 
-def _empty(policy: Policy, frame: DataFrame) -> DataFrame:
+def _sources_in(policy: Policy, one: Input, frame: DataFrame, source: Column) -> list[str]:
+    """The sources of an input's rows. Without a mapping all are read alike, and one will do."""
+    found = []
+    if policy.settings.sources and find_column(frame, policy.settings.record.source):
+        found = frame.select(source.alias("source")).distinct().limit(MOST_SOURCES).collect()
+    return sorted(row["source"] for row in found) or [one.name or DEFAULT_SOURCE]
+
+
+def _each_by_its_own(
+    source: Column, columns: dict[str, str | None], read: Callable[[str | None], Column]
+) -> Column:
+    """Reads in each row the column that its source has for the purpose."""
+    usual = next(iter(columns.values()))
+    result = read(usual)
+    for name, own in columns.items():
+        if own != usual:
+            result = F.when(source == name, read(own)).otherwise(result)
+    return result
+
+
+def _check_id_columns(policy: Policy, frame: DataFrame, one: Input, sources: list[str]) -> None:
+    settings = policy.settings
+    for source in sources:
+        if find_column(frame, name := id_column(settings, source)):
+            continue
+        path: Path = ("record", "id")
+        hint = suggest(name, frame.columns)
+        if source in settings.sources:
+            path = ("sources", source, "id")
+        elif settings.sources:
+            path, hint = ("sources",), unlisted_source_hint(settings, source)
+        raise policy.refuse([Problem(path, f'{one.label} has no column "{name}". {hint}')])
+
+
+def _empty(policy: Policy, one: Input) -> DataFrame:
     """A file with not even a header: no rows, and whatever columns the policy might read."""
-    record, readers = policy.settings.record, policy.plan().readers.values()
-    rules = policy.settings.golden.columns
-    sql = [one.expression or "" for one in readers]
-    sql += [one.expression or "" for one in rules.values()]
-    words = re.findall(r"`([^`]+)`|\b([^\W\d]\w*)\b(?!\s*\()", " ".join(sql))
-    names = [record.id, record.source, *(reader.column for reader in readers)]
-    names += [name for name, rule in rules.items() if not rule.expression]
-    names += [one.longest for one in policy.settings.golden.pick] + [a or b for a, b in words]
+    names = [id_column(policy.settings, one.name or DEFAULT_SOURCE), policy.settings.record.source]
+    names += [] if policy.settings.sources else columns_read(policy.settings)
     distinct = {name.casefold(): name for name in reversed(names) if name}
-    return frame.limit(0).select(*(null().alias(name) for name in reversed(distinct.values())))
+    return one.frame.limit(0).select(*(null().alias(name) for name in reversed(distinct.values())))
 
 
 def _text_or_null(frame: DataFrame, name: str | None) -> Column:
@@ -160,7 +186,9 @@ def _text_or_null(frame: DataFrame, name: str | None) -> Column:
     return F.when(~is_empty(text, T.StringType()), text)
 
 
-def _is_deletion(name: str) -> Column:
+def _is_deletion(name: str | None) -> Column:
+    if name is None:
+        return F.lit(False)
     mark = F.lower(F.trim(F.coalesce(column(name).cast("string"), F.lit(""))))
     unknown = f'MatchlakeError: The column "{name}" marks deletions, so it may hold only '
     unknown += f"{', '.join(_DELETION_MARKS)}; or {', '.join(_OTHER_MARKS[1:])} or nothing.\n"

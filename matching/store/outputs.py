@@ -17,6 +17,7 @@ from matching.errors import MatchlakeError, suggest
 from matching.golden.stage.survive import lineage, survivors
 from matching.policy.golden import tags_of
 from matching.scoring.rules import CUT, MERGE, NOTIFY
+from matching.sources.mapping import as_they_came
 from matching.store import tables
 from matching.store.tables import Snapshot, identity, key_columns
 
@@ -192,7 +193,7 @@ def _survivors(request: Request) -> DataFrame:
 
 def _pass_through(request: Request) -> DataFrame:
     policy, survives = request.snapshot.policy, f"{PREFIX}survives"
-    frame = _with_best_links(request).join(
+    frame = as_they_came(_with_best_links(request)).join(
         survivors(policy, request.records, survives), RECORD, "left"
     )
     status = F.when(~_is_merged(), "unique").when(F.col(survives), "survivor")
@@ -202,7 +203,7 @@ def _pass_through(request: Request) -> DataFrame:
         status.otherwise("duplicate").alias("status"),
         _tags(request, "on_archive"),
     ]
-    names = request.chosen(with_names=True)
+    names = request.chosen(frame, with_names=True)
     if find_column(frame, policy.settings.record.source) == "source":
         names = [name for name in names if name != "source"]
     users = sql.beside(frame.select(*ours).columns, names)

@@ -19,6 +19,7 @@ from matching.evaluation.sweep import SweepPoint, sweep
 from matching.scoring.explanation import Link, explain_pair
 from matching.scoring.rules import MERGE
 from matching.sources.intake import Input
+from matching.sources.mapping import hidden_columns
 from matching.store import tables
 from matching.store.tables import Snapshot
 from matching.store.views import check_choice
@@ -118,6 +119,7 @@ def _mistakes(
 
 def _rows(snapshot: Snapshot, wanted: list[str]) -> pa.Table:
     records = snapshot.records.where(F.col(RECORD).isin(wanted))
+    records = records.drop(*hidden_columns(records))
     users = user_columns(records)
     texts = [as_text(column(name), records.schema[name].dataType).alias(name) for name in users]
     ours = [name for name in records.columns if name not in users]

@@ -31,6 +31,7 @@ from matching.scoring.stage.frequencies import with_frequencies
 from matching.sources import intake
 from matching.sources.alignment import align
 from matching.sources.intake import DELETED, Input
+from matching.sources.mapping import as_they_came, check_nothing_is_lost, hidden_columns, mapped
 
 ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 
@@ -81,8 +82,8 @@ class Index:
 
 def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     incoming = intake.combine(policy, arrival.inputs).where(~F.col(DELETED)).drop(DELETED)
-    plan = plan_for(policy, incoming)
-    rows = _stamped(incoming.withColumn(DIGEST, _digest(incoming)), arrival.run_id)
+    rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, _digest(incoming)), arrival.run_id))
+    plan = plan_for(policy, rows)
     prepared = prepare_and_check(policy, plan, rows, {}, hold)
     records = with_frequencies(prepared.records, plan.frequencies, hold)
     records = hold(records) if plan.frequencies else records
@@ -92,7 +93,7 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
 
 
 def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> Index:
-    kept, rows = stored.records, None
+    kept, rows = as_they_came(stored.records), None
     counts: dict[str, int] = {}
     changed, deleted, deleted_rows = NOTHING, NOTHING, None
     if arrival.inputs:
@@ -114,12 +115,17 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
             rows = _stamped(rows, arrival.run_id).withColumn(
                 COMPONENT, F.coalesce(COMPONENT, RECORD)
             )
+            rows = mapped(policy, rows)
+    kept = mapped(policy, (changed | deleted).drop(kept))
     before, after = _types(stored.records), _types(kept)
-    retyped = any(after[name] != kind for name, kind in before.items())
+    retyped = any(after.get(name, kind) != kind for name, kind in before.items())
     plan = plan_for(policy, kept)
+    prepares_anew = plan.preparation_fingerprint != stored.preparation
+    if prepares_anew:
+        check_nothing_is_lost(policy, (changed | deleted).drop(stored.records), kept)
     index = Index(
         plan,
-        (changed | deleted).drop(kept),
+        kept,
         stored.conventions,
         counts,
         changed,
@@ -128,9 +134,7 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         deleted_rows,
     )
     index = replace(index, reshaped=before != after, retyped=retyped)
-    index = _prepared(
-        policy, index, rows, retyped or plan.preparation_fingerprint != stored.preparation, hold
-    )
+    index = _prepared(policy, index, rows, retyped or prepares_anew, hold)
     return _recounted(index, hold)
 
 
@@ -146,7 +150,7 @@ def _prepared(
             for name in (RECORD, DIGEST, CHANGED_RUN, PENDING, *_ASSIGNED)
             if name in kept.columns
         ]
-        bare = kept.select(*map(column, user_columns(kept)), *own)
+        bare = kept.select(*map(column, user_columns(kept)), *hidden_columns(kept), *own)
         done = prepare_and_check(
             policy, plan, bare if rows is None else union([bare, rows]), known, hold
         )
@@ -217,17 +221,14 @@ def _check_columns(
     policy: Policy, arrival: Arrival, given: DataFrame, rows: DataFrame, stored: Stored
 ) -> None:
     """A column that went missing overnight would silently blank the records that arrive."""
+    stored = replace(stored, records=as_they_came(stored.records))
     absent = [name for name in user_columns(stored.records) if not find_column(given, name)]
     if absent:
         theirs = stored.records.where(source_of().isin(list(intake.source_counts(rows))))
         filled = theirs.select(*(F.count(column(name)) for name in absent)).collect()[0]
         unused = [name for name, count in zip(absent, filled, strict=True) if not count]
-        plan_for(
-            policy,
-            given.withColumns(
-                {name: F.lit(None).cast(stored.records.schema[name].dataType) for name in unused}
-            ),
-        )
+        blanks = {name: F.lit(None).cast(stored.records.schema[name].dataType) for name in unused}
+        plan_for(policy, mapped(policy, given.withColumns(blanks).limit(0)))
     marks = [name for name in user_columns(given) if name.lower() in _LIKELY_DELETION_MARKS]
     if (
         arrival.changes
@@ -247,7 +248,8 @@ def _stamped(rows: DataFrame, run_id: int) -> DataFrame:
 
 
 def _types(frame: DataFrame) -> dict[str, str]:
-    return {name: frame.schema[name].dataType.simpleString() for name in user_columns(frame)}
+    names = [*user_columns(frame), *hidden_columns(frame)]
+    return {name: frame.schema[name].dataType.simpleString() for name in names}
 
 
 def _digest(frame: DataFrame) -> Column:

@@ -18,6 +18,7 @@ from matching.scoring.score_breakdown import readable
 from matching.sources import intake
 from matching.sources.alignment import align
 from matching.sources.intake import DELETED, Input
+from matching.sources.mapping import as_they_came, mapped
 from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
 from matching.store.running import current_policy, ship_functions
@@ -32,7 +33,7 @@ def profile(policy: Policy | None, inputs: Sequence[Input], tables: DeltaTables 
     if inputs or run is None:
         return _profile_inputs(policy, inputs, tables, run)
     ship_functions(policy)
-    records = _stored(policy, read_index(tables, run), tables, run)
+    records = _stored(policy, mapped(policy, as_they_came(read_index(tables, run))), tables, run)
     return profile_prepared(policy, records, tables, readable_predecessor(tables, run))
 
 
@@ -63,7 +64,7 @@ def _profile_inputs(
     """Repeated and blank ids are no obstacle here: a profile is for finding out."""
     ship_functions(policy)
     records = intake.combine(policy, inputs).where(~F.col(DELETED)).drop(DELETED)
-    records = records.fillna(record_key("", ""), [RECORD])
+    records = mapped(policy, records.fillna(record_key("", ""), [RECORD]))
     plan, conventions = plan_for(policy, records), run.state.conventions if run else {}
     with Scratch(records.sparkSession, tables) as scratch:
         prepared = prepare_and_check(
@@ -88,7 +89,7 @@ def _stored(policy: Policy, records: DataFrame, tables: DeltaTables, run: Run) -
     stored = read_index(tables, run)
     if plan_for(policy, records).preparation_fingerprint == run.state.fingerprints["prepare"]:
         return stored
-    bare = align([stored, records])[0]
+    bare = mapped(policy, align([as_they_came(stored), as_they_came(records)])[0])
     bare = bare.select(*map(column, user_columns(bare)), RECORD)
     return prepare(plan_for(policy, bare), bare, run.state.conventions)
 
