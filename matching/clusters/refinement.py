@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.clusters.average_link import average_joins
 from matching.clusters.graph import lowest_member
 from matching.clusters.guards import Constraints, rebuild
 from matching.clusters.profile_clustering import profile_joins
@@ -19,13 +20,17 @@ from matching.scoring.scores import Scorer
 TOGETHER = "together"
 APART = "apart"
 PROFILE = "profile"
+AVERAGE = "average"
 
 
 @dataclass(frozen=True)
 class Profile:
+    """How whole clusters are compared: by their profiles, or by the average of their pairs."""
+
     rule: Rule
     merge_at: float
     plausible_at: float
+    method: str = PROFILE
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[
     constraints = _constraints(refinement, batch, apart)
     pivots, refused = rebuild(constraints, left[chosen], right[chosen], strength[chosen])
 
-    reasons = np.full(len(left), PROFILE, object)
+    reasons = np.full(len(left), refinement.profile.method if refinement.profile else PROFILE, object)
     reasons[chosen[list(refused)]] = list(refused.values())
     joined = pivots[left] == pivots[right]
     changed = np.where(joined, joining & ~scored_merge & ~together, joining | scored_merge)
@@ -85,8 +90,12 @@ def _profile_links(
     own = links["rule"].to_numpy(zero_copy_only=False) == profile.rule.name
     plausible = np.flatnonzero(own)
     plausible = plausible[np.lexsort((right[plausible], left[plausible]))]
-    scorer = Scorer(profile.rule, batch)
-    one, other, _ = profile_joins(scorer, left[plausible], right[plausible], profile.merge_at)
+    scorer, ends = Scorer(profile.rule, batch), (left[plausible], right[plausible])
+    if profile.method == AVERAGE:
+        scores = links["score"].to_numpy(zero_copy_only=False)[plausible]
+        one, other, _ = average_joins(scorer.scores, *ends, scores, profile.merge_at)
+    else:
+        one, other, _ = profile_joins(scorer, *ends, profile.merge_at)
     count = np.int64(len(batch))
     carriers = np.minimum(one, other) * count + np.maximum(one, other)
     pivots = lowest_member(len(batch), one, other)

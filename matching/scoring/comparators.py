@@ -19,6 +19,7 @@ from rapidfuzz.distance import OSA, DamerauLevenshtein, JaroWinkler, Levenshtein
 from matching.errors import MatchlakeError
 from matching.fields.phonetics import CODES, alternate_metaphone
 from matching.fields.text import fold_text, strip_accents, terms
+from matching.scoring.codes import shared_codes
 from matching.scoring.overlaps import incidence, overlap
 from matching.user_functions import UserFunction
 
@@ -245,6 +246,7 @@ COMPARATORS: dict[str, Comparator] = {
     "containment": Comparator(
         _term_measure(lambda both, a, b: both / np.minimum(a, b)), 6, ("grams",)
     ),
+    "codes": Comparator(lambda values, _: shared_codes(values), 6),
     "soundex": Comparator(_phonetic, 2),
     "metaphone": Comparator(_phonetic, 2),
     "nysiis": Comparator(_phonetic, 2),

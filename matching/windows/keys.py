@@ -13,6 +13,7 @@ from matching.fields.phonetics import CODES
 from matching.fields.text import distinct_by_row, empty_to_null, map_values, replace
 
 MOST_KEYS_OF_A_PART = 32
+MOST_RUNS_OF_A_VALUE = 128
 
 _VOWELS = "aeiouαεηιουωаеиоуыэюяіїє"
 
@@ -42,10 +43,11 @@ class KeyPart:
     code: str | None = None
     each_token: bool = False
     each_value: bool = False
+    grams: int | None = None
 
     @property
     def several(self) -> bool:
-        return self.each_token or self.each_value
+        return self.each_token or self.each_value or bool(self.grams)
 
 
 def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa.Array:
@@ -88,4 +90,21 @@ def _shape_several(part: KeyPart, values: pa.Array) -> pa.Array:
     if part.each_token:
         lists = pc.list_slice(lists, 0, MOST_KEYS_OF_A_PART)
     rows = np.repeat(np.arange(len(values)), pc.list_value_length(lists).fill_null(0).to_numpy())
-    return distinct_by_row(rows, _shape(part, lists.flatten()), len(values))
+    keys = _shape(part, lists.flatten())
+    if part.grams:
+        owners, keys = _runs(keys, part.grams)
+        rows = rows[owners]
+    return distinct_by_row(rows, keys, len(values))
+
+
+def _runs(texts: pa.Array, size: int) -> tuple[np.ndarray, pa.Array]:
+    """Every run of so many characters, and the text that it is from. A shorter text is one run."""
+    counts = pc.utf8_length(texts).fill_null(0).to_numpy() - size + 1
+    owners = np.arange(len(texts))
+    found, runs = [], []
+    for start in range(np.clip(counts.max(initial=1), 1, MOST_RUNS_OF_A_VALUE)):
+        found.append(owners)
+        runs.append(pc.utf8_slice_codeunits(texts, start, start + size))
+        longer = counts[owners] > start + 1
+        owners, texts = owners[longer], texts.filter(longer)
+    return np.concatenate(found), pa.concat_arrays(runs)
