@@ -72,7 +72,9 @@ def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[
     constraints = _constraints(refinement, batch, apart)
     pivots, refused = rebuild(constraints, left[chosen], right[chosen], strength[chosen])
 
-    reasons = np.full(len(left), refinement.profile.method if refinement.profile else PROFILE, object)
+    reasons = np.full(
+        len(left), refinement.profile.method if refinement.profile else PROFILE, object
+    )
     reasons[chosen[list(refused)]] = list(refused.values())
     joined = pivots[left] == pivots[right]
     changed = np.where(joined, joining & ~scored_merge & ~together, joining | scored_merge)
