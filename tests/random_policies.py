@@ -127,6 +127,7 @@ def random_pass(random, rules, wide):
     def part():
         shape = sometimes(random, 0.25, chars=list(CHARACTERS), code=list(CODES), repeats=[False])
         shape |= sometimes(random, 0.4, take=[1, 1, 2, -1], each=["token"])
+        shape |= sometimes(random, 0.15, grams=[2, 3])
         return random.choice(TEXTUAL) | shape
 
     window = ["everyone"] if wide else [part() for _ in range(random.choice([1, 1, 2]))]

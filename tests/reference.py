@@ -74,6 +74,9 @@ class Reference:
             for record in self.records:
                 for key in product(*(self._pieces(record, part) for part in one.window)):
                     windows[name][key].append(record)
+            if one.oversized == "skip":
+                most = one.max_window or settings.max_window
+                windows[name] = {k: own for k, own in windows[name].items() if len(own) <= most}
         passes = [
             (name, windows[name].values(), one.rules or settings.rules, one.max_window)
             for name, one in settings.passes.items()
@@ -127,7 +130,10 @@ class Reference:
         values = self.values(record, part.field, part.part)
         if part.each == "token":
             values = [word for value in values for word in value.split()]
-        return {key_piece(part, value) for value in values} - {""}
+        pieces = {key_piece(part, value) for value in values} - {""}
+        if size := part.grams:
+            return {p[at : at + size] for p in pieces for at in range(max(len(p) - size, 0) + 1)}
+        return pieces
 
     def _link(self, passes):
         in_use = [rule for rule in self.settings.rules if any(rule in one[2] for one in passes)]

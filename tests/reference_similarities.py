@@ -1,6 +1,7 @@
 """Each comparison and key part from its definition, one value at a time, without rapidfuzz."""
 
 import math
+import re
 from datetime import date
 from fractions import Fraction
 from functools import cache
@@ -96,6 +97,13 @@ def of_terms(using, a, b, grams, weight_of):
     return common / math.sqrt(left * right)
 
 
+def codes_held(a, b):
+    words, others = (re.findall("[a-z0-9]+", text) for text in (a, b))
+    codes = {word for word in words if 4 <= len(word) <= 24 and not word.isalpha()}
+    runs = ["".join(others[at : at + 3]) for at in range(len(others))]
+    return sum(any(run.startswith(code) for run in runs) for code in codes) / max(len(codes), 1)
+
+
 def double_metaphone(a, b, distance):
     left, right = ({sound("double_metaphone", text), sound("alternate", text)} for text in (a, b))
     return any(
@@ -149,6 +157,7 @@ def similarity(compare, a, b, weight_of):
         "double_metaphone": lambda: double_metaphone(a, b, compare.distance),
         "synonym": lambda: a in NICKNAMES.nicknames_of(b) or b in NICKNAMES.nicknames_of(a),
         "initial": lambda: a == b[0] or b == a[0],
+        "codes": lambda: max(codes_held(a, b), codes_held(b, a)),
         "zip": lambda: zip_code(a, b, compare),
         "number": lambda: number(a, b, compare),
         "date": lambda: day(a, b, compare),

@@ -217,6 +217,7 @@ class WindowPart(Section):
     repeats: bool = True
     code: Annotated[str, _one_of(CODES)] | None = None
     each: Literal["token", "value"] | None = None
+    grams: Annotated[int, Field(ge=1, le=9)] | None = None
 
 
 ShortWindowPart = Annotated[WindowPart, _shorthand(WindowPart, lambda name: {"field": name})]
@@ -228,6 +229,7 @@ class Pass(Section):
     window: Annotated[tuple[ShortWindowPart, ...], Field(min_length=1)]
     rules: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     max_window: WindowSize | None = None
+    oversized: Literal["neighbours", "skip"] = "neighbours"
 
 
 class Guards(Section):
@@ -248,7 +250,7 @@ class Final(Section):
 class Clustering(Section):
     """How links become clusters."""
 
-    method: Literal["components", "profile"] = "components"
+    method: Literal["components", "profile", "average"] = "components"
     rule: str | None = None
     margin: Annotated[float, Field(ge=0)] = 14
 

@@ -29,6 +29,8 @@ class Matching:
     max_windows: tuple[int, ...]
     linking: Linking
     refinement: Refinement
+    # The positions of the passes that leave their oversized windows out.
+    skipping: tuple[int, ...] = ()
 
     @property
     def identifying_columns(self) -> list[str]:
@@ -78,6 +80,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         tuple(one.max_window or settings.max_window for one in settings.passes.values()),
         Linking(main_rules, passes, settings.neighbours),
         _refinement(settings.guards, profile),
+        tuple(n for n, one in enumerate(settings.passes.values()) if one.oversized == "skip"),
     )
     return Plan(readers, preparation, main, _final(settings, rules), mapping_text(settings))
 
@@ -100,14 +103,14 @@ def _refinement(guards: Guards, profile: Profile | None) -> Refinement:
 
 
 def _profile(settings: Settings, rule: scoring.Rule) -> Profile | None:
-    if settings.clustering.method != "profile":
+    if settings.clustering.method == "components":
         return None
     merge_at = min(one.at for one in rule.thresholds if one.action == scoring.MERGE)
     plausible_at = merge_at - settings.clustering.margin
     if plausible_at < rule.thresholds[0].at:
         near = scoring.Threshold(scoring.NEAR, plausible_at, scoring.NEAR)
         rule = replace(rule, thresholds=(near, *rule.thresholds))
-    return Profile(rule, merge_at, plausible_at)
+    return Profile(rule, merge_at, plausible_at, settings.clustering.method)
 
 
 def _rule(settings: Settings, resources: Resources, name: str, rule: Rule) -> scoring.Rule:

@@ -95,6 +95,7 @@ def _key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
         part.code,
         each_token=part.each == "token",
         each_value=name in multivalued or part.each == "value",
+        grams=part.grams,
     )
 
 

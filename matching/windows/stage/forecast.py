@@ -46,7 +46,7 @@ def forecast(policy: Policy, inputs: Sequence[Input], hold: Hold) -> Forecast:
         largest = name_windows(
             work.records,
             matching,
-            work.window_counts.windows.where(f"pass = {position}"),
+            work.window_counts.windows.where(f"pass = {position} AND NOT skipped"),
             _NAMED_WINDOWS,
         )
         passes[name] = PassForecast(

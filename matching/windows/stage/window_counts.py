@@ -32,6 +32,7 @@ class PassCount:
     uncompared: int = 0
     whole_pairs: int = 0
     neighbours: int = 0
+    skipped: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class NamedWindow:
 
 @dataclass(frozen=True)
 class WindowCounts:
-    """`windows`: window, pass, size, fresh, pairs, oversized, crowded; a crowd counts as one.
-    Windows of equal roster and lowest hold the same records.
+    """`windows`: window, pass, size, fresh, pairs, oversized, skipped, crowded; a crowd counts as
+    one. Windows of equal roster and lowest hold the same records.
 
     `crowds`: window, signature, leader, leader_fresh, and the rule, threshold and score by which
     its members match.
@@ -61,11 +62,18 @@ class WindowCounts:
     @property
     def is_regular(self) -> bool:
         """Whether every pair of every window is compared."""
-        return self.crowds is None and not any(one.oversized for one in self.passes.values())
+        counts = self.passes.values()
+        return self.crowds is None and not any(one.oversized or one.skipped for one in counts)
 
     @property
     def irregular(self) -> DataFrame:
-        return self.windows.where("oversized OR crowded").select("window")
+        return self.windows.where("oversized OR crowded OR skipped").select("window")
+
+    @property
+    def unsettled(self) -> DataFrame:
+        """The windows in which the fresh records alter which of the others are compared."""
+        tipped = "skipped AND size - fresh <= most_records"
+        return self.windows.where(f"oversized OR crowded OR ({tipped})").select("window")
 
     def irregular_numbers(self) -> np.ndarray | None:
         if self.is_regular:
@@ -123,7 +131,7 @@ def count_windows(
         F.bit_xor("member").alias("roster"),
         F.min("member").alias("lowest"),
     )
-    sizes = hold(sizes.where("size > 1 AND fresh > 0"))
+    sizes = hold(_with_limits(sizes.where("size > 1 AND fresh > 0"), matching))
     window_counts = _window_counts(
         sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive
     )
@@ -131,7 +139,7 @@ def count_windows(
         return window_counts
     most_large = sum(one.records for one in window_counts.passes.values()) // LARGEST_CLIQUE
     large = Selection.counted(
-        sizes.where(F.col("size") > LARGEST_CLIQUE).select("window"), most_large
+        sizes.where(f"size > {LARGEST_CLIQUE} AND NOT skipped").select("window"), most_large
     )
     crowds = _crowds(records, large, matching, hold)
     if crowds is None:
@@ -145,6 +153,8 @@ def count_windows(
         "pass",
         "roster",
         "lowest",
+        "most_records",
+        "skipped",
         "size - coalesce(followers, 0) AS size",
         "fresh - coalesce(fresh_followers, 0) AS fresh",
         "followers IS NOT NULL AS crowded",
@@ -176,29 +186,36 @@ def has_several(records: DataFrame, position: int) -> bool:
     return isinstance(records.schema[window_column(position)].dataType, T.ArrayType)
 
 
+def _with_limits(sizes: DataFrame, matching: Matching) -> DataFrame:
+    most = F.expr(f"get(array({', '.join(map(str, matching.max_windows))}), pass)")
+    skips = F.col("pass").isin(list(matching.skipping)) if matching.skipping else F.lit(False)
+    return sizes.withColumns({"most_records": most, "skipped": skips & (F.col("size") > most)})
+
+
 def _window_counts(
     sizes: DataFrame, crowds: DataFrame | None, matching: Matching, exclusive: bool
 ) -> WindowCounts:
-    limits, near = ", ".join(map(str, matching.max_windows)), matching.linking.neighbours
+    near = matching.linking.neighbours
     across = "fresh * (size - fresh)"
     every = across if exclusive else f"{across} + fresh * (fresh - 1) DIV 2"
     reach = f"least({near}, size - 1)"
     neighbouring = f"{reach} * size - {reach} * ({reach} + 1) DIV 2"
     windows = sizes.selectExpr(
         "*",
-        f"size > get(array({limits}), pass) AS oversized",
-        f"{every} AS possible",
+        "size > most_records AND NOT skipped AS oversized",
+        f"if(skipped, 0, {every}) AS possible",
         f"least({every}, {neighbouring}, 2 * {near} * fresh) AS nearby",
     ).selectExpr("*", "if(oversized, nearby, possible) AS pairs")
     totals = [
         "count(*)",
         "sum(size)",
         "sum(pairs)",
-        "max(size)",
+        "max(if(skipped, 0, size))",
         "count_if(oversized)",
         "sum(possible - pairs)",
         "sum(if(oversized, 0, pairs))",
         "sum(if(oversized AND pairs > 0, size, 0))",
+        "count_if(skipped)",
     ]
     found = {
         row[0]: PassCount(*row[1:])
