@@ -1,6 +1,6 @@
 """Errors that are the user's to mend: one plain message each, and no stack trace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -18,6 +18,27 @@ class StoreBusyError(MatchlakeError):
     """Another run holds the store; trying again later is safe."""
 
     exit_status = 3
+
+
+class StoreDamagedError(MatchlakeError):
+    """A store is not as its last run left it. `whole_run` is an earlier run that still is."""
+
+    def __init__(
+        self, store: object, findings: Sequence[str], whole_run: int | None = None
+    ) -> None:
+        super().__init__(store, findings, whole_run)
+        self.store, self.findings, self.whole_run = store, list(findings), whole_run
+
+    def __str__(self) -> str:
+        back = (
+            f"go back to run {self.whole_run}, which is whole, with `matchlake rollback` and give "
+            "the input since then again; or "
+        )
+        return (
+            f"The store {self.store} is damaged: {'; '.join(self.findings)}. To recover, "
+            f"{back if self.whole_run else ''}restore the whole store from a backup; or run all "
+            "the input into a new store, which gives new match keys."
+        )
 
 
 class LimitError(MatchlakeError):

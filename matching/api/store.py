@@ -19,7 +19,7 @@ from matching.report.page import Report, render
 from matching.report.stage.findings import findings
 from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
-from matching.store import decisions, erasing, history, policies, runs, stewardship
+from matching.store import decisions, erasing, history, policies, runs, stewardship, verifying
 from matching.store.delta import DeltaTables
 from matching.store.exports import write_export
 from matching.store.figures import summary_of
@@ -236,6 +236,11 @@ class Store:
     def vacuum(self, keep_days: float = 30) -> RunSummary:
         """Deletes the files that only runs older than `keep_days` need, never the latest's."""
         return history.vacuum(self._tables, keep_days)
+
+    @plain_failures
+    def verify(self) -> RunSummary:
+        """Reads the whole store. Returns its latest run, or raises what is damaged."""
+        return verifying.verify(self._tables)
 
     @plain_failures
     def publish(self, policy: Policy, *, by: str | None = None) -> int:

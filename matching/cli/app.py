@@ -17,6 +17,7 @@ from matching.cli import (
     tables,
 )
 from matching.cli.engines import with_engine_option
+from matching.engines.disk_failures import plain_disk_failures
 from matching.errors import MatchlakeError
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
@@ -47,6 +48,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         tables.publish,
         tables.rollback,
         tables.vacuum,
+        tables.verify,
         importing.schema,
     ],
 }
@@ -68,7 +70,8 @@ app.add_typer(importing.importers, name="import", rich_help_panel="Keep")
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit. A user's mistake gets one plain message and its exit status."""
     try:
-        app(arguments, prog_name="matchlake")
+        with plain_disk_failures():
+            app(arguments, prog_name="matchlake")
     except MatchlakeError as error:
         print(display.printable(str(error)), file=sys.stderr)
         sys.exit(error.exit_status)

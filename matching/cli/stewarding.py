@@ -74,7 +74,13 @@ def erase(
 ) -> None:
     """Remove records from every table and its history. Earlier runs can no longer be read."""
     done = matching.open_store(store).erase(*records)
-    display.say(f"Erased {done.changes['deleted']:,} of the store's records, as run {done.run_id}.")
+    deleted = done.changes["deleted"]
+    erased = (
+        f"{deleted:,} of the store's records" if deleted else "records that were deleted before"
+    )
+    display.say(f"Erased {erased}, and the store's history, as run {done.run_id}.")
+    for warning in done.warnings:
+        display.warn(warning)
     display.say("Remove them from their sources too, or the next run brings them back.")
 
 

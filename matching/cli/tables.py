@@ -1,4 +1,4 @@
-"""Commands on a store's tables and history: `export`, `runs`, `rollback`, `vacuum`, `publish`."""
+"""Commands on a store's tables and history."""
 
 from typing import Annotated
 
@@ -72,6 +72,15 @@ def vacuum(
     """Compact the store, and delete the files that only old runs need."""
     done = matching.open_store(store).vacuum(keep_days)
     display.say(f"Run {done.run_id} is published. Runs of the last {keep_days:g} days remain.")
+
+
+def verify(store: options.StoreArgument) -> None:
+    """Read the whole store, and say whether it is as its runs left it."""
+    run = matching.open_store(store).verify()
+    display.say(
+        f"The store is whole: run {run.run_id}, with {run.records:,} records "
+        f"and {run.keys:,} match keys."
+    )
 
 
 def publish(

@@ -1,4 +1,4 @@
-"""Turns what Spark throws at a path or a database into one plain message."""
+"""Turns what an engine throws at a path or a database into one plain message."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,7 +8,8 @@ from typing import ParamSpec, TypeVar
 
 from pyspark.errors import PySparkException
 
-from matching.errors import MatchlakeError
+from matching.engines.disk_failures import disk_failure, plain_disk_failures
+from matching.errors import EngineError, MatchlakeError
 
 try:
     from py4j.protocol import Py4JJavaError
@@ -18,11 +19,16 @@ except ImportError:  # A Spark Connect client has no JVM, and no py4j.
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_OWN_ERROR = re.compile(r"MatchlakeError: (.+)")
+_OWN_ERROR = re.compile(r"(Matchlake|Engine)Error: (.+)")
 _BAD_VALUE = re.compile(
     r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|DIVIDE_BY_ZERO|ARITHMETIC_OVERFLOW|CANNOT_PARSE_TIMESTAMP"
     r"|INVALID_ARRAY_INDEX\w*)\]"
 )
+_BAD_FILE = re.compile(
+    r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|ChecksumException|is not a Parquet file"
+    r"|ParquetDecodingException|Parquet (argument )?error|FSInputChecker"
+)
+_FILE_URI = re.compile(r"\b\w+:/\S+\.(?:parquet|json)")
 _JAVA_CAUSE = re.compile(r"^(?:: |Caused by: )(?:[\w$]+\.)+[\w$]+: (.+)$", re.MULTILINE)
 
 
@@ -36,24 +42,46 @@ def plain_failure(what: str, advice: str = "", secret: str | None = None) -> Ite
         raise MatchlakeError(f"{what}: {_root_cause(text)}. {advice}".strip()) from None
 
 
+@contextmanager
+def unreadable_as(kind: Callable[[str], MatchlakeError]) -> Iterator[None]:
+    """Raises the error that `kind` makes of an engine's root cause, unless the disk is to blame."""
+    try:
+        yield
+    except (PySparkException, Py4JJavaError) as error:
+        raise disk_failure(error) or kind(_root_cause(str(error))) from None
+
+
 def plain_failures(function: Callable[P, R]) -> Callable[P, R]:
-    """Brings back, as itself, a user's mistake that surfaced inside a Spark task."""
+    """Gives one plain message for a failing disk or file, and for a mistake inside a task."""
 
     @wraps(function)
     def wrapped(*arguments: P.args, **options: P.kwargs) -> R:
         try:
-            return function(*arguments, **options)
+            with plain_disk_failures():
+                return function(*arguments, **options)
         except (PySparkException, Py4JJavaError) as error:
-            if found := _OWN_ERROR.search(str(error)):
-                raise MatchlakeError(found[1].strip()) from None
-            if found := _BAD_VALUE.search(str(error)):
-                raise MatchlakeError(
-                    f"An expression in the policy met a value that it cannot handle ({found[1]}). "
-                    "Use try_cast, try_divide and their like, which give null instead."
-                ) from None
+            if plain := _explained(str(error)):
+                raise plain from None
             raise
 
     return wrapped
+
+
+def _explained(text: str) -> MatchlakeError | None:
+    if found := _OWN_ERROR.search(text):
+        return (EngineError if found[1] == "Engine" else MatchlakeError)(found[2].strip())
+    if found := _BAD_VALUE.search(text):
+        return MatchlakeError(
+            f"An expression in the policy met a value that it cannot handle ({found[1]}). "
+            "Use try_cast, try_divide and their like, which give null instead."
+        )
+    if _BAD_FILE.search(text):
+        file = found[0] if (found := _FILE_URI.search(text)) else "A file"
+        return MatchlakeError(
+            f"{file} cannot be read: {_root_cause(text)}. If it is one of a store's, "
+            "`matchlake verify` says what is damaged and how to recover."
+        )
+    return None
 
 
 def _root_cause(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import itertools
 import os
+import re
 import shutil
 import uuid
 from urllib.parse import urlparse
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.embedded_files import clear_abandoned_folders, hold_in_files
@@ -13,6 +15,8 @@ from matching.engines.kinds import is_embedded, is_local
 from matching.store.delta import DeltaTables
 
 SCRATCH = "_scratch"
+# The files of held frames: finished, or still where a task or a job was writing them.
+_HELD_FILES = SCRATCH + "_*/*/{part-*,_temporary/*/*/part-*,_temporary/*/_temporary/*/part-*}"
 
 
 class Scratch:
@@ -23,7 +27,7 @@ class Scratch:
     def __init__(
         self, spark: SparkSession, tables: DeltaTables | None, writer: bool = False
     ) -> None:
-        self._spark = spark
+        self._spark, self._store = spark, tables
         self._tables = None if is_local(spark) else tables
         # The one writer always has the same name, and so clears what a dead one left.
         self._name = f"{SCRATCH}_{'run' if writer else uuid.uuid4().hex[:12]}"
@@ -51,7 +55,7 @@ class Scratch:
 
     def clear(self, everyones: bool = False) -> None:
         """Scratch data holds record values, so `erase` clears what dead readers left too."""
-        tables = self._tables
+        tables = self._store if everyones else self._tables
         if everyones:
             clear_abandoned_folders()
         if tables is None or not (self._is_used or everyones):
@@ -64,7 +68,19 @@ class Scratch:
         elif not urlparse(tables.root).scheme and os.path.isdir(tables.root):
             for entry in os.scandir(tables.root):
                 if entry.name.startswith(prefix):
-                    shutil.rmtree(entry.path, ignore_errors=True)
+                    shutil.rmtree(entry.path, ignore_errors=not everyones)
         else:
             # Spark has no call that deletes files, but overwriting a folder empties it.
-            self._spark.range(0).write.mode("overwrite").parquet(tables.path(self._name))
+            for folder in self._everyones_folders(tables) if everyones else [self._name]:
+                self._spark.range(0).write.mode("overwrite").parquet(tables.path(folder))
+
+    def _everyones_folders(self, tables: DeltaTables) -> set[str]:
+        try:
+            files = (
+                self._spark.read.format("binaryFile").load(tables.path(_HELD_FILES)).inputFiles()
+            )
+        except AnalysisException as error:
+            if "PATH_NOT_FOUND" not in str(error):
+                raise
+            return set()
+        return {re.findall(rf"/({SCRATCH}_[^_/]+)/", file)[-1] for file in files}

@@ -3,22 +3,25 @@
 import os
 import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from filelock import FileLock
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from matching.engines.failures import unreadable_as
 from matching.engines.frames import together
 from matching.engines.kinds import is_embedded, is_local
 from matching.engines.session import TEMPORARY_WAREHOUSE
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, StoreDamagedError
 from matching.policy.golden import quoted, quoted_parts
+from matching.store.delta_log import NO_VERSION, DeltaLog
 
 CATALOG_PREFIX = "catalog:"
 
@@ -37,8 +40,12 @@ _LOST_A_RACE = re.compile(
     r"TABLE_OR_VIEW_ALREADY_EXISTS|Concurrent\w+Exception"
 )
 _RECENT_COMMITS = 20
+_HOUSEKEEPING = ("VACUUM START", "VACUUM END", "OPTIMIZE")
+_APPENDING_LOCK = ".appending.lock"
 _WHILE_VACUUMING = {
     "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    # From Delta 4.1, a retention other than 0 is otherwise ignored in silence.
+    "spark.databricks.delta.vacuum.retentionWindowIgnore.enabled": "false",
     # By default a table's one folder is listed in 10,000 tasks.
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
 }
@@ -74,9 +81,16 @@ class DeltaTables:
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
 
+    def log(self, name: str) -> DeltaLog | None:
+        """A look at the log's files spares a job, and sees damage that an engine would not."""
+        return DeltaLog(self.folder, name) if self.folder else None
+
+    def existing(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.exists(name)]
+
     def exists(self, name: str) -> bool:
-        if self.folder:
-            return any(self._commits(name))
+        if log := self.log(name):
+            return log.newest() != NO_VERSION
         if self.schema:
             return self.spark.catalog.tableExists(self.identifier(name))
         try:
@@ -85,19 +99,63 @@ class DeltaTables:
             return False
 
     def read(self, name: str, version: int | None = None) -> DataFrame:
-        reader = self.spark.read.format("delta")
-        reader = reader if version is None else reader.option("versionAsOf", version)
-        return reader.table(self.identifier(name)) if self.schema else reader.load(self.path(name))
+        if log := self.log(name):
+            version = log.newest() if version is None else version
+            log.check(version)
+        return self._load(name, version)
 
     def version(self, name: str) -> int:
-        if self.folder:
-            return max(int(commit.stem) for commit in self._commits(name))
-        return int(self._history(name, 1)[0]["version"])
+        log = self.log(name)
+        return log.newest() if log else int(self._history(name, 1)[0]["version"])
+
+    def has_changed_since(self, name: str, version: int) -> bool:
+        """Vacuuming and compacting add versions too, but change no row."""
+        if log := self.log(name):
+            return log.has_changed_since(version)
+        later = self.version(name) - version
+        commits = self._history(name, later) if later else []
+        return any(commit["operation"] not in _HOUSEKEEPING for commit in commits)
+
+    def rows(self, name: str, version: int) -> int:
+        """Opens every file, where a plain count would believe the log."""
+        if log := self.log(name):
+            return log.rows(version)
+        with self.reading(name):
+            frame = self.read(name, version)
+            blanks = F.sum(F.col(quoted(frame.columns[0])).isNull().cast("long"))
+            return frame.agg(F.count("*"), blanks).collect()[0][0]
+
+    def read_through(self, name: str, version: int) -> None:
+        """Decodes every value, and raises if it cannot."""
+        with self.reading(name):
+            frame = self.read(name, version)
+            # Not counts, which an engine may take from the files' own statistics.
+            blanks = (F.sum(F.col(quoted(one)).isNull().cast("long")) for one in frame.columns)
+            frame.agg(*blanks).collect()
+
+    def reading(self, name: str) -> AbstractContextManager[None]:
+        """Within it, an engine's failure is damage to this table."""
+        return unreadable_as(
+            lambda cause: StoreDamagedError(
+                self.location, [f'the table "{name}" cannot be read ({cause})']
+            )
+        )
+
+    def empty(self, name: str) -> None:
+        if not self.exists(name):
+            return
+        version = self.version(name)
+        with suppress(StoreDamagedError):
+            if not self.rows(name, version):
+                return
+        self.replace(name, self._load(name, version).limit(0))
 
     def replace(self, name: str, frame: DataFrame) -> None:
         self._table_writer(name, frame).createOrReplace()
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
+        """Columns that the table lacks are added to it."""
+        options |= {"mergeSchema": "true"}
         if not self.schema:
             frame.write.save(self.path(name), "delta", mode, **PROPERTIES, **options)
             return
@@ -113,6 +171,49 @@ class DeltaTables:
 
     def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
         """Of all who write under one number, exactly one succeeds; says whether this call did."""
+        with self.appending():
+            has_won = self._append_once(name, frame, number, mode)
+            if has_won and (log := self.log(name)):
+                log.write_receipt()
+        return has_won
+
+    def appending(self) -> AbstractContextManager[object]:
+        """In a folder, other callers of `append_once` wait while this is held."""
+        if not self.folder:
+            return nullcontext()
+        return FileLock(self.folder / _APPENDING_LOCK, mode=0o666, is_singleton=True)
+
+    def restore(self, name: str, version: int) -> None:
+        self.replace(name, self.read(name, version))
+
+    def compact(self, name: str) -> None:
+        self.spark.sql(f"OPTIMIZE {self.identifier(name)}").collect()
+
+    def require_vacuum(self) -> None:
+        """For those who must know, before they change anything, that `vacuum` will work."""
+        try:
+            with _settings(self.spark, _WHILE_VACUUMING):
+                pass
+        except Exception:  # A platform may refuse in any way.
+            raise MatchlakeError(
+                "This Spark refuses the settings that Delta needs to delete old files, as "
+                "serverless compute does. Nothing was changed. Use a classic cluster for `erase` "
+                "and `vacuum`."
+            ) from None
+
+    def vacuum(self, names: list[str], hours: int) -> None:
+        def vacuum_one(name: str) -> None:
+            self.spark.sql(f"VACUUM {self.identifier(name)} RETAIN {hours} HOURS").collect()
+
+        with _settings(self.spark, _WHILE_VACUUMING):
+            together(*(partial(vacuum_one, name) for name in names))
+
+    def _load(self, name: str, version: int | None) -> DataFrame:
+        reader = self.spark.read.format("delta")
+        reader = reader if version is None else reader.option("versionAsOf", version)
+        return reader.table(self.identifier(name)) if self.schema else reader.load(self.path(name))
+
+    def _append_once(self, name: str, frame: DataFrame, number: int, mode: str) -> bool:
         token = uuid.uuid4().hex
         try:
             self.append(
@@ -123,23 +224,9 @@ class DeltaTables:
                 return False
             raise
         # Delta skips a repeated number in silence, so only the history can tell.
-        if self.folder:
-            newest = sorted(self._commits(name))[-_RECENT_COMMITS:]
-            return any(token.encode() in commit.read_bytes() for commit in newest)
+        if log := self.log(name):
+            return token in log.recent_notes(_RECENT_COMMITS)
         return any(row["userMetadata"] == token for row in self._history(name, _RECENT_COMMITS))
-
-    def restore(self, name: str, version: int) -> None:
-        self.replace(name, self.read(name, version))
-
-    def compact(self, name: str) -> None:
-        self.spark.sql(f"OPTIMIZE {self.identifier(name)}").collect()
-
-    def vacuum(self, names: list[str], hours: float) -> None:
-        def vacuum_one(name: str) -> None:
-            self.spark.sql(f"VACUUM {self.identifier(name)} RETAIN {hours:f} HOURS").collect()
-
-        with _settings(self.spark, _WHILE_VACUUMING):
-            together(*(partial(vacuum_one, name) for name in names))
 
     def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
         writer = frame.writeTo(self.identifier(name)).using("delta")
@@ -147,10 +234,6 @@ class DeltaTables:
         for key, value in (PROPERTIES | mapping).items():
             writer = writer.tableProperty(key, value)
         return writer
-
-    def _commits(self, name: str) -> Iterator[Path]:
-        """A look at the log's folder spares a Spark job."""
-        return Path(self.path(name), "_delta_log").glob("[0-9]" * 20 + ".json")
 
     def _history(self, name: str, commits: int) -> list:
         return self.spark.sql(f"DESCRIBE HISTORY {self.identifier(name)} LIMIT {commits}").collect()

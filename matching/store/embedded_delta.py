@@ -1,6 +1,5 @@
 """Delta tables on the embedded engine: Sail reads and writes rows, and delta-rs does the rest."""
 
-import math
 from pathlib import Path
 
 from deltalake import CommitProperties, DeltaTable, TableFeatures, Transaction, write_deltalake
@@ -28,10 +27,9 @@ class EmbeddedDeltaTables(DeltaTables):
         if not self.folder:
             raise NeedsSparkError("the store is not a local folder")
 
-    def read(self, name: str, version: int | None = None) -> DataFrame:
-        # Sail loads the table anew for each action, so an open version could differ between two.
-        pinned = self.version(name) if version is None else version
-        return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(pinned))
+    def _load(self, name: str, version: int | None) -> DataFrame:
+        # Never an open version: Sail loads the table anew for each action, and two could differ.
+        return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
 
     def replace(self, name: str, frame: DataFrame) -> None:
         is_new = not self.exists(name)
@@ -41,9 +39,9 @@ class EmbeddedDeltaTables(DeltaTables):
         self._write(name, frame, "overwrite", overwriteSchema="true", **mapping)
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
-        self._write(name, frame, mode, **options)
+        self._write(name, frame, mode, mergeSchema="true", **options)
 
-    def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
+    def _append_once(self, name: str, frame: DataFrame, number: int, mode: str) -> bool:
         rows = plain_table(frame.toArrow())
         # With no retries, the commit fails unless it directly follows the version looked at here.
         once = CommitProperties(
@@ -59,6 +57,7 @@ class EmbeddedDeltaTables(DeltaTables):
                     known or Path(self.path(name)),
                     rows,
                     mode=mode if known else "error",
+                    schema_mode="merge" if known else None,
                     configuration=None if known else PROPERTIES,
                     commit_properties=once,
                 )
@@ -70,10 +69,13 @@ class EmbeddedDeltaTables(DeltaTables):
     def compact(self, name: str) -> None:
         self._table(name).optimize.compact()
 
-    def vacuum(self, names: list[str], hours: float) -> None:
+    def require_vacuum(self) -> None:
+        """delta-rs needs no setting."""
+
+    def vacuum(self, names: list[str], hours: int) -> None:
         for name in names:
             self._table(name).vacuum(
-                math.ceil(hours), dry_run=False, enforce_retention_duration=False, full=True
+                hours, dry_run=False, enforce_retention_duration=False, full=True
             )
 
     def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:

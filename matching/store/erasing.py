@@ -1,51 +1,146 @@
-"""Removing records from a store and from all its history."""
+"""Removing records from a store and from all its history.
 
-from collections.abc import Sequence
+An erase publishes a run without the records, makes the holders forget them, and last deletes the
+old files. Until then the records can be found in the history, so a failed erase can be repeated.
+"""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from matching.columns import RECORD
+from matching.engines.sql import record_of
+from matching.errors import ActionError, MatchlakeError, StoreDamagedError
 from matching.nights.stage.changed_records import PARTIAL
+from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.policy.loading import policy_from_json
 from matching.sources.intake import Input
 from matching.store.delta import DeltaTables
+from matching.store.figures import stored_figures, summary_of
 from matching.store.holders import HOLDER_TABLES, HOLDERS
-from matching.store.publishing import snapshot_of
-from matching.store.record_names import RecordName, find_records
-from matching.store.running import make_job, run_job, writing
-from matching.store.runs import find_run
+from matching.store.publishing import moved_tables, write_tables
+from matching.store.record_index import read_index
+from matching.store.record_names import RecordName, only_record, records_called, spelled
+from matching.store.running import Writing, make_job, run_job, writing
+from matching.store.runs import Run, find_run
 from matching.store.summary import RunSummary
-from matching.store.tables import RESULT_TABLES
+from matching.store.tables import MATCH_KEYS, RECENT_RECORDS, RECORDS, RESULT_TABLES
+
+_ERASE = "erase"
+_UNDROP = (
+    "A catalog may keep dropped tables for a while (Unity Catalog does, for 7 days). Until then "
+    "the scratch tables of earlier runs, which hold records, can be brought back."
+)
 
 
 def erase(tables: DeltaTables, names: Sequence[RecordName]) -> RunSummary:
     """Deletes records, rebuilds their clusters, and removes every earlier version of the tables."""
+    if not names:
+        raise MatchlakeError("Name the records to erase.")
     find_run(tables)
+    tables.require_vacuum()
     with writing(tables) as store:
         last = store.last_run
         assert last
-        policy = policy_from_json(last.state.policy)
-        records = snapshot_of(tables, last, policy).records
-        if last.kind == "erase":
-            _purge(tables)  # That erase may have died before its own purge.
-        keys = sorted(set(find_records(records, names)))
-        for holder in HOLDERS:
+        wanted = [spelled(name) for name in names]
+        present = records_called(read_index(tables, last), wanted)
+        found = _with_former_records(tables, last, wanted, present)
+        is_unknown = not set(wanted) <= set(found)
+        if is_unknown and last.kind == _ERASE and not moved_tables(tables, last.table_versions):
+            _purge(store, [])  # That erase may have died among its last files.
+        keys = sorted({only_record(name, found) for name in wanted})
+        try:
+            stored = sorted(set().union(*present.values()))
+            summary = _delete(store, last, stored) if stored else _end_history(store, last)
+        except ActionError:  # The run stands.
+            _purge(store, keys)
+            raise
+        _purge(store, keys)
+        return replace(summary, warnings=summary.warnings + [_UNDROP] * bool(tables.schema))
+
+
+def _with_former_records(
+    tables: DeltaTables, last: Run, names: Collection[str], present: dict[str, set[str]]
+) -> dict[str, set[str]]:
+    """What each name fits, now or ever. An id that fits two records must erase neither."""
+    found = defaultdict(set, {name: set(keys) for name, keys in present.items()})
+
+    def look_in(records: DataFrame) -> None:
+        for name, keys in records_called(records.toDF(RECORD), names).items():
+            found[name] |= keys
+
+    for records in _lasting_traces(tables, last):
+        look_in(records)
+    oldest = find_run(tables, last.state.history_from).table_versions[MATCH_KEYS]
+    for version in range(tables.version(MATCH_KEYS), -1, -1):
+        try:
+            with tables.reading(MATCH_KEYS):
+                keys = tables.read(MATCH_KEYS, version)
+                look_in(keys.select(record_of(F.col("source"), F.col("record_id"))))
+        except StoreDamagedError:
+            # Files can outlast their runs, so the search ends only where the files do.
+            if version < oldest:
+                break
+    return dict(found)
+
+
+def _lasting_traces(tables: DeltaTables, last: Run) -> Iterator[DataFrame]:
+    """Where the key of a deleted record stays even after a vacuum."""
+    if RECENT_RECORDS in last.table_versions:
+        for name in (RECORDS, RECENT_RECORDS):
+            yield tables.read(name, last.table_versions[name]).select(RECORD)
+    for holder in HOLDERS:
+        if holder.records and (not holder.table or tables.exists(holder.table)):
+            yield holder.records(tables)
+
+
+def _delete(store: Writing, last: Run, keys: list[str]) -> RunSummary:
+    doomed = store.tables.spark.createDataFrame(pd.DataFrame({RECORD: keys}))
+    job = make_job(
+        store.tables,
+        last,
+        policy_from_json(last.state.policy),
+        [Input(doomed, _ERASE, deletes=True)],
+        store.scratch.hold,
+        changes=True,
+    )
+    return run_job(store, replace(job, scope=PARTIAL), _ERASE)
+
+
+def _end_history(store: Writing, last: Run) -> RunSummary:
+    """For records that are deleted already. Only the index may still have rows of theirs."""
+    kept, frames = dict(last.table_versions), {}
+    if kept.pop(RECENT_RECORDS, None) is not None:
+        frames[RECORDS] = read_index(store.tables, last)
+    versions = write_tables(store.tables, kept, frames)
+    changes = dict.fromkeys((ADDED, UPDATED, REMOVED), 0)
+    run = replace(
+        last,
+        run_id=last.run_id + 1,
+        kind=_ERASE,
+        statistics=stored_figures(replace(summary_of(last).without_work(), changes=changes)),
+        state=replace(last.state, history_from=last.run_id + 1, recent_records=0),
+    )
+    return summary_of(store.publish(run, versions))
+
+
+def _purge(store: Writing, keys: list[str]) -> None:
+    tables = store.tables
+    store.scratch.clear(everyones=True)
+    with tables.appending():
+        for holder in HOLDERS if keys else ():
             holder.forget(tables, keys)
-        doomed = tables.spark.createDataFrame(pd.DataFrame({RECORD: keys}))
-        job = make_job(
-            tables,
-            last,
-            policy,
-            [Input(doomed, "erase", deletes=True)],
-            store.scratch.hold,
-            changes=True,
-        )
-        summary = run_job(store, replace(job, scope=PARTIAL), "erase")
-        store.scratch.clear(everyones=True)
-        _purge(tables)
-        return summary
-
-
-def _purge(tables: DeltaTables) -> None:
-    tables.vacuum([name for name in (*RESULT_TABLES, *HOLDER_TABLES) if tables.exists(name)], 0)
+        tables.vacuum(tables.existing(HOLDER_TABLES), 0)
+    written = tables.existing(RESULT_TABLES)
+    if tables.folder:
+        # A run that died in a table's first write left files that no log knows.
+        for name in set(RESULT_TABLES) - set(written):
+            shutil.rmtree(tables.folder / name, ignore_errors=True)
+    tables.vacuum([name for name in written if name != MATCH_KEYS], 0)
+    # Last, since a repeated erase finds the records here.
+    tables.vacuum([MATCH_KEYS], 0)

@@ -1,14 +1,15 @@
 """One writer at a time for a store, and no writer that blocks it after dying."""
 
-import fcntl
 import os
 import socket
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from time import time as now
 
+import filelock
 import psutil
 from pyspark.sql import functions as F
 
@@ -17,6 +18,7 @@ from matching.store.delta import DeltaTables
 
 LOCK = "lock"
 LEASE_SECONDS = 600
+_LOCK_FILE = ".writing.lock"
 
 # Raises unless the caller is still the store's only writer.
 Confirm = Callable[[], None]
@@ -46,26 +48,54 @@ def _busy(location: object, more: str = "") -> StoreBusyError:
 
 @contextmanager
 def _folder_lock(folder: Path) -> Iterator[None]:
-    """The operating system lets go of this lock when its process ends, however it ends."""
+    """The operating system lets go of these locks when their process ends, however it ends."""
     is_new = not folder.exists()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise MatchlakeError(f"The store {folder} cannot be opened: {error.strerror}.") from None
-    try:
+    with ExitStack() as held:
         try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise _busy(folder) from None
-        try:
-            yield
-        finally:
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(_first_releases_lock(folder))
             if is_new:
-                with suppress(OSError):
-                    folder.rmdir()  # Succeeds only if a refused first run left it empty.
+                held.callback(_remove_if_possible, folder)  # A refused first run leaves it empty.
+            _try_writing(folder)
+            held.enter_context(filelock.FileLock(folder / _LOCK_FILE, timeout=0))
+            held.callback(_remove_if_possible, folder / _LOCK_FILE)
+        except (BlockingIOError, filelock.Timeout):
+            raise _busy(folder) from None
+        except OSError as error:
+            raise MatchlakeError(
+                f"The store {folder} cannot be written: {error.strerror}. Nothing was changed. "
+                "It needs a disk with room, and permission to write in all its folders."
+            ) from None
+        yield
+
+
+@contextmanager
+def _first_releases_lock(folder: Path) -> Iterator[None]:
+    """Matchlake 0.1.0 locks the folder itself, and would not see a lock on a file."""
+    try:
+        import fcntl
+    except ImportError:  # Windows, where that release cannot run.
+        yield
+        return
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
     finally:
         os.close(handle)
+
+
+def _try_writing(folder: Path) -> None:
+    """Only a try is sure: permissions do not tell of a read-only mount, or of a full disk."""
+    logs = list(folder.glob("*/_delta_log"))
+    for place in (folder, *logs, *(log.parent for log in logs)):
+        with tempfile.TemporaryFile(dir=place, prefix=".", buffering=0) as probe:
+            probe.write(b"?")
+
+
+def _remove_if_possible(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir() if path.is_dir() else path.unlink()
 
 
 class _Lease:

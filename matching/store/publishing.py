@@ -8,10 +8,11 @@ from functools import cache, partial
 from pyspark.sql import DataFrame
 
 from matching.engines.frames import together
+from matching.errors import EngineError
 from matching.policy.loading import Policy, policy_from_json
 from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
-from matching.store.runs import Run, claim, commit_run
+from matching.store.runs import Run, announce_first_run, claim, commit_run, read_pinned
 from matching.store.tables import KEY_EVENTS, RECORDS, RESULT_TABLES, Snapshot
 
 
@@ -22,7 +23,7 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
     def read(name: str) -> DataFrame | None:
         if name == RECORDS:
             return read_index(tables, run)
-        return tables.read(name, run.table_versions[name]) if name in run.table_versions else None
+        return read_pinned(tables, run, name) if name in run.table_versions else None
 
     policy = policy or policy_from_json(run.state.policy, to_read=True)
     return Snapshot(read, policy, run.state.input_run)
@@ -39,20 +40,20 @@ def write_tables(
     That also undoes what a crash left. Returns the versions to pin.
     """
     claim(tables)
+    announce_first_run(tables)
 
     def write(name: str) -> int | None:
         if name in frames:
             tables.replace(name, frames[name])
         elif name in pinned:
-            if tables.version(name) != pinned[name]:
+            if tables.has_changed_since(name, pinned[name]):
                 tables.restore(name, pinned[name])
             if name == KEY_EVENTS and events is not None:
                 tables.append(name, events)
         elif name == KEY_EVENTS and events is not None:
             tables.replace(name, events)
         else:
-            if tables.exists(name) and not tables.read(name).isEmpty():
-                tables.replace(name, tables.read(name).limit(0))
+            tables.empty(name)
             return None
         return tables.version(name)
 
@@ -64,7 +65,26 @@ def write_tables(
     }
 
 
+def moved_tables(tables: DeltaTables, pinned: Mapping[str, int]) -> list[str]:
+    """The tables in which a plain Delta client would find other rows than those pinned."""
+    return [name for name, version in pinned.items() if tables.has_changed_since(name, version)]
+
+
 def publish(tables: DeltaTables, run: Run, versions: dict[str, int]) -> Run:
-    finished = replace(run, table_versions=versions, finished_at=datetime.now(timezone.utc))
+    """Counts what was written: it must be what the run worked out, and the next run checks it."""
+    counts = together(*(partial(tables.rows, *one) for one in versions.items()))
+    rows = dict(zip(versions, counts, strict=True))
+    finished = replace(
+        run,
+        table_versions=versions,
+        state=replace(run.state, table_rows=rows),
+        finished_at=datetime.now(timezone.utc),
+    )
+    for name, expected in finished.rows_by_figures().items():
+        if rows[name] != expected:
+            raise EngineError(
+                f'The table "{name}" was written with {rows[name]:,} rows in place of '
+                f"{expected:,}, so nothing was published. Check the store with `matchlake verify`."
+            )
     commit_run(tables, finished)
     return finished

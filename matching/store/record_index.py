@@ -11,7 +11,7 @@ from matching.columns import RECORD
 from matching.engines.frames import MOST_BROADCAST_ROWS, Selection, union
 from matching.engines.sql import DIGEST
 from matching.store.delta import DeltaTables
-from matching.store.runs import Run
+from matching.store.runs import Run, read_pinned
 from matching.store.tables import RECENT_RECORDS, RECORDS
 
 # A smaller index is written again in less time than a second table takes.
@@ -20,7 +20,7 @@ _MOST_RECENT_SHARE = 0.2
 
 
 def read_index(tables: DeltaTables, run: Run) -> DataFrame:
-    records, recent = tables.read(RECORDS, run.table_versions[RECORDS]), _recent(tables, run)
+    records, recent = read_pinned(tables, run, RECORDS), _recent(tables, run)
     if recent is None:
         return records
     replaced = Selection.counted(recent.select(RECORD), run.state.recent_records)
@@ -48,5 +48,5 @@ def next_recent(
 
 
 def _recent(tables: DeltaTables, run: Run) -> DataFrame | None:
-    version = run.table_versions.get(RECENT_RECORDS)
-    return None if version is None else tables.read(RECENT_RECORDS, version)
+    is_pinned = RECENT_RECORDS in run.table_versions
+    return read_pinned(tables, run, RECENT_RECORDS) if is_pinned else None

@@ -1,6 +1,6 @@
 """A run from end to end: take the store, compute, check the limits, publish, act."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,7 @@ from matching.nights.stage.index import Arrival
 from matching.pipeline import Job, Outcome, compute
 from matching.policy.loading import Policy, policy_from_json
 from matching.sources.intake import Input
-from matching.store import publishing, record_index, statistics
+from matching.store import health, publishing, record_index, statistics
 from matching.store.decisions import pairs_frame, read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.figures import run_summary, stored_figures, summary_of
@@ -45,13 +45,16 @@ class Writing:
 
 
 @contextmanager
-def writing(tables: DeltaTables) -> Iterator[Writing]:
+def writing(
+    tables: DeltaTables, check: Callable[[DeltaTables, Run], None] = health.require_whole
+) -> Iterator[Writing]:
     if not tables.folder:
         latest_run(tables)  # A lease is a table: none may be written where the store is not ours.
     elif tables.folder.is_file():
         raise MatchlakeError(f"The store {tables.folder} is a file. Name a new or empty folder.")
     with locked(tables) as confirm:
-        last_run = latest_run(tables)
+        if last_run := latest_run(tables):
+            check(tables, last_run)
         with Scratch(tables.spark, tables, writer=True) as scratch:
             yield Writing(tables, last_run, scratch, confirm)
 
@@ -137,8 +140,9 @@ def _leave_as_it_is(store: Writing, clock: Stopwatch) -> RunSummary:
     last = store.last_run
     assert last
     quiet = replace(summary_of(last).without_work(), seconds=clock.seconds)
+    needs_repair = publishing.moved_tables(store.tables, last.table_versions)
     versions = publishing.write_tables(store.tables, last.table_versions, {})
-    if versions == last.table_versions:
+    if not needs_repair:
         return replace(quiet, published=False)
     repair = replace(last, run_id=last.run_id + 1, kind="repair", statistics=stored_figures(quiet))
     return summary_of(store.publish(repair, versions))

@@ -9,10 +9,17 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
-from matching.errors import MatchlakeError, StoreBusyError
+from matching.errors import MatchlakeError, StoreBusyError, StoreDamagedError
 from matching.store.delta import DeltaTables
 from matching.store.locks import LOCK
-from matching.store.tables import RESULT_TABLES
+from matching.store.tables import (
+    GOLDEN_RECORDS,
+    LINKS,
+    MATCH_KEYS,
+    RECENT_RECORDS,
+    RECORDS,
+    RESULT_TABLES,
+)
 
 RUNS = "runs"
 DECISIONS = "decisions"
@@ -21,13 +28,18 @@ STORE_FORMAT = 1
 
 # Says whose folder this is even before its first run has finished.
 _MARKER = ".matchlake"
+_SCHEMA = (
+    "run_id long, kind string, finished_at timestamp, format_version int, policy string, "
+    "policy_fingerprint string, statistics string, table_versions map<string, long>, state string"
+)
 
 
 @dataclass(frozen=True)
 class RunState:
     """What the next run needs to know. `history_from` is the oldest run that can still be read.
 
-    `recent_records` is at least the number of rows in that table.
+    `recent_records` is at least the number of rows in that table. `table_rows` has the exact rows
+    of each pinned table. `abandoned_runs` are those that a rollback from a damaged run left behind.
     """
 
     policy: str
@@ -38,6 +50,8 @@ class RunState:
     has_irregular_windows: bool = False
     history_from: int = 1
     recent_records: int = 0
+    table_rows: dict[str, int] = field(default_factory=dict)
+    abandoned_runs: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,11 +64,24 @@ class Run:
     table_versions: dict[str, int] = field(default_factory=dict)
     finished_at: datetime | None = None
 
+    def rows_of(self, table: str) -> int | None:
+        """A run of the first release did not count its tables, but its figures tell of some."""
+        return self.state.table_rows.get(table, self.rows_by_figures().get(table))
+
+    def rows_by_figures(self) -> dict[str, int]:
+        rows = {
+            MATCH_KEYS: self.statistics["records"],
+            GOLDEN_RECORDS: self.statistics["keys"],
+            LINKS: sum(self.statistics["links"].values()),
+        }
+        return rows if RECENT_RECORDS in self.table_versions else rows | {RECORDS: rows[MATCH_KEYS]}
+
 
 def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None = None) -> list[Run]:
     """Newest first. Refuses a place that holds something else, and a store of a newer format."""
     if not tables.exists(RUNS):
         _refuse_foreign(tables)
+        _refuse_lost_runs(tables)
         return []
     frame = tables.read(RUNS)
     if not {"format_version", "run_id"} <= set(frame.columns):
@@ -97,10 +124,33 @@ def find_run(tables: DeltaTables, run_id: int | None = None) -> Run:
     return read_runs(tables, 1, run_id)[0]
 
 
+def read_pinned(tables: DeltaTables, run: Run, name: str) -> DataFrame:
+    if tables.folder:  # Anywhere else, counting costs a job.
+        check_rows(tables, run, name)
+    return tables.read(name, run.table_versions[name])
+
+
+def check_rows(tables: DeltaTables, run: Run, name: str) -> None:
+    rows, expected = tables.rows(name, run.table_versions[name]), run.rows_of(name)
+    if expected not in (None, rows):
+        words = f'the table "{name}" has {rows:,} rows, where run {run.run_id} left {expected:,}'
+        raise StoreDamagedError(tables.location, [words])
+
+
 def claim(tables: DeltaTables) -> None:
     if tables.folder:
         tables.folder.mkdir(parents=True, exist_ok=True)
         (tables.folder / _MARKER).touch()
+
+
+def announce_first_run(tables: DeltaTables) -> None:
+    """Lets the tables of a first run that died be told from those of a store that lost `runs`."""
+    if tables.exists(RUNS):
+        return
+    if log := tables.log(RUNS):
+        log.write_receipt()
+    else:
+        tables.append(RUNS, tables.spark.createDataFrame([], _SCHEMA))
 
 
 def commit_run(tables: DeltaTables, run: Run) -> None:
@@ -138,6 +188,15 @@ def _run(row: Row) -> Run:
         dict(row["table_versions"]),
         datetime.fromtimestamp(row["seconds"], timezone.utc),
     )
+
+
+def _refuse_lost_runs(tables: DeltaTables) -> None:
+    if (log := tables.log(RUNS)) and log.is_yet_to_come():
+        return
+    # `runs` is looked for again, as a first run may have published meanwhile.
+    if tables.existing((RECORDS, MATCH_KEYS)) and not tables.exists(RUNS):
+        words = f'it has tables, but the table "{RUNS}" or its log is missing'
+        raise StoreDamagedError(tables.location, [words])
 
 
 def _refuse_foreign(tables: DeltaTables) -> None:

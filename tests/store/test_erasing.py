@@ -1,0 +1,184 @@
+import threading
+
+import pyarrow.parquet as pq
+import pytest
+
+import matching
+from matching.store import erasing
+from matching.store.delta import DeltaTables
+from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
+from tests.stores import (
+    command,
+    contacts,
+    contents,
+    files_of,
+    groups,
+    index_as_if_large,
+    keys_in,
+    people,
+    read,
+)
+
+PRIVATE = [b"private-13", b"zebedee", b"5550199", b"why-i-asked"]
+
+
+def decoded(path):
+    if path.suffix == ".parquet":
+        return str(pq.read_table(path).to_pylist()).encode()
+    return path.read_bytes()
+
+
+def traces(store, values=PRIVATE):
+    texts = [decoded(path).lower() for path in files_of(store)]
+    return [value for value in values if any(value in text for text in texts)]
+
+
+def test_a_record_that_a_night_deleted_is_erased_from_history(engine, store):
+    before = contents(store)
+    assert traces(store) == PRIVATE
+    assert command("erase", store, "private-13") == 0
+    assert traces(store) == []
+    assert contents(store) == before
+    assert [row["action"] for row in read(store, "decisions")] == ["erased"]
+    assert not matching.run(contacts(), people(engine, SECOND), store).published
+
+
+def test_present_and_deleted_records_in_one_call(spark, store):
+    opened = matching.open_store(store)
+    assert opened.erase("private-13", "e").changes["deleted"] == 1
+    assert traces(store, [*PRIVATE, b"'eve'"]) == []
+    assert opened.merge("a", "c") == 2
+    assert opened.verify().records == 4
+
+
+@pytest.mark.parametrize("vacuumed", [False, True])
+def test_a_deleted_record_leaves_a_large_index(spark, tmp_path, monkeypatch, vacuumed):
+    index_as_if_large(monkeypatch)
+    store = tmp_path / "store"
+    for night in (FIRST, SECOND):
+        matching.run(contacts(), people(spark, night), store)
+    opened = matching.open_store(store)
+    if vacuumed:
+        opened.vacuum(0)
+    assert traces(store) == PRIVATE[:3]
+    opened.erase("private-13")
+    assert traces(store) == []
+    assert opened.verify().records == 5
+
+
+def test_an_unknown_or_ambiguous_name_changes_nothing(spark, store):
+    matching.run(contacts(), {"web": people(spark, "private-13 joe 9 -")}, store)
+    opened, before = matching.open_store(store), files_of(store)
+    with pytest.raises(matching.MatchlakeError, match='no record "nobody"'):
+        opened.erase("a", "nobody")
+    with pytest.raises(matching.MatchlakeError, match="default:private-13 or web:private-13"):
+        opened.erase("private-13")
+    assert files_of(store) == before
+
+
+class Crash(Exception):
+    pass
+
+
+@pytest.mark.parametrize("failing_table", ["decisions", "records", "match_keys"])
+def test_a_failed_purge_can_be_repeated_after_other_nights(
+    spark, store, monkeypatch, failing_table
+):
+    opened, kind = matching.open_store(store), type(DeltaTables(spark, str(store)))
+    opened.merge("e", "a", why="eve-asked")
+    vacuum = kind.vacuum
+
+    def failing(tables, names, hours):
+        if failing_table in names:
+            raise Crash
+        vacuum(tables, names, hours)
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(kind, "vacuum", failing)
+        opened.erase("e")
+    matching.run(contacts(), people(spark, THIRD_CHANGES), store, changes=True)
+    opened.erase("e")
+    assert traces(store, [b"'e'", b"'eve'", b"eve-asked"]) == []
+    assert groups(keys_in(store)) == "a b | c d | f"
+
+
+def test_an_erase_that_fails_before_it_publishes_keeps_the_decisions(spark, store, monkeypatch):
+    opened = matching.open_store(store)
+    opened.merge("e", "a")
+    before = files_of(store)
+
+    def crash(*_):
+        raise Crash
+
+    monkeypatch.setattr(erasing, "run_job", crash)
+    with pytest.raises(Crash):
+        opened.erase("e")
+    assert files_of(store) == before
+
+
+def test_a_decision_made_during_an_erase_waits_and_is_kept(spark, store, monkeypatch):
+    opened = matching.open_store(store)
+    steward = threading.Thread(target=opened.merge, args=("a", "c"))
+    kind = type(DeltaTables(spark, str(store)))
+    append = kind.append
+
+    def decide_meanwhile(tables, name, *arguments):
+        if name == "decisions":
+            steward.start()
+            steward.join(1)
+        append(tables, name, *arguments)
+
+    monkeypatch.setattr(kind, "append", decide_meanwhile)
+    opened.erase("private-13")
+    steward.join()
+    assert sorted(row["action"] for row in read(store, "decisions")) == ["erased", "merge"]
+
+
+def leave_scratch(store):
+    """As dead readers and writers would."""
+    for folder in (
+        "_scratch_0123456789ab/_scratch_0123456789ab_1",
+        "_scratch_ba9876543210/_scratch_ba9876543210_1/_temporary/0/_temporary/attempt_0",
+    ):
+        (store / folder).mkdir(parents=True)
+        (store / folder / "part-00000").write_bytes(b"zebedee")
+
+
+def test_what_dead_processes_left_goes_too(spark, store):
+    leave_scratch(store)
+    (store / "near_links").mkdir()
+    (store / "near_links" / "part-00000").write_bytes(b"private-13")
+    matching.open_store(store).erase("private-13")
+    assert traces(store) == []
+
+
+def test_erasing_under_a_uri(jvm, uri_of, store):
+    leave_scratch(store)
+    matching.open_store(uri_of(store)).erase("private-13")
+    assert traces(store) == []
+    assert not matching.run(None, None, uri_of(store)).published
+
+
+def test_erasing_in_a_catalog(jvm, store):
+    jvm.sql(f"CREATE SCHEMA erased LOCATION '{store}'")
+    try:
+        for table in (log.parent for log in store.glob("*/_delta_log")):
+            jvm.sql(f"CREATE TABLE erased.{table.name} USING delta LOCATION '{table}'")
+        DeltaTables(jvm, "catalog:erased").replace("_scratch_dead_1", people(jvm, FIRST))
+        done = matching.open_store("catalog:erased").erase("private-13")
+        assert traces(store) == []
+        assert "7 days" in done.warnings[-1]
+    finally:
+        jvm.sql("DROP SCHEMA erased CASCADE")
+
+
+def test_a_spark_that_refuses_the_settings_is_refused_first(jvm, store, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("[CONFIG_NOT_AVAILABLE]")
+
+    opened, before = matching.open_store(store), files_of(store)
+    monkeypatch.setattr(type(jvm.conf), "set", refuse)
+    for attempt in (lambda: opened.erase("a"), opened.vacuum):
+        with pytest.raises(matching.MatchlakeError, match="Use a classic cluster"):
+            attempt()
+    assert files_of(store) == before

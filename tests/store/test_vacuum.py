@@ -1,0 +1,68 @@
+import os
+import re
+from datetime import datetime, timedelta
+
+import pytest
+
+import matching
+from matching.store import publishing
+from matching.store.delta_log import DeltaLog
+from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
+from tests.stores import contacts, contents, files_of, people
+
+AGE = timedelta(days=100)
+
+
+class LongAgo(datetime):
+    @classmethod
+    def now(cls, zone=None):
+        return datetime.now(zone) - AGE
+
+
+@pytest.fixture
+def aged(spark, tmp_path, monkeypatch):
+    """Two nights, as they would be 100 days on."""
+    store = tmp_path / "old"
+    with monkeypatch.context() as patch:
+        patch.setattr(publishing, "datetime", LongAgo)
+        for night in (FIRST, SECOND):
+            matching.run(contacts(), people(spark, night), store, spark=spark)
+
+    def earlier(found):
+        return f"{found[1]}{int(found[2]) - AGE // timedelta(milliseconds=1)}"
+
+    for path in files_of(store):
+        if path.suffix == ".json":
+            path.write_text(re.sub(r'((?:imestamp|Time)":)(\d{13})', earlier, path.read_text()))
+        then = path.stat().st_mtime - AGE.total_seconds()
+        os.utime(path, (then, then))
+    return store
+
+
+def test_old_files_are_freed_and_recent_runs_stay(aged, engine):
+    first = set(DeltaLog(aged, "records").files(0))
+    for changes in (THIRD_CHANGES, "g gil 6 -"):
+        matching.run(contacts(), people(engine, changes), aged, changes=True)
+    opened, before = matching.open_store(aged), contents(aged)
+    opened.vacuum()
+    assert first and not first & set(files_of(aged))
+    assert contents(aged) == before
+    assert len(opened.table("match_keys", 3).collect()) == 6
+    with pytest.raises(matching.MatchlakeError, match="oldest that remain are those of run 3"):
+        opened.table("match_keys", 2)
+    assert not matching.run(None, None, aged).published
+
+
+def test_with_no_recent_run_only_the_latest_files_stay(aged, spark):
+    opened = matching.open_store(aged)
+    opened.vacuum()
+    for table in ("records", "golden_records", "key_events"):
+        log = DeltaLog(aged, table)
+        assert set(aged.glob(f"{table}/*.parquet")) == set(log.files(log.newest()))
+    assert opened.verify().records == 5
+
+
+def test_a_run_within_the_days_to_keep_stays_readable(spark, store):
+    opened = matching.open_store(store)
+    opened.vacuum(0.02)
+    assert len(opened.table("match_keys", 1).collect()) == 5
