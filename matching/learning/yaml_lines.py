@@ -1,0 +1,30 @@
+"""Lines of a policy as a person would write them."""
+
+import json
+import re
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+_WIDTH = 100
+_PLAIN = re.compile(r"(?!(?:null|true|false)$)[a-z_][\w.]*(?: [\w.]+)*", re.ASCII | re.IGNORECASE)
+
+
+def flow(value: Any) -> str:
+    """YAML on one line. A mapping loses its unset keys; any unusual text is quoted as JSON."""
+    if isinstance(value, Mapping):
+        given = {key: item for key, item in value.items() if item not in (None, [])}
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in given.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if not isinstance(value, str):
+        return f"{value:g}"
+    return value if _PLAIN.fullmatch(value) else _escaped(json.dumps(value, ensure_ascii=False))
+
+
+def _escaped(text: str) -> str:
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
+
+
+def comment(text: str, indent: str = "") -> list[str]:
+    return [f"{indent}# {line}" for line in textwrap.wrap(_escaped(text), _WIDTH - len(indent) - 2)]
