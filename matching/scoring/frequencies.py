@@ -1,14 +1,15 @@
 """How rare a value or a term is, in whole bits.
 
 Whole bits change for few records from one night to the next, so a nightly run can score just
-those again and still equal a run from scratch. `stage.frequencies` counts the same in Spark.
+those again and still equal a run from scratch. `stage.frequencies` does the counting on an
+engine, and `count_frequency` in memory.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from matching.columns import PREFIX, VALUE_SEPARATOR
 from matching.fields.text import terms
@@ -35,36 +36,61 @@ def bits(count: np.ndarray | float) -> np.ndarray:
     return np.floor(np.log2(count) + 0.5).astype(np.int64)
 
 
+def rarities(counts: np.ndarray, values: np.ndarray | int = 1) -> np.ndarray:
+    """How many bits rarer than a typical record's value those are that occur `counts` times.
+
+    `values` says how many values have each count.
+    """
+    typical = max((counts**2 * values).sum(), 1) / max((counts * values).sum(), 1)
+    return np.clip(bits(typical) - bits(counts), -MOST_RARITY, MOST_RARITY).astype(np.int8)
+
+
+def terms_of(texts: pa.Array, grams: int | None) -> pa.Array:
+    """The distinct terms of each text, which may hold several values."""
+    found = (
+        {term for value in text.split(VALUE_SEPARATOR) if value for term in terms(value, grams)}
+        for text in texts.to_pylist()
+    )
+    return pa.array(list(map(list, found)), pa.list_(pa.string()))
+
+
+def weighted_terms(
+    owners: np.ndarray, count: int, held: pa.Array, holders: np.ndarray, records: int
+) -> pa.Array:
+    """For each of `count` texts its terms, each after its weight in two digits; null if none.
+
+    Text `owners[n]` holds the term `held[n]`, as do `holders[n]` of all the `records`.
+    """
+    weights = pa.array(1 + bits(records) - bits(holders)).cast(pa.string())
+    entries = pc.binary_join_element_wise(pc.utf8_lpad(weights, 2, "0"), held, "")
+    ordered = pa.table({"owner": owners, "entry": entries}).sort_by(
+        [("owner", "ascending"), ("entry", "ascending")]
+    )
+    offsets = np.r_[0, np.cumsum(np.bincount(owners, minlength=count))].astype(np.int32)
+    lists = pa.ListArray.from_arrays(offsets, ordered["entry"].combine_chunks())
+    return pc.if_else(np.diff(offsets) > 0, pc.binary_join(lists, TERM_SEPARATOR), None)
+
+
 def count_frequency(frequency: Frequency, records: pa.Table) -> pa.Array:
     """The frequency's column for a table that is whole in memory."""
+    columns = [records[name].combine_chunks() for name in frequency.columns]
     if frequency.by_term:
-        return _weighted_terms(frequency, records)
-    codes = records[frequency.columns[0]].combine_chunks().dictionary_encode().indices
-    counts = np.bincount(codes.drop_null().to_numpy())
-    if not len(counts):
-        return pa.nulls(len(codes), pa.int8())
-    rarity = bits((counts**2).sum() / counts.sum()) - bits(counts)
-    return pa.array(np.clip(rarity, -MOST_RARITY, MOST_RARITY).astype(np.int8)).take(codes)
+        columns = [
+            pc.binary_join_element_wise(*(one.fill_null("") for one in columns), VALUE_SEPARATOR)
+        ]
+    encoded = columns[0].dictionary_encode()
+    counts = np.bincount(encoded.indices.drop_null().to_numpy())
+    if not frequency.by_term:
+        return pa.array(rarities(counts)).take(encoded.indices)
+    found = terms_of(encoded.dictionary, frequency.grams)
+    owners, held = pc.list_parent_indices(found).to_numpy(), found.flatten()
+    codes = held.dictionary_encode().indices.to_numpy()
+    holders = np.bincount(codes, counts[owners])[codes]
+    weights = weighted_terms(owners, len(counts), held, holders, max(len(records), 1))
+    return weights.take(encoded.indices)
 
 
 def read_term_weights(column: pa.Array) -> dict[str, int]:
     texts = column.drop_null().unique().to_pylist()
     entries = {entry for text in texts for entry in text.split(TERM_SEPARATOR) if entry}
     return {entry[2:]: int(entry[:2]) for entry in entries}
-
-
-def _weighted_terms(frequency: Frequency, records: pa.Table) -> pa.Array:
-    held = [
-        {
-            term
-            for text in filter(None, row)
-            for value in text.split(VALUE_SEPARATOR)
-            for term in terms(value, frequency.grams)
-        }
-        for row in zip(*(records[name].to_pylist() for name in frequency.columns), strict=True)
-    ]
-    counts = Counter(term for record in held for term in record)
-    weights = 1 + bits(max(len(held), 1)) - bits(np.array(list(counts.values())))
-    entries = {term: f"{weight:02}{term}" for term, weight in zip(counts, weights, strict=True)}
-    joined = [TERM_SEPARATOR.join(sorted(entries[term] for term in record)) for record in held]
-    return pa.array([text or None for text in joined], pa.string())

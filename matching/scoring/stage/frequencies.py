@@ -1,70 +1,91 @@
-"""Rarities and term weights over all records. `scoring.frequencies` says what they mean."""
+"""Counts values and terms over all records. `scoring.frequencies` turns counts into weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from pyspark.sql import Column, DataFrame
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, VALUE_SEPARATOR
 from matching.engines.frames import Hold, joinable
-from matching.scoring.frequencies import MOST_RARITY, TERM_SEPARATOR, Frequency, bits
+from matching.engines.grouping import map_groups
+from matching.scoring.frequencies import Frequency, rarities, terms_of, weighted_terms
 
 _TEXT = f"{PREFIX}counted"
+# Weighted terms are some ten times as long as the keys that the broadcast limit expects.
+_KEYS_TO_A_TEXT = 10
 
 
 def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold: Hold) -> DataFrame:
     """Adds each frequency's column, in place of any that the records had."""
     counted = records.drop(*(frequency.column for frequency in frequencies))
-    for frequency in frequencies:
-        text = _text(frequency)
-        values = hold(records.groupBy(text.alias(_TEXT)).count())
-        totals = values.agg(
-            F.count("*").alias("values"),
-            F.sum("count").alias("records"),
-            F.sum(F.when(F.col(_TEXT).isNotNull(), F.col("count"))).alias("present"),
-            F.sum(F.when(F.col(_TEXT).isNotNull(), F.expr("count * count"))).alias("squares"),
-        ).collect()[0]
-        if frequency.by_term:
-            found = hold(_term_weights(values, frequency, totals["records"] or 1))
-        else:
-            typical = int(bits((totals["squares"] or 1) / (totals["present"] or 1)))
-            rarity = F.greatest(
-                F.lit(-MOST_RARITY), F.least(F.lit(MOST_RARITY), typical - _bits("count"))
-            )
-            found = values.select(_TEXT, rarity.cast("byte").alias(frequency.column))
-        # Weighted terms are some ten times as long as the keys that the broadcast limit expects.
-        rows = totals["values"] * (10 if frequency.by_term else 1)
-        counted = counted.join(joinable(found, rows), text == F.col(_TEXT), "left").drop(_TEXT)
+    if of_values := [frequency for frequency in frequencies if not frequency.by_term]:
+        counted = _with_rarities(counted, records, of_values, hold)
+    for frequency in (frequency for frequency in frequencies if frequency.by_term):
+        text = F.concat_ws(VALUE_SEPARATOR, *frequency.columns)
+        texts = hold(records.groupBy(text.alias(_TEXT)).count())
+        distinct, total = texts.agg(F.count("*"), F.sum("count")).collect()[0]
+        weights = joinable(
+            hold(_term_weights(texts, frequency, total or 1)), distinct * _KEYS_TO_A_TEXT
+        )
+        counted = counted.join(weights, text == F.col(_TEXT), "left").drop(_TEXT)
     return counted
 
 
-def _text(frequency: Frequency) -> Column:
-    if not frequency.by_term:
-        return F.col(frequency.columns[0])
-    return F.concat_ws(VALUE_SEPARATOR, *frequency.columns)
+def _with_rarities(
+    counted: DataFrame, records: DataFrame, frequencies: list[Frequency], hold: Hold
+) -> DataFrame:
+    """One scan counts every column. Only the values that repeat are joined back."""
+    values = F.array(*(frequency.columns[0] for frequency in frequencies))
+    cells = records.select(F.posexplode(values).alias("position", _TEXT))
+    counts = hold(cells.where(F.col(_TEXT).isNotNull()).groupBy("position", _TEXT).count())
+    # A column of n records has under the root of 2n different counts.
+    histogram = counts.groupBy("position", "count").agg(F.count("*").alias("values")).collect()
+    for position, frequency in enumerate(frequencies):
+        own = {1: 0} | {count: values for of, count, values in histogram if of == position}
+        rarity = dict(
+            zip(own, rarities(np.array([*own]), np.array([*own.values()])).tolist(), strict=True)
+        )
+        # Rarity falls as the count rises, so each step needs only its least count.
+        steps = {rarity[count]: count for count in sorted(own, reverse=True)}
+        of_count = F.coalesce(
+            *(F.when(F.col(f"{_TEXT}_times") >= least, bits) for bits, least in steps.items()),
+            F.lit(rarity[1]),
+        )
+        repeated = counts.where(f"position = {position} AND count > 1").select(
+            _TEXT, F.col("count").alias(f"{_TEXT}_times")
+        )
+        value = F.col(frequency.columns[0])
+        joined = counted.join(
+            joinable(repeated, sum(own.values()) - own[1]), value == F.col(_TEXT), "left"
+        )
+        counted = joined.withColumn(
+            frequency.column, F.when(value.isNotNull(), of_count).cast("byte")
+        ).drop(_TEXT, f"{_TEXT}_times")
+    return counted
 
 
-def _bits(count: str) -> Column:
-    return F.floor(F.log2(count) + 0.5)
+def _term_weights(texts: DataFrame, frequency: Frequency, records: int) -> DataFrame:
+    """In: each distinct text and its count. Out: the text, and its terms with their weights."""
 
+    def split(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            terms = terms_of(batch[_TEXT], frequency.grams)
+            rows = batch.take(pc.list_parent_indices(terms))
+            columns = [rows[_TEXT].cast(pa.string()), rows["count"], terms.flatten()]
+            yield pa.record_batch(columns, [_TEXT, "count", "term"])
 
-def _term_weights(values: DataFrame, frequency: Frequency, records: int) -> DataFrame:
-    each = values.select(_TEXT, "count", F.explode(F.split(_TEXT, VALUE_SEPARATOR)).alias("value"))
-    terms = "split(value, ' ')"
-    if grams := frequency.grams:
-        starts = f"sequence(1, greatest(1, length(value) + 3 - {grams}))"
-        cut = f"transform({starts}, start -> substr(concat(' ', value, ' '), start, {grams}))"
-        terms = f"filter({cut}, term -> length(term) = {grams})"
-    held = (
-        each.where("value != ''")
-        .select(_TEXT, "count", F.explode(F.expr(terms)).alias("term"))
-        .distinct()
-    )
-    counts = held.groupBy("term").agg(F.sum("count").alias("holders"))
-    weight = F.lpad((1 + int(bits(records)) - _bits("holders")).cast("string"), 2, "0")
-    entries = F.sort_array(F.collect_list(F.concat(weight, "term")))
-    return (
-        held.join(counts, "term")
-        .groupBy(_TEXT)
-        .agg(F.array_join(entries, TERM_SEPARATOR).alias(frequency.column))
-    )
+    def weigh(rows: pa.Table) -> pa.Table:
+        owners = rows[_TEXT].combine_chunks().dictionary_encode()
+        terms, holders = rows["term"].combine_chunks(), rows["holders"].to_numpy()
+        weights = weighted_terms(
+            owners.indices.to_numpy(), len(owners.dictionary), terms, holders, records
+        )
+        return pa.table({_TEXT: owners.dictionary, frequency.column: weights})
+
+    held = texts.mapInArrow(split, f"{_TEXT} string, count long, term string")
+    holders = held.groupBy("term").agg(F.sum("count").alias("holders"))
+    rows = held.join(holders, "term").drop("count")
+    return map_groups(rows, _TEXT, weigh, f"{_TEXT} string, {frequency.column} string")
