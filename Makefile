@@ -1,21 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
+# All that the demo needs: it spares a first visitor the download of Spark.
+EMBEDDED := .venv/installed-embedded
 
-.PHONY: venv demo test lint format test-packaging test-standalone test-connect test-spark35 benchmark
+.PHONY: venv demo test lint format test-packaging test-standalone test-connect test-spark test-spark35 benchmark
 
 venv: $(VENV)
 
-$(VENV): setup.cfg
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+$(EMBEDDED): setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[embedded]"
+	touch $@
+
+# Second, so that the whole of pyspark takes the place of its client.
+$(VENV): $(EMBEDDED)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[spark,dev]"
 	touch $@
 
-demo: $(VENV)
+demo: $(EMBEDDED)
 	$(BIN)/matchlake demo
 
 test: $(VENV)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check .
@@ -38,8 +47,11 @@ test-standalone: $(VENV)
 test-connect: $(VENV) .venv-connect/installed
 	$(BIN)/pytest tests/platforms/test_connect.py $(ARGS)
 
+test-spark: $(VENV)
+	MATCHLAKE_ENGINE=spark $(BIN)/pytest $(ARGS)
+
 test-spark35: .venv-spark35/installed
-	.venv-spark35/bin/pytest $(ARGS)
+	MATCHLAKE_ENGINE=spark .venv-spark35/bin/pytest $(ARGS)
 
 benchmark: $(VENV)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -27,11 +27,15 @@ os.environ.setdefault("MATCHLAKE_ENGINE", "embedded")
 IS_ALL_ON_SPARK = os.environ["MATCHLAKE_ENGINE"] == "spark"
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "jvm" in item.fixturenames:
             item.add_marker("jvm")
-        if item.get_closest_marker("jvm") and not has_java():
+        needs_java = item.get_closest_marker("jvm")
+        # One worker starts the JVM, and a module's fixtures are made once.
+        item.add_marker(pytest.mark.xdist_group("jvm" if needs_java else item.path.stem))
+        if needs_java and not has_java():
             item.add_marker(pytest.mark.skip(reason="Spark's tests need Java 17 or 21"))
 
 
