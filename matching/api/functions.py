@@ -14,12 +14,13 @@ from matching.engines.session import spark_session
 from matching.errors import MatchlakeError
 from matching.learning.stage.learn import Lesson, decided_in, learn_policy
 from matching.nights.stage.changed_records import SCOPES
+from matching.pipeline import run_job
 from matching.policy.loading import Policy, load_policy, policy_from_json
 from matching.profiling.profiles import Profile
 from matching.profiling.stage import profile as profiling
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
 from matching.store.delta import DeltaTables
-from matching.store.running import current_policy, make_job, run_job, writing
+from matching.store.running import current_policy, make_job, writing
 from matching.store.summary import Progress, RunSummary, Stopwatch
 from matching.store.views import check_choice
 from matching.windows.stage.forecast import Forecast, forecast

@@ -26,7 +26,7 @@ def with_clusters(records: DataFrame, resolved: Resolved) -> DataFrame:
     return joined.withColumns({name: F.coalesce(name, value) for name, value in alone.items()})
 
 
-def identify(
+def with_keys(
     records: DataFrame, key: str, run_id: int, hold: Hold, pivot: str = PIVOT
 ) -> DataFrame:
     """Gives each cluster its key. In: whole clusters, with `key` as it was, if there was one.

@@ -18,6 +18,7 @@ from matching.engines.sql import record_of
 from matching.errors import ActionError, MatchlakeError, StoreDamagedError
 from matching.nights.stage.changed_records import PARTIAL
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
+from matching.pipeline import run_job
 from matching.policy.loading import policy_from_json
 from matching.sources.intake import Input
 from matching.store.delta import DeltaTables
@@ -26,7 +27,7 @@ from matching.store.holders import HOLDER_TABLES, HOLDERS
 from matching.store.publishing import moved_tables, write_tables
 from matching.store.record_index import read_index
 from matching.store.record_names import RecordName, only_record, records_called, spelled
-from matching.store.running import Writing, make_job, run_job, writing
+from matching.store.running import Writing, make_job, writing
 from matching.store.runs import Run, find_run
 from matching.store.summary import RunSummary
 from matching.store.tables import MATCH_KEYS, RECENT_RECORDS, RECORDS, RESULT_TABLES

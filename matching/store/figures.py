@@ -6,7 +6,8 @@ from matching.engines.frames import together
 from matching.engines.sql import find_column
 from matching.nights.code_stamp import upgrade_notices
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
-from matching.pipeline import Job, Outcome
+from matching.nights.stage.job import Job
+from matching.nights.stage.surviving import Outcome
 from matching.policy.advice import absent_sources
 from matching.store import statistics, tables
 from matching.store.runs import Run
@@ -37,7 +38,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         lambda: [statistics.link_figures(frame) for frame in link_tables],
     )
     passes, oversized = {}, []
-    for (matching, work, linked), found in zip(outcome.linking, links, strict=True):
+    for linkage, found in zip(outcome.linkages, links, strict=True):
+        matching, work, linked = linkage.matching, linkage.work, linkage.linked
         for name, count in work.window_counts.passes.items():
             passes[name] = {
                 "windows": count.windows,

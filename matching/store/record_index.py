@@ -1,6 +1,6 @@
 """The record index in the store: `records`, and over it the rows that recent nights replaced.
 
-The index is much the widest table. A night that reworks little of a large one writes only
+The index is much the widest table. A night that affects little of a large one writes only
 `recent_records`, in which a row with no digest stands for a deleted record.
 """
 
@@ -36,10 +36,10 @@ def has_room(run: Run, replaced: Selection) -> bool:
 
 
 def next_recent(
-    tables: DeltaTables, run: Run, reworked: DataFrame, deleted: Selection, replaced: Selection
+    tables: DeltaTables, run: Run, affected: DataFrame, deleted: Selection, replaced: Selection
 ) -> DataFrame:
-    """`replaced` holds the reworked records and the deleted ones."""
-    rows = [reworked]
+    """`replaced` holds the affected records and the deleted ones."""
+    rows = [affected]
     if deleted.keys is not None:
         rows.append(deleted.keys.toDF(RECORD))
     if (recent := _recent(tables, run)) is not None:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-STAGES = ("read", "prepare", "link", "resolve", "identify", "publish")
+STAGES = ("read", "prepare", "link", "resolve", "identify", "survive", "publish")
 
 # Called with the name of each stage as it starts.
 Progress = Callable[[str], None]

@@ -10,7 +10,8 @@ import matching
 from matching.clusters.decisions import decided_pairs
 from matching.engines.scratch import Scratch
 from matching.nights.stage.index import Arrival
-from matching.pipeline import Job, compute
+from matching.nights.stage.job import Job
+from matching.pipeline import compute
 from matching.sources.intake import Input
 from matching.store.decisions import pairs_frame, read_decisions
 from matching.store.delta import DeltaTables

@@ -31,7 +31,7 @@ class Resolved:
     links: DataFrame
 
 
-def resolve(
+def cluster_links(
     records: DataFrame,
     links: DataFrame,
     count: int,

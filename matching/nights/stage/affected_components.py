@@ -9,7 +9,7 @@ from matching.clusters.stage.resolve import as_scored
 from matching.columns import PREFIX, RECORD
 from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection, union
 from matching.engines.sql import COMPONENT, PENDING
-from matching.nights.stage.changed_records import Work
+from matching.nights.stage.changed_records import Workload
 from matching.nights.stage.index import Index
 from matching.scoring.stage.link import Linked
 
@@ -17,7 +17,7 @@ _LEFT_PENDING = f"{PREFIX}left_pending"
 
 
 @dataclass(frozen=True)
-class Rework:
+class Affected:
     """`replaced` holds these records and the deleted ones; `unlinked` those whose links fell."""
 
     records: DataFrame
@@ -31,15 +31,15 @@ class Rework:
         return self.unlinked.drop(self.replaced.drop(links, "left"), "right")
 
 
-def choose_rework(
+def affected_components(
     index: Index,
-    work: Work,
+    work: Workload,
     linked: Linked,
     stored_links: DataFrame | None,
     decided: DataFrame | None,
     everything: bool,
     hold: Hold,
-) -> Rework:
+) -> Affected:
     """`decided` has a column of the records that any decision ever named."""
     unlinked = work.dirty | index.deleted
     records, replaced = index.records, EVERYTHING
@@ -56,13 +56,13 @@ def choose_rework(
         replaced = Selection.counted(records.select(RECORD), records.count()) | index.deleted
     records = _with_pending(records, work)
     if stored_links is None or unlinked.is_everything:
-        return Rework(records, linked.links, linked.count, replaced, unlinked)
+        return Affected(records, linked.links, linked.count, replaced, unlinked)
     kept = unlinked.drop(unlinked.drop(replaced.keep(stored_links, "left"), "left"), "right")
     links = hold(union([as_scored(kept), linked.links]))
-    return Rework(records, links, links.count(), replaced, unlinked)
+    return Affected(records, links, links.count(), replaced, unlinked)
 
 
-def _with_pending(records: DataFrame, work: Work) -> DataFrame:
+def _with_pending(records: DataFrame, work: Workload) -> DataFrame:
     if work.settles_all:
         return records.withColumn(PENDING, F.lit(False))
     marked = work.pending.mark(records, _LEFT_PENDING)

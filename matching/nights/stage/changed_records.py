@@ -21,7 +21,7 @@ FULL, PARTIAL, EXCLUSIVE, UNMATCHED = SCOPES = ("full", "partial", "exclusive", 
 
 
 @dataclass(frozen=True)
-class Work:
+class Workload:
     """`records` fill the windows of the `dirty` ones, which are marked `fresh`.
 
     `pending` records are left with pairs to compare, which the next run of full scope takes up.
@@ -34,10 +34,10 @@ class Work:
     settles_all: bool = True
 
 
-def all_work(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> Work:
+def compare_all(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> Workload:
     compared = scope in (FULL, PARTIAL)
     marked = _linked_columns(records, matching).withColumn("fresh", F.lit(compared))
-    return Work(
+    return Workload(
         marked,
         count_windows(marked, matching, hold),
         EVERYTHING,
@@ -46,9 +46,9 @@ def all_work(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> 
     )
 
 
-def nights_work(
+def compare_changed(
     index: Index, stored: DataFrame, any_pending: bool, any_irregular: bool, scope: str, hold: Hold
-) -> Work:
+) -> Workload:
     matching, records = index.plan.main, index.records
     stale = index.drifted
     if any_pending and scope == FULL:
@@ -66,7 +66,7 @@ def nights_work(
             former, count_windows(former, matching, hold), matching, hold
         )
     if scope != FULL:
-        return Work(
+        return Workload(
             mates,
             window_counts,
             dirty,
@@ -77,7 +77,7 @@ def nights_work(
         dirty |= shaken
         mates = _window_mates(records, dirty, None, matching, hold)
         window_counts = count_windows(mates, matching, hold)
-    return Work(mates, window_counts, dirty)
+    return Workload(mates, window_counts, dirty)
 
 
 def _window_mates(

@@ -1,4 +1,4 @@
-"""Each table of the store as it stands after a run: what was untouched, and what was reworked."""
+"""Each table of the store as it stands after a run: what was untouched, and what was affected."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -7,12 +7,9 @@ from matching.clusters.stage.second_key import FINAL_PIVOT
 from matching.columns import RECORD
 from matching.engines.frames import Hold, Selection, union
 from matching.engines.sql import CHANGED_RUN, FINAL_KEY, MATCH_KEY, PIVOT, null
-from matching.golden.stage.survive import golden_records
 from matching.keys import stage as identify
-from matching.nights.stage.affected_components import Rework
+from matching.nights.stage.affected_components import Affected
 from matching.nights.stage.index import Index
-from matching.policy.golden import can_fail
-from matching.policy.loading import Policy
 from matching.scoring.rules import NEAR
 from matching.store import tables
 from matching.store.tables import Snapshot
@@ -21,41 +18,37 @@ _PIVOTS = {MATCH_KEY: PIVOT, FINAL_KEY: FINAL_PIVOT}
 
 
 def indexed(keyed: DataFrame) -> DataFrame:
-    """Reworked records in the shape of the index."""
+    """Affected records in the shape of the index."""
     return keyed.drop(FINAL_PIVOT, *map(identify.former, _PIVOTS))
 
 
 def result_tables(
-    policy: Policy,
     index: Index,
-    rework: Rework,
+    affected: Affected,
     keyed: DataFrame,
+    golden: DataFrame,
     links: DataFrame,
     final_links: DataFrame | None,
     before: Snapshot | None,
-    hold: Hold,
 ) -> dict[str, DataFrame]:
-    golden = golden_records(policy, keyed)
-    if can_fail(policy.settings):
-        golden = hold(golden)  # So that it fails before any table is written.
     found = {tables.RECORDS: indexed(keyed), tables.GOLDEN_RECORDS: golden}
     pairs = {tables.LINKS: links.where(F.col("action") != NEAR)}
     if index.plan.main.refinement.profile:
         pairs[tables.NEAR_LINKS] = links.where(F.col("action") == NEAR)
     if final_links is not None:
         pairs[tables.FINAL_LINKS] = final_links
-    if before and not rework.replaced.is_everything:
+    if before and not affected.replaced.is_everything:
         old_keys = [keyed.select(identify.former(MATCH_KEY)), *_deleted(index, MATCH_KEY)]
         replaced = Selection.counted(
-            union(one.toDF("key") for one in old_keys), rework.replaced.count
+            union(one.toDF("key") for one in old_keys), affected.replaced.count
         )
         kept = {
-            tables.RECORDS: rework.replaced.drop(before.records),
+            tables.RECORDS: affected.replaced.drop(before.records),
             tables.GOLDEN_RECORDS: replaced.drop(before.table(tables.GOLDEN_RECORDS), "match_key"),
         }
         found = {name: union([kept[name], rows]) for name, rows in found.items()}
         pairs = {
-            name: union([rework.untouched(tables.keyed_pairs(before.table(name))), rows])
+            name: union([affected.untouched(tables.keyed_pairs(before.table(name))), rows])
             for name, rows in pairs.items()
         }
     found[tables.MATCH_KEYS] = tables.match_keys(found[tables.RECORDS])

@@ -37,7 +37,7 @@ class Linked:
     scored: dict[str, int]
 
 
-def link(
+def score_windows(
     records: DataFrame,
     matching: Matching,
     counts: WindowCounts,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matching.engines.frames import Hold
-from matching.nights.stage.changed_records import FULL, all_work
+from matching.nights.stage.changed_records import FULL, compare_all
 from matching.nights.stage.index import Arrival, first_index
 from matching.policy.loading import Policy
 from matching.sources.intake import Input
@@ -40,7 +40,7 @@ def forecast(policy: Policy, inputs: Sequence[Input], hold: Hold) -> Forecast:
     ship_functions(policy)
     index = first_index(policy, Arrival(inputs, 0), hold)
     matching = index.plan.main
-    work = all_work(index.records, matching, FULL, hold)
+    work = compare_all(index.records, matching, FULL, hold)
     passes = {}
     for position, (name, count) in enumerate(work.window_counts.passes.items()):
         largest = name_windows(
