@@ -6,6 +6,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import PREFIX, RECORD, RECORD_SEPARATOR
+from matching.engines.arrow_calls import SPELLED_ALIKE, call_on_arrays
+from matching.fields.value_text import to_text
 from matching.policy.golden import quoted, same_name
 from matching.policy.mapping import WHITE_SPACE
 
@@ -66,17 +68,10 @@ def record_of(source: Column, record_id: Column) -> Column:
 
 
 def as_text(value: Column, kind: T.DataType) -> Column:
-    """A value as a person would write it: 123.0 is 123, and NaN is no value."""
-    if isinstance(kind, T.FloatType | T.DoubleType):
-        whole = F.when(F.abs(value) < 1e18, value).cast("long")
-        return F.when(whole == value, whole.cast("string")).when(
-            ~F.isnan(value), value.cast("string")
-        )
-    if isinstance(kind, T.DecimalType) and kind.scale:
-        return without_trailing_zeros(value)
-    if isinstance(kind, T.ArrayType | T.MapType | T.StructType):
-        return F.to_json(value)
-    return F.hex(value) if isinstance(kind, T.BinaryType) else value.cast("string")
+    """`value_text.to_text` of a column. It may call Python, so it cannot stand in a lambda."""
+    if isinstance(kind, SPELLED_ALIKE):
+        return value.cast("string")
+    return call_on_arrays(to_text, T.StringType(), [(value, kind)])
 
 
 def without_trailing_zeros(decimal: Column) -> Column:

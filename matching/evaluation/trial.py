@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from matching import columns as names
 from matching.clusters.refinement import refine
 from matching.errors import MatchlakeError, suggest
-from matching.fields.preparation import prepare, settle_convention
-from matching.fields.values import State
+from matching.fields.preparation import prepare_and_settle
+from matching.fields.value_text import is_list, to_text
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching, Plan
@@ -46,8 +46,9 @@ def prepare_records(policy: Policy, records: pa.Table) -> tuple[Plan, pa.Table]:
     A field of SQL needs Spark: its raw column must be in the table already.
     """
     record = policy.settings.record
-    source = _column(records, record.source) if record.source else names.DEFAULT_SOURCE
-    keys = pc.binary_join_element_wise(source, _column(records, record.id), names.RECORD_SEPARATOR)
+    source = to_text(_column(records, record.source)) if record.source else names.DEFAULT_SOURCE
+    ids = to_text(_column(records, record.id))
+    keys = pc.binary_join_element_wise(source, ids, names.RECORD_SEPARATOR)
     raw = {names.RECORD: keys}
     for name, reader in policy.plan().readers.items():
         column = names.raw_column(name)
@@ -57,14 +58,9 @@ def prepare_records(policy: Policy, records: pa.Table) -> tuple[Plan, pa.Table]:
             raw[column] = pa.nulls(len(keys), pa.string())
         else:
             raw[column] = _column(records, reader.column or name)
-    lists = [
-        name for name in policy.plan().readers if pa.types.is_list(raw[names.raw_column(name)].type)
-    ]
+    lists = [name for name in policy.plan().readers if is_list(raw[names.raw_column(name)].type)]
     plan = policy.plan(frozenset(lists))
-    batch = prepare(plan.preparation, raw, {})
-    conventions = _conventions(plan, batch, keys)
-    if any(any(sources.values()) for sources in conventions.values()):
-        batch = prepare(plan.preparation, raw, conventions)
+    batch = prepare_and_settle(plan.preparation, raw)
     prepared = pa.Table.from_batches([batch]).append_column(names.RECORD, keys)
     for frequency in plan.frequencies:
         prepared = prepared.append_column(frequency.column, count_frequency(frequency, prepared))
@@ -131,21 +127,8 @@ def _lay_out(matching: Matching, prepared: pa.Table) -> tuple[pa.Table, np.ndarr
     return table, layout["window"][layout["neighbourhood"]].unique()
 
 
-def _conventions(plan: Plan, batch: pa.RecordBatch, keys: pa.Array) -> dict[str, dict[str, bool]]:
-    sources = pc.list_element(pc.split_pattern(keys, names.RECORD_SEPARATOR), 0).to_pandas()
-    found: dict[str, dict[str, bool]] = {}
-    for spec in (spec for spec in plan.preparation.fields if spec.kind.read):
-        for source, states in batch[names.state_column(spec.name)].to_pandas().groupby(sources):
-            counts = {state: int(np.count_nonzero(states & int(state))) for state in State}
-            second = settle_convention(spec, source, counts, None)
-            found.setdefault(spec.name, {})[source] = bool(second)
-    return found
-
-
 def _column(records: pa.Table, name: str) -> pa.Array:
     found = [column for column in records.schema.names if same_name(column, name)]
     if not found:
         raise MatchlakeError(f'There is no column "{name}". {suggest(name, records.schema.names)}')
-    column = records[found[0]].combine_chunks()
-    several = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
-    return column.cast(pa.list_(pa.string()) if several else pa.string())
+    return records[found[0]].combine_chunks()

@@ -16,11 +16,16 @@ from matching.columns import (
     window_column,
 )
 from matching.errors import MatchlakeError
+from matching.fields.value_text import is_list, to_text, with_items
 from matching.fields.values import Field, State, bag_of_words, prepare_field
 from matching.windows.keys import KeyPart, window_keys
 
 # For each field, whether each source writes the day first, or a decimal comma.
 Conventions = Mapping[str, Mapping[str, bool]]
+
+# For each field and source, how many values have each of these states.
+Evidence = Mapping[str, Mapping[str, Mapping[State, int]]]
+CONVENTION_STATES = (State.FIRST_ONLY, State.SECOND_ONLY, State.AMBIGUOUS)
 
 # Under this share, values that only the other convention can read are taken for typing errors.
 _TOLERATED_MINORITY = 0.1
@@ -31,6 +36,10 @@ class Preparation:
     fields: tuple[Field, ...]
     composites: Mapping[str, tuple[str, ...]]
     windows: tuple[tuple[KeyPart, ...], ...]
+
+    @property
+    def fields_with_conventions(self) -> list[Field]:
+        return [spec for spec in self.fields if spec.kind.read]
 
     @property
     def schema(self) -> pa.Schema:
@@ -49,12 +58,12 @@ class Preparation:
 def prepare(
     preparation: Preparation, raw: Mapping[str, pa.Array], conventions: Conventions
 ) -> pa.RecordBatch:
-    """In: the record key and each field's raw column. Out: `preparation.schema`."""
+    """In: the record key and each field's raw column, of any type. Out: `preparation.schema`."""
     columns: dict[str, pa.Array] = {}
     for spec in preparation.fields:
         sources = [source for source, second in conventions.get(spec.name, {}).items() if second]
         second = _from_sources(raw[RECORD], sources) if sources else None
-        columns |= prepare_field(spec, raw[raw_column(spec.name)], second)
+        columns |= prepare_field(spec, field_text(spec, raw[raw_column(spec.name)]), second)
     for name, members in preparation.composites.items():
         columns[value_column(name)] = bag_of_words([columns[value_column(m)] for m in members])
     for position, parts in enumerate(preparation.windows):
@@ -62,7 +71,53 @@ def prepare(
     return pa.RecordBatch.from_pydict(columns, preparation.schema)
 
 
-def settle_convention(
+def prepare_and_settle(preparation: Preparation, raw: Mapping[str, pa.Array]) -> pa.RecordBatch:
+    """As `prepare`, for all the records at once, so that their conventions can be found here."""
+    batch, sources = prepare(preparation, raw, {}), _sources(raw[RECORD])
+    evidence: dict[str, dict[str, dict[State, int]]] = {}
+    for spec in preparation.fields_with_conventions:
+        states = batch[state_column(spec.name)].to_numpy()
+        flags = pa.table({bit.name: states & bit.value > 0 for bit in CONVENTION_STATES})
+        totals = flags.append_column("source", sources).group_by("source")
+        rows = totals.aggregate([(name, "sum") for name in flags.column_names]).to_pylist()
+        evidence[spec.name] = {
+            row["source"]: {bit: row[f"{bit.name}_sum"] for bit in CONVENTION_STATES}
+            for row in rows
+        }
+    conventions, again = settle_conventions(preparation, evidence, {})
+    return prepare(preparation, raw, conventions) if again else batch
+
+
+def field_text(spec: Field, values: pa.Array) -> pa.Array:
+    """What a field reads, as texts or as lists of texts."""
+    if is_list(values.type):
+        return with_items(values, _one_text(spec, values.flatten()))
+    return _one_text(spec, values)
+
+
+def settle_conventions(
+    preparation: Preparation, evidence: Evidence, known: Conventions
+) -> tuple[Conventions, bool]:
+    """The conventions, and whether records that were prepared by `known` were read wrongly."""
+    conventions = {name: dict(sources) for name, sources in known.items()}
+    again = False
+    for spec in preparation.fields_with_conventions:
+        for source, counts in evidence[spec.name].items():
+            assumed = known.get(spec.name, {}).get(source)
+            if (second := _settle(spec, source, counts, assumed)) is not None:
+                conventions.setdefault(spec.name, {})[source] = second
+            again |= bool(second and not assumed and counts[State.AMBIGUOUS])
+    return conventions, again
+
+
+def _one_text(spec: Field, values: pa.Array) -> pa.Array:
+    if spec.kind.read and (pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)):
+        # A typed 1.234 has one meaning; one more zero keeps it from looking like thousands.
+        return pc.replace_substring_regex(to_text(values), r"\.\d{3}$", r"\00")
+    return to_text(values)
+
+
+def _settle(
     spec: Field, source: str, counts: Mapping[State, int], known: bool | None
 ) -> bool | None:
     """Whether a source uses the second convention, by its values that have only one reading."""
@@ -91,5 +146,8 @@ def settle_convention(
 
 
 def _from_sources(records: pa.Array, sources: Collection[str]) -> np.ndarray:
-    source = pc.list_element(pc.split_pattern(records, RECORD_SEPARATOR, max_splits=1), 0)
-    return pc.is_in(source, pa.array(sources)).to_numpy(zero_copy_only=False)
+    return pc.is_in(_sources(records), pa.array(sources)).to_numpy(zero_copy_only=False)
+
+
+def _sources(records: pa.Array) -> pa.Array:
+    return pc.list_element(pc.split_pattern(records, RECORD_SEPARATOR, max_splits=1), 0)

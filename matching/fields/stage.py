@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -11,11 +10,19 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from matching.columns import PREFIX, RECORD, raw_column, state_column
+from matching.engines.arrow_calls import TypedColumn, call_on_arrays
 from matching.engines.frames import Hold, together
-from matching.engines.sql import as_text, column, find_column, type_of, user_columns, why_unusable
+from matching.engines.sql import (
+    column,
+    count_where,
+    find_column,
+    type_of,
+    user_columns,
+    why_unusable,
+)
 from matching.errors import suggest
 from matching.fields import preparation as kernel
-from matching.fields.preparation import Conventions
+from matching.fields.preparation import Conventions, Evidence
 from matching.fields.values import Field, State
 from matching.policy.checks import check_single_values
 from matching.policy.document import Problem
@@ -25,7 +32,10 @@ from matching.policy.readers import Reader, time_field
 from matching.sources.intake import by_source, check_ids
 
 _PREPARED = f"{PREFIX}prepared"
-_EVIDENCE = (State.FIRST_ONLY, State.SECOND_ONLY, State.AMBIGUOUS, State.INVALID)
+_COUNTED = (*kernel.CONVENTION_STATES, State.INVALID)
+_SERIAL = "serial"
+# The days from 1927 to 2119 as spreadsheets number them, perhaps with a time of day.
+_SERIAL_NUMBER = r"^\s*[1-7][0-9]{4}([.,][0-9]+)?\s*$"
 
 
 @dataclass(frozen=True)
@@ -33,17 +43,14 @@ class Prepared:
     records: DataFrame
     counts: dict[str, int]
     conventions: Conventions
+    warnings: list[str]
 
 
 def plan_for(policy: Policy, records: DataFrame) -> Plan:
     """The policy's plan for these columns. Refuses, with their lines, all that it cannot read."""
     users = records.select(*map(column, user_columns(records)))
     readers = policy.plan().readers
-    problems = [
-        problem
-        for reader in (*readers.values(), *_golden_readers(policy))
-        for problem in _check(users, reader)
-    ]
+    problems = [problem for reader in all_readers(policy) for problem in _check(users, reader)]
     if problems:
         raise policy.refuse(problems)
     lists = frozenset(
@@ -57,37 +64,18 @@ def plan_for(policy: Policy, records: DataFrame) -> Plan:
 def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFrame:
     """In: the user's columns and the record key. Out: those, and `Preparation.schema`."""
     preparation = plan.preparation
-    raw = {
-        raw_column(spec.name): raw_text(records, spec, plan.readers[spec.name])
-        for spec in preparation.fields
-    }
+    raw = {raw_column(name): _typed(records, reader) for name, reader in plan.readers.items()}
     if any(any(sources.values()) for sources in conventions.values()):
-        raw[RECORD] = F.col(RECORD)
-    names, schema = list(raw), from_arrow_schema(preparation.schema)
-    lists = [
-        isinstance(field.dataType, T.ArrayType) for field in records.select(*raw.values()).schema
-    ]
-    types = [pa.list_(pa.string()) if is_list else pa.string() for is_list in lists]
+        raw[RECORD] = (F.col(RECORD), T.StringType())
+    names = list(raw)
 
     def on_arrays(*arrays: pa.Array) -> pa.Array:
-        given = {
-            name: array.cast(kind) for name, array, kind in zip(names, arrays, types, strict=True)
-        }
+        given = dict(zip(names, arrays, strict=True))
         return kernel.prepare(preparation, given, conventions).to_struct_array()
 
-    def on_series(*series: pd.Series) -> pd.DataFrame:
-        arrays = (
-            pa.array(one, kind, from_pandas=True) for one, kind in zip(series, types, strict=True)
-        )
-        return pa.RecordBatch.from_struct_array(on_arrays(*arrays)).to_pandas()
-
-    # Spark 4.1 can hand over Arrow arrays, which spares a Python object for every value.
-    kind, function = ("arrow", on_arrays) if hasattr(F, "arrow_udf") else ("pandas", on_series)
-    udf = getattr(F, f"{kind}_udf")(function, schema)
+    prepared = call_on_arrays(on_arrays, from_arrow_schema(preparation.schema), list(raw.values()))
     kept = [column(name) for name in records.columns]
-    return records.select(*kept, udf(*raw.values()).alias(_PREPARED)).select(
-        *kept, f"{_PREPARED}.*"
-    )
+    return records.select(*kept, prepared.alias(_PREPARED)).select(*kept, f"{_PREPARED}.*")
 
 
 def prepare_and_check(
@@ -106,43 +94,54 @@ def prepare_and_check(
     known = _with_declared_orders(policy, known)
     prepared = hold(prepare(plan, records, known))
     checks = [] if ids_are_checked else [lambda: check_ids(prepared)]
-    evidence = together(*checks, lambda: _evidence(plan, prepared))[-1]
-    conventions = {name: dict(sources) for name, sources in known.items()}
-    again = False
-    for spec in (spec for spec in plan.preparation.fields if spec.kind.read):
-        for source, row in evidence.items():
-            counts = {state: row[f"{state_column(spec.name)}{state.value}"] for state in _EVIDENCE}
-            assumed = known.get(spec.name, {}).get(source)
-            if (second := kernel.settle_convention(spec, source, counts, assumed)) is not None:
-                conventions.setdefault(spec.name, {})[source] = second
-            again |= bool(second and not assumed and counts[State.AMBIGUOUS])
-            if spec.name.startswith("@") and spec.type == "decimal" and counts[State.INVALID]:
-                message = (
-                    "only numbers can be added or averaged, "
-                    f"and {counts[State.INVALID]:,} values are text."
-                )
-                raise policy.refuse([Problem(plan.readers[spec.name].path, message)])
+    totals = together(*checks, lambda: _totals(plan, prepared))[-1]
+    evidence = {
+        spec.name: {
+            source: {state: row[_total(spec, state.name)] for state in _COUNTED}
+            for source, row in totals.items()
+        }
+        for spec in plan.preparation.fields_with_conventions
+    }
+    conventions, again = kernel.settle_conventions(plan.preparation, evidence, known)
+    _refuse_text_in_sums(policy, plan, evidence)
     if again:
         prepared = hold(prepare(plan, prepared.select(*map(column, records.columns)), conventions))
-    return Prepared(
-        prepared, {source: row["records"] for source, row in evidence.items()}, conventions
-    )
+    counts = {source: row["records"] for source, row in totals.items()}
+    return Prepared(prepared, counts, conventions, list(_serial_date_warnings(plan, totals)))
 
 
-def raw_text(records: DataFrame, spec: Field, reader: Reader) -> Column:
-    """What a field reads, as a text or a list of texts."""
+def reads(reader: Reader, records: DataFrame, without: DataFrame) -> bool:
+    """Whether a reader needs something that `records` have, and that is not in `without`."""
+    return any(_check(without, reader)) and not any(_check(records, reader))
 
-    def text(value: Column, kind: T.DataType) -> Column:
-        written = as_text(value, kind)
-        if spec.kind.read and isinstance(kind, T.FractionalType):
-            # A typed 1.234 has one meaning; more zeros keep it from looking like thousands.
-            return F.regexp_replace(written, r"\.(\d{3})$", ".$10")
-        return written
 
-    kind = _type(records, reader)
+def all_readers(policy: Policy) -> list[Reader]:
+    return [*policy.plan().readers.values(), *_golden_readers(policy)]
+
+
+def _totals(plan: Plan, prepared: DataFrame) -> dict[str, dict[str, int]]:
+    """For each source: its records, each field's values by state, and its serial dates."""
+    totals = [F.count("*").alias("records")]
+    for spec in plan.preparation.fields_with_conventions:
+        has = {bit: F.expr(f"{state_column(spec.name)} & {bit.value} > 0") for bit in _COUNTED}
+        totals += [count_where(has[bit]).alias(_total(spec, bit.name)) for bit in _COUNTED]
+        if spec.type == "date":
+            value, kind = _typed(prepared, plan.readers[spec.name])
+            is_serial = has[State.INVALID] & _is_serial_number(value, kind)
+            totals.append(count_where(is_serial).alias(_total(spec, _SERIAL)))
+    return by_source(prepared, *totals)
+
+
+def _total(spec: Field, what: str | None) -> str:
+    return f"{state_column(spec.name)}_{what}"
+
+
+def _is_serial_number(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.ArrayType):
-        return F.transform(_read(records, reader), lambda item: text(item, kind.elementType))
-    return text(_read(records, reader), kind)
+        return F.exists(value, lambda item: _is_serial_number(item, kind.elementType))
+    if isinstance(kind, T.StringType | T.NumericType):
+        return value.cast("string").rlike(_SERIAL_NUMBER)
+    return F.lit(False)
 
 
 def _with_declared_orders(policy: Policy, known: Conventions) -> Conventions:
@@ -154,14 +153,28 @@ def _with_declared_orders(policy: Policy, known: Conventions) -> Conventions:
     return {**known, field: {**known.get(field, {}), **declared}}
 
 
-def _evidence(plan: Plan, prepared: DataFrame) -> dict[str, dict[str, int]]:
-    states = [state_column(spec.name) for spec in plan.preparation.fields if spec.kind.read]
-    counts = [
-        f"count_if({name} & {bit.value} > 0) AS {name}{bit.value}"
-        for name in states
-        for bit in _EVIDENCE
-    ]
-    return by_source(prepared, F.count("*").alias("records"), *map(F.expr, counts))
+def _serial_date_warnings(plan: Plan, totals: dict[str, dict[str, int]]) -> Iterator[str]:
+    for spec in plan.preparation.fields:
+        for source, row in totals.items():
+            if count := row.get(_total(spec, _SERIAL)):
+                yield (
+                    f'"{spec.name}" in source "{source}": {count:,} of its dates look like a '
+                    "spreadsheet's serial numbers, such as 29252, and count as blank, since "
+                    "spreadsheets count from different days. Format those cells as dates, and "
+                    "save the file again."
+                )
+
+
+def _refuse_text_in_sums(policy: Policy, plan: Plan, evidence: Evidence) -> None:
+    added = (one for one in plan.preparation.fields if one.name[0] == "@" and one.type == "decimal")
+    for spec in added:
+        if count := sum(counts[State.INVALID] for counts in evidence[spec.name].values()):
+            message = f"only numbers can be added or averaged, and {count:,} values are text."
+            raise policy.refuse([Problem(plan.readers[spec.name].path, message)])
+
+
+def _typed(records: DataFrame, reader: Reader) -> TypedColumn:
+    return _read(records, reader), _type(records, reader)
 
 
 def _read(records: DataFrame, reader: Reader) -> Column:

@@ -1,6 +1,5 @@
 """From the text that a field reads to its standard value, its parts and its state."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.errors import MatchlakeError
 from matching.fields import addresses
+from matching.fields.patterns import full_matcher
 from matching.fields.standardizers import FIELD_TYPES, ORDERING_TYPES, ORIGINAL, FieldType
 from matching.fields.text import distinct_by_row, empty_to_null, fold, map_values, null_where
 from matching.fields.text import replace as replace_pattern
@@ -159,19 +159,20 @@ def _invalid(spec: Field, texts: pa.Array, values: pa.Array) -> np.ndarray:
     if spec.validity is None:
         return _mask(values.is_null())
     is_valid = _validator(spec, spec.validity)
-    pairs = zip(texts.to_pylist(), values.to_pylist(), strict=True)
-    return np.array([value is None or not is_valid(text, value) for text, value in pairs], bool)
+    invalid = np.array([value is None or not is_valid(value) for value in values.to_pylist()], bool)
+    if spec.validity.pattern:
+        matches = full_matcher(spec.validity.pattern)
+        invalid |= ~_mask(pc.or_(matches(values), matches(pc.utf8_trim_whitespace(texts))))
+    return invalid
 
 
-def _validator(spec: Field, validity: Validity) -> Callable[[str, str], bool]:
-    pattern = re.compile(validity.pattern) if validity.pattern else None
+def _validator(spec: Field, validity: Validity) -> Callable[[str], bool]:
     allowed = set(standard_values(spec, validity.values))
     least, most = standard_values(spec, (validity.least or "", validity.most or ""))
 
-    def is_valid(text: str, value: str) -> bool:
+    def is_valid(value: str) -> bool:
         return (
-            (not pattern or bool(pattern.fullmatch(value) or pattern.fullmatch(text.strip())))
-            and (not allowed or value in allowed)
+            (not allowed or value in allowed)
             and (not least or spec.ordered(value) >= spec.ordered(least))
             and (not most or spec.ordered(value) <= spec.ordered(most))
         )

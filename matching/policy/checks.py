@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from matching.errors import suggest
+from matching.fields.patterns import DangerousPatternError, full_matcher
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
@@ -96,7 +97,9 @@ def _check_values(settings: Settings, path: Path, rule: FieldRule) -> Problems:
         yield from check_choice((*path, "region"), "region", rule.region, sorted(SUPPORTED_REGIONS))
     valid = rule.valid or Valid()
     try:
-        re.compile(valid.pattern or "")
+        full_matcher(valid.pattern or "")
+    except DangerousPatternError as error:
+        yield Problem((*path, "valid"), str(error))
     except (re.error, OverflowError, RecursionError) as error:
         yield Problem((*path, "valid"), f"the pattern is no regular expression: {error}.")
     spec = field_spec(settings, str(path[-1]))

@@ -15,6 +15,7 @@ from matching.errors import PolicyError
 LARGEST_POLICY = 1_000_000
 DEEPEST_NESTING = 20
 MOST_NODES = 100_000
+MOST_CHARACTERS = 10 * LARGEST_POLICY
 
 Path = tuple[str | int, ...]
 
@@ -35,6 +36,9 @@ class Document:
     lines: dict[Path, int] = field(default_factory=dict)
     overridden: set[Path] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
+    # With every alias written out, which can make a few lines into billions.
+    nodes: int = 0
+    characters: int = 0
 
     def line(self, path: Path) -> int:
         """The line of a key, or of the nearest section around it that exists."""
@@ -79,17 +83,26 @@ def _convert(node: Node | None, path: Path, document: Document) -> Any:
     if node is None:
         return None
     document.lines.setdefault(path, node.start_mark.line + 1)
-    if len(path) > DEEPEST_NESTING or len(document.lines) > MOST_NODES:
-        raise PolicyError(
-            f"{document.name}:{document.line(path)}: a policy may nest {DEEPEST_NESTING} deep and "
-            f"hold {MOST_NODES:,} values at most, aliases included."
-        )
+    _count(node, path, document)
     if isinstance(node, ScalarNode):
         in_list = bool(path) and isinstance(path[-1], int)
         return None if str(node.tag).endswith(":null") and not in_list else node.value
     if isinstance(node, MappingNode):
         return _convert_mapping(node, path, document)
     return [_convert(item, (*path, n), document) for n, item in enumerate(node.value)]
+
+
+def _count(node: Node, path: Path, document: Document) -> None:
+    document.nodes += 1
+    document.characters += len(str(path[-1])) if path else 0
+    document.characters += len(node.value) if isinstance(node, ScalarNode) else 0
+    is_too_large = document.nodes > MOST_NODES or document.characters > MOST_CHARACTERS
+    if is_too_large or len(path) > DEEPEST_NESTING:
+        raise PolicyError(
+            f"{document.name}:{document.line(path)}: a policy may nest {DEEPEST_NESTING} deep and "
+            f"hold {MOST_NODES:,} values at most, of {MOST_CHARACTERS:,} characters in all, "
+            "aliases included."
+        )
 
 
 def _convert_mapping(node: MappingNode, path: Path, document: Document) -> dict[str, Any]:
@@ -101,8 +114,10 @@ def _convert_mapping(node: MappingNode, path: Path, document: Document) -> dict[
         value = _convert(value_node, (*path, key), document)
         if key in own:
             document.problems.append(Problem((*path, key), f'"{key}" is given twice. Keep one.'))
-        if key == "<<" and isinstance(value, dict):
-            inherited = value
+        merged = value if isinstance(value, list) else [value]
+        if key == "<<" and all(isinstance(one, dict) for one in merged):
+            for one in reversed(merged):  # In a list, the first mapping has the last word.
+                inherited |= one
         else:
             own[key] = value
     return inherited | own

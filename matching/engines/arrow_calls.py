@@ -1,0 +1,99 @@
+"""A function of Arrow arrays as a column expression, on every engine."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_type
+
+from matching.engines.grouping import plain_type
+
+TypedColumn = tuple[Column, T.DataType]
+
+# The types whose values every engine spells as Arrow does.
+SPELLED_ALIKE = (T.StringType, T.IntegralType, T.BooleanType, T.DateType, T.NullType)
+
+
+def call_on_arrays(
+    function: Callable[..., pa.Array], returns: T.DataType, arguments: Sequence[TypedColumn]
+) -> Column:
+    """`function` is given one array for each argument, and returns an array of their length."""
+    arguments = [_as_arrow_has_it(*argument) for argument in arguments]
+    if not hasattr(F, "arrow_udf"):
+        return call_through_pandas(function, returns, arguments)
+
+    def on_arrays(*arrays: pa.Array) -> pa.Array:
+        return function(*(array.cast(plain_type(array.type)) for array in arrays))
+
+    return F.arrow_udf(on_arrays, returns)(*(value for value, _ in arguments))
+
+
+def call_through_pandas(
+    function: Callable[..., pa.Array], returns: T.DataType, arguments: Sequence[TypedColumn]
+) -> Column:
+    """Before Spark 4.1 arguments pass through pandas, which rounds integers beside a null, has no
+    year 9999 and no null struct. So they travel as text, and a struct inside a list.
+    """
+    kinds = [kind for _, kind in arguments]
+    is_struct = [isinstance(kind, T.StructType) for kind in kinds]
+    types = [(to_arrow_type(_with_text(kind)), to_arrow_type(kind)) for kind in kinds]
+
+    def on_series(*series: pd.Series) -> pa.Array:
+        arrays = []
+        for values, in_list, (sent, kind) in zip(series, is_struct, types, strict=True):
+            array = pa.array(values, pa.list_(sent) if in_list else sent, from_pandas=True)
+            array = array.flatten() if in_list else array
+            arrays.append(array.cast(_readable(kind)).cast(_readable(kind, "UTC")))
+        return function(*arrays)
+
+    def to_series(*series: pd.Series) -> pd.Series:
+        return on_series(*series).to_pandas()
+
+    def to_frame(*series: pd.Series) -> pd.DataFrame:
+        return pa.RecordBatch.from_struct_array(on_series(*series)).to_pandas()
+
+    texts = [value.cast(_with_text(kind)) for value, kind in arguments]
+    udf = F.pandas_udf(to_frame if isinstance(returns, T.StructType) else to_series, returns)  # type: ignore[call-overload]
+    return udf(*(F.array(one) if wrap else one for one, wrap in zip(texts, is_struct, strict=True)))
+
+
+def _as_arrow_has_it(value: Column, kind: T.DataType) -> TypedColumn:
+    """Intervals, variants and their like are Spark's own, so they come as Spark's text."""
+    return (value, kind) if is_plain_data(kind) else (value.cast("string"), T.StringType())
+
+
+def is_plain_data(kind: T.DataType) -> bool:
+    if isinstance(kind, T.StructType):
+        return all(is_plain_data(one.dataType) for one in kind)
+    if isinstance(kind, T.MapType):
+        return is_plain_data(kind.keyType) and is_plain_data(kind.valueType)
+    if isinstance(kind, T.ArrayType):
+        return is_plain_data(kind.elementType)
+    others = (T.FractionalType, T.TimestampType, T.TimestampNTZType, T.BinaryType)
+    return isinstance(kind, SPELLED_ALIKE + others)
+
+
+def _with_text(kind: T.DataType) -> T.DataType:
+    if isinstance(kind, T.StructType):
+        return T.StructType([T.StructField(one.name, _with_text(one.dataType)) for one in kind])
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(_with_text(kind.elementType))
+    if isinstance(kind, T.MapType):
+        return T.MapType(_with_text(kind.keyType), _with_text(kind.valueType))
+    return kind if isinstance(kind, T.BinaryType) else T.StringType()
+
+
+def _readable(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
+    """A type to read texts into. Spark writes a time with no offset, so zones are added later."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(one.name, _readable(one.type, zone)) for one in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_readable(kind.key_type, zone), _readable(kind.item_type, zone))
+    if pa.types.is_list(kind):
+        return pa.list_(_readable(kind.value_type, zone))
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz and zone)
+    return pa.string() if pa.types.is_null(kind) else kind
