@@ -1,6 +1,7 @@
 """A function of Arrow arrays as a column expression, on every engine."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -34,12 +35,13 @@ def call_on_arrays(
 def call_through_pandas(
     function: Callable[..., pa.Array], returns: T.DataType, arguments: Sequence[TypedColumn]
 ) -> Column:
-    """Before Spark 4.1 arguments pass through pandas, which rounds integers beside a null, has no
-    year 9999 and no null struct. So they travel as text, and a struct inside a list.
+    """Before Spark 4.1 values pass through pandas, which rounds integers beside a null, and has no
+    year 9999 and no null struct. So they travel as text, and a struct argument inside a list.
     """
     kinds = [kind for _, kind in arguments]
     is_struct = [isinstance(kind, T.StructType) for kind in kinds]
     types = [(to_arrow_type(_with_text(kind)), to_arrow_type(kind)) for kind in kinds]
+    returned = to_arrow_type(_with_text(returns))
 
     def on_series(*series: pd.Series) -> pa.Array:
         arrays = []
@@ -47,17 +49,18 @@ def call_through_pandas(
             array = pa.array(values, pa.list_(sent) if in_list else sent, from_pandas=True)
             array = array.flatten() if in_list else array
             arrays.append(array.cast(_readable(kind)).cast(_readable(kind, "UTC")))
-        return function(*arrays)
+        return function(*arrays).cast(returned)
 
     def to_series(*series: pd.Series) -> pd.Series:
         return on_series(*series).to_pandas()
 
     def to_frame(*series: pd.Series) -> pd.DataFrame:
-        return pa.RecordBatch.from_struct_array(on_series(*series)).to_pandas()
+        return pa.table(on_series(*series).flatten(), [one.name for one in returned]).to_pandas()
 
     texts = [value.cast(_with_text(kind)) for value, kind in arguments]
-    udf = F.pandas_udf(to_frame if isinstance(returns, T.StructType) else to_series, returns)  # type: ignore[call-overload]
-    return udf(*(F.array(one) if wrap else one for one, wrap in zip(texts, is_struct, strict=True)))
+    wrapped = (F.array(one) if wrap else one for one, wrap in zip(texts, is_struct, strict=True))
+    on_pandas: Any = to_frame if isinstance(returns, T.StructType) else to_series
+    return F.pandas_udf(on_pandas, _with_text(returns))(*wrapped).cast(returns)
 
 
 def _as_arrow_has_it(value: Column, kind: T.DataType) -> TypedColumn:
@@ -83,7 +86,7 @@ def _with_text(kind: T.DataType) -> T.DataType:
         return T.ArrayType(_with_text(kind.elementType))
     if isinstance(kind, T.MapType):
         return T.MapType(_with_text(kind.keyType), _with_text(kind.valueType))
-    return kind if isinstance(kind, T.BinaryType) else T.StringType()
+    return kind if isinstance(kind, T.BinaryType | T.ByteType) else T.StringType()
 
 
 def _readable(kind: pa.DataType, zone: str | None = None) -> pa.DataType:

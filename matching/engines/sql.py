@@ -74,11 +74,6 @@ def as_text(value: Column, kind: T.DataType) -> Column:
     return call_on_arrays(to_text, T.StringType(), [(value, kind)])
 
 
-def without_trailing_zeros(decimal: Column) -> Column:
-    plain = F.when(decimal == 0, "0.0").otherwise(decimal.cast("string"))
-    return F.regexp_replace(plain, r"^([^E]*?)\.?0*$", "$1")
-
-
 def is_empty(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
         return value.isNull() | (F.btrim(value, F.lit(WHITE_SPACE)) == "")

@@ -110,9 +110,8 @@ def prepare_and_check(
     return Prepared(prepared, counts, conventions, list(_serial_date_warnings(plan, totals)))
 
 
-def reads(reader: Reader, records: DataFrame, without: DataFrame) -> bool:
-    """Whether a reader needs something that `records` have, and that is not in `without`."""
-    return any(_check(without, reader)) and not any(_check(records, reader))
+def can_read(reader: Reader, records: DataFrame) -> bool:
+    return not any(_check(records, reader))
 
 
 def all_readers(policy: Policy) -> list[Reader]:

@@ -4,6 +4,7 @@ import pyarrow as pa
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 
+from matching.engines.arrow_calls import is_plain_data
 from matching.fields.value_text import is_list
 
 _MOST_DECIMAL_DIGITS = 38
@@ -37,8 +38,12 @@ def readable_type(kind: pa.DataType) -> pa.DataType:
 
 
 def arrow_type(kind: T.DataType) -> pa.DataType:
-    """For a type of which `is_plain_data` holds."""
-    return readable_type(to_arrow_type(kind))
+    """The type in which a kernel sees a column."""
+    return readable_type(to_arrow_type(kind)) if is_plain_data(kind) else pa.string()
+
+
+def spark_type(kind: pa.DataType) -> T.DataType:
+    return spark_schema(pa.schema([("value", kind)]))[0].dataType
 
 
 def spark_schema(schema: pa.Schema) -> T.StructType:

@@ -11,14 +11,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.errors import MatchlakeError
 from matching.fields.value_text import is_list, map_entries, to_text, with_items
 
 _MOST_DECIMAL_DIGITS = 38
 _DIGITS_OF_INTEGERS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 
-class RoundingError(ValueError):
-    """A number has more digits than a double keeps."""
+class _RoundingError(MatchlakeError):
+    pass
 
 
 def name_key(name: str) -> str:
@@ -94,6 +95,14 @@ def convert(values: pa.Array, target: pa.DataType) -> pa.Array:
     return values.cast(target, safe=not pa.types.is_timestamp(target))
 
 
+def would_round(values: pa.Array, target: pa.DataType) -> bool:
+    try:
+        convert(values, target)
+    except _RoundingError:
+        return True
+    return False
+
+
 def convert_batch(batch: pa.RecordBatch, target: pa.Schema) -> pa.RecordBatch:
     columns = _members(list(batch.schema), batch.columns, list(target), len(batch))
     return pa.RecordBatch.from_arrays(columns, schema=target)
@@ -141,7 +150,10 @@ def _doubles(numbers: pa.Array) -> pa.Array:
         differs = pc.not_equal(to_text(doubles), to_text(numbers))
         before, after = (to_text(one.filter(differs)).to_pylist() for one in (numbers, doubles))
         if list(map(Decimal, before)) != list(map(Decimal, after)):
-            raise RoundingError
+            raise _RoundingError(
+                "A column holds fractions beside numbers that are too long for a double, which "
+                "would be rounded. Cast it to text in every source."
+            )
     return doubles
 
 

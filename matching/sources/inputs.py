@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from matching.engines.session import spark_session
 from matching.errors import MatchlakeError, suggest
 from matching.sources.intake import Input
+from matching.sources.memory import frame_of_pandas
 from matching.sources.reading import read_source
 
 Source: TypeAlias = DataFrame | pd.DataFrame | str | os.PathLike[str]
@@ -57,7 +58,7 @@ def read_inputs(
             label = "The JDBC table" if location.startswith("jdbc:") else location
             found.append(Input(read_source(spark, location, own), label, name))
         else:
-            frame = spark.createDataFrame(source) if isinstance(source, pd.DataFrame) else source
+            frame = frame_of_pandas(spark, source) if isinstance(source, pd.DataFrame) else source
             found.append(Input(frame, f'The input "{name}"' if name else "The input", name))
     return found
 

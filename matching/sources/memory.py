@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.sources.arrow_types import readable_type, spark_schema
-from matching.sources.drift import RoundingError, common_type, convert, convert_batch
+from matching.sources.drift import common_type, convert, convert_batch, would_round
 
 _ROWS_OF_A_BATCH = 20_000
 _KNOWN_TO_ARROW = (str, bytes, int, float, Decimal, dt.date, np.number, np.bool_, np.datetime64)
@@ -49,10 +49,8 @@ def array_of(values: Sequence[Any]) -> pa.Array:
     if not parts:
         return pa.nulls(0)
     types = [readable_type(part.type) for part in parts]
-    try:
-        parts = [convert(part, common_type(types)) for part in parts]
-    except RoundingError:
-        parts = [convert(part, common_type(types, exact=True)) for part in parts]
+    target = common_type(types, exact=any(would_round(one, common_type(types)) for one in parts))
+    parts = [convert(part, target) for part in parts]
     return pa.concat_arrays(parts).take(np.argsort(np.concatenate(list(positions.values()))))
 
 

@@ -41,5 +41,5 @@ def test_the_engine_gives_the_same(spark):
     assert texts_by(as_text, spark) == expected_texts()
 
 
-def test_spark_gives_the_same_with_arrow_functions_and_without(spark):
-    assert texts_by(as_text, spark) == texts_by(through_pandas, spark) == expected_texts()
+def test_spark_gives_the_same_with_arrow_functions_and_without(jvm):
+    assert texts_by(as_text, jvm) == texts_by(through_pandas, jvm) == expected_texts()
