@@ -11,6 +11,7 @@ from pyspark.sql import types as T
 from matching.columns import PREFIX
 from matching.engines.arrow_calls import call_on_arrays
 from matching.engines.sql import as_text, column, find_column, null, user_columns
+from matching.policy.mapping import name_key
 from matching.sources import drift
 from matching.sources.arrow_types import arrow_type, spark_type
 
@@ -19,8 +20,8 @@ def align(frames: Sequence[DataFrame]) -> list[DataFrame]:
     """Gives frames the same user columns, spelled as first seen, in types that hold every value."""
     spellings: dict[str, str] = {}
     for name in (name for frame in frames for name in user_columns(frame)):
-        spellings.setdefault(drift.name_key(name), name)
-    own_names = [{drift.name_key(name): name for name in user_columns(one)} for one in frames]
+        spellings.setdefault(name_key(name), name)
+    own_names = [{name_key(name): name for name in user_columns(one)} for one in frames]
     targets = {
         name: _fitting_type(
             [(frame, own[key]) for frame, own in zip(frames, own_names, strict=True) if key in own]
@@ -92,7 +93,7 @@ def _conform(
 ) -> DataFrame:
     values = []
     for name, target in targets.items():
-        own = own_names.get(drift.name_key(name))
+        own = own_names.get(name_key(name))
         value = convert(column(own), frame.schema[own].dataType, target) if own else null(target)
         # Spark's reasoning about a caller's filter doubles with each alias of a column it names.
         is_as_wanted = own == name and frame.schema[own].dataType == target

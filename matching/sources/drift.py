@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from matching.errors import MatchlakeError
 from matching.fields.value_text import is_list, map_entries, to_text, with_items
+from matching.policy.mapping import name_key
 
 _MOST_DECIMAL_DIGITS = 38
 _DIGITS_OF_INTEGERS = {8: 3, 16: 5, 32: 10, 64: 20}
@@ -20,11 +21,6 @@ _DIGITS_OF_INTEGERS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 class _RoundingError(MatchlakeError):
     pass
-
-
-def name_key(name: str) -> str:
-    """Names that differ only in case or in outer spaces are the same."""
-    return name.strip().casefold()
 
 
 def common_type(types: Iterable[pa.DataType], exact: bool = False) -> pa.DataType:

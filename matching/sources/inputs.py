@@ -58,8 +58,11 @@ def read_inputs(
             label = "The JDBC table" if location.startswith("jdbc:") else location
             found.append(Input(read_source(spark, location, own), label, name))
         else:
-            frame = frame_of_pandas(spark, source) if isinstance(source, pd.DataFrame) else source
-            found.append(Input(frame, f'The input "{name}"' if name else "The input", name))
+            label = f'The input "{name}"' if name else "The input"
+            if isinstance(source, pd.DataFrame):
+                found.append(Input(frame_of_pandas(spark, source), label, name))
+            else:
+                found.append(Input(source, label, name, is_callers=True))
     return found
 
 

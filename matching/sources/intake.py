@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD, split_record_key
+from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD, RECORD_SEPARATOR, split_record_key
 from matching.engines.frames import union
 from matching.engines.sql import (
     as_text,
@@ -33,6 +33,7 @@ _FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 _DELETION_MARKS = ("true", "t", "yes", "y", "1", "d", "delete", "deleted")
 _OTHER_MARKS = ("", "false", "f", "no", "n", "0", "i", "insert", "u", "update", "upsert")
 _SHOWN = 5
+_BAD_SOURCE = "holds the control character U+0001, which no source's name may. Remove it."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class Input:
     name: str | None = None
     # The frame is one column of the record keys to delete.
     deletes: bool = False
+    # The caller made the frame, perhaps with SQL that depends on the session's time zone.
+    is_callers: bool = False
+    warnings: Sequence[str] = ()
 
     @property
     def is_change_feed(self) -> bool:
@@ -58,7 +62,7 @@ def named_records(policy: Policy, one: Input) -> DataFrame:
     _check_names(policy, frame, one)
     source = F.lit(one.name or DEFAULT_SOURCE)
     if find_column(frame, settings.record.source):
-        source = F.coalesce(F.trim(_text_or_null(frame, settings.record.source)), source)
+        source = F.coalesce(_checked_source(frame, settings.record.source), source)
     sources = _sources_in(policy, one, frame, source)
     _check_id_columns(policy, frame, one, sources)
     ids = {name: find_column(frame, id_column(settings, name)) for name in sources}
@@ -121,6 +125,8 @@ def _describe(record: str, count: int) -> str:
 
 
 def _check_names(policy: Policy, frame: DataFrame, one: Input) -> None:
+    if RECORD_SEPARATOR in (one.name or ""):
+        raise MatchlakeError(f"The input's name {one.name!r} {_BAD_SOURCE}")
     if reserved := [name for name in frame.columns if name.lower().startswith(PREFIX)]:
         raise MatchlakeError(
             f"{one.label}: names that start with {PREFIX} are Matchlake's own. Rename "
@@ -184,6 +190,12 @@ def _text_or_null(frame: DataFrame, name: str | None) -> Column:
     assert own
     text = as_text(column(own), frame.schema[own].dataType)
     return F.when(~is_empty(text, T.StringType()), text)
+
+
+def _checked_source(frame: DataFrame, name: str | None) -> Column:
+    source = F.trim(_text_or_null(frame, name))
+    refusal = F.raise_error(f'MatchlakeError: A value in the column "{name}" {_BAD_SOURCE}\n')
+    return F.when(source.contains(RECORD_SEPARATOR), refusal.cast("string")).otherwise(source)
 
 
 def _is_deletion(name: str | None) -> Column:

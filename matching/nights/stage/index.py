@@ -1,9 +1,9 @@
 """The record index after tonight's input: what is new, changed and deleted, all prepared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, RECORD
@@ -15,7 +15,6 @@ from matching.engines.sql import (
     FINAL_KEY,
     MATCH_KEY,
     PENDING,
-    as_text,
     born_in,
     column,
     find_column,
@@ -25,11 +24,14 @@ from matching.engines.sql import (
 from matching.errors import LimitError, MatchlakeError
 from matching.fields.preparation import Conventions
 from matching.fields.stage import plan_for, prepare_and_check
+from matching.nights.code_stamp import PREPARING
+from matching.nights.stage.digests import digest
+from matching.nights.stage.missing_columns import refuse_vanished_columns
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.scoring.stage.frequencies import with_frequencies
 from matching.sources import intake
-from matching.sources.alignment import align
+from matching.sources.alignment import align, made_text_by
 from matching.sources.intake import DELETED, Input
 from matching.sources.mapping import as_they_came, check_nothing_is_lost, hidden_columns, mapped
 
@@ -49,6 +51,7 @@ class Arrival:
     run_id: int
     changes: bool = False
     allow_deletions: bool = False
+    allow_missing_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Stored:
     sources: Mapping[str, int]
     conventions: Conventions
     preparation: str
+    # The steps that other code did. It may also have spelled a value otherwise for its digest.
+    outdated: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Index:
     """`records` carry the component and keys that they had, if the store had any.
 
     `drifted` records are as they were, but for their term frequencies. `reshaped` says that every
-    record has new columns, and `retyped` that stored values changed their type.
+    record has new columns, and `retyped` that a change of type changed stored standard values.
     """
 
     plan: Plan
@@ -78,35 +83,37 @@ class Index:
     drifted: Selection = NOTHING
     reshaped: bool = False
     retyped: bool = False
+    warnings: Sequence[str] = ()
 
 
 def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     incoming = intake.combine(policy, arrival.inputs).where(~F.col(DELETED)).drop(DELETED)
-    rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, _digest(incoming)), arrival.run_id))
+    rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, digest(incoming)), arrival.run_id))
     plan = plan_for(policy, rows)
     prepared = prepare_and_check(policy, plan, rows, {}, hold)
     records = with_frequencies(prepared.records, plan.frequencies, hold)
     records = hold(records) if plan.frequencies else records
+    counts = {ADDED: sum(prepared.counts.values())}
     return Index(
-        plan, records, prepared.conventions, {ADDED: sum(prepared.counts.values())}, EVERYTHING
+        plan, records, prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
     )
 
 
 def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> Index:
-    kept, rows = as_they_came(stored.records), None
+    kept, incoming = _aligned(policy, arrival, stored, hold)
+    is_widened = _has_other_types(as_they_came(stored.records), kept)
+    if is_widened or PREPARING in stored.outdated:
+        kept = kept.withColumn(DIGEST, digest(kept))
     counts: dict[str, int] = {}
-    changed, deleted, deleted_rows = NOTHING, NOTHING, None
-    if arrival.inputs:
-        given = intake.combine(policy, arrival.inputs)
-        kept, incoming = align([kept, given])
-        incoming = hold(incoming.withColumn(_NEW_DIGEST, _digest(incoming)))
-        difference, counts = _compare(policy, arrival, incoming, stored, hold)
+    changed, deleted, deleted_rows, rows = NOTHING, NOTHING, None, None
+    if incoming is not None:
+        difference, counts = _compare(policy, arrival, incoming, kept, stored.sources, hold)
         deleted_rows = difference.where(F.col(_KIND) == REMOVED)
         deleted = Selection.counted(deleted_rows.select(RECORD), counts[REMOVED])
         arrived = difference.where(F.col(_KIND) != REMOVED).drop(_KIND)
         changed = Selection.counted(arrived.select(RECORD), counts[ADDED] + counts[UPDATED])
         if changed:
-            _check_columns(policy, arrival, given, changed.keep(incoming), stored)
+            _refuse_undeclared_deletions(policy, arrival, incoming, stored)
             rows = (
                 incoming.drop(DELETED)
                 .withColumnRenamed(_NEW_DIGEST, DIGEST)
@@ -117,12 +124,11 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
             )
             rows = mapped(policy, rows)
     kept = mapped(policy, (changed | deleted).drop(kept))
-    before, after = _types(stored.records), _types(kept)
-    retyped = any(after.get(name, kind) != kind for name, kind in before.items())
     plan = plan_for(policy, kept)
     prepares_anew = plan.preparation_fingerprint != stored.preparation
     if prepares_anew:
         check_nothing_is_lost(policy, (changed | deleted).drop(stored.records), kept)
+    reshaped = _types(stored.records) != _types(kept)
     index = Index(
         plan,
         kept,
@@ -132,10 +138,50 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         None,
         deleted,
         deleted_rows,
+        NOTHING,
+        reshaped,
     )
-    index = replace(index, reshaped=before != after, retyped=retyped)
-    index = _prepared(policy, index, rows, retyped or prepares_anew, hold)
+    has_new_types = _has_other_types(stored.records, kept)
+    index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
+    if has_new_types:
+        index = replace(index, retyped=_has_other_values(plan, kept, index.records))
     return _recounted(index, hold)
+
+
+def _aligned(
+    policy: Policy, arrival: Arrival, stored: Stored, hold: Hold
+) -> tuple[DataFrame, DataFrame | None]:
+    """The stored records and tonight's, with their new digests, in one schema."""
+    kept = as_they_came(stored.records)
+    if not arrival.inputs:
+        return kept, None
+    named = [intake.named_records(policy, one) for one in arrival.inputs]
+    if not arrival.allow_missing_columns:
+        given = zip(arrival.inputs, named, strict=True)
+        labelled = [(one.label, frame) for one, frame in given if not one.deletes]
+        refuse_vanished_columns(policy, stored.records, labelled)
+    kept, *named = align([_without_idle_types(policy, arrival, kept, named), *named])
+    incoming = union(named)
+    return kept, hold(incoming.withColumn(_NEW_DIGEST, digest(incoming)))
+
+
+def _without_idle_types(
+    policy: Policy, arrival: Arrival, kept: DataFrame, named: list[DataFrame]
+) -> DataFrame:
+    """A stored column makes tonight's values text only if one of its own outlasts the night."""
+    if not (names := made_text_by(kept, named)):
+        return kept
+    keys = union(frame.select(RECORD) for frame in named)
+    lasting = kept.join(keys, RECORD, "left_anti")
+    if not arrival.changes:
+        replaced = [*intake.source_counts(keys), *intake.whole_sources(policy, arrival.inputs)]
+        lasting = lasting.where(~source_of().isin(replaced))
+    counts = (F.count(column(name)).alias(f"filled_{n}") for n, name in enumerate(names))
+    filled = lasting.agg(*counts).collect()[0]
+    idle = {name for name, count in zip(names, filled, strict=True) if not count}
+    return kept.select(
+        *(F.lit(None).alias(name) if name in idle else column(name) for name in kept.columns)
+    )
 
 
 def _prepared(
@@ -154,16 +200,23 @@ def _prepared(
         done = prepare_and_check(
             policy, plan, bare if rows is None else union([bare, rows]), known, hold
         )
-        return replace(index, records=done.records, conventions=done.conventions, reshaped=True)
-    if rows is None:
+        index = replace(index, records=done.records, reshaped=True)
+    elif rows is not None:
+        done = prepare_and_check(policy, plan, rows, known, hold, ids_are_checked=True)
+        index = replace(index, records=union([kept, done.records]), changed_rows=done.records)
+    else:
         return index
-    done = prepare_and_check(policy, plan, rows, known, hold, ids_are_checked=True)
-    return replace(
-        index,
-        records=union([kept, done.records]),
-        conventions=done.conventions,
-        changed_rows=done.records,
-    )
+    return replace(index, conventions=done.conventions, warnings=done.warnings)
+
+
+def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
+    """Whether preparing the same records again changed a standard value or a window key."""
+    names = plan.preparation.schema.names
+    if any(dict(before.dtypes).get(name) != dict(after.dtypes)[name] for name in names):
+        return True
+    earlier = before.select(RECORD, *(F.col(name).alias(f"{name}_before") for name in names))
+    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
+    return not after.select(RECORD, *names).join(earlier, RECORD).where(differs).isEmpty()
 
 
 def _recounted(index: Index, hold: Hold) -> Index:
@@ -185,12 +238,17 @@ def _recounted(index: Index, hold: Hold) -> Index:
 
 
 def _compare(
-    policy: Policy, arrival: Arrival, incoming: DataFrame, stored: Stored, hold: Hold
+    policy: Policy,
+    arrival: Arrival,
+    incoming: DataFrame,
+    kept: DataFrame,
+    sizes: Mapping[str, int],
+    hold: Hold,
 ) -> tuple[DataFrame, dict[str, int]]:
     """The records that differ, each with its kind of change and what the store assigned it."""
     _, found = together(lambda: intake.check_ids(incoming), lambda: intake.source_counts(incoming))
-    assigned = [name for name in _ASSIGNED if name in stored.records.columns]
-    old = stored.records.select(RECORD, DIGEST, *assigned)
+    assigned = [name for name in _ASSIGNED if name in kept.columns]
+    old = kept.select(RECORD, DIGEST, *assigned)
     if arrival.changes:
         old = Selection.counted(incoming.select(RECORD), sum(found.values())).keep(old)
     else:
@@ -207,35 +265,22 @@ def _compare(
         if (
             change == REMOVED
             and not (arrival.changes or arrival.allow_deletions)
-            and count * 2 > stored.sources[source]
+            and count * 2 > sizes[source]
         ):
             raise LimitError(
-                f"The input lacks {count:,} of the {stored.sources[source]:,} stored records of "
+                f"The input lacks {count:,} of the {sizes[source]:,} stored records of "
                 f'source "{source}", so over half would be deleted. If it holds only what changed, '
                 "use --changes. If they are really gone, use --allow-deletions."
             )
     return difference, counts
 
 
-def _check_columns(
-    policy: Policy, arrival: Arrival, given: DataFrame, rows: DataFrame, stored: Stored
+def _refuse_undeclared_deletions(
+    policy: Policy, arrival: Arrival, incoming: DataFrame, stored: Stored
 ) -> None:
-    """A column that went missing overnight would silently blank the records that arrive."""
-    stored = replace(stored, records=as_they_came(stored.records))
-    absent = [name for name in user_columns(stored.records) if not find_column(given, name)]
-    if absent:
-        theirs = stored.records.where(source_of().isin(list(intake.source_counts(rows))))
-        filled = theirs.select(*(F.count(column(name)) for name in absent)).collect()[0]
-        unused = [name for name, count in zip(absent, filled, strict=True) if not count]
-        blanks = {name: F.lit(None).cast(stored.records.schema[name].dataType) for name in unused}
-        plan_for(policy, mapped(policy, given.withColumns(blanks).limit(0)))
-    marks = [name for name in user_columns(given) if name.lower() in _LIKELY_DELETION_MARKS]
-    if (
-        arrival.changes
-        and marks
-        and not find_column(stored.records, marks[0])
-        and not policy.settings.record.deleted
-    ):
+    marks = [name for name in user_columns(incoming) if name.lower() in _LIKELY_DELETION_MARKS]
+    marks = [name for name in marks if not find_column(as_they_came(stored.records), name)]
+    if arrival.changes and marks and not policy.settings.record.deleted:
         raise MatchlakeError(
             f'The changes have a new column, "{marks[0]}". If it marks deletions, say so in the '
             f"policy or with --set record.deleted={marks[0]}. If it is data, add it in a run "
@@ -252,10 +297,6 @@ def _types(frame: DataFrame) -> dict[str, str]:
     return {name: frame.schema[name].dataType.simpleString() for name in names}
 
 
-def _digest(frame: DataFrame) -> Column:
-    """Nulls leave the hash as it is, so a new column changes only the records that fill it."""
-    parts = []
-    for name in sorted(user_columns(frame), key=str.casefold):
-        text = as_text(column(name), frame.schema[name].dataType)
-        parts += [F.when(text.isNotNull(), name.casefold()), text]
-    return F.xxhash64(*parts)
+def _has_other_types(before: DataFrame, after: DataFrame) -> bool:
+    types = _types(after)
+    return any(types.get(name, kind) != kind for name, kind in _types(before).items())
