@@ -14,7 +14,7 @@ from matching.engines.sql import column
 
 _SETTING, _UTC = "spark.sql.session.timeZone", "UTC"
 
-# Calls on one session may overlap. The first to begin changes the zone; the last to end restores it.
+# Calls on one session may overlap. The first changes the zone, and the last to end restores it.
 _lock = threading.Lock()
 _calls: Counter[int] = Counter()
 _callers_zones: dict[int, str] = {}

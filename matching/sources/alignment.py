@@ -42,9 +42,7 @@ def convert(value: Column, kind: T.DataType, target: T.DataType) -> Column:
     """`target` is the common type of `kind` and some others."""
     if kind.simpleString() == target.simpleString():
         return value
-    if isinstance(kind, T.NullType):
-        return null(target)
-    if isinstance(target, T.IntegralType):
+    if isinstance(kind, T.NullType) or isinstance(target, T.IntegralType):
         return value.cast(target)
     if isinstance(target, T.StringType):
         return as_text(value, kind)

@@ -19,10 +19,6 @@ _MOST_DECIMAL_DIGITS = 38
 _DIGITS_OF_INTEGERS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 
-class _RoundingError(MatchlakeError):
-    pass
-
-
 def common_type(types: Iterable[pa.DataType], exact: bool = False) -> pa.DataType:
     """With `exact`, doubles and other numbers have only text in common, so nothing is rounded."""
     kinds = [kind for kind in dict.fromkeys(types) if not pa.types.is_null(kind)]
@@ -48,8 +44,13 @@ def common_type(types: Iterable[pa.DataType], exact: bool = False) -> pa.DataTyp
 def common_fields(groups: Iterable[Iterable[pa.Field]], exact: bool = False) -> list[pa.Field]:
     """The fields of all these structs or schemas, spelled and ordered as they are first seen."""
     found: dict[str, list[pa.Field]] = {}
-    for field in (field for group in groups for field in group):
-        found.setdefault(name_key(field.name), []).append(field)
+    for group in groups:
+        seen = set()
+        for field in group:
+            if (key := name_key(field.name)) in seen:
+                raise MatchlakeError(f'Two columns or fields are named "{key}". Rename one.')
+            seen.add(key)
+            found.setdefault(key, []).append(field)
     return [
         pa.field(same[0].name, common_type((field.type for field in same), exact))
         for same in found.values()
@@ -94,7 +95,7 @@ def convert(values: pa.Array, target: pa.DataType) -> pa.Array:
 def would_round(values: pa.Array, target: pa.DataType) -> bool:
     try:
         convert(values, target)
-    except _RoundingError:
+    except MatchlakeError:
         return True
     return False
 
@@ -146,7 +147,7 @@ def _doubles(numbers: pa.Array) -> pa.Array:
         differs = pc.not_equal(to_text(doubles), to_text(numbers))
         before, after = (to_text(one.filter(differs)).to_pylist() for one in (numbers, doubles))
         if list(map(Decimal, before)) != list(map(Decimal, after)):
-            raise _RoundingError(
+            raise MatchlakeError(
                 "A column holds fractions beside numbers that are too long for a double, which "
                 "would be rounded. Cast it to text in every source."
             )

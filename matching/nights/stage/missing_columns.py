@@ -54,8 +54,8 @@ def refuse_unrelated_batch(policy: Policy, stored: DataFrame, batch: Input) -> N
     if all(can_read(reader, without) for reader in fields):
         wanted = dict.fromkeys(one.column or str(one.expression) for one in fields)
         raise MatchlakeError(
-            f"{batch.label} has none of the columns that the store's fields read: {', '.join(wanted)}. "
-            f"Its own are {', '.join(batch.frame.columns)}. Rename them."
+            f"{batch.label} has none of the columns that the store's fields read: "
+            f"{', '.join(wanted)}. Its own are {', '.join(batch.frame.columns)}. Rename them."
         )
 
 
