@@ -7,6 +7,8 @@ record: {id: record_id}
 fields:
   name:
     type: company
+    umlauts: true
+    transliterate: true
     synonyms:
       International Business Machines: [IBM, IBM Corp]
   street: street
@@ -16,12 +18,13 @@ fields:
 rules:
   name_and_address:
     compare:
-      - {field: name, part: name, using: tfidf, grams: 3, weight: 70}
+      - {field: name, part: words, using: tfidf, grams: 3, weight: 35, floor: 0, both_blank: 1}
+      - {field: name, using: whole_name, weight: 35}     # 0 for Fund II and Fund III
       - {field: street, using: token_sort, weight: 20}
       - {field: postal_code, using: zip, weight: 10}
     thresholds:
       - {at: 82, action: merge}
-      - {at: 68, action: notify}
+      - {at: 65, action: notify}
   tax_id:
     compare:
       - {field: tax_id, required: true}
@@ -40,4 +43,4 @@ passes:
     rules: [name_and_address]
 
 guards:
-  no_conflict: [tax_id]
+  no_conflict: [tax_id, {field: name, part: numbers}]

@@ -5,11 +5,11 @@ version: 1
 record: {id: record_id, updated_at: updated_at}
 
 fields:
-  first_name: given_name
-  last_name: surname
-  street: street
-  zip: postal_code
-  dob: {type: date, order: mdy, ignore: [1900-01-01]}
+  first_name: {type: given_name, umlauts: true, transliterate: true}
+  last_name: {type: surname, umlauts: true, transliterate: true}
+  street: {type: street, umlauts: true}
+  zip: {type: postal_code, region: US}           # restores the zero of 05055
+  dob: {type: date, order: mdy, past: true, ignore: [1900-01-01]}
   phone: phone
   email: email
   ssn: {type: identifier, valid: '\d{9}', ignore: [123-45-6789]}
@@ -18,17 +18,22 @@ rules:
   same_person:
     scoring: points
     compare:
+      # Twins share all but this and a digit of their numbers, so another name outweighs them all.
       - field: first_name
+        part: name
         swap: last_name
-        levels: {exact: 8, synonym: 6, edits 1: 6, jaro_winkler 0.9: 4, initial: 2, else: -9}
+        using: whole_name
+        levels: {0.95: 8, 0.9: 6, 0.85: 2, 0.7: -10, jaro_winkler 0.85: -10, else: -20}
       - field: last_name
+        part: name
         swap: first_name
-        levels: {exact: 7, edits 1: 5, double_metaphone: 3, else: -3}
+        using: whole_name
+        levels: {0.93: 7, 0.9: 5, edits 1: 5, double_metaphone: 3, else: -3}
       - {field: dob, swap_day_month: true, levels: {exact: 10, date: 7, edits 1: 3, else: -9}}
-      - {field: ssn, levels: {exact: 16, edits 1: 10, else: -12}}
+      - {field: ssn, levels: {exact: 16, edits 1: 3, else: -12}}
       - {field: email, weight: 9}
       - {field: phone, weight: 4}
-      - {field: street, using: levenshtein, levels: {0.8: 5}}
+      - {field: street, using: whole_address, levels: {0.85: 5, 0.6: 2}}
       - {field: zip, using: zip, weight: 1}
     thresholds:
       - {at: 20, action: merge}
@@ -44,6 +49,9 @@ passes:
     window: [{field: zip, take: 5}, {field: street, part: number}]
 
 guards:
+  no_conflict:                       # Jr is not Sr, though either may be written without it
+    - {field: last_name, part: generation}
+    - {field: first_name, part: generation}
   max_size: 100
 
 golden:

@@ -1,122 +1,201 @@
-"""What is known about streets, phone numbers and e-mail addresses. Input is folded text."""
+"""The grammar of an address on one line: the street, and then the place, read from the end."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from matching.fields.text import (
-    extract,
-    map_values,
-    map_words,
-    null_where,
-    replace,
-    undo_spreadsheet,
-    words,
+from matching.fields.countries import country_names
+from matching.fields.grammar import (
+    COMMA,
+    VALUE,
+    Slot,
+    Templates,
+    any_is,
+    at,
+    between_commas,
+    show,
+    spaced,
 )
+from matching.fields.locales import Knowledge
+from matching.fields.streets import STREET_TYPES, StreetGrammar
+from matching.fields.units import UNIT_WORDS
 
-_SHORT_FORMS = {
-    "st": "street str saint",
-    "ave": "avenue av avn",
-    "rd": "road",
-    "dr": "drive drv",
-    "ln": "lane",
-    "blvd": "boulevard boul bd",
-    "ct": "court crt",
-    "cir": "circle circ",
-    "pl": "place",
-    "ter": "terrace terr tce",
-    "pkwy": "parkway pky",
-    "hwy": "highway",
-    "sq": "square",
-    "trl": "trail",
-    "cres": "crescent",
-    "cl": "close",
-    "aly": "alley",
-    "plz": "plaza",
-    "hts": "heights",
-    "mt": "mount",
-    "ft": "fort",
-    "n": "north",
-    "s": "south",
-    "e": "east",
-    "w": "west",
-    "ne": "northeast",
-    "nw": "northwest",
-    "se": "southeast",
-    "sw": "southwest",
-    "1st": "first",
-    "2nd": "second",
-    "3rd": "third",
-    "4th": "fourth",
-    "5th": "fifth",
-    "unit": "apartment apt suite ste",
+# The group is the standard form: a ZIP+4 keeps its first five digits, and D-10115 loses its D.
+_POSTAL_WORDS = {
+    "postal_code": re.compile(
+        r"[df]?(\d{5})(?:-?\d{4})?"
+        r"|(\d{6}|\d{2}-\d{3}|\d{3}-\d{4}|\d{4,5}-\d{3}"  # India, Poland, Japan, Portugal, Brazil.
+        r"|[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}|[a-z]\d[a-z]\d[a-z]\d"  # Britain, Canada.
+        r"|\d{4}(?!st|nd|rd|th)[a-z]{2})"  # The Netherlands.
+    ),
+    "four_digits": re.compile(r"(\d{4})(?:-\d{4})?"),
+    "first_half": re.compile(r"([a-z]{1,2}\d[a-z\d]?)"),
+    "second_half": re.compile(r"(\d[a-z][a-z\d])"),
 }
-_STREET_WORDS = {long: short for short, forms in _SHORT_FORMS.items() for long in forms.split()}
-_UNIT = r"(?:^| )unit (?P<it>\S+)"
-_NUMBER = r"\d+[a-z]?"
+_DIGITS = ("number", "code", "ordinals")
 
 
-def street(folded: pa.Array) -> pa.Array:
-    plain = map_words(words(replace(folded, "#", " unit ")), _street_word)
-    one_unit = replace(plain, r"\b(?:unit(?: unit| no)+ |flat (\d))", r"unit \1")
-    one_unit = replace(one_unit, r"\b(unit \d+) ([a-z])$", r"\1\2")
-    return replace(one_unit, r"\b(?:p o|post office) box\b", "po box")
+@dataclass(frozen=True)
+class PostalCode:
+    start: int
+    end: int
+    template: str
 
 
-def number_part(address: pa.Array) -> pa.Array:
-    bare = _without_unit(address)
-    leading = extract(bare, rf"^(?P<it>{_NUMBER})(?: |$)")
-    return pc.coalesce(leading, extract(bare, rf" (?P<it>{_NUMBER})$"))
+class AddressGrammar(StreetGrammar):
+    sections = (*StreetGrammar.sections, "regions", "zero_regions")
+
+    def vocabulary(self) -> Knowledge:
+        names = country_names(self.locales).items()
+        return super().vocabulary() | {
+            "countries": {name: code for name, code in names if len(name) > 1 and name[0].isalpha()}
+        }
+
+    def forms(self, text: str) -> Iterator[tuple[str, str]]:
+        yield from super().forms(text)
+        for kind, pattern in _POSTAL_WORDS.items():
+            if found := pattern.fullmatch(text):
+                yield kind, found[found.lastindex or 0].replace("-", "")
+
+    def arrange(self, slots: list[Slot]) -> Templates:
+        slots, country = _take_country(_trimmed(slots))
+        postal = _find_postal_code(slots)
+        before, after = (slots[: postal.start], slots[postal.end :]) if postal else (slots, [])
+        before, after = _trimmed(before), _trimmed(after)
+        if any(not slot.is_("regions") for slot in after):  # 10115 Berlin.
+            city, region = between_commas(after)[0], []
+            street = before
+        else:
+            before, region = (before, after) if after else _take_region(before, bool(postal))
+            street, city = _take_city(before, has_region=bool(region), has_code=bool(postal))
+        line = super().arrange(street) if street else {}
+        place = {
+            "city": show(city, "directions", "street_words", "street_types"),
+            "region": show(region, "regions"),
+            "postal_code": postal.template if postal else "",
+            "country": show(country, "countries"),
+        }
+        pieces = (line.get(VALUE), place["city"], spaced(place["region"], place["postal_code"]))
+        return {
+            **line,
+            **place,
+            "street": line.get("name", ""),
+            VALUE: ", ".join(filter(None, pieces)),
+        }
 
 
-def name_part(address: pa.Array) -> pa.Array:
-    bare = _without_unit(address)
-    after_number = extract(bare, rf"^{_NUMBER}(?: |$)(?P<it>.*)")
-    return pc.coalesce(after_number, replace(bare, rf" {_NUMBER}$"))
+def _trimmed(slots: list[Slot]) -> list[Slot]:
+    words = [index for index, slot in enumerate(slots) if not slot.is_(",", "/")]
+    return slots[words[0] : words[-1] + 1] if words else []
 
 
-def unit_part(address: pa.Array) -> pa.Array:
-    return extract(address, _UNIT)
+def _take_country(slots: list[Slot]) -> tuple[list[Slot], list[Slot]]:
+    """CA and Georgia are countries only after a postal code that is not their own."""
+    if len(slots) < 3 or not slots[-1].is_("countries"):
+        return slots, []
+    last, rest = slots[-1], _trimmed(slots[:-1])
+    postal = _find_postal_code(rest)
+    if last.is_("regions", "two_letters", "street_types"):
+        is_country = bool(postal) or (not last.is_("regions") and slots[-2].is_(","))
+    else:
+        is_country = slots[-2].is_(",", "regions") or bool(postal)
+    # In "1010 Luxembourg" it is the city.
+    is_city = postal and postal.end == len(slots) - 1 and at(rest, postal.start - 2).is_("number")
+    return (rest, [last]) if is_country and not is_city else (slots, [])
 
 
-def phone(folded: pa.Array) -> pa.Array:
-    """Digits without extension; of country codes only North America's is known to be one."""
-    bare = replace(undo_spreadsheet(folded), r"(?:x|ext|#)\D*\d{1,6}\s*$|\(0\)")
-    digits = replace(bare, r"\D+")
-    national = replace(digits, r"^(?:00)?1(\d{10})$|^00([1-9])", r"\1\2")
-    return null_where(national, pc.invert(pc.match_substring_regex(national, r"^\d{5,15}$")))
+def _find_postal_code(slots: list[Slot]) -> PostalCode | None:
+    for index in reversed(range(1, len(slots))):
+        slot, before, after = slots[index], slots[index - 1], at(slots, index + 1)
+        if before.is_(*UNIT_WORDS, "routes", "number_signs") and not before.is_("regions"):
+            continue
+        if slot.is_("second_half") and before.is_("first_half") and index > 1:
+            return PostalCode(index - 1, index + 1, before.show() + slot.show())
+        follows_number = any_is(slots[:index], "number")
+        if not follows_number and (
+            any_is(slots[index:], *STREET_TYPES) or (before.is_(*STREET_TYPES) and after.is_("end"))
+        ):
+            continue  # It is the house number.
+        if slot.is_("four_digits") and before.is_("postal_code"):  # A ZIP+4 with a space.
+            return PostalCode(index - 1, index + 1, before.show("postal_code"))
+        if slot.is_("postal_code"):
+            return PostalCode(index, index + 1, slot.show("postal_code"))
+        if slot.is_("four_digits") and (follows_number or before.is_("regions", ",")):
+            if not (before.is_(*STREET_TYPES) and after.is_("end")) or any_is(slots, ","):
+                return _short_postal_code(slots, index)
+    return None
 
 
-def regional_phone(folded: pa.Array, region: str) -> pa.Array:
-    """International digits, reading national numbers as those of `region`."""
-    return map_values(undo_spreadsheet(folded), lambda text: _international(text, region))
+def _short_postal_code(slots: list[Slot], index: int) -> PostalCode:
+    digits, after = slots[index].show("four_digits"), at(slots, index + 1)
+    if any_is(_trimmed(slots[:index])[-1:], "zero_regions"):
+        return PostalCode(index, index + 1, f"0{digits}")
+    if after.is_("two_letters") and not after.is_("street_types"):  # 1012 AB Amsterdam.
+        return PostalCode(index, index + 2, digits + after.show())
+    return PostalCode(index, index + 1, digits)
 
 
-def email(folded: pa.Array) -> pa.Array:
-    bare = replace(folded, r"^.*<|>\s*$|^mailto:")
-    return null_where(
-        bare, pc.invert(pc.match_substring_regex(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$"))
+def _take_region(slots: list[Slot], has_code: bool) -> tuple[list[Slot], list[Slot]]:
+    if len(slots) < 3 or not slots[-1].is_("regions"):
+        return slots, []
+    last, rest = slots[-1], _trimmed(slots[:-1])
+    if last.is_("two_letters") and slots[-2].is_(",") and not last.is_("directions"):
+        return rest, [last]
+    # The Ct of "12 Elm Ct" is no state, nor is the New York of "12 Elm St, New York".
+    has_city = bool(_take_city(rest, has_region=False, has_code=True)[1])
+    is_plain = last.is_("two_letters") and not last.is_("street_types", "directions", *UNIT_WORDS)
+    return (rest, [last]) if has_city or (is_plain and has_code) else (slots, [])
+
+
+def _take_city(
+    slots: list[Slot], has_region: bool, has_code: bool
+) -> tuple[list[Slot], list[Slot]]:
+    """A district between the street and the city is left out."""
+    *segments, last = between_commas(slots) or [[]]
+    is_placed = has_region or has_code
+    has_street = any(not slot.is_(*UNIT_WORDS, *_DIGITS, "letter") for slot in _joined(segments))
+    if (has_street or any_is(_joined(segments), "boxes")) and not any_is(last, *_DIGITS):
+        if not _is_of_street(last) or (is_placed and not any_is(last[:1], *UNIT_WORDS)):
+            count = 1 + max((n for n, one in enumerate(segments) if _is_of_street(one)), default=0)
+            return _joined(segments[:count]), last
+    if not is_placed:
+        return slots, []
+    if not segments and not any_is(last, *_DIGITS, *STREET_TYPES, "houses"):
+        return [], last
+    end = _end_of_street(last, has_region)
+    return _joined([*segments, last[:end]]), last[end:]
+
+
+def _joined(segments: list[list[Slot]]) -> list[Slot]:
+    return [slot for segment in segments for slot in (COMMA, *segment)][1:]
+
+
+def _is_of_street(segment: list[Slot]) -> bool:
+    return (
+        any_is(segment, *_DIGITS, "units", "floors", "houses", "compound")
+        or segment[-1].is_(*STREET_TYPES)
+        or all(slot.is_("unit_names", "letter", "directions") for slot in segment)
     )
 
 
-def _street_word(word: str) -> str:
-    return _STREET_WORDS.get(word) or re.sub("strasse$", "str", word)
-
-
-def _without_unit(address: pa.Array) -> pa.Array:
-    return pc.utf8_trim(replace(address, _UNIT), " ")
-
-
-@lru_cache(maxsize=1 << 16)
-def _international(text: str, region: str) -> str | None:
-    import phonenumbers  # Slow to load, and few policies name a region.
-
-    try:
-        number = phonenumbers.parse(text, region)
-    except phonenumbers.NumberParseException:
-        return None
-    if not phonenumbers.is_possible_number(number):
-        return None
-    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)[1:]
+def _end_of_street(slots: list[Slot], has_region: bool) -> int:
+    """Where the city starts when no comma says so: after the street's type, number or unit."""
+    end = 0
+    for index, slot in enumerate(slots):
+        before = at(slots, index - 1)
+        is_type = slot.is_(*STREET_TYPES) and not before.is_("end", "number")
+        if (
+            slot.is_(*_DIGITS) and (end or any_is(slots[:index], *STREET_TYPES, "routes", "boxes"))
+        ) or (is_type and not end):
+            end = index + 1
+        elif index == end > 0 and slot.is_("street_types") and slot.kinds != before.kinds:
+            end = index + 1  # Larch Grove Road, but not Main St St Louis.
+        elif (
+            (index == end > 0 and slot.is_("letter", "floors"))
+            or (index == end > 0 and slot.is_("directions") and slot.is_("two_letters"))
+            or (before.is_(*UNIT_WORDS) and slot.is_(*_DIGITS, "letter") and index > 1)
+        ):
+            end = index + 1
+    if end or not has_region:
+        return end or len(slots)
+    return min(len(slots), 3 if at(slots, 1).is_("directions") else 2)  # 12 Broadway Albany NY.

@@ -1,79 +1,213 @@
-"""What is known about the names of people and companies. Input is folded text."""
+"""The grammars of names: a given name, a surname, a person's full name, and anybody's name."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
-from matching.fields.text import extract, map_words, replace, words
+from nicknames import NickNamer
 
-_TITLES = "mr|mrs|ms|miss|mx|dr|prof|professor|doctor|rev|sir|dame|herr|frau|mme|mlle|sra|srta"
-_DEGREES = "phd|ph d|md|m d|dds|esq|cpa|mba"
-# Kept in the name, since they are all that tells a son from his father.
-_GENERATIONS = "jr|sr|ii|iii|iv"
-_SUFFIX = rf"(?:{_GENERATIONS}|{_DEGREES}|m\.d|ph\.d)\.?"
-_PARTICLES = "van|von|der|den|de|del|della|di|da|dos|du|la|le|ter|ten|bin|ibn|al|el|st"
-_FAMILY = rf"(?:(?:{_PARTICLES}) )*\S+"
-
-_COMPANY_WORDS = {
-    "incorporated": "inc",
-    "corporation": "corp",
-    "company": "co",
-    "limited": "ltd",
-    "proprietary": "pty",
-    "brothers": "bros",
-    "international": "intl",
-    "manufacturing": "mfg",
-    "association": "assn",
-    "aktiengesellschaft": "ag",
-}
-_LEGAL_FORMS = (
-    "inc|corp|co|ltd|llc|llp|lp|plc|pty|gmbh|ag|kg|se|sa|sas|sarl|srl|spa|sl|bv|nv|ab|oy|as|kk"
+from matching.fields.companies import with_spaced_letters
+from matching.fields.grammar import (
+    VALUE,
+    Grammar,
+    Slot,
+    Templates,
+    Word,
+    any_is,
+    at,
+    plain,
+    show,
+    spaced,
+)
+from matching.fields.locales import Knowledge
+from matching.fields.people import (
+    Person,
+    bare_names,
+    read_person,
+    show_names,
+    without_remarks,
+    without_titles,
 )
 
+PERSON, COUPLE, ORGANISATION = "person", "couple", "organisation"
+BETWEEN_PARTNERS = " & "
 
-def given_name(folded: pa.Array) -> pa.Array:
-    return replace(words(folded), f"^(?:(?:{_TITLES}) (?:and )?)+")
-
-
-def surname(folded: pa.Array) -> pa.Array:
-    return replace(_without_honours(folded), "^(mc|o|d) ", r"\1")
-
-
-def full_name(folded: pa.Array) -> pa.Array:
-    """Given names first, also where the input has "family, given"."""
-    turned = replace(folded, rf"^([^,]+),(.*?)((?:[\s,]*\b{_SUFFIX})*)$", r"\2 \1 \3")
-    return replace(_without_honours(turned), "(^| )mc ", r"\1mc")
+_SAME_SIGNS = str.maketrans("[]{}“”„«»;+", '()()""""",&')
+_SIGNS = ',&/()"'
+_TOKEN = re.compile(rf"[{_SIGNS}]|[^ {_SIGNS}]+")
+_WORD = re.compile(r"(-?)([^.-]+)(\.?)")
+_QUOTED = re.compile(r"^['‘](\w{2,})['’]$")
+_UNSPEAKABLE = re.compile("[b-df-hj-np-tv-xz]{3,}")
 
 
-def given_part(name: pa.Array) -> pa.Array:
-    return extract(_without_generation(name), r"^(?P<it>\S+) ")
+@cache
+def nickname_pairs() -> tuple[tuple[str, str], ...]:
+    """English names, each with each of its nicknames."""
+    lookup = NickNamer().nickname_lookup
+    return tuple((name, nickname) for name, short in lookup.items() for nickname in short)
 
 
-def middle_part(name: pa.Array) -> pa.Array:
-    return pc.utf8_trim(extract(_without_generation(name), rf"^\S+(?P<it>.*?) {_FAMILY}$"), " ")
+class FullNameGrammar(Grammar):
+    sections: tuple[str, ...] = (
+        *("titles", "credentials", "also_names", "generations", "remarks", "remark_starts"),
+        *("joiners", "particles"),
+    )
+
+    def split(self, text: str) -> list[str]:
+        return _TOKEN.findall(plain(text, _SIGNS))
+
+    def words(self, written: str) -> list[Word]:
+        written = _QUOTED.sub(r"(\1)", written).translate(_SAME_SIGNS)
+        letters = "".join(filter(str.isalpha, written))
+        case = "capitals" if letters.isupper() else "capitalized" if letters.istitle() else "lower"
+        tokens = _TOKEN.findall(plain(written, f"{_SIGNS}.-"))
+        return [word for token in tokens for word in self._words_of_token(token, case)]
+
+    def _words_of_token(self, token: str, case: str) -> Iterator[Word]:
+        if token in _SIGNS:
+            yield Word(token, dict.fromkeys([token, "sign", *["joiners"] * (token in "&/")], ""))
+            return
+        found = _WORD.findall(token)
+        if len(found) > 1 and "-" not in token and (word := self._dotted(found, case)):
+            yield word
+            return
+        for hyphen, text, dot in found:
+            forms = dict.fromkeys([case, *_kinds(text, case)], text) | self.listed.get(text, {})
+            if hyphen:
+                forms["hyphenated"] = text
+            if dot:
+                forms["abbreviated"] = text
+                for kind in ("also_names", "elided", "joiners"):
+                    forms.pop(kind, None)
+            yield Word(text, forms)
+
+    def _dotted(self, found: list[tuple[str, str, str]], case: str) -> Word | None:
+        """D.D.S. or S.A. as one word, which is still initials where it leads a name."""
+        texts = [text for _, text, _ in found]
+        joined = "".join(texts)
+        listed = self.listed.get(joined, {})
+        forms = {kind: listed[kind] for kind in ("credentials", "legal_forms") if kind in listed}
+        if len(joined) == len(texts) > 2:
+            forms["unspeakable"] = joined
+        if not forms:
+            return None
+        forms |= dict.fromkeys([case, *["short"] * (len(joined) == 2)], joined)
+        initials = {"first_initial": texts[0], "later_initials": " ".join(texts[1:])}
+        return Word(" ".join(texts), forms | initials)
+
+    def arrange(self, slots: list[Slot]) -> Templates:
+        return read_person(without_remarks(slots)).templates
 
 
-def family_part(name: pa.Array) -> pa.Array:
-    bare = _without_generation(name)
-    return pc.coalesce(extract(bare, rf"^\S+.*? (?P<it>{_FAMILY})$"), bare)
+class GivenNameGrammar(FullNameGrammar):
+    def arrange(self, slots: list[Slot]) -> Templates:
+        # A lone letter after a given name is an initial, never a generation.
+        slots = [
+            replace(slot, kinds=slot.kinds - {"generations"}) if slot.is_("letter") else slot
+            for slot in slots
+        ]
+        segments, generation = bare_names(without_remarks(slots), needed=2)
+        return _name_and_generation(show(slot for one in segments for slot in one), generation)
 
 
-def company(folded: pa.Array) -> pa.Array:
-    plain = words(replace(folded, "&", " and "))
-    # "N.V." and "I B M" are one word each.
-    initials_marked = replace(plain, r"\b([a-z])\b", r"<\1>")
-    joined = replace(initials_marked, "> <|[<>]")
-    return map_words(replace(joined, "^the | the$"), lambda word: _COMPANY_WORDS.get(word, word))
+class SurnameGrammar(FullNameGrammar):
+    def arrange(self, slots: list[Slot]) -> Templates:
+        segments, generation = bare_names(without_remarks(slots), needed=1)
+        if len(segments) == 2 and all(slot.is_("particles") for slot in segments[1]):
+            segments.reverse()
+        names = [slot for segment in segments for slot in segment]
+        return _name_and_generation(show_names(names, is_family=True), generation)
 
 
-def company_name_part(name: pa.Array) -> pa.Array:
-    """The name without its legal form."""
-    return replace(name, f"(?:(?: and)? (?:{_LEGAL_FORMS}))+$")
+class AnyNameGrammar(FullNameGrammar):
+    """Of an organisation it gives only the kind: the rest is for the grammar of companies."""
+
+    sections = (*FullNameGrammar.sections, "organisation_words", "legal_forms", "leading_forms")
+
+    def vocabulary(self) -> Knowledge:
+        known = super().vocabulary()
+        # Two spaced letters are more often a person's initials than a legal form.
+        forms = with_spaced_letters(known["legal_forms"])
+        forms = {key: form for key, form in forms.items() if len(key) != 3 or " " not in key}
+        given = {name: name for pair in nickname_pairs() for name in pair if name.isalpha()}
+        return known | {"legal_forms": forms, "known_given": given}
+
+    def arrange(self, slots: list[Slot]) -> Templates:
+        slots = without_remarks(slots)
+        if _is_organisation(slots):
+            return {"kind": ORGANISATION}
+        names = without_titles(slots)
+        joiner = next((index for index in range(len(names)) if _joins(names, index)), None)
+        if joiner is None:
+            titles = slots[: len(slots) - len(names)]  # As in "Mr and Mrs J Smith".
+            kind = COUPLE if any_is(titles, "joiners") else PERSON
+            return {**read_person(names).templates, "kind": kind}
+        first, second = read_person(names[:joiner]), read_person(names[joiner + 1 :])
+        if not first.given and not second.given and names == slots:  # Smith & Jones.
+            return {"kind": ORGANISATION}
+        one, partner = _with_family_of(first, second), _with_family_of(second, first)
+        people = filter(None, (one.templates[VALUE], partner.templates[VALUE]))
+        return {
+            **one.templates,
+            VALUE: BETWEEN_PARTNERS.join(people),
+            "partner": partner.templates[VALUE],
+            "kind": COUPLE,
+        }
 
 
-def _without_honours(folded: pa.Array) -> pa.Array:
-    name = replace(given_name(folded), f"(?: (?:{_DEGREES}))+$")
-    return replace(replace(name, " junior$", " jr"), r"^(\S+ .+) senior$", r"\1 sr")
+def _kinds(text: str, case: str) -> Iterator[str]:
+    fits = {
+        "letter": len(text) == 1,
+        "short": len(text) <= 2,
+        "long": len(text) > 5,
+        "acronym": case == "capitals" and 2 < len(text) <= 5,
+        "unspeakable": bool(_UNSPEAKABLE.fullmatch(text)),
+        "number": text.isdigit(),
+        "mc": text == "mc",
+        "elided": text in ("o", "d"),
+    }
+    return (kind for kind, fit in fits.items() if fit)
 
 
-def _without_generation(name: pa.Array) -> pa.Array:
-    return replace(name, f" (?:{_GENERATIONS})$")
+def _name_and_generation(name: str, generation: list[Slot]) -> Templates:
+    suffix = show(generation, "generations")
+    return {VALUE: spaced(name, suffix), "name": name, "generation": suffix}
+
+
+def _is_organisation(slots: list[Slot]) -> bool:
+    words = [slot for slot in slots if not slot.is_("sign")]
+    if len(words) < 2:
+        return False
+    first, last = words[0], words[-1]
+    if any_is(words, "organisation_words", "number"):
+        return True
+    if first.is_("leading_forms") and not first.is_("also_names", "short"):
+        return True
+    if not last.is_("legal_forms") or last.is_("credentials"):
+        return False
+    if at(slots, len(slots) - 2).is_("joiners"):  # Smith & Co.
+        return True
+    if last.is_("first_initial") and last.is_("short") and any_is(slots, ","):  # Smith, A.B.
+        return len(words) > 2
+    return not last.is_("also_names") or not (last.is_("capitalized") or first.is_("known_given"))
+
+
+def _joins(slots: list[Slot], index: int) -> bool:
+    """Whether a word stands between two people. The y of "Ortega y Gasset" does not."""
+    if not (0 < index < len(slots) - 1 and slots[index].is_("joiners")):
+        return False
+    after = slots[index + 1 :]
+    if not slots[index].is_("also_names") or after[0].is_("titles"):
+        return True
+    names = [slot for slot in after if not slot.is_("sign", "generations", "credentials")]
+    return len(names) > 1 and not after[0].is_("particles") and not any_is(slots, ",")
+
+
+def _with_family_of(person: Person, other: Person) -> Person:
+    """Gives a partner who has only given names, as in "John & Mary Smith", the other's family."""
+    names = person.given + person.family
+    only_given = other.family_first or all(slot.is_("letter", "hyphenated") for slot in names[1:])
+    if person.family_first or not names or not only_given or not other.given:
+        return person
+    return replace(other, given=names, generation=person.generation)

@@ -60,10 +60,14 @@ def prepare(
 ) -> pa.RecordBatch:
     """In: the record key and each field's raw column, of any type. Out: `preparation.schema`."""
     columns: dict[str, pa.Array] = {}
-    for spec in preparation.fields:
+    # Countries come before the fields that take their region from them.
+    for spec in sorted(preparation.fields, key=lambda spec: spec.region_from is not None):
+        regions = columns[value_column(spec.region_from)] if spec.region_from else None
         sources = [source for source, second in conventions.get(spec.name, {}).items() if second]
         second = _from_sources(raw[RECORD], sources) if sources else None
-        columns |= prepare_field(spec, field_text(spec, raw[raw_column(spec.name)]), second)
+        columns |= prepare_field(
+            spec, field_text(spec, raw[raw_column(spec.name)]), second, regions
+        )
     for name, members in preparation.composites.items():
         columns[value_column(name)] = bag_of_words([columns[value_column(m)] for m in members])
     for position, parts in enumerate(preparation.windows):

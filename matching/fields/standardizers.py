@@ -1,96 +1,116 @@
-"""The field types: how each turns folded text into a standard value, and its parts."""
+"""The field types: how each turns text into a standard value, and its parts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.fields import addresses, dates_and_numbers, names
-from matching.fields.text import NOT_WORD, replace, undo_spreadsheet, words
+from matching.fields import dates_and_numbers, names, phones, placeholders
+from matching.fields.addresses import AddressGrammar
+from matching.fields.companies import CompanyGrammar
+from matching.fields.grammar import Grammar
+from matching.fields.streets import StreetGrammar
+from matching.fields.text import not_word, replace, undo_spreadsheet, words
 
 Step = Callable[[pa.Array], pa.Array]
 
-_NO_VALUE = (
-    r"[^\pL\pN]*|n[/\\]a|n\.a\.|#n/a|\\n|unknown|not (?:known|available|applicable|provided)"
-)
-# Na, Null and None are real surnames, so not every type loses them.
-_NO_CODE = rf"{_NO_VALUE}|na|nan|nat|null|none|nil|x{{2,}}(?:[- ]x+)*"
-_NO_NAME = rf"{_NO_VALUE}|null|none"
-_ZEROS = r"[^\pL1-9]*"
-_ONE_DIGIT = "|".join(rf"\D*(?:{digit}\D*){{7,}}" for digit in range(1, 10))
-_NINE_ALIKE = "|".join(rf"(?:{digit}[- ]?){{9,}}" for digit in range(1, 10))
-_COUNTING = r"\D*123\D*456\D*7890"
-_NO_DATE = rf"{_NO_CODE}|[0\-/.: ]+|(?:9999-?12-?31|0001-?01-?01|12/31/9999|31.12.9999).*"
-_NO_EMAIL = r"(?:no|none|na|null|no-?e?mail|no-?reply|unknown)@.*|test@test\..*"
+DATE_PARTS = {"year": (0, 4), "month": (5, 7), "day": (8, 10)}
+_PERSON_PARTS = ("given", "middle", "family", "generation")
+_DOOR_PARTS = ("unit", "box", "direction", "house")
 
 
 @dataclass(frozen=True)
 class FieldType:
-    """One of `standardize` and `read` is set; `read` where a spelling can have two meanings.
+    """A type has a `grammar` if its words have roles, `read` if a spelling can have two meanings,
+    and otherwise `standardize`.
 
     `shortcut` gives what `read` would for some values, and null for the rest.
+    `listed_placeholders` names a section of the locales.
     """
 
     placeholders: str
     standardize: Step | None = None
     read: Callable[[str], dates_and_numbers.Readings] | None = None
-    parts: Mapping[str, Step] = field(default_factory=dict)
+    grammar: type[Grammar] | None = None
+    parts: tuple[str, ...] = ()
     shortcut: Step | None = None
+    listed_placeholders: str | None = None
 
 
 def _code(folded: pa.Array) -> pa.Array:
-    return replace(undo_spreadsheet(folded), NOT_WORD)
+    return replace(undo_spreadsheet(folded), not_word(folded))
 
 
 def _text(folded: pa.Array) -> pa.Array:
     return words(replace(folded, "&", " and "))
 
 
-def _characters(start: int, stop: int) -> Step:
-    return lambda values: pc.utf8_slice_codeunits(values, start, stop)
+def _email(folded: pa.Array) -> pa.Array:
+    """The address in "Ann <ann@example.org>," or in "ann@example.org (work)"."""
+    bare = replace(
+        replace(folded, r"^.*<|^mailto:|^[\"'(\[ ]+"), r"(?:\s*\([^@]*\)|[>\"')\].,; ])+$"
+    )
+    is_address = pc.match_substring_regex(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$")
+    return pc.if_else(is_address, bare, None)
+
+
+def _name_type(grammar: type[Grammar], blank: str, parts: tuple[str, ...]) -> FieldType:
+    return FieldType(blank, grammar=grammar, parts=parts, listed_placeholders="no_names")
+
+
+def _address_type(grammar: type[Grammar], parts: tuple[str, ...]) -> FieldType:
+    return FieldType(
+        placeholders.NO_CODE, grammar=grammar, parts=parts, listed_placeholders="no_addresses"
+    )
 
 
 FIELD_TYPES: dict[str, FieldType] = {
-    "text": FieldType(rf"{_NO_VALUE}|null", _text),
-    "given_name": FieldType(rf"{_NO_NAME}|fnu|(?:mr|mrs|miss)\.?", names.given_name),
-    "surname": FieldType(rf"{_NO_VALUE}|lnu", names.surname),
-    "full_name": FieldType(
-        _NO_NAME,
-        names.full_name,
-        parts={"given": names.given_part, "middle": names.middle_part, "family": names.family_part},
+    "text": FieldType(rf"{placeholders.NO_VALUE}|null", _text),
+    "given_name": _name_type(
+        names.GivenNameGrammar,
+        rf"{placeholders.NO_NAME}|fnu|(?:mr|mrs|miss)\.?",
+        ("name", "generation"),
     ),
-    "company": FieldType(_NO_NAME, names.company, parts={"name": names.company_name_part}),
-    "street": FieldType(
-        rf"{_NO_CODE}|no address",
-        addresses.street,
-        parts={
-            "number": addresses.number_part,
-            "name": addresses.name_part,
-            "unit": addresses.unit_part,
-        },
+    "surname": _name_type(
+        names.SurnameGrammar, rf"{placeholders.NO_VALUE}|lnu", ("name", "generation")
     ),
-    "postal_code": FieldType(rf"{_NO_CODE}|{_ZEROS}", _code),
-    "phone": FieldType(rf"{_NO_CODE}|{_ZEROS}|{_ONE_DIGIT}|{_COUNTING}", addresses.phone),
-    "email": FieldType(rf"{_NO_CODE}|{_NO_EMAIL}", addresses.email),
-    "identifier": FieldType(rf"{_NO_CODE}|{_ZEROS}|{_NINE_ALIKE}", _code),
+    "full_name": _name_type(names.FullNameGrammar, placeholders.NO_NAME, _PERSON_PARTS),
+    "name": _name_type(
+        names.AnyNameGrammar, placeholders.NO_NAME, (*_PERSON_PARTS, "partner", "kind")
+    ),
+    "company": _name_type(CompanyGrammar, placeholders.NO_NAME, ("name", "words", "numbers")),
+    "street": _address_type(StreetGrammar, ("number", "name", *_DOOR_PARTS)),
+    "address": _address_type(
+        AddressGrammar,
+        ("number", "street", *_DOOR_PARTS, "city", "region", "postal_code", "country"),
+    ),
+    "postal_code": FieldType(placeholders.NO_POSTAL_CODE, _code),
+    "country": FieldType(placeholders.NO_COUNTRY, undo_spreadsheet),
+    "phone": FieldType(placeholders.NO_PHONE, phones.phone),
+    "email": FieldType(placeholders.NO_EMAIL, _email),
+    "identifier": FieldType(placeholders.NO_IDENTIFIER, _code),
     "date": FieldType(
-        _NO_DATE,
+        placeholders.NO_DATE,
         read=dates_and_numbers.read_date,
         shortcut=dates_and_numbers.iso_dates,
-        parts={"year": _characters(0, 4), "month": _characters(5, 7), "day": _characters(8, 10)},
+        parts=tuple(DATE_PARTS),
     ),
-    "integer": FieldType(_NO_CODE, read=dates_and_numbers.read_integer),
-    "decimal": FieldType(_NO_CODE, read=dates_and_numbers.read_number),
+    "integer": FieldType(placeholders.NO_CODE, read=dates_and_numbers.read_integer),
+    "decimal": FieldType(placeholders.NO_CODE, read=dates_and_numbers.read_number),
 }
 
 # For columns that order golden values without being declared as fields.
 ORDERING_TYPES: dict[str, FieldType] = {
     "moment": FieldType(
-        _NO_DATE, read=dates_and_numbers.read_moment, shortcut=dates_and_numbers.iso_moments
+        placeholders.NO_DATE,
+        read=dates_and_numbers.read_moment,
+        shortcut=dates_and_numbers.iso_moments,
     ),
     "sortable": FieldType(
-        _NO_VALUE, read=dates_and_numbers.read_sortable, shortcut=dates_and_numbers.iso_moments
+        placeholders.NO_VALUE,
+        read=dates_and_numbers.read_sortable,
+        shortcut=dates_and_numbers.iso_moments,
     ),
 }
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 _PLAIN_LETTERS = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "ł": "l", "þ": "th", "ı": "i", "ħ": "h"}
-    | {"ё": "е", "’": "'", "‘": "'", "ʼ": "'", "ʻ": "'"}
+    | {"ё": "е", "’": "'", "‘": "'", "ʼ": "'", "ʻ": "'", "⁄": "/"}
 )
 # Only on Latin and Greek letters is a mark an accent; elsewhere it makes another letter.
 _ACCENTS = re.compile("(?<=[A-Za-z\u00c0-\u024f\u0370-\u03ff])[\u0300-\u036f]+")
@@ -20,9 +20,8 @@ _DECORATION = re.compile(
     "\u0640\u064b-\u0652\u05b0-\u05bd\u05bf\u05c1\u05c2"  # Optional in Arabic and Hebrew.
     "™®]"
 )
+_BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼½¾])")
 _DIGIT = re.compile(r"\d")
-
-NOT_WORD = r"[^\pL\pM\pN]+"
 
 
 def strip_accents(text: str) -> str:
@@ -32,18 +31,24 @@ def strip_accents(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def fold_text(text: str) -> str:
     """Lower case, one Unicode form, no accents, ASCII digits."""
-    text = unicodedata.normalize("NFKC", _DECORATION.sub("", text.replace("´", "'"))).casefold()
-    text = strip_accents(text).translate(_PLAIN_LETTERS)
+    if text.isascii():
+        return text.lower()
+    text = _BEFORE_FRACTION.sub(" ", _DECORATION.sub("", text.replace("´", "'")))
+    text = strip_accents(unicodedata.normalize("NFKC", text).casefold()).translate(_PLAIN_LETTERS)
     return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
 
 
 def fold(values: pa.Array) -> pa.Array:
     """`fold_text` on an array; ASCII, the common case, never leaves Arrow."""
-    lowered = pc.ascii_lower(values)
+    return map_foreign(pc.ascii_lower(values), fold_text)
+
+
+def map_foreign(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Applies a Python function to the values that are not all ASCII."""
     foreign = pc.fill_null(pc.invert(pc.string_is_ascii(values)), False)
     if not foreign.true_count:
-        return lowered
-    return pc.replace_with_mask(lowered, foreign, map_values(values.filter(foreign), fold_text))
+        return values
+    return pc.replace_with_mask(values, foreign, map_values(values.filter(foreign), change))
 
 
 def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
@@ -55,9 +60,15 @@ def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
     return pc.replace_with_mask(values, found, changed)
 
 
+def not_word(folded: pa.Array, but: str = "") -> str:
+    """A pattern for what is neither letter nor digit. That for all scripts is slow to compile."""
+    is_ascii = not pc.string_is_ascii(folded).false_count
+    return f"[^a-z0-9{but}]+" if is_ascii else rf"[^\pL\pM\pN{but}]+"
+
+
 def words(folded: pa.Array) -> pa.Array:
     """Words with one space between them. Apostrophes vanish; other punctuation separates."""
-    spaced = replace(replace(folded, "['`]"), r"[^\pL\pM\pN ]+", " ")
+    spaced = replace(replace(folded, "['`]"), not_word(folded, " "), " ")
     return pc.utf8_trim(replace(spaced, "  +", " "), " ")
 
 
@@ -73,15 +84,6 @@ def map_values(values: pa.Array, change: Callable[[str], str | None]) -> pa.Arra
     return changed.take(encoded.indices)
 
 
-def map_words(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    """Applies a Python function once to each distinct word."""
-    lists = pc.split_pattern(values, " ")
-    changed = map_values(lists.flatten(), change)
-    return pc.binary_join(
-        pa.ListArray.from_arrays(lists.offsets, changed, mask=lists.is_null()), " "
-    )
-
-
 def extract(values: pa.Array, pattern: str) -> pa.Array:
     """The group named `it`, or null where the pattern does not match."""
     return pc.struct_field(pc.extract_regex(values, pattern), "it")
@@ -89,6 +91,11 @@ def extract(values: pa.Array, pattern: str) -> pa.Array:
 
 def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
     return pc.if_else(unwanted, pa.scalar(None, values.type), values)
+
+
+def as_mask(condition: pa.Array) -> np.ndarray:
+    """A condition for NumPy, false where it is null."""
+    return condition.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def empty_to_null(values: pa.Array) -> pa.Array:

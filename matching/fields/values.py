@@ -1,12 +1,9 @@
 """From the text that a field reads to its standard value, its parts and its state."""
 
 import unicodedata
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from enum import IntFlag
+from collections.abc import Callable
+from dataclasses import replace
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,66 +11,34 @@ import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.errors import MatchlakeError
-from matching.fields import addresses
 from matching.fields.patterns import full_matcher
-from matching.fields.standardizers import FIELD_TYPES, ORDERING_TYPES, ORIGINAL, FieldType
-from matching.fields.text import distinct_by_row, empty_to_null, fold, map_values, null_where
-from matching.fields.text import replace as replace_pattern
+from matching.fields.scripts import spell_out
+from matching.fields.spec import Field, State, Validity
+from matching.fields.standardizers import ORIGINAL
+from matching.fields.standardizing import Standardized, are_placeholders, standardize
+from matching.fields.text import (
+    as_mask,
+    distinct_by_row,
+    empty_to_null,
+    map_values,
+    null_where,
+)
+
+__all__ = ["Field", "State", "Validity"]
 
 LONGEST_VALUE = 1000
 MOST_VALUES = 100
 
 
-class State(IntFlag):
-    """What a record's field holds. The last three say which conventions can read it."""
-
-    VALID = 0
-    BLANK = 1
-    INVALID = 2
-    FIRST_ONLY = 4
-    SECOND_ONLY = 8
-    AMBIGUOUS = 16
-
-
-@dataclass(frozen=True)
-class Validity:
-    pattern: str | None = None
-    least: str | None = None
-    most: str | None = None
-    values: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Field:
-    """`second_convention` is true for day-first dates and decimal commas; None if not declared."""
-
-    name: str
-    type: str
-    parts: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    validity: Validity | None = None
-    split: str | None = None
-    region: str | None = None
-    second_convention: bool | None = None
-
-    @property
-    def kind(self) -> FieldType:
-        return FIELD_TYPES.get(self.type) or ORDERING_TYPES[self.type]
-
-    def ordered(self, value: str) -> Any:
-        """A standard value in a form that compares as its type does."""
-        return Decimal(value) if self.type in ("integer", "decimal") else value
-
-    @property
-    def columns(self) -> list[str]:
-        return [value_column(self.name, part) for part in (None, *self.parts)]
-
-
 def prepare_field(
-    spec: Field, raw: pa.Array, second: np.ndarray | None = None
+    spec: Field, raw: pa.Array, second: np.ndarray | None = None, regions: pa.Array | None = None
 ) -> dict[str, pa.Array]:
-    """The field's value, part and state columns. `second` marks rows of the second convention."""
+    """The field's value, part and state columns.
+
+    `second` marks rows of the second convention. `regions` holds each row's standard country.
+    """
+    if regions is not None and regions.null_count < len(regions):
+        return _prepare_by_region(spec, raw, regions)
     if spec.split and not pa.types.is_list(raw.type):
         raw = pc.split_pattern(raw, spec.split)
     if pa.types.is_list(raw.type):
@@ -87,8 +52,10 @@ def prepare_field(
 
 def standard_values(spec: Field, texts: tuple[str, ...]) -> list[str | None]:
     """Texts from a policy, standardized as the field's own values are."""
-    folded = pc.utf8_trim_whitespace(fold(pa.array(texts, pa.string())))
-    return list(_standardize(spec, folded, bool(spec.second_convention))[0].to_pylist())
+    if not any(texts):  # Spares most policies' checks the loading of the locales.
+        return [None] * len(texts)
+    found = standardize(spec, pa.array(texts, pa.string()), bool(spec.second_convention))
+    return list(found.values.to_pylist())
 
 
 def bag_of_words(members: list[pa.Array]) -> pa.Array:
@@ -97,72 +64,86 @@ def bag_of_words(members: list[pa.Array]) -> pa.Array:
     return _shorten(map_values(joined, lambda text: " ".join(sorted(text.split())) or None))
 
 
+def _prepare_by_region(spec: Field, raw: pa.Array, regions: pa.Array) -> dict[str, pa.Array]:
+    encoded = pc.ascii_upper(regions).fill_null(spec.region or "").dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    found = [
+        prepare_field(replace(spec, region=region), raw.filter(codes == code))
+        for code, region in enumerate(encoded.dictionary.to_pylist())
+    ]
+    places = np.argsort(np.argsort(codes, kind="stable"))
+    return {name: pa.concat_arrays([one[name] for one in found]).take(places) for name in found[0]}
+
+
 def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
     encoded = raw.fill_null("").dictionary_encode()
-    texts = encoded.dictionary
-    folded = pc.utf8_trim_whitespace(fold(texts))
-    values, states = _standardize(spec, folded, second)
-    blank = _placeholders(spec, folded, values)
-    values = _with_synonyms(spec, values)
-    invalid = ~blank & _invalid(spec, texts, values)
-    states = np.where(blank, State.BLANK, states | invalid * State.INVALID).astype(np.int8)
-    values = null_where(values, blank | invalid)
-
-    columns = {value_column(spec.name): _shorten(values)}
-    for part in spec.parts:
-        found = _original(texts, values) if part == ORIGINAL else spec.kind.parts[part](values)
-        columns[value_column(spec.name, part)] = _shorten(empty_to_null(found))
-    columns[state_column(spec.name)] = pa.array(states)
+    columns = _prepare_distinct(spec, encoded.dictionary, second)
+    if spec.umlauts:
+        columns |= _with_umlauts_spelled_out(spec, encoded.dictionary, columns)
     return {name: column.take(encoded.indices) for name, column in columns.items()}
 
 
-def _standardize(spec: Field, folded: pa.Array, second: bool) -> tuple[pa.Array, np.ndarray]:
-    states = np.zeros(len(folded), np.int8)
-    folded = replace_pattern(folded, r"[\x00-\x1f]+", " ")
-    if spec.region:
-        return addresses.regional_phone(folded, spec.region), states
-    if spec.kind.standardize:
-        return empty_to_null(spec.kind.standardize(folded)), states
-    assert spec.kind.read
-    known = spec.kind.shortcut(folded) if spec.kind.shortcut else pa.nulls(len(folded), pa.string())
-    both = [spec.kind.read(text) for text in folded.filter(known.is_null()).to_pylist()]
-    sides = (pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1))
-    first, other = (pc.replace_with_mask(known, known.is_null(), side) for side in sides)
-    if spec.second_convention is not None:
-        return other if second else first, states
-    states[_mask(pc.and_(first.is_valid(), other.is_null()))] = State.FIRST_ONLY
-    states[_mask(pc.and_(first.is_null(), other.is_valid()))] = State.SECOND_ONLY
-    states[_mask(pc.not_equal(first, other))] = State.AMBIGUOUS
-    return pc.coalesce(other, first) if second else pc.coalesce(first, other), states
+def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, pa.Array]:
+    found = standardize(spec, texts, second)
+    blank = are_placeholders(spec, found) | _are_ignored(spec, found)
+    states = found.states
+    if spec.synonyms:
+        found = standardize(spec, _leading_synonyms(spec, texts, found.values), second)
+    invalid = ~blank & _invalid(spec, texts, found.values)
+    states = np.where(blank, State.BLANK, states | invalid * State.INVALID).astype(np.int8)
+
+    values = {value_column(spec.name): found.values}
+    for part in spec.parts:
+        of_part = _original(texts) if part == ORIGINAL else found.part(part)
+        values[value_column(spec.name, part)] = empty_to_null(of_part)
+    unusable = pa.array(blank | invalid)
+    columns = {name: _shorten(null_where(column, unusable)) for name, column in values.items()}
+    return columns | {state_column(spec.name): pa.array(states)}
 
 
-def _placeholders(spec: Field, folded: pa.Array, values: pa.Array) -> np.ndarray:
-    blank = _mask(pc.match_substring_regex(folded, f"^(?:{spec.kind.placeholders})$"))
-    if spec.ignore:
-        as_written = pc.utf8_trim_whitespace(fold(pa.array(spec.ignore, pa.string())))
-        standard = pa.array(standard_values(spec, spec.ignore), pa.string()).drop_null()
-        blank = blank | _mask(pc.is_in(folded, as_written)) | _mask(pc.is_in(values, standard))
-    return blank
+def _with_umlauts_spelled_out(
+    spec: Field, texts: pa.Array, columns: dict[str, pa.Array]
+) -> dict[str, pa.Array]:
+    """Müller gets two values, muller and mueller. A text with no umlaut keeps its one."""
+    spelled = spell_out(texts, spec.locales)
+    changed = pc.not_equal(spelled, texts)
+    if not changed.true_count:
+        return {}
+    others = _prepare_distinct(spec, spelled.filter(changed), False)
+    both = {}
+    for name in spec.columns:
+        plain, other = columns[name].filter(changed), others[name]
+        joined = pc.binary_join_element_wise(plain, other, VALUE_SEPARATOR)
+        chosen = pc.if_else(pc.not_equal(plain, other).fill_null(False), joined, plain)
+        both[name] = pc.replace_with_mask(columns[name], changed, chosen)
+    return both
 
 
-def _with_synonyms(spec: Field, values: pa.Array) -> pa.Array:
-    if not spec.synonyms:
-        return values
+def _are_ignored(spec: Field, found: Standardized) -> np.ndarray:
+    if not spec.ignore:
+        return np.zeros(len(found.values), bool)
+    ignored = standardize(spec, pa.array(spec.ignore, pa.string()), bool(spec.second_convention))
+    as_written = as_mask(pc.is_in(found.folded, ignored.folded))
+    return as_written | as_mask(pc.is_in(found.values, ignored.values.drop_null()))
+
+
+def _leading_synonyms(spec: Field, texts: pa.Array, values: pa.Array) -> pa.Array:
+    """The texts, with the leading text of its synonyms in place of each that has some."""
     variants = tuple(variant for group in spec.synonyms.values() for variant in group)
-    leaders = tuple(leader for leader, group in spec.synonyms.items() for _ in group)
+    leaders = [leader for leader, group in spec.synonyms.items() for _ in group]
     known = pa.array(standard_values(spec, variants), pa.string())
-    leading = pa.array(standard_values(spec, leaders), pa.string())
-    return pc.coalesce(leading.take(pc.index_in(values, known, skip_nulls=True)), values)
+    leading = pa.array(leaders, pa.string()).take(pc.index_in(values, known, skip_nulls=True))
+    return pc.coalesce(leading, texts)
 
 
 def _invalid(spec: Field, texts: pa.Array, values: pa.Array) -> np.ndarray:
     if spec.validity is None:
-        return _mask(values.is_null())
+        return as_mask(values.is_null())
     is_valid = _validator(spec, spec.validity)
     invalid = np.array([value is None or not is_valid(value) for value in values.to_pylist()], bool)
     if spec.validity.pattern:
         matches = full_matcher(spec.validity.pattern)
-        invalid |= ~_mask(pc.or_(matches(values), matches(pc.utf8_trim_whitespace(texts))))
+        invalid |= ~as_mask(pc.or_(matches(values), matches(pc.utf8_trim_whitespace(texts))))
     return invalid
 
 
@@ -180,9 +161,8 @@ def _validator(spec: Field, validity: Validity) -> Callable[[str], bool]:
     return is_valid
 
 
-def _original(texts: pa.Array, values: pa.Array) -> pa.Array:
-    tidy = map_values(texts, lambda text: " ".join(unicodedata.normalize("NFC", text).split()))
-    return null_where(tidy, values.is_null())
+def _original(texts: pa.Array) -> pa.Array:
+    return map_values(texts, lambda text: " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 def _shorten(values: pa.Array) -> pa.Array:
@@ -212,7 +192,7 @@ def _prepare_lists(spec: Field, raw: pa.Array, second: np.ndarray | None) -> dic
     columns = {name: _join_by_row(flat[name], rows, len(raw)) for name in spec.columns}
     states = np.zeros(len(raw), np.int8)
     np.bitwise_or.at(states, rows, flat[state_column(spec.name)].to_numpy() & ~np.int8(State.BLANK))
-    has_value = _mask(columns[value_column(spec.name)].is_valid())
+    has_value = as_mask(columns[value_column(spec.name)].is_valid())
     states[has_value] &= ~np.int8(State.INVALID)
     states[~has_value & (states & State.INVALID == 0)] = State.BLANK
     return columns | {state_column(spec.name): pa.array(states)}
@@ -221,7 +201,3 @@ def _prepare_lists(spec: Field, raw: pa.Array, second: np.ndarray | None) -> dic
 def _join_by_row(values: pa.Array, rows: np.ndarray, count: int) -> pa.Array:
     lists = distinct_by_row(rows, values, count)
     return empty_to_null(pc.binary_join(lists, VALUE_SEPARATOR))
-
-
-def _mask(condition: pa.Array) -> np.ndarray:
-    return condition.fill_null(False).to_numpy(zero_copy_only=False)

@@ -24,7 +24,10 @@ FILES = {
     CLUSTERING: ("clusters", "golden"),
 }
 LIBRARIES = {
-    PREPARING: ("doublemetaphone", "jellyfish", "nicknames", "phonenumbers", "python-dateutil"),
+    PREPARING: (
+        *("anyascii", "doublemetaphone", "jellyfish", "nicknames", "phonenumbers", "pycountry"),
+        "python-dateutil",
+    ),
     SCORING: ("rapidfuzz",),
     CLUSTERING: (),
 }

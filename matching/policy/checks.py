@@ -3,21 +3,34 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from matching.errors import suggest
+from matching.errors import PolicyError, suggest
+from matching.fields.locales import Locales
 from matching.fields.patterns import DangerousPatternError, full_matcher
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
 from matching.policy.document import Path, Problem
-from matching.policy.model import FieldRule, Pass, Settings, Valid, WindowPart
+from matching.policy.model import FieldRule, Pass, Reference, Settings, Valid, WindowPart
 from matching.policy.readers import field_spec
+from matching.policy.resources import Resources
 from matching.windows.keys import CHARACTERS
 
 Problems = Iterator[Problem]
 
 FINAL_PASS = "final"
 _NUMBERS = ("integer", "decimal")
-_KEYS_OF_TYPES = {"order": ("date",), "decimal_mark": _NUMBERS, "region": ("phone",)}
+_REGIONAL = ("phone", "postal_code")
+_WORDED = ("text", *(name for name, kind in FIELD_TYPES.items() if kind.grammar))
+_PARTS_WITHOUT_UMLAUTS = (
+    *("generation", "kind", "numbers", "number", "unit", "box", "direction"),
+    *("postal_code", "region", "country"),
+)
+_KEYS_OF_TYPES = {
+    **dict.fromkeys(("order", "past"), ("date",)),
+    **dict.fromkeys(("region", "region_from"), _REGIONAL),
+    **dict.fromkeys(("transliterate", "umlauts"), _WORDED),
+    "decimal_mark": _NUMBERS,
+}
 
 
 def check_choice(path: Path, what: str, name: str, choices: Iterable[str]) -> Problems:
@@ -31,9 +44,15 @@ def check_reference(settings: Settings, path: Path, field: str, part: str | None
         yield from check_choice((*path, "part"), f'part of "{field}":', part, kind.parts)
 
 
-def check_layout(settings: Settings) -> Problems:
+def check_layout(settings: Settings, resources: Resources) -> Problems:
+    locales: Locales = ()
+    for number, file in enumerate(settings.locales):
+        try:
+            locales += (resources.locale(file),)
+        except PolicyError as error:
+            yield Problem(("locales", number), str(error))
     for name, rule in settings.fields.items():
-        yield from _check_field(settings, ("fields", name), rule)
+        yield from _check_field(settings, ("fields", name), rule, locales)
     for name, one in settings.passes.items():
         yield from _check_pass(settings, ("passes", name), one)
     for path, guards in settings.all_guards.items():
@@ -48,21 +67,31 @@ def check_layout(settings: Settings) -> Problems:
 
 def check_single_values(settings: Settings, multivalued: Collection[str]) -> Problems:
     """Refuses fields of several values where only one has a meaning."""
-    needs: dict[Path, str] = {}
+    for place, key, reference in _needing_one_value(settings):
+        rule = settings.fields.get(reference.field)
+        if reference.field in multivalued:
+            yield Problem(
+                place, f'"{reference.field}" holds several values, and `{key}` needs one.'
+            )
+        elif rule and rule.umlauts and reference.part not in _PARTS_WITHOUT_UMLAUTS:
+            message = f'`umlauts` gives "{reference.label}" two values, and `{key}` needs one.'
+            yield Problem(place, message)
+
+
+def _needing_one_value(settings: Settings) -> Iterator[tuple[Path, str, Reference]]:
     for path, guards in settings.all_guards.items():
         for number, reference in enumerate(guards.no_conflict):
-            needs[(*path, "no_conflict", number)] = reference.field
+            yield (*path, "no_conflict", number), "no_conflict", reference
     for name, rule in settings.rules.items():
         for number, compare in enumerate(rule.compare):
             if compare.term_frequency:
-                needs["rules", name, "compare", number] = compare.field
-    for place, field in needs.items():
-        if field in multivalued:
-            key = "no_conflict" if "no_conflict" in place else "term_frequency"
-            yield Problem(place, f'"{field}" holds several values, and `{key}` needs one.')
+                yield ("rules", name, "compare", number), "term_frequency", compare
+    for name, field in settings.fields.items():
+        if field.region_from:
+            yield ("fields", name, "region_from"), "region_from", Reference(field=field.region_from)
 
 
-def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:
+def _check_field(settings: Settings, path: Path, rule: FieldRule, locales: Locales) -> Problems:
     yield from check_choice((*path, "type"), "type", rule.type, FIELD_TYPES)
     if str(path[-1]).startswith("@"):
         yield Problem(path, "a field's name cannot start with @. Rename it, and set `column`.")
@@ -76,7 +105,7 @@ def _check_field(settings: Settings, path: Path, rule: FieldRule) -> Problems:
             for key, types in _KEYS_OF_TYPES.items()
             if key in rule.given and rule.type not in types
         ]
-        yield from misplaced or _check_values(settings, path, rule)
+        yield from misplaced or _check_values(settings, path, rule, locales)
 
 
 def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problems:
@@ -90,7 +119,12 @@ def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problem
             yield Problem((*path, "of", number), f'"{member}" is a composite itself.')
 
 
-def _check_values(settings: Settings, path: Path, rule: FieldRule) -> Problems:
+def _check_values(settings: Settings, path: Path, rule: FieldRule, locales: Locales) -> Problems:
+    if rule.region_from:
+        countries = [name for name, other in settings.fields.items() if other.type == "country"]
+        if rule.region_from not in countries:
+            message = f'"{rule.region_from}" must be a field of the type `country`. Declare it so.'
+            yield Problem((*path, "region_from"), message)
     if rule.region:
         from phonenumbers import SUPPORTED_REGIONS  # Slow to load, and seldom needed.
 
@@ -102,7 +136,7 @@ def _check_values(settings: Settings, path: Path, rule: FieldRule) -> Problems:
         yield Problem((*path, "valid"), str(error))
     except (re.error, OverflowError, RecursionError) as error:
         yield Problem((*path, "valid"), f"the pattern is no regular expression: {error}.")
-    spec = field_spec(settings, str(path[-1]))
+    spec = field_spec(settings, str(path[-1]), locales)
     bounds = tuple(bound for bound in (valid.min, valid.max) if bound is not None)
     for key, texts in (("valid", bounds + valid.values), ("synonyms", tuple(rule.synonyms))):
         for text, value in zip(texts, standard_values(spec, texts), strict=True):

@@ -130,7 +130,7 @@ def _checked(text: str, name: str, resources: Resources, overrides: Sequence[str
     if settings and not {("fields",), ("rules",)} & set(fitted.replaced):
         found = (
             *check_sources(settings),
-            *check_layout(settings),
+            *check_layout(settings, resources),
             *check_rules(settings, resources),
             *check_golden(settings, resources),
         )

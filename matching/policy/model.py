@@ -135,6 +135,10 @@ class FieldRule(Section):
     order: DateOrder | None = None
     decimal_mark: Literal[".", ","] | None = None
     region: str | None = None
+    region_from: str | None = None
+    past: bool = False
+    transliterate: bool = False
+    umlauts: bool = False
 
 
 ShortFieldRule = Annotated[FieldRule, _shorthand(FieldRule, _typed, TypeName | None)]
@@ -322,6 +326,7 @@ class Settings(Section):
     version: Annotated[int, WithJsonSchema({"const": POLICY_FORMAT})]
     record: Record
     sources: dict[str, Source] = {}
+    locales: tuple[str, ...] = ()
     fields: Annotated[dict[str, ShortFieldRule], Field(min_length=1)]
     rules: Annotated[dict[str, Rule], Field(min_length=1)]
     passes: Annotated[dict[str, Pass], Field(min_length=1)]

@@ -5,8 +5,10 @@ from hashlib import sha256
 
 from matching.clusters.refinement import Profile, Refinement
 from matching.columns import value_column
+from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
 from matching.fields.standardizers import ORIGINAL
+from matching.fields.standardizing import this_year
 from matching.fields.values import Field, standard_values
 from matching.nights.code_stamp import PREPARING, code_stamps
 from matching.policy import comparisons
@@ -19,6 +21,13 @@ from matching.scoring import rules as scoring
 from matching.scoring.comparators import Measure
 from matching.scoring.frequencies import Frequency
 from matching.scoring.in_windows import Linking
+
+# A part of a whole name is compared as a field of that part alone would be.
+_TYPES_OF_PARTS: dict[tuple[str, str | None], str] = {
+    (whole, part): own
+    for whole in ("full_name", "name")
+    for part, own in (("given", "given_name"), ("middle", "given_name"), ("family", "surname"))
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,9 @@ class Plan:
         """Changes when stored records have to be prepared again."""
         read = [(name, one.column, one.expression) for name, one in self.readers.items()]
         code = code_stamps()[PREPARING]
-        return sha256(repr((self.mapping, read, self.preparation, code)).encode()).hexdigest()[:16]
+        year = any(spec.past for spec in self.preparation.fields) and this_year()
+        described = repr((self.mapping, read, self.preparation, code, year))
+        return sha256(described.encode()).hexdigest()[:16]
 
     @property
     def frequencies(self) -> list[Frequency]:
@@ -64,7 +75,7 @@ class Plan:
 
 def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[str]) -> Plan:
     """`list_fields` read array columns, which only the data can tell."""
-    readers, preparation = plan_preparation(settings, list_fields)
+    readers, preparation = plan_preparation(settings, list_fields, _locales(settings, resources))
     rules = tuple(_rule(settings, resources, name, rule) for name, rule in settings.rules.items())
     position = {name: number for number, name in enumerate(settings.rules)}
     profile = _profile(settings, rules[position.get(settings.clustering.rule or "", 0)])
@@ -83,6 +94,10 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         tuple(n for n, one in enumerate(settings.passes.values()) if one.oversized == "skip"),
     )
     return Plan(readers, preparation, main, _final(settings, rules), mapping_text(settings))
+
+
+def _locales(settings: Settings, resources: Resources) -> Locales:
+    return tuple(map(resources.locale, settings.locales))
 
 
 def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | None:
@@ -137,7 +152,8 @@ def _rule(settings: Settings, resources: Resources, name: str, rule: Rule) -> sc
 def _comparison(
     settings: Settings, resources: Resources, rule: Rule, compare: Compare
 ) -> scoring.Comparison:
-    measure = _measure(field_spec(settings, compare.field), resources, compare)
+    field = field_spec(settings, compare.field, _locales(settings, resources))
+    measure = _measure(field, resources, compare)
     measures: dict[object, Measure] = {}
     levels = []
     for key, points in comparisons.ordered_levels(compare):
@@ -179,6 +195,8 @@ def _measure(field: Field, resources: Resources, compare: Compare) -> Measure:
         unit=compare.unit,
         swap_day_month=compare.swap_day_month,
         collation=compare.collation,
+        field_type=_TYPES_OF_PARTS.get((field.type, compare.part), field.type),
+        locales=field.locales,
         function=resources.function(compare.using) if ":" in compare.using else None,
     )
     if compare.weight and compare.five_nine is not None:

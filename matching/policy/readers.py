@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from matching.columns import value_column
+from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
 from matching.fields.standardizers import ORIGINAL
 from matching.fields.values import Field, Validity
@@ -30,7 +31,7 @@ class Reader:
     expression: str | None = None
 
 
-def field_spec(settings: Settings, name: str) -> Field:
+def field_spec(settings: Settings, name: str, locales: Locales = ()) -> Field:
     rule = settings.fields[name]
     valid = rule.valid
     return Field(
@@ -42,6 +43,11 @@ def field_spec(settings: Settings, name: str) -> Field:
         split=rule.split,
         region=rule.region,
         second_convention=_SECOND_CONVENTION[rule.order or rule.decimal_mark],
+        region_from=rule.region_from,
+        past=rule.past,
+        transliterate=rule.transliterate,
+        umlauts=rule.umlauts,
+        locales=locales,
     )
 
 
@@ -63,7 +69,7 @@ def typed_field(settings: Settings, kind: str, expression: str) -> str:
 
 
 def plan_preparation(
-    settings: Settings, list_fields: frozenset[str]
+    settings: Settings, list_fields: frozenset[str], locales: Locales
 ) -> tuple[dict[str, Reader], Preparation]:
     parts: dict[str, set[str]] = defaultdict(set)
     for name, part in _references(settings):
@@ -73,13 +79,16 @@ def plan_preparation(
         if not rule.of:
             column = None if rule.expression else rule.column or name
             readers[name] = Reader(("fields", name), column, rule.expression)
-            fields[name] = replace(field_spec(settings, name), parts=tuple(sorted(parts[name])))
+            spec = field_spec(settings, name, locales)
+            fields[name] = replace(spec, parts=tuple(sorted(parts[name])))
     for spec, reader in _implied(settings):
         readers.setdefault(spec.name, reader)
         fields.setdefault(spec.name, spec)
     composites = {name: rule.of for name, rule in settings.fields.items() if rule.of}
+    two_spellings = {name for name, rule in settings.fields.items() if rule.umlauts}
+    multivalued = list_fields | settings.split_fields | two_spellings
     windows = tuple(
-        tuple(_key_part(part, list_fields | settings.split_fields) for part in one.window)
+        tuple(_key_part(part, multivalued) for part in one.window)
         for one in settings.passes.values()
     )
     return readers, Preparation(tuple(fields.values()), composites, windows)

@@ -10,6 +10,7 @@ from types import ModuleType
 from xml.etree import ElementTree
 
 from matching.errors import PolicyError
+from matching.fields.locales import read_locale
 from matching.user_functions import UserFunction
 
 _ON_EVERY_EXECUTOR = {"matching", *sys.stdlib_module_names}
@@ -40,6 +41,11 @@ class Resources:
         if not words:
             raise PolicyError(f'"{name}" has no words.')
         return words
+
+    def locale(self, name: str) -> str:
+        """The text of a locale file, once it is known to be one."""
+        read_locale(self._text(name), name)
+        return self._text(name)
 
     def function(self, name: str) -> UserFunction:
         """Imports `module:function`, looking first in the policy's folder."""

@@ -7,20 +7,22 @@ These are flat, for a list of pairs, or a column and a row, for a whole matrix.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from nicknames import NickNamer
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA, DamerauLevenshtein, JaroWinkler, Levenshtein
 
 from matching.errors import MatchlakeError
+from matching.fields.locales import Locales
+from matching.fields.names import nickname_pairs
 from matching.fields.phonetics import CODES, alternate_metaphone
 from matching.fields.text import fold_text, strip_accents, terms
 from matching.scoring.codes import shared_codes
 from matching.scoring.overlaps import incidence, overlap
+from matching.scoring.whole_addresses import whole_addresses
+from matching.scoring.whole_names import whole_names
 from matching.user_functions import UserFunction
 
 Similarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,6 +44,8 @@ class Measure:
     collation: str = "none"
     thesaurus: tuple[tuple[str, ...], ...] | None = None
     function: UserFunction | None = None
+    field_type: str = "text"
+    locales: Locales = ()
     term_weights: Mapping[str, int] = field(default_factory=dict)
 
 
@@ -125,17 +129,10 @@ def _listed(values: np.ndarray, measure: Measure) -> np.ndarray:
     return np.array([collate(value) in words for value in values], bool)
 
 
-@cache
-def _nicknames() -> tuple[tuple[str, ...], ...]:
-    # A name with each of its nicknames; two nicknames of one name are not each other's.
-    lookup = NickNamer().nickname_lookup
-    return tuple((name, nickname) for name, short in lookup.items() for nickname in short)
-
-
 def _synonym(values: np.ndarray, measure: Measure) -> Similarity:
     entries: dict[str, list[int]] = {}
     for number, entry in enumerate(
-        _nicknames() if measure.thesaurus is None else measure.thesaurus
+        nickname_pairs() if measure.thesaurus is None else measure.thesaurus
     ):
         for word in entry:
             entries.setdefault(word, []).append(number)
@@ -168,6 +165,8 @@ def _term_measure(
 
 def _zip(values: np.ndarray, measure: Measure) -> Similarity:
     bare = [re.sub(r"\W", "", value) for value in values]
+    # A spreadsheet drops the zero of 05055.
+    bare = [f"0{code}" if len(code) in (4, 8) and code.isdigit() else code for code in bare]
     lengths = np.array([len(code) if code.isdigit() else 0 for code in bare], np.int16)
     whole, first_five = _codes(bare), _codes([code[:5] for code in bare])
     is_zip = (lengths == 5) | (lengths == 9)
@@ -213,6 +212,12 @@ def _date(values: np.ndarray, measure: Measure) -> Similarity:
     return similarity
 
 
+def _of_field(
+    build: Callable[[np.ndarray, str, Locales], Similarity],
+) -> Callable[[np.ndarray, Measure], Similarity]:
+    return lambda values, measure: build(values, measure.field_type, measure.locales)
+
+
 def _users_own(values: np.ndarray, measure: Measure) -> Similarity:
     function = measure.function
     assert function
@@ -252,6 +257,8 @@ COMPARATORS: dict[str, Comparator] = {
     "nysiis": Comparator(_phonetic, 2),
     "double_metaphone": Comparator(_double_metaphone, 3, ("distance", "dictionary", "collation")),
     "synonym": Comparator(_synonym, 4, ("thesaurus", "filter")),
+    "whole_name": Comparator(_of_field(whole_names), 9),
+    "whole_address": Comparator(_of_field(whole_addresses), 9, types=("street", "address")),
     "initial": Comparator(_initial, 1),
     "zip": Comparator(_zip, 2, ("five_nine", "nine_nine")),
     "number": Comparator(_number, 1, ("tolerance", "unit"), ("integer", "decimal")),

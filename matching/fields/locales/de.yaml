@@ -1,0 +1,85 @@
+# German. docs/policy/locales.md says what each section means.
+
+letters:
+  ae: ä
+  oe: ö
+  ue: ü
+
+titles: >
+  herr, herrn, hr, frau, frl, fräulein, dr med, dr med dent, dr med vet, dr phil, dr jur, dr iur,
+  dr rer nat, dr rer pol, dr ing, dr h c, dr habil, dipl ing, dipl kfm, dipl kffr, dipl inf,
+  dipl psych, dipl, ing, mag, priv doz, univ prof, pfarrer, pfr, familie, fam, eheleute
+
+also_names: ing, mag, fam, jun, sen
+
+generations:
+  jr: jun
+  sr: sen
+
+remarks: verstorben, verst
+
+remark_starts: geb, geborene, z hd
+
+joiners: und
+
+particles: von, vom, zu, zum, zur, der, den
+
+nicknames:
+  johannes: hans, hannes
+  josef: sepp
+  wolfgang: wolf
+  friedrich: fritz
+  heinrich: heinz, heiner
+  ursula: uschi
+  gabriele: gabi
+  katharina: käthe, kathi
+  margarete: grete
+
+no_names: unbekannt, keine angabe
+
+organisation_words: >
+  apotheke, autohaus, bäckerei, bau, beratung, gemeinde, gesellschaft, gruppe, immobilien, kanzlei,
+  klinik, logistik, metzgerei, praxis, söhne, & sohn, spedition, stiftung, universität, verein,
+  verlag, versicherung, verwaltung
+
+company_words:
+  gebr: gebrüder
+
+number_signs: nr, nummer
+
+fillers: und, der, die, das
+
+street_endings:
+  str: straße
+  pl: platz
+  weg:
+  allee:
+  gasse:
+  damm:
+  ufer:
+  chaussee:
+
+street_words:
+  st: sankt
+
+units: wohnung, whg, we, zimmer, zi, top, tür
+
+floors: etage, stock, og, obergeschoss, stockwerk
+
+buildings: haus, gebäude, aufgang, stiege
+
+unit_names:
+  left: links, li
+  right: rechts, re
+  middle: mitte
+  ground: eg, erdgeschoss, parterre
+  top: dg, dachgeschoss
+  rear: hinterhaus, hh
+  front: vorderhaus, vh
+
+boxes: postfach, pf
+
+no_addresses: unbekannt, unbekannt verzogen, ohne festen wohnsitz
+
+countries:
+  de: brd, d

@@ -1,0 +1,332 @@
+# English, with the titles and names from elsewhere that English-speaking records often hold.
+# docs/policy/locales.md says what each section means.
+
+titles: >
+  mr, mrs, ms, miss, mx, mister, master, madam, messrs, dr, doctor, prof, professor, assoc prof,
+  associate professor, asst prof, sir, dame, lord, lady, hon, honorable, honourable, the hon,
+  the honorable, the honourable, rt hon, the rt hon, right honourable, rev, revd, reverend, the rev,
+  the revd, the reverend, very rev, rt rev, most rev, fr, father, sr, sister, br, bro, brother,
+  mother, msgr, monsignor, pastor, deacon, elder, canon, bishop, archbishop, cardinal, chaplain,
+  rabbi, cantor, imam, sheikh, shaikh, haji, alhaji, swami, pandit, shri, sri, smt, capt, cpt,
+  captain, col, colonel, gen, general, brig, brigadier, maj, major, lt, lieut, lieutenant, ltc,
+  ltjg, 1lt, 2lt, sgt, ssgt, msgt, tsgt, ssg, sfc, sergeant, staff sergeant, cpl, corporal, pvt,
+  pfc, spc, cdr, cmdr, lcdr, commander, adm, admiral, ens, ensign, det, detective, insp, inspector,
+  officer, constable, chief, sheriff, judge, justice, atty, attorney, adv, sen, senator, rep, gov,
+  governor, mayor, pres, president, amb, ambassador, cllr, councillor, coach, nurse, engr, dott,
+  dottssa, sig, avv
+
+credentials: >
+  phd, ph d, dphil, edd, ed d, psyd, psy d, pharmd, pharm d, thd, dmin, dba, dsc, scd, drph, dd,
+  md, m d, do, dds, d d s, dmd, dvm, vmd, dpm, dpt, dc, od, nd, aud, dnp, mbbs, mbchb, mbbch, bds,
+  rn, r n, lpn, lvn, np, np c, fnp, fnp c, aprn, arnp, crnp, crna, cnm, cns, cnp, cna, ccrn, pmhnp,
+  bc, pa, pa c, pac, pt, ot, otr, otr/l, slp, ccc slp, rd, rdn, rdh, rph, rrt, emt, lmt, lac,
+  lcsw, licsw, lmsw, lisw, lsw, msw, lpc, lpcc, lcpc, lmhc, lmft, mft, bcba, ncc, abpp,
+  facs, facp, facc, facog, faap, faafp, facep, faan, frcs, frcp, frcpc, fracp, mrcp, mrcs, mrcgp,
+  mrcvs, esq, esquire, jd, llb, llm, qc, kc, cpa, cfa, cfp, cma, cia, cfe, clu, chfc, cpcu, ea,
+  aca, acca, fca, fcca, mba, emba, mpa, mph, mha, mfa, mdiv, mphil, msc, msn, mls, ms, ma, med,
+  meng, ba, bs, bsc, bsn, bfa, bba, beng, pe, peng, p eng, ceng, aia, faia, riba, rics, mrics,
+  leed ap, pmp, cissp, cisa, phr, sphr, shrm cp, obe, mbe, cbe, kbe, dbe, frs, frsa, jp, mp, mep,
+  sj, osb, ofm, usn, usmc, usaf, uscg
+
+also_names: >
+  master, lord, lady, hon, father, brother, mother, pastor, deacon, elder, canon, bishop, cardinal,
+  cantor, imam, sheikh, shaikh, haji, alhaji, swami, pandit, shri, sri, col, gen, general, maj,
+  major, sergeant, constable, chief, sheriff, judge, justice, sen, mayor, coach, nurse, sig, bro,
+  do, ma, ba, pa, pe, ea, ot, od, aud, mba, med, meng, beng, peng, ceng, lac, edd, cia, aca, aia,
+  riba, obe, pac, or
+
+generations:
+  jr: jnr, junior
+  sr: snr, senior
+  i: 1st, the first
+  ii: 2nd, 2d, the second, the 2nd
+  iii: 3rd, 3d, the third, the 3rd
+  iv: 4th, the fourth, the 4th
+  v: 5th, the fifth, the 5th
+
+remarks: >
+  deceased, decd, dec'd, the late, estate of, the estate of, est of, retired, retd, ret, inactive,
+  duplicate, do not use, do not mail, do not call, do not contact, attn, trustee, ttee, executor,
+  et al, et ux, and family, & family, and wife, & wife, and spouse, & spouse, jtwros
+
+remark_starts: c/o, care of, nee, aka, a/k/a, fka, f/k/a, formerly, s/o, d/o, w/o
+
+joiners: and, or, and/or
+
+particles: st, saint, bin, binti, bint, ibn, al, el, abu, di, da, dos, das, della, dal, degli
+
+nicknames:
+  mohammed: md, mohd, mohammad, mohamed, muhammad, muhammed, mohamad
+  william: wm
+  charles: chas
+  thomas: thos
+  robert: robt
+  george: geo
+  alexander: aleksandr, aleksander, alexandr, sasha
+
+no_names: >
+  unknown unknown, name unknown, no name, noname, not given, test test, test user, test customer,
+  first last, firstname lastname, fnu lnu, anonymous, occupant, the occupier, resident,
+  current resident, homeowner, customer, valued customer, cash customer, walk in, guest user, tbd
+
+organisation_words: >
+  academy, accounting, advisors, agency, airlines, apartments, architects, associates, association,
+  assn, assoc, attorneys, auto, automotive, bakery, bank of, bistro, boutique, brewery, brewing,
+  bros, brothers, builders, cafe, capital, carpentry, catering, center, centre, charity,
+  chiropractic, church of, city of, cleaners, cleaning, clinic, club, college, committee,
+  communications, construction, consultants, consulting, contracting, contractors, council, county,
+  credit union, daughters, dental, dentistry, department, dept, design, designs, development,
+  distribution, electric, electrical, electronics, energy, engineering, enterprise, enterprises,
+  equipment, estates, farms, finance, financial, fitness, florist, flooring, foods, foundation,
+  freight, fund, furniture, garage, global, group, hardware, haulage, health, healthcare, heating,
+  holding, holdings, homes, hospital, hotel, imports, industries, institute, insurance,
+  international, intl, investments, joinery, laboratories, labs, landscaping, law firm, law office,
+  law offices, leasing, legal, library, logistics, management, manufacturing, marketing, media,
+  medical, mfg, ministries, ministry, mortgage, motors, museum, orthodontics, painting, partners,
+  partnership, pharmacy, photography, pizza, plumbing, printing, productions, products, properties,
+  publishing, realty, rentals, repair, repairs, restaurant, roofing, salon, school, service,
+  services, shipping, shop, society, software, solicitors, solutions, sons, & son, and son, storage,
+  store, stores, studio, studios, supplies, supply, systems, technologies, technology, tools,
+  trading, transport, travel, trucking, trust, university, ventures, veterinary, wholesale
+
+company_words:
+  bros: brothers
+  intl: international
+  mfg: manufacturing
+  assn: association
+
+numerals:
+  1: one, first
+  2: two, second
+  3: three, third
+  4: four, fourth
+  5: five, fifth
+  6: six, sixth
+  7: seven, seventh
+  8: eight, eighth
+  9: nine, ninth
+  10: ten, tenth
+  11: eleven, eleventh
+  12: twelve, twelfth
+
+number_signs: no, num, number
+
+fillers: the, of, and
+
+street_types:
+  st: street, str, saint
+  ave: avenue, av, avn
+  rd: road
+  dr: drive, drv
+  ln: lane
+  blvd: boulevard, boul, bd
+  ct: court, crt
+  cir: circle, circ
+  pl: place
+  ter: terrace, terr, tce
+  pkwy: parkway, pky
+  hwy: highway
+  sq: square
+  trl: trail
+  cres: crescent
+  cl: close
+  aly: alley
+  plz: plaza
+  way: wy
+  expy: expressway
+  fwy: freeway
+  tpke: turnpike
+  gdns: gardens
+  grv: grove, gro
+  pde: parade
+  cct: circuit
+  xing: crossing
+  cv: cove
+  loop:
+  mews:
+  pike:
+  row:
+  walk:
+
+street_words:
+  hts: heights
+  mt: mount
+  ft: fort
+  mtn: mountain
+  ctr: center, centre
+  jct: junction
+
+routes:
+  rr: rural route, r r, rural rte, rfd
+  hc: highway contract, hcr
+  rte: route, rt
+  hwy: highway
+  county rd: county road, co rd, cr
+  state rd: state road
+  psc:
+  cmr:
+
+directions:
+  n: north
+  s: south
+  e: east
+  w: west
+  ne: northeast, north east, n e
+  nw: northwest, north west, n w
+  se: southeast, south east, s e
+  sw: southwest, south west, s w
+
+ordinals:
+  1st: first
+  2nd: second
+  3rd: third
+  4th: fourth
+  5th: fifth
+  6th: sixth
+  7th: seventh
+  8th: eighth
+  9th: ninth
+  10th: tenth
+  11th: eleventh
+  12th: twelfth
+
+units: >
+  unit, apartment, apt, appt, apmt, flat, flt, suite, ste, room, rm, lot, space, spc, trailer, trlr,
+  office, ofc, dept, shop, studio, condo, cabin, site, slip, pmb, maisonette, penthouse, ph
+
+floors: floor, fl, flr, level, lvl, floor flat
+
+buildings: building, bldg, bld, block, blk, tower
+
+unit_names:
+  rear:
+  front: frnt
+  upper: uppr, upstairs
+  lower: lowr, downstairs
+  basement: bsmt
+  ground: gnd
+  top:
+  garden:
+  left:
+  right:
+  penthouse: ph
+  ii:
+  iii:
+  iv:
+
+boxes: po box, p o box, pobox, post office box, post box, pob, p o b, gpo box, box, private bag, locked bag
+
+houses: cottage, cottages, house, farm, farmhouse, lodge, manor, barn, villa, bungalow, mansions, rectory
+
+no_addresses: >
+  no address, no fixed abode, no fixed address, nfa, homeless, address unknown, same as above,
+  same, tbd, tba, general delivery, return to sender, bad address
+
+regions:
+  al: alabama
+  ak: alaska
+  az: arizona
+  ar: arkansas
+  ca: california, calif
+  co: colorado
+  ct: connecticut, conn
+  de: delaware
+  dc: district of columbia, d c
+  fl: florida, fla
+  ga: georgia
+  hi: hawaii
+  id: idaho
+  il: illinois
+  in: indiana
+  ia: iowa
+  ks: kansas
+  ky: kentucky
+  la: louisiana
+  me: maine
+  md: maryland
+  ma: massachusetts, mass
+  mi: michigan
+  mn: minnesota
+  ms: mississippi
+  mo: missouri
+  mt: montana
+  ne: nebraska
+  nv: nevada
+  nh: new hampshire
+  nj: new jersey, n j
+  nm: new mexico
+  ny: new york, n y
+  nc: north carolina
+  nd: north dakota
+  oh: ohio
+  ok: oklahoma
+  or: oregon
+  pa: pennsylvania
+  ri: rhode island
+  sc: south carolina
+  sd: south dakota
+  tn: tennessee
+  tx: texas
+  ut: utah
+  vt: vermont
+  va: virginia
+  wa: washington, western australia
+  wv: west virginia
+  wi: wisconsin
+  wy: wyoming
+  pr: puerto rico
+  vi:
+  gu:
+  as:
+  mp:
+  fm:
+  mh:
+  pw:
+  aa:
+  ae:
+  ap:
+  ab: alberta
+  bc: british columbia
+  mb: manitoba
+  nb: new brunswick
+  nl: newfoundland, newfoundland and labrador
+  ns: nova scotia
+  nt: northwest territories, northern territory
+  nu: nunavut
+  on: ontario, ont
+  pe: prince edward island
+  qc: quebec
+  sk: saskatchewan
+  yt: yukon
+  act: australian capital territory
+  nsw: new south wales
+  qld: queensland
+  sa: south australia
+  tas: tasmania
+  vic: victoria
+
+# Their postal codes start with a zero, which spreadsheets drop.
+zero_regions: >
+  ct, connecticut, ma, massachusetts, me, maine, nh, new hampshire, nj, new jersey, ri,
+  rhode island, vt, vermont
+
+countries:
+  us: america, u s, u s a
+  gb: uk, u k, great britain, britain, england, scotland, wales, northern ireland
+  nl: holland
+  ru: russia
+  kr: korea, republic of korea
+  tr: turkey
+  ae: uae
+  ie: republic of ireland, eire
+  ci: ivory coast
+  cn: prc
+  cd: drc, dr congo, democratic republic of the congo
+  mk: macedonia
+  mm: burma
+  sz: swaziland
+  cv: cape verde
+  va: vatican, vatican city
+  bn: brunei
+  ps: palestine
+  xk: kosovo

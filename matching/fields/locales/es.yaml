@@ -1,0 +1,69 @@
+# Spanish. docs/policy/locales.md says what each section means.
+
+titles: sr, sra, srta, sres, señor, señora, señorita, doña, dña, dra, lic, lcdo, lcda, arq, profa, padre
+
+also_names: doña, y
+
+remarks: fallecido, fallecida
+
+joiners: y
+
+particles: de, del, la, las, los, san
+
+nicknames:
+  josé: pepe
+  francisco: paco, pancho, fco
+  manuel: manolo
+  ignacio: nacho
+  enrique: quique
+  guillermo: memo
+  dolores: lola
+  guadalupe: lupe
+  concepción: concha
+  rosario: charo
+
+no_names: desconocido, desconocida, sin nombre
+
+organisation_words: >
+  asociación, ayuntamiento, banco, clínica, comercial, construcciones, distribuciones, farmacia,
+  fundación, grupo, hermanos, hijos, hnos, industrias, inversiones, panadería, restaurante,
+  servicios, talleres, transportes, universidad
+
+company_words:
+  hnos: hermanos
+
+number_signs: núm, número, nro
+
+fillers: de, del, la, las, los, el
+
+street_types:
+  calle: c/, cll
+  ave: avenida, avda
+  plz: pza, plza
+  paseo: pso
+  ctra: carretera
+  camino: cno
+  ronda: rda
+  pasaje: pje
+  travesía: trva
+  carrer:
+  via:
+
+units: puerta, pta, departamento, depto, dpto, apto, apartamento, interior, int, local, oficina
+
+floors: piso, planta
+
+buildings: edificio, edif, bloque, escalera, esc, portal, torre
+
+unit_names:
+  left: izquierda, izq, izda, izqda
+  right: derecha, dcha, der, dra
+  ground: bajo, bajos
+  top: ático
+
+boxes: apartado, apartado de correos, apartado postal, apdo, casilla
+
+no_addresses: desconocido, desconocida, sin domicilio
+
+countries:
+  us: eeuu, ee uu

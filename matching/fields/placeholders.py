@@ -1,0 +1,43 @@
+"""What people and programs write where they have no value, as patterns of a whole folded text.
+
+Each is tried on the text as it is written, and on its standard value.
+"""
+
+NO_VALUE = (
+    r"n[/\\ ]a|n\.a\.?|#n/a|\\n|unknown|not (?:known|available|applicable|provided|specified)"
+)
+# Na, Null and None are real surnames, so not every type loses them.
+NO_NAME = rf"{NO_VALUE}|null|none"
+NO_COUNTRY = rf"{NO_NAME}|nan|nil|other|xx+|zz+|0+"
+NO_CODE = rf"{NO_NAME}|na|nan|nat|nil|x{{2,}}(?:[- ]x+)*"
+
+_ZEROS = "[0[:punct:] ]+"
+NO_POSTAL_CODE = rf"{NO_CODE}|{_ZEROS}"
+
+_NINE_ALIKE = "|".join(rf"(?:{digit}[- ]?){{9,}}" for digit in range(1, 10))
+NO_IDENTIFIER = rf"{NO_CODE}|{_ZEROS}|{_NINE_ALIKE}"
+
+# After up to four digits of a country or area code.
+_SEVEN_ALIKE = "|".join(rf"(?:{digit}\D*){{7,}}" for digit in range(10))
+_COUNTING = r"123\D*456\D*7890|987\D*654\D*3210"
+NO_PHONE = (
+    rf"{NO_CODE}|{_ZEROS}|\D*(?:\d\D*){{0,4}}(?:{_SEVEN_ALIKE}|{_COUNTING})|[01]?1234567(?:89?)?"
+)
+
+NO_DATE = rf"{NO_CODE}|[0\-/.: ]+|(?:9999-?12-?31|0001-?01-?01|12/31/9999|31.12.9999).*"
+
+_GAP = r"[._/\-]?"
+_NO_MAIL = (
+    rf"(?:no|non|not|kein|keine|sin|sans|geen|pasde){_GAP}(?:e{_GAP})?(?:mail|correo|address)"
+)
+_NO_MAILBOX = (
+    rf"no|none|n{_GAP}a|null|nil|nobody|no{_GAP}one|nothing|unknown|x{{2,}}|asdf|dummy|fake|invalid"
+    rf"|placeholder|blank|missing|refused|declined|tbd|keine|unbekannt|notiene"
+    rf"|(?:no|do{_GAP}not|dont){_GAP}(?:reply|have|contact|e?mail)"
+    rf"|not{_GAP}(?:provided|given|available|applicable|known)"
+)
+_NO_DOMAIN = rf"{_NO_MAIL}|none|null|unknown|nowhere"
+NO_EMAIL = (
+    rf"{NO_CODE}|(?:{_NO_MAILBOX}){_GAP}@.*|{_NO_MAIL}(?:{_GAP}(?:address|provided|given|\d+))?@.*"
+    rf"|.*@(?:{_NO_DOMAIN})\.[a-z]+|test@(?:test|example)\..*|e?mail@e?mail\..*|x@x\..*|a@a\..*"
+)

@@ -1,0 +1,131 @@
+"""Distinct texts to standard values, by a field's type and options; and which are placeholders."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from matching.fields import countries, phones
+from matching.fields.companies import CompanyGrammar
+from matching.fields.grammar import VALUE, Parse, grammar_for
+from matching.fields.locales import Locales, knowledge
+from matching.fields.names import ORGANISATION
+from matching.fields.scripts import transliterate
+from matching.fields.spec import Field, State
+from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES
+from matching.fields.text import as_mask, empty_to_null, fold, not_word, replace
+
+
+@dataclass(frozen=True)
+class Standardized:
+    """`values` is null where a text has none. `part` gives a part of each by the part's name."""
+
+    folded: pa.Array
+    values: pa.Array
+    states: np.ndarray
+    part: Callable[[str], pa.Array]
+
+
+def standardize(spec: Field, texts: pa.Array, second: bool) -> Standardized:
+    """`texts` has no nulls. `second` reads the day first, or a decimal comma."""
+    texts = transliterate(texts) if spec.transliterate else texts
+    folded = pc.utf8_trim_whitespace(fold(texts))
+    states = np.zeros(len(texts), np.int8)
+    if spec.kind.grammar:
+        part = _parse(spec.type, spec.locales, texts)
+        return Standardized(folded, empty_to_null(part(VALUE)), states, part)
+    clean = replace(folded, r"[\x00-\x1f]+", " ")
+    if spec.kind.read:
+        values = _read(spec, clean, second, states)
+    else:
+        values = empty_to_null(_plain_values(spec, clean))
+    return Standardized(
+        folded, values, states, lambda name: pc.utf8_slice_codeunits(values, *DATE_PARTS[name])
+    )
+
+
+def are_placeholders(spec: Field, found: Standardized) -> np.ndarray:
+    """Judged both as written and as standardized, so that "Mr. Unknown" is one too."""
+    pattern = f"^(?:{spec.kind.placeholders})$"
+    both = pa.concat_arrays([found.folded, found.values])
+    blank = as_mask(pc.match_substring_regex(both, pattern)).reshape(2, -1).any(axis=0)
+    blank |= as_mask(pc.match_substring_regex(found.folded, f"^(?:{not_word(found.folded)})?$"))
+    if spec.kind.listed_placeholders:
+        blank |= as_mask(pc.is_in(found.values, _listed_placeholders(spec.type, spec.locales)))
+    return blank
+
+
+def this_year() -> int:
+    """The last year that a date in the `past` can have."""
+    return datetime.now(timezone.utc).year
+
+
+def _parse(type_name: str, locales: Locales, texts: pa.Array) -> Callable[[str], pa.Array]:
+    kind = FIELD_TYPES[type_name]
+    assert kind.grammar
+    parse = Parse(grammar_for(kind.grammar, locales), texts)
+    if "kind" not in kind.parts:
+        return parse.part
+    is_organisation = pc.equal(parse.part("kind"), ORGANISATION)
+    if not is_organisation.true_count:
+        return parse.part
+    company = Parse(grammar_for(CompanyGrammar, locales), texts.filter(is_organisation))
+    of_company = {VALUE: VALUE, "family": "name"}
+
+    def part(name: str) -> pa.Array:
+        if name not in of_company:
+            return parse.part(name)
+        return pc.replace_with_mask(
+            parse.part(name), is_organisation, company.part(of_company[name])
+        )
+
+    return part
+
+
+@lru_cache(maxsize=64)
+def _listed_placeholders(type_name: str, locales: Locales) -> pa.Array:
+    listed = knowledge(locales)[FIELD_TYPES[type_name].listed_placeholders or ""]
+    return _parse(type_name, locales, pa.array(list(listed), pa.string()))(VALUE)
+
+
+def _plain_values(spec: Field, folded: pa.Array) -> pa.Array:
+    if spec.type == "phone" and (spec.region or spec.region_from):
+        return phones.regional_phone(folded, spec.region or "")
+    assert spec.kind.standardize
+    values = spec.kind.standardize(folded)
+    if spec.type == "country":
+        return countries.country_codes(values, spec.locales)
+    return countries.restore_zeros(values, spec.region) if spec.region else values
+
+
+def _read(spec: Field, folded: pa.Array, second: bool, states: np.ndarray) -> pa.Array:
+    """Dates or numbers. Where no convention is declared, notes in `states` which can read each."""
+    assert spec.kind.read
+    known = spec.kind.shortcut(folded) if spec.kind.shortcut else pa.nulls(len(folded), pa.string())
+    both = [spec.kind.read(text) for text in folded.filter(known.is_null()).to_pylist()]
+    sides = (pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1))
+    first, other = (pc.replace_with_mask(known, known.is_null(), side) for side in sides)
+    if spec.past:
+        first, other = _in_the_past(folded, first), _in_the_past(folded, other)
+    if spec.second_convention is not None:
+        return other if second else first
+    states[as_mask(pc.and_(first.is_valid(), other.is_null()))] = State.FIRST_ONLY
+    states[as_mask(pc.and_(first.is_null(), other.is_valid()))] = State.SECOND_ONLY
+    states[as_mask(pc.not_equal(first, other))] = State.AMBIGUOUS
+    return pc.coalesce(other, first) if second else pc.coalesce(first, other)
+
+
+def _in_the_past(folded: pa.Array, dates: pa.Array) -> pa.Array:
+    """A future year of two digits is of the century before, and one of four is no date."""
+    future = pc.greater(dates, f"{this_year()}-12-31").fill_null(False)
+    if not future.true_count:
+        return dates
+    pairs = zip(folded.filter(future).to_pylist(), dates.filter(future).to_pylist(), strict=True)
+    earlier = [
+        None if date[:4] in text else f"{int(date[:4]) - 100}{date[4:]}" for text, date in pairs
+    ]
+    return pc.replace_with_mask(dates, future, pa.array(earlier, pa.string()))

@@ -1,0 +1,235 @@
+"""The grammar of a street address: house number, street, unit and box, in any order."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from matching.fields.grammar import (
+    VALUE,
+    Grammar,
+    Slot,
+    Templates,
+    Word,
+    any_is,
+    at,
+    between_commas,
+    plain,
+    show,
+    spaced,
+)
+from matching.fields.locales import Locales
+from matching.fields.units import IDENTIFIERS, Units, take_units
+
+STREET_TYPES = ("street_types", "street_endings", "compound")
+_STANDARD = ("directions", "ordinals", "street_types", "street_words", "compound", "routes")
+# In a street's name these are never typing errors: 41st Street, Avenue B, County Road 12.
+_MARKS = ("ordinals", "number", "code", "letter")
+
+_SIGNS = ",#/"
+_TOKEN = re.compile(rf"[{_SIGNS}]|[^ {_SIGNS}]+")
+_ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[ºª°]")
+_BEFORE_FRACTION = re.compile(r"-(?=\d/\d$)")
+_NEEDLESS_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
+_CODE_PIECE = re.compile(r"[a-z]?|[a-z]{0,2}\d+[a-z]{0,2}")
+_WORD_THEN_NUMBER = re.compile(r"([a-z]{3,})(\d+[a-z]?)")
+_NUMBER = re.compile(r"\d+(?:[a-z]|bis|ter)?(?:-\d+[a-z]?)*")
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|er|ere|eme)")
+
+
+@dataclass
+class Street:
+    """`rest` follows a number that follows the name."""
+
+    name: list[Slot]
+    number: str = ""
+    house: list[Slot] = field(default_factory=list)
+    rest: list[Slot] = field(default_factory=list)
+    number_first: bool = True
+
+
+class StreetGrammar(Grammar):
+    sections: tuple[str, ...] = (
+        *("street_types", "street_endings", "street_words", "routes", "directions", "ordinals"),
+        *("number_signs", "number_suffixes", "fillers", "units", "floors", "buildings"),
+        *("unit_names", "boxes", "houses"),
+    )
+
+    def __init__(self, locales: Locales) -> None:
+        super().__init__(locales)
+        self._endings = tuple(
+            key for key, forms in self.listed.items() if "street_endings" in forms
+        )
+
+    def split(self, text: str) -> list[str]:
+        text = _ORDINAL_SIGN.sub(" ", text).replace("°", "o").replace("–", "-").replace(";", ",")
+        tokens = _TOKEN.findall(_BEFORE_FRACTION.sub(" ", plain(text, f"{_SIGNS}-")))
+        return [word for token in tokens for word in _split_at_hyphens(token)]
+
+    def words(self, written: str) -> list[Word]:
+        texts = []
+        for text in self.split(written):
+            joined = _WORD_THEN_NUMBER.fullmatch(text)  # Apt4, Hauptstr12.
+            is_two = joined and (joined[1] in self.listed or joined[1].endswith(self._endings))
+            texts += joined.groups() if joined and is_two else [text]
+        return [Word(text, self.listed.get(text, {}) | dict(self.forms(text))) for text in texts]
+
+    def forms(self, text: str) -> Iterator[tuple[str, str]]:
+        """The kinds that a word's spelling shows, each with its standard form."""
+        if text in _SIGNS:
+            yield from ((text, ""), ("sign", ""))
+        elif ordinal := _ORDINAL.fullmatch(self.listed.get(text, {}).get("ordinals", text)):
+            yield from (("ordinals", ordinal[0]), ("cardinal", ordinal[1]))
+        elif _NUMBER.fullmatch(text):
+            yield "number", re.sub(r"^0+(?=\d)", "", text)
+        elif re.search(r"\d", text):
+            yield "code", text
+        elif len(text) <= 2 and text.isascii():
+            yield "letter" if len(text) == 1 else "two_letters", text
+        elif text not in self.listed and text.endswith(self._endings):
+            ending = max(filter(text.endswith, self._endings), key=len)
+            yield "compound", text.removesuffix(ending) + self.listed[ending]["street_endings"]
+
+    def arrange(self, slots: list[Slot]) -> Templates:
+        """`stem`, `type` and `marks` divide the name for the comparison of addresses."""
+        rest, units = take_units(slots)
+        street = _read_street(rest, units)
+        name, house = _show_name(street), show(street.house, *_STANDARD)
+        unit, box = units.unit, units.box
+        line = (street.number, name) if street.number_first else (name, street.number)
+        box_word = "box" if at(street.name, 0).is_("routes") else "po box"
+        value = spaced(house, *line, show(street.rest, *_STANDARD), unit and f"unit {unit}")
+        return {
+            VALUE: spaced(value, box and f"{box_word} {box}"),
+            "number": street.number or box,
+            "name": name or (box and box_word),
+            "unit": unit,
+            "box": box,
+            "house": house,
+            **_divide_name(street),
+        }
+
+
+def _split_at_hyphens(token: str) -> list[str]:
+    """B-12 is b12, and 41-12 stays whole."""
+    pieces = token.split("-")
+    if re.search(r"\d", token) and all(map(_CODE_PIECE.fullmatch, pieces)):
+        return [_NEEDLESS_HYPHEN.sub("", token)]
+    return list(filter(None, pieces))
+
+
+def _is_plain_word(slot: Slot) -> bool:
+    return not slot.is_(*IDENTIFIERS, "sign", "end", "number_suffixes")
+
+
+def _read_street(slots: list[Slot], units: Units) -> Street:
+    """Adds to `units` what turns out to be a unit, though no word says so."""
+    numbers = [index for index, slot in enumerate(slots) if slot.is_("number")]
+    if not numbers or (units.box and slots[0].is_("routes")):
+        return _without_number(slots)
+    first = numbers[0]
+    before = slots[:first]
+    after = next(iter(between_commas(slots[first:])))
+    has_name_after = any(map(_is_plain_word, after)) and (
+        any_is(after, *STREET_TYPES) or not any_is(before, *STREET_TYPES, "routes")
+    )
+    if has_name_after or not any(map(_is_plain_word, before)):
+        return _number_first(before, slots[first:], units)
+    index = next((n for n in numbers if not _is_plain_word(at(slots, n + 1))), numbers[-1])
+    return _number_last(slots[:index], slots[index:], units)
+
+
+def _without_number(slots: list[Slot]) -> Street:
+    words = [slot for slot in slots if not slot.is_("sign")]
+    end = next((index + 1 for index, slot in enumerate(words) if slot.is_("houses")), 0)
+    if end > 1 and len(words) - end > 1:
+        return Street(words[end:], house=words[:end])
+    return Street(words)
+
+
+def _number_first(house: list[Slot], slots: list[Slot], units: Units) -> Street:
+    if not any(map(_is_plain_word, house)):
+        units.add(house)
+        house = []
+    # "2/15 Larch Street" and "2, 15 Larch Street" start with the unit.
+    while at(slots, 1).is_("/", ",") and at(slots, 2).is_("number"):
+        units.add(slots[:1])
+        slots = slots[2:]
+    number, slots = slots[0].show("number"), slots[1:]
+    first, second, third = (at(slots, index) for index in range(3))
+    if first.is_("number") and second.is_("/") and third.is_("number"):
+        number, slots = f"{number} {first.show()}/{third.show()}", slots[3:]
+    elif _is_number_suffix(first, second, third):
+        number, slots = number + first.show(), slots[1:]
+    name, *others = between_commas(slots) or [[]]
+    end = next((n + 1 for n in reversed(range(1, len(name))) if _ends_a_name(name, n)), len(name))
+    if not any_is(name[end : end + 1], "directions") and _are_identifiers(name[end:]):
+        name, others = name[:end], [name[end:], *others]
+    for segment in others:
+        if _are_identifiers(segment) and not all(slot.is_("directions") for slot in segment):
+            units.add(segment)
+        elif any_is(segment, "houses") and not house:
+            house = segment
+        else:
+            name = name + segment
+    return Street(name, number, house)
+
+
+def _is_number_suffix(first: Slot, second: Slot, third: Slot) -> bool:
+    """As in "18 D Larch Street" and "12 bis rue Hugo", but not "18 D Street" or "18 N Main"."""
+    if second.is_("end") or first.is_("directions"):
+        return False
+    is_the_name = second.is_("street_types") and third.is_("end", ",", "directions", *IDENTIFIERS)
+    return first.is_("number_suffixes", "letter") and not is_the_name
+
+
+def _ends_a_name(name: list[Slot], index: int) -> bool:
+    """After "Highway" comes more of the name, but after "Larch Road" a unit."""
+    return name[index].is_("street_types") and not name[index].is_("routes")
+
+
+def _are_identifiers(slots: list[Slot]) -> bool:
+    return not any(map(_is_plain_word, slots)) and not any_is(slots, "ordinals")
+
+
+def _number_last(name: list[Slot], slots: list[Slot], units: Units) -> Street:
+    number, slots = slots[0].show("number"), slots[1:]
+    if at(slots, 0).is_("letter", "number_suffixes"):
+        number, slots = number + slots[0].show(), slots[1:]
+    end = next((index for index, slot in enumerate(slots) if _is_plain_word(slot)), len(slots))
+    units.add(slots[:end])
+    *before, name = between_commas(name) or [[]]
+    house = [slot for segment in before for slot in segment]
+    return Street(name, number, house, slots[end:], number_first=False)
+
+
+def _is_joined_ending(street: Street, index: int) -> bool:
+    """ "Berliner Straße 5" is "Berlinerstr. 5", but "5 Main Str" is "5 Main St"."""
+    slot = street.name[index]
+    is_english = street.number_first and slot.is_("street_types")
+    return index > 0 and slot.is_("street_endings") and not is_english
+
+
+def _show_name(street: Street) -> str:
+    return "".join(
+        slot.show("street_endings")
+        if _is_joined_ending(street, index)
+        else f" {slot.show(*_STANDARD, 'street_endings')}"
+        for index, slot in enumerate(street.name)
+        if not slot.is_("sign")
+    ).strip()
+
+
+def _divide_name(street: Street) -> Templates:
+    name = street.name
+    directions = [slot for slot in name if slot.is_("directions")]
+    others = [slot for slot in name if slot not in directions]
+    # Of "St John Street" and "Court Road", only the last word says what kind of street it is.
+    types = [slot for slot in others if slot.is_("street_types")][-1:]
+    marks = [slot for slot in others if slot.is_(*_MARKS)]
+    stem = [slot for slot in others if slot not in types + marks and not slot.is_("fillers")]
+    return {
+        "direction": show(directions, "directions"),
+        "type": show(types, "street_types"),
+        "marks": show(marks, "cardinal", "number"),
+        "stem": show(stem, *_STANDARD).replace(" ", ""),
+    }

@@ -1,0 +1,159 @@
+"""How alike two words of names are: one spelling of the other, a nickname, an initial, a slip."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from matching.fields.locales import Locales, knowledge
+from matching.fields.names import nickname_pairs
+from matching.fields.text import fold_text
+
+SPELLING, NICKNAME, SLIP, INITIAL = 0.98, 0.94, 0.92, 0.88
+# Close, but as likely a relative's name as a slip: Daniel and Daniela, Rajesh and Ramesh.
+DOUBTFUL = 0.75
+
+# What one sound comes to in different languages and romanizations, in the order of use.
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"y|\Bj|^j(?=u)", "i"),
+        ("x", "ks"),
+        ("w", "v"),
+        ("ph", "f"),
+        ("z", "s"),
+        ("ou", "u"),
+        ("sch", "sh"),
+        (r"(?<=t)h|k(?=h)|t(?=ch)|(?<=a)h$|i(?=e.)", ""),
+        (r"c(?![hei])", "k"),
+        (r"(.)\1+", r"\1"),
+    )
+]
+_UMLAUT = re.compile("(?<=[aou])e")
+_GENDER_ENDING = re.compile("[aeo]$")
+_VOWELS = re.compile("[aeiouvhj]")
+# The least length at which a word can differ by one edit, or by two, and still be the same word.
+_ONE_EDIT, _TWO_EDITS = 4, 9
+
+
+class NameWord(NamedTuple):
+    """`joined` has the particles before it: kolk and vanderkolk. Arabic and Hebrew lack vowels."""
+
+    text: str
+    joined: str
+    lacks_vowels: bool = False
+
+
+@lru_cache(maxsize=16)
+def nicknames(locales: Locales) -> dict[str, set[str]]:
+    """For each given name that is known, the names that can stand for it."""
+    groups: dict[str, list[str]] = {}
+    for name, standard in knowledge(locales)["nicknames"].items():
+        groups.setdefault(standard, []).append(fold_text(name))
+    listed = [pair for group in groups.values() for pair in combinations(group, 2)]
+    known: dict[str, set[str]] = {}
+    for one, other in (*nickname_pairs(), *listed):
+        known.setdefault(one, set()).add(other)
+        known.setdefault(other, set()).add(one)
+    return known
+
+
+class WordComparer:
+    def __init__(self, words: Sequence[NameWord], locales: Locales) -> None:
+        texts = [word.text for word in words]
+        self._texts = np.array(texts, object)
+        self.lengths = np.array([len(text) for text in texts], np.int32)
+        self._first = np.array([ord(text[0]) for text in texts], np.int32)
+        self._lacks_vowels = np.array([word.lacks_vowels for word in words], bool)
+        keys = np.array([_keys(word) for word in words], object).reshape(-1, 6)
+        codes = pd.factorize(keys.ravel())[0].reshape(keys.shape).T
+        self._whole, self._sound, self._joined_sound, self._stem, self._bare, self._consonants = (
+            codes
+        )
+        known = nicknames(locales)
+        self._is_known = np.array([text in known for text in texts], bool)
+        number = {text: index for index, text in enumerate(texts)}
+        self._text = np.array([number[text] for text in texts], np.int64)
+        self._nicknames = np.array(
+            [
+                index * len(texts) + number[other]
+                for text, index in number.items()
+                for other in known.get(text, ())
+                if other in number
+            ],
+            np.int64,
+        )
+
+    def similarities(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each pair of words, as given names and as any other words."""
+        count = len(self._texts)
+        places, pairs = pd.factorize((a.astype(np.int64) * count + b).ravel())
+        as_given, as_other = self._of_distinct_pairs(*np.divmod(pairs, count))
+        return as_given[places].reshape(a.shape), as_other[places].reshape(a.shape)
+
+    def _of_distinct_pairs(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def same(codes: np.ndarray) -> np.ndarray:
+            return np.asarray(codes[a] == codes[b])
+
+        shorter = np.minimum(self.lengths[a], self.lengths[b])
+        longer = np.maximum(self.lengths[a], self.lengths[b])
+        spelled_alike = (shorter > 1) & (
+            same(self._sound)
+            | (self._sound[a] == self._joined_sound[b])
+            | (self._joined_sound[a] == self._sound[b])
+        )
+        unvowelled = (self._lacks_vowels[a] != self._lacks_vowels[b]) & same(self._consonants)
+        edits = process.cpdist(
+            self._texts[a].tolist(), self._texts[b].tolist(), scorer=OSA.distance, score_cutoff=2
+        )
+        is_near = ((edits == 1) & (longer >= _ONE_EDIT)) | ((edits == 2) & (shorter >= _TWO_EDITS))
+        is_near |= same(self._bare) & (shorter >= _ONE_EDIT)
+        as_other = np.select(
+            [same(self._whole), spelled_alike, is_near | unvowelled], [1, SPELLING, SLIP], 0.0
+        )
+        known = self._is_known[a] * 1 + self._is_known[b]
+        may_be_another = (
+            (known == 2)
+            | same(self._stem)
+            | (same(self._bare) & (known > 0))  # The ae of Michael is no umlaut.
+            | ((known == 0) & (shorter == longer) & ~self._are_anagrams(a, b, is_near))
+            | ((longer == _ONE_EDIT) & (known == 0))
+        )
+        as_given = np.select(
+            [
+                as_other > SLIP,
+                np.isin(self._text[a] * len(self._texts) + self._text[b], self._nicknames),
+                is_near & may_be_another & ~unvowelled,
+            ],
+            [as_other, NICKNAME, DOUBTFUL],
+            as_other,
+        )
+        initial = INITIAL * ((shorter == 1) & same(self._first))
+        return np.maximum(as_given, initial), np.maximum(as_other, initial)
+
+    def _are_anagrams(self, a: np.ndarray, b: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """Two swapped letters are a slip, where one changed letter may make another name."""
+        words = np.unique(np.concatenate([a[among], b[among]]))
+        sums = np.zeros(len(self._texts), np.int64)
+        sums[words] = [sum(ord(letter) ** 2 for letter in text) for text in self._texts[words]]
+        return np.asarray(sums[a] == sums[b])
+
+
+@lru_cache(maxsize=1 << 17)
+def _keys(word: NameWord) -> tuple[str, ...]:
+    sound = _sound(word.text)
+    joined_sound = sound if word.joined == word.text else _sound(word.joined)
+    stem, bare = _GENDER_ENDING.sub("", sound), _UMLAUT.sub("", word.text)
+    return word.joined, sound, joined_sound, stem, bare, _VOWELS.sub("", joined_sound)
+
+
+def _sound(text: str) -> str:
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text

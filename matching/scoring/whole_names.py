@@ -1,0 +1,290 @@
+"""Comparing whole names by lining up their words.
+
+Each word of the shorter name is paired with its likest word in the other. A pair of names starts
+at 1 and loses a little for each difference that one person's name can show. A word with no
+partner on both sides is a difference that it cannot show, and leaves at most `_ANOTHER`.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from matching.fields.companies import CompanyGrammar
+from matching.fields.grammar import Parse, grammar_for
+from matching.fields.locales import Locales
+from matching.fields.names import BETWEEN_PARTNERS, ORGANISATION, AnyNameGrammar
+from matching.fields.scripts import romanize
+from matching.fields.text import fold_text
+from matching.scoring.name_words import INITIAL, SPELLING, NameWord, WordComparer, nicknames
+
+_ANOTHER = 0.5
+_TOO_LITTLE = 0.6  # A family name alone, or two middle initials that differ.
+_PARTNER = 0.8  # Were it higher, a couple's record would merge the two people.
+_SAME_LETTERS = 0.97
+_LOSS = {
+    "one_sided": 0.02,  # A generation, a legal form or a partner that only one name has.
+    "turned": 0.03,
+    "no_middle": 0.04,
+    "no_last": 0.06,
+    "no_first_initial": 0.1,
+    "no_first": 0.22,
+    "shuffled": 0.22,
+    "no_company_word": 0.25,
+}
+_MOST_WORDS = 8
+_PAIRS_AT_ONCE = 100_000
+_HAN = re.compile("[\u4e00-\u9fff]")
+_LACKS_VOWELS = re.compile("[\u0590-\u06ff]")
+_NAME_PARTS = ("given_name", "surname")
+_GENERATIONS = ("jr", "sr", "ii", "iii", "iv")
+
+
+@dataclass(frozen=True)
+class _Name:
+    """`mark` is a person's generation, or the numbers of an organisation."""
+
+    words: tuple[NameWord, ...]
+    mark: str = ""
+    is_organisation: bool = False
+    han: str = ""
+
+
+def whole_names(
+    values: np.ndarray, field_type: str, locales: Locales
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    names, partners = _read(values.tolist(), field_type, locales)
+    has_partner = np.array([partner is not None for partner in partners], bool)
+    second = np.where(has_partner, len(names) + np.cumsum(has_partner) - 1, -1)
+    compare = _NameComparer([*names, *filter(None, partners)], field_type, locales).similarity
+
+    def with_partners(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        def either(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            found, both = np.zeros(len(a)), (a >= 0) & (b >= 0)
+            found[both] = compare(a[both], b[both])
+            return found
+
+        firsts, seconds = compare(i, j), either(second[i], second[j])
+        there, back = either(i, second[j]), either(second[i], j)
+        as_couples = np.maximum(np.minimum(firsts, seconds), np.minimum(there, back) * SPELLING)
+        in_full = np.where(has_partner[i] & has_partner[j], as_couples, firsts * SPELLING)
+        return np.maximum(in_full, np.minimum(_PARTNER, np.max([firsts, seconds, there, back], 0)))
+
+    def similarity(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        i, j = np.broadcast_arrays(i, j)
+        left, right = i.ravel(), j.ravel()
+        found = compare(left, right)
+        joint = has_partner[left] | has_partner[right]
+        if joint.any():
+            found[joint] = with_partners(left[joint], right[joint])
+        return np.where(i == j, 1.0, found.round(6).reshape(i.shape))
+
+    return similarity
+
+
+def _read(
+    values: list[str], field_type: str, locales: Locales
+) -> tuple[list[_Name], list[_Name | None]]:
+    """Each value's name, and the second name of those that are couples."""
+    grammar = grammar_for(AnyNameGrammar, locales)
+    texts = pa.array(values, pa.string())
+    if field_type in ("company", *_NAME_PARTS):
+        is_organisation = np.full(len(values), field_type == "company")
+    else:
+        is_organisation = Parse(grammar, texts).part("kind").to_numpy(False) == ORGANISATION
+    companies = iter(_companies(texts.filter(is_organisation), locales))
+
+    def person(text: str) -> _Name:
+        *words, last = text.split(" ")
+        has_generation = bool(words) and last in _GENERATIONS
+        name = " ".join(words) if has_generation else text
+        return _Name(_words(name, grammar), last if has_generation else "", han=_han(name))
+
+    names: list[_Name] = []
+    partners: list[_Name | None] = []
+    for value, organisation in zip(values, is_organisation.tolist(), strict=True):
+        first, _, second = value.partition(BETWEEN_PARTNERS)
+        names.append(next(companies) if organisation else person(first))
+        partners.append(person(second) if second and not organisation else None)
+    return names, partners
+
+
+def _companies(texts: pa.Array, locales: Locales) -> list[_Name]:
+    if not len(texts):
+        return []
+    grammar = grammar_for(CompanyGrammar, locales)
+    parse = Parse(grammar, texts)
+    found = []
+    for text, numbers in zip(
+        *(parse.part(p).to_pylist() for p in ("words", "numbers")), strict=True
+    ):
+        words = [word for word in text.split() if "fillers" not in grammar.listed.get(word, ())]
+        name = " ".join(words) or text or numbers
+        found.append(_Name(_words(name, None), numbers, is_organisation=True, han=_han(name)))
+    return found
+
+
+def _han(text: str) -> str:
+    return "" if text.isascii() else "".join(_HAN.findall(text))
+
+
+def _words(text: str, people: AnyNameGrammar | None) -> tuple[NameWord, ...]:
+    """In Latin letters. A person's particles, and the O of O Dwyer, go with the next word."""
+    lacks_vowels = False
+    if not text.isascii():
+        lacks_vowels = bool(_LACKS_VOWELS.search(text))
+        text = re.sub("['`]", "", fold_text(romanize(text))).strip() or text
+    texts = text.split() or ["?"]
+    if len(texts) > _MOST_WORDS:
+        texts[_MOST_WORDS - 1 :] = ["".join(texts[_MOST_WORDS - 1 :])]
+    words, particles = [], ""
+    for index, word in enumerate(texts):
+        is_inside = people and 0 < index < len(texts) - 1
+        if is_inside and people and _is_particle(word, index == len(texts) - 2, people):
+            particles += word
+        else:
+            words.append(NameWord(word, particles + word, lacks_vowels))
+            particles = ""
+    return tuple(words)
+
+
+def _is_particle(word: str, is_before_last: bool, people: AnyNameGrammar) -> bool:
+    if len(word) == 1:
+        return word == "o" and is_before_last
+    return "particles" in people.listed.get(word, ())
+
+
+class _NameComparer:
+    def __init__(self, names: list[_Name], field_type: str, locales: Locales) -> None:
+        self._type = field_type
+        numbers: dict[NameWord, int] = {}
+        self._sizes = np.array([len(name.words) for name in names], np.int64)
+        self._words = np.zeros((len(names), _MOST_WORDS), np.int64)
+        self._words[np.arange(_MOST_WORDS) < self._sizes[:, None]] = [
+            numbers.setdefault(word, len(numbers)) for name in names for word in name.words
+        ]
+        self._comparer = WordComparer(list(numbers), locales)
+        letters = [[word.joined for word in name.words] for name in names]
+        self._rank = pd.factorize(np.array([" ".join(w) for w in letters], object), sort=True)[0]
+        self._letters = _codes([key for words in letters for key in _run_together(words)])
+        self._marks = _codes([name.mark for name in names])
+        self._han = _codes([name.han for name in names])
+        self._is_organisation = np.array([name.is_organisation for name in names], bool)
+        known = nicknames(locales)
+        self._has_given_name = np.array([name.words[0].text in known for name in names], bool)
+
+    def similarity(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        # The shorter name goes first, or the lower, so that row order cannot change a score.
+        order = self._sizes * len(self._rank) + self._rank
+        i, j = np.where(order[i] <= order[j], (i, j), (j, i))
+        found = np.zeros(len(i))
+        sizes = self._sizes[i] * (_MOST_WORDS + 1) + self._sizes[j]
+        for size in np.unique(sizes):
+            alike = np.flatnonzero(sizes == size)
+            for rows in np.array_split(alike, 1 + len(alike) // _PAIRS_AT_ONCE):
+                found[rows] = self._by_words(i[rows], j[rows])
+        straight, turned = self._letters[0::2], self._letters[1::2]
+        same_letters = (straight[i] >= 0) & (straight[j] >= 0)
+        same_letters &= (
+            (straight[i] == straight[j]) | (straight[i] == turned[j]) | (turned[i] == straight[j])
+        )
+        return self._with_marks(np.maximum(found, same_letters * _SAME_LETTERS), i, j)
+
+    def _with_marks(self, found: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        organisations = self._is_organisation[i] * 1 + self._is_organisation[j]
+        marks = (self._marks[i] >= 0) * 1 + (self._marks[j] >= 0)
+        one_sided = (marks == 1) | (organisations == 1)
+        found = np.maximum(found - _LOSS["one_sided"] * one_sided, 0)
+        # Robert Smith LLC is not Robert Smith; and 王伟 is not 王薇, though both are Wang Wei.
+        is_another = (organisations == 1) & self._has_given_name[i] & self._has_given_name[j]
+        is_another |= (self._han[i] >= 0) & (self._han[j] >= 0) & (self._han[i] != self._han[j])
+        conflict = (self._marks[i] != self._marks[j]) & ((marks == 2) | (organisations > 0))
+        return np.where(conflict, 0, np.where(is_another, np.minimum(found, _ANOTHER), found))
+
+    def _by_words(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """For pairs whose shorter names all have one number of words, as do their longer."""
+        few, many = self._sizes[i[0]], self._sizes[j[0]]
+        left, right = self._words[i, :few], self._words[j, :many]
+        table, as_other = self._comparer.similarities(
+            *np.broadcast_arrays(left[:, :, None], right[:, None, :])
+        )
+        of_company = self._is_organisation[i] | self._is_organisation[j]
+        if self._type == "surname":
+            table = as_other
+        elif self._type != "given_name" and few > 1:
+            table[:, -1, -1] = as_other[:, -1, -1]
+        table[of_company] = np.where(as_other > INITIAL, as_other, 0)[of_company]
+        partners, likeness = _line_up(table)
+
+        is_initial = (
+            np.minimum(
+                self._comparer.lengths[left],
+                self._comparer.lengths[np.take_along_axis(right, partners, 1)],
+            )
+            == 1
+        )
+        middles = likeness[:, 1:-1]
+        middles[middles == INITIAL] = SPELLING
+        loss = (1 - likeness).sum(1) + np.where(
+            of_company,
+            _LOSS["no_company_word"] * (many - few) + _LOSS["turned"] * (_descents(partners) > 0),
+            self._loss_by_layout(partners, right),
+        )
+        found = np.maximum(1 - loss, _ANOTHER)
+        if self._type not in _NAME_PARTS:
+            too_little = ~of_company & (is_initial.all(1) | (few == 1 < many))
+            found = np.where(too_little, np.minimum(found, _TOO_LITTLE), found)
+        unpaired = likeness == 0
+        only_initials = (
+            ~of_company & ~(unpaired & ~is_initial).any(1) & ~unpaired[:, [0, -1]].any(1)
+        )
+        in_conflict = np.where(only_initials, _TOO_LITTLE, _ANOTHER * likeness.sum(1) / many)
+        return np.where(unpaired.any(1), in_conflict, found)
+
+    def _loss_by_layout(self, partners: np.ndarray, longer: np.ndarray) -> np.ndarray:
+        """For the words of a person's longer name that the shorter lacks, and for their order."""
+        few, many = partners.shape[1], longer.shape[1]
+        no_first, no_last = (~(partners == place).any(1) for place in (0, many - 1))
+        is_short = self._comparer.lengths[longer[:, 0]] <= 2  # An initial, or Md.
+        first_loss = np.where(is_short, _LOSS["no_first_initial"], _LOSS["no_first"])
+        descents = _descents(partners)
+        is_turned = (descents == 1) & (partners[:, -1] < partners[:, 0])
+        return np.asarray(
+            no_first * first_loss
+            + no_last * _LOSS["no_last"]
+            + (many - few - no_first - no_last) * _LOSS["no_middle"]
+            + np.where(is_turned, _LOSS["turned"], (descents > 0) * _LOSS["shuffled"])
+        )
+
+
+def _line_up(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each word of the shorter name, its partner's place and their likeness; the likest first."""
+    count, few, many = table.shape
+    # Of equal choices, a word takes the one that stands nearest to its own place.
+    distance = np.abs(np.linspace(0, 1, few)[:, None] - np.linspace(0, 1, many))
+    open_pairs, rows = table - distance * 1e-6, np.arange(count)
+    partners = np.zeros((count, few), np.int64)
+    for _ in range(few):
+        word, partner = np.divmod(open_pairs.reshape(count, -1).argmax(1), many)
+        partners[rows, word] = partner
+        open_pairs[rows, word, :] = open_pairs[rows, :, partner] = -1
+    return partners, np.take_along_axis(table, partners[:, :, None], 2)[:, :, 0]
+
+
+def _descents(partners: np.ndarray) -> np.ndarray:
+    return np.asarray((np.diff(partners, axis=1) < 0).sum(1))
+
+
+def _run_together(words: list[str]) -> tuple[str, str]:
+    """So that Mary Ann Lee meets Maryann Lee, and Lee Maryann; but Ann A Lee not Anna Lee."""
+    if any(len(word) == 1 for word in words[1:]):
+        return "", ""
+    return "".join(words), "".join(words[1:] + words[:1])
+
+
+def _codes(texts: list[str]) -> np.ndarray:
+    """Equal texts get equal numbers, and an empty one gets -1."""
+    return np.asarray(pd.factorize(np.array([text or None for text in texts], object))[0])
