@@ -76,6 +76,24 @@ STANDARD = {
         "john null": ["John Null"],
         "山田 太郎": ["山田　太郎"],
     },
+    "name": {
+        "ann lee": ["Dr Ann Lee, FRCS", "LEE, ANN (retired)"],
+        "ann lee & bo lee": ["Ann & Bo Lee", "LEE, ANN AND BO", "Mrs Ann Lee + Mr Bo Lee"],
+        "lee and sons ltd": ["Lee & Sons Limited"],
+    },
+    "address": {
+        "12 main st unit 4, boston, ma 02139": [
+            *("12 Main St Apt 4, Boston, MA 02139", "#4 12 Main Street Boston MA 02139-4307"),
+            "12 Main St, #4, Boston, Massachusetts, 2139, USA",
+        ],
+        "hauptstr 5, bad tolz, 83646": ["Hauptstraße 5, 83646 Bad Tölz"],
+    },
+    "country": {
+        "de": ["DE", "deu", "276", "Germany", "Deutschland", "Allemagne", "Германия"],
+        "gb": ["U.K.", "United Kingdom", "Scotland", "Royaume-Uni"],
+        "na": ["NA", "Namibia"],
+        "at": ["40", "040", "40.0", "Österreich"],
+    },
     "company": {
         "acme inc": ["Acme, Inc.", "ACME INCORPORATED", "The Acme™ Inc"],
         "ibm corp": ["I.B.M. Corporation", "I B M Corp", "IBM Corp. (The)"],
@@ -133,28 +151,67 @@ def test_marks_that_make_another_letter_are_kept(kind, texts):
     assert one and other and one != other
 
 
-@pytest.mark.parametrize(
-    ("kind", "text", "parts"),
-    [
-        ("full_name", "John T Smith", ("john", "t", "smith")),
-        ("full_name", "Smith, John Paul George Jr.", ("john", "paul george", "smith")),
-        ("full_name", "Ludwig van der Berg", ("ludwig", None, "van der berg")),
-        ("full_name", "Van Morrison", ("van", None, "morrison")),
-        ("full_name", "Mrs Smith", (None, None, "smith")),
-        ("full_name", "Иван Петрович Сидоров", ("иван", "петрович", "сидоров")),
-        ("street", "16 Linnell Circle", ("16", "linnell cir", None)),
-        ("street", "Apt 2, 5b Main St", ("5b", "main st", "2")),
-        ("street", "Hauptstraße 5", ("5", "hauptstr", None)),
-        ("street", "5th Avenue", (None, "5th ave", None)),
-        ("street", "12", ("12", None, None)),
-        ("company", "Acme Holdings Co., Ltd.", ("acme holdings",)),
-        ("date", "4/16/2012", ("2012", "04", "16")),
-    ],
-)
-def test_parts(kind, text, parts):
-    names = tuple(FIELD_TYPES[kind].parts)
-    columns = prepare_field(Field("f", kind, names), pa.array([text]))
-    assert tuple(columns[value_column("f", name)][0].as_py() for name in names) == parts
+PARTS = {
+    "given_name": {"Dr. Hugh, Jr.": "name=hugh; generation=jr", "John V": "name=john v"},
+    "surname": {"Penry 3rd": "name=penry; generation=iii", "Senior": "name=senior"},
+    "full_name": {
+        "John T Smith": "given=john; middle=t; family=smith",
+        "Smith, John Paul George Jr.": "given=john; middle=paul george; family=smith; "
+        "generation=jr",
+        "Ludwig van der Berg": "given=ludwig; family=van der berg",
+        "Van Morrison": "given=van; family=morrison",
+        "Mrs Smith": "family=smith",
+        "Иван Петрович Сидоров": "given=иван; middle=петрович; family=сидоров",
+        "Olmedo Ruiz, Nuria": "given=nuria; family=olmedo ruiz",
+        "Anne Smith-Jones": "given=anne; family=smith jones",
+        "J.D. Penry, J.D.": "given=j; middle=d; family=penry",
+        "Smith, John V": "given=john; middle=v; family=smith",
+    },
+    "name": {
+        "Chidi Mba": "given=chidi; family=mba; kind=person",
+        "Mr & Mrs Al Keel": "given=al; family=keel; kind=couple",
+        "Al & Jo B Keel Jr": "given=al; family=keel; partner=jo b keel jr; kind=couple",
+        "Keel Roofing, Inc.": "family=keel roofing; kind=organisation",
+        "Keel & Penry": "family=keel and penry; kind=organisation",
+    },
+    "street": {
+        "16 Linnell Circle": "number=16; name=linnell cir",
+        "Apt 2, 5b Main St": "number=5b; name=main st; unit=2",
+        "Hauptstraße 5": "number=5; name=hauptstr",
+        "5th Avenue": "name=5th ave",
+        "12": "number=12",
+        "208 1/2 West Elm St": "number=208 1/2; name=w elm st; direction=w",
+        "Ivy House, 2/15 Elm St": "number=15; name=elm st; unit=2; house=ivy house",
+        "PO Box #12": "number=12; name=po box; box=12",
+        "RR 3 Box 9": "number=9; name=rr 3; box=9",
+    },
+    "address": {
+        "9 Elm Ct North Haven CT 06473": "number=9; street=elm ct; city=n haven; region=ct; "
+        "postal_code=06473",
+        "Flat 3 7 Elm Close Leeds LS6 2AB UK": "number=7; street=elm cl; unit=3; city=leeds; "
+        "postal_code=ls62ab; country=gb",
+        "Reno, NV 89501": "city=reno; region=nv; postal_code=89501",
+        "12345 Elm Road": "number=12345; street=elm rd",
+    },
+    "company": {
+        "Acme Holdings Co., Ltd.": "name=acme holdings; words=acme holdings",
+        "Acme Fund XIV, L.P.": "name=acme fund xiv; words=acme fund; numbers=14",
+        "Acme U S A": "name=acme usa; words=acme usa",
+    },
+    "date": {"4/16/2012": "year=2012; month=04; day=16"},
+}
+
+
+@pytest.mark.parametrize("kind", PARTS)
+def test_parts(kind):
+    names = FIELD_TYPES[kind].parts
+    columns = prepare_field(Field("f", kind, names), pa.array(list(PARTS[kind])))
+    rows = zip(*(columns[value_column("f", name)].to_pylist() for name in names), strict=True)
+    found = [
+        "; ".join(f"{name}={part}" for name, part in zip(names, row, strict=True) if part)
+        for row in rows
+    ]
+    assert dict(zip(PARTS[kind], found, strict=True)) == PARTS[kind]
 
 
 PLACEHOLDERS = {

@@ -42,7 +42,7 @@ def test_an_example_is_valid_and_fits_the_schema(file):
     ("old", "new"),
     [
         ("version: 1", "version: 2"),
-        ("levenshtein", "levenstein"),
+        ("whole_address", "hole_address"),
         ("take:", "tak:"),
         ("latest", "late"),
     ],
