@@ -120,9 +120,10 @@ def _find_postal_code(slots: list[Slot]) -> PostalCode | None:
             return PostalCode(index - 1, index + 1, before.show("postal_code"))
         if slot.is_("postal_code"):
             return PostalCode(index, index + 1, slot.show("postal_code"))
-        if slot.is_("four_digits") and (follows_number or before.is_("regions", ",")):
-            if not (before.is_(*STREET_TYPES) and after.is_("end")) or any_is(slots, ","):
-                return _short_postal_code(slots, index)
+        ends_the_street = before.is_(*STREET_TYPES) and after.is_("end") and not any_is(slots, ",")
+        is_set_off = follows_number or before.is_("regions", ",")
+        if slot.is_("four_digits") and is_set_off and not ends_the_street:
+            return _short_postal_code(slots, index)
     return None
 
 
@@ -153,11 +154,14 @@ def _take_city(
     """A district between the street and the city is left out."""
     *segments, last = between_commas(slots) or [[]]
     is_placed = has_region or has_code
-    has_street = any(not slot.is_(*UNIT_WORDS, *_DIGITS, "letter") for slot in _joined(segments))
-    if (has_street or any_is(_joined(segments), "boxes")) and not any_is(last, *_DIGITS):
-        if not _is_of_street(last) or (is_placed and not any_is(last[:1], *UNIT_WORDS)):
-            count = 1 + max((n for n, one in enumerate(segments) if _is_of_street(one)), default=0)
-            return _joined(segments[:count]), last
+    before = _joined(segments)
+    has_street = any_is(before, "boxes") or any(
+        not slot.is_(*UNIT_WORDS, *_DIGITS, "letter", ",") for slot in before
+    )
+    # Oak Grove is a city if a region or postal code follows it.
+    if has_street and not any_is(last, *_DIGITS) and (is_placed or not _is_of_street(last)):
+        count = 1 + max((n for n, one in enumerate(segments) if _is_of_street(one)), default=0)
+        return (slots, []) if last[0].is_(*UNIT_WORDS) else (_joined(segments[:count]), last)
     if not is_placed:
         return slots, []
     if not segments and not any_is(last, *_DIGITS, *STREET_TYPES, "houses"):
@@ -183,19 +187,21 @@ def _end_of_street(slots: list[Slot], has_region: bool) -> int:
     end = 0
     for index, slot in enumerate(slots):
         before = at(slots, index - 1)
-        is_type = slot.is_(*STREET_TYPES) and not before.is_("end", "number")
-        if (
-            slot.is_(*_DIGITS) and (end or any_is(slots[:index], *STREET_TYPES, "routes", "boxes"))
-        ) or (is_type and not end):
-            end = index + 1
-        elif index == end > 0 and slot.is_("street_types") and slot.kinds != before.kinds:
-            end = index + 1  # Larch Grove Road, but not Main St St Louis.
-        elif (
-            (index == end > 0 and slot.is_("letter", "floors"))
-            or (index == end > 0 and slot.is_("directions") and slot.is_("two_letters"))
-            or (before.is_(*UNIT_WORDS) and slot.is_(*_DIGITS, "letter") and index > 1)
-        ):
+        is_first_type = not end and slot.is_(*STREET_TYPES) and not before.is_("end", "number")
+        is_late_number = slot.is_(*_DIGITS) and (
+            end > 0 or any_is(slots[:index], *STREET_TYPES, "routes", "boxes")
+        )
+        is_unit = index > 1 and before.is_(*UNIT_WORDS) and slot.is_(*_DIGITS, "letter")
+        is_next = index == end > 0 and _continues_street(before, slot)
+        if is_first_type or is_late_number or is_unit or is_next:
             end = index + 1
     if end or not has_region:
         return end or len(slots)
     return min(len(slots), 3 if at(slots, 1).is_("directions") else 2)  # 12 Broadway Albany NY.
+
+
+def _continues_street(last: Slot, slot: Slot) -> bool:
+    """As in "Elm Grove Road" and "Elm St NW", but not "Elm St St Louis" or "Elm St North Bend"."""
+    if slot.is_("street_types"):
+        return slot.kinds != last.kinds
+    return slot.is_("letter", "floors") or (slot.is_("directions") and slot.is_("two_letters"))

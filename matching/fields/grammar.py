@@ -53,7 +53,7 @@ class Slot:
         return not self.kinds.isdisjoint(kinds)
 
     def show(self, *kinds: str) -> str:
-        """The template of its standard form as the first of `kinds` that it is; else of its text."""
+        """The template of its form as the first of `kinds` that it is; else of its text."""
         return f"{{{self.position}:{next((kind for kind in kinds if kind in self.kinds), '')}}}"
 
 

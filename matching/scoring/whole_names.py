@@ -261,7 +261,7 @@ class _NameComparer:
 
 
 def _line_up(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each word of the shorter name, its partner's place and their likeness; the likest first."""
+    """For each word of the shorter name, its partner's place and their likeness."""
     count, few, many = table.shape
     # Of equal choices, a word takes the one that stands nearest to its own place.
     distance = np.abs(np.linspace(0, 1, few)[:, None] - np.linspace(0, 1, many))

@@ -1,6 +1,7 @@
 """Names, addresses and companies as people write them, under the policies in conf/."""
 
 import csv
+import random
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,7 +41,8 @@ def merged(policy, column, values, shared):
 
 
 def own_word(number):
-    return "".join("bdfgklmnpr"[int(digit)] * 2 + "a" for digit in f"{number:03}")
+    """A word that is far from that of any other number."""
+    return "".join(random.Random(number).choices("bdgklmnprt", k=9))
 
 
 def one_address(number):
@@ -48,9 +50,7 @@ def one_address(number):
 
 
 def one_name(number):
-    return {
-        "name": f"{own_word(number)} {own_word(number)}son {own_word(number)}ez"[: 20 + number % 2]
-    }
+    return {"name": f"{own_word(number)} {own_word(number)}son"}
 
 
 def one_family(number):

@@ -52,8 +52,8 @@ def test_the_stamp_changes_with_a_standard_value_but_not_with_the_place(tmp_path
     values, stamps = standardized_by(tmp_path)
     assert stamps == code_stamp.code_stamps()
 
-    for file in (copy / "fields").rglob("*.py"):
-        file.write_bytes(file.read_bytes().replace(b'" and "', b'" plus "'))
+    file = copy / "fields" / "standardizers.py"
+    file.write_bytes(file.read_bytes().replace(b'" and "', b'" plus "'))
     new_values, new_stamps = standardized_by(tmp_path)
     assert new_values != values
     assert not set(new_stamps.values()) & set(stamps.values())
