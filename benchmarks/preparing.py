@@ -26,7 +26,7 @@ prepare = import_module(f"matching.{package}.preparation").prepare
 preparation = matching.load_policy(sys.argv[1]).plan().preparation
 batches = [
     {f"_ml_raw_{name}": batch[name] for name in batch.schema.names}
-    for batch in pq.read_table(sys.argv[2]).combine_chunks().to_batches(10_000)
+    for batch in pq.read_table(sys.argv[2]).combine_chunks().to_batches(32_768)
 ]
 for batch in batches:
     for spec in preparation.fields:

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar, cast
 
 import numpy as np
@@ -33,13 +33,19 @@ _LITERAL = -1
 Templates = Mapping[str, str]
 
 
+@cache
+def _shared(kinds: frozenset[str]) -> frozenset[str]:
+    """One copy of each set of kinds, however many words have it."""
+    return kinds
+
+
 class Word:
     """A word or phrase, with its standard form as each of the kinds that it can be."""
 
     __slots__ = ("forms", "kinds", "text")
 
     def __init__(self, text: str, forms: Mapping[str, str]) -> None:
-        self.text, self.forms, self.kinds = text, forms, frozenset(forms)
+        self.text, self.forms, self.kinds = text, forms, _shared(frozenset(forms))
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,8 @@ def show(slots: Iterable[Slot], *kinds: str) -> str:
 
 def plain(text: str, signs: str) -> str:
     """Folded, with no apostrophes, and with a space for any punctuation but `signs`."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     return "".join(
         letter if letter in signs or unicodedata.category(letter)[0] in "LMN" else " "
         for letter in fold_text(text)
@@ -112,6 +120,7 @@ class Grammar(ABC):
                     key = " ".join(self.split(spell(entry)))
                     self.listed[key][section] = fold_text(spell(standard))
         self.listed = dict(self.listed)
+        self.listed_words = pa.array(list(self.listed), pa.string())
         phrases = [entry.split(" ") for entry in self.listed if " " in entry]
         self.first_of_phrases = {phrase[0] for phrase in phrases}
         self.second_of_phrases = {phrase[1] for phrase in phrases}

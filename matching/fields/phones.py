@@ -6,7 +6,7 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.fields.text import extract, map_values, null_where, replace, undo_spreadsheet
+from matching.fields.text import extract, map_values, matches, null_where, replace, undo_spreadsheet
 
 # An extension, and any label after it: "x12 (work)".
 _EXTENSION = r"(\d[^\da-z]*(?:[a-z ]+[^\da-z]+)?)(?:x|ext|#|poste|durchwahl|dw)\D*\d{1,6}\D*$"
@@ -19,7 +19,7 @@ def phone(folded: pa.Array) -> pa.Array:
     """Digits without extension; of country codes only North America's is known to be one."""
     digits = replace(_without_punctuation(_without_extension(folded)), r"\D+")
     national = replace(digits, r"^(?:00)?1(\d{10})$|^00([1-9])", r"\1\2")
-    return null_where(national, pc.invert(pc.match_substring_regex(national, r"^\d{5,15}$")))
+    return null_where(national, ~matches(national, r"^\d{5,15}$"))
 
 
 def regional_phone(folded: pa.Array, region: str) -> pa.Array:

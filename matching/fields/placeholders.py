@@ -11,7 +11,7 @@ NO_NAME = rf"{NO_VALUE}|null|none"
 NO_COUNTRY = rf"{NO_NAME}|nan|nil|other|xx+|zz+|0+"
 NO_CODE = rf"{NO_NAME}|na|nan|nat|nil|x{{2,}}(?:[- ]x+)*"
 
-_ZEROS = "[0[:punct:] ]+"
+_ZEROS = r"[0 !-/:-@\[-`{-~]+"  # With any punctuation.
 NO_POSTAL_CODE = rf"{NO_CODE}|{_ZEROS}"
 
 _NINE_ALIKE = "|".join(rf"(?:{digit}[- ]?){{9,}}" for digit in range(1, 10))

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from matching.fields import dates_and_numbers, names, phones, placeholders
 from matching.fields.addresses import AddressGrammar
 from matching.fields.companies import CompanyGrammar
 from matching.fields.grammar import Grammar
 from matching.fields.streets import StreetGrammar
-from matching.fields.text import not_word, replace, undo_spreadsheet, words
+from matching.fields.text import matches, not_word, null_where, replace, undo_spreadsheet, words
 
 Step = Callable[[pa.Array], pa.Array]
 
 DATE_PARTS = {"year": (0, 4), "month": (5, 7), "day": (8, 10)}
+NAME_AND_GENERATION = ("name", "generation")
 _PERSON_PARTS = ("given", "middle", "family", "generation")
 _DOOR_PARTS = ("unit", "box", "direction", "house")
 
@@ -48,11 +48,8 @@ def _text(folded: pa.Array) -> pa.Array:
 
 def _email(folded: pa.Array) -> pa.Array:
     """The address in "Ann <ann@example.org>," or in "ann@example.org (work)"."""
-    bare = replace(
-        replace(folded, r"^.*<|^mailto:|^[\"'(\[ ]+"), r"(?:\s*\([^@]*\)|[>\"')\].,; ])+$"
-    )
-    is_address = pc.match_substring_regex(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$")
-    return pc.if_else(is_address, bare, None)
+    bare = replace(folded, r"^.*<|^mailto:|^[\"'(\[ ]+|(?:\([^@(]*\)|[>\"')\].,; ])+$")
+    return null_where(bare, ~matches(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$"))
 
 
 def _name_type(grammar: type[Grammar], blank: str, parts: tuple[str, ...]) -> FieldType:
@@ -70,10 +67,10 @@ FIELD_TYPES: dict[str, FieldType] = {
     "given_name": _name_type(
         names.GivenNameGrammar,
         rf"{placeholders.NO_NAME}|fnu|(?:mr|mrs|miss)\.?",
-        ("name", "generation"),
+        NAME_AND_GENERATION,
     ),
     "surname": _name_type(
-        names.SurnameGrammar, rf"{placeholders.NO_VALUE}|lnu", ("name", "generation")
+        names.SurnameGrammar, rf"{placeholders.NO_VALUE}|lnu", NAME_AND_GENERATION
     ),
     "full_name": _name_type(names.FullNameGrammar, placeholders.NO_NAME, _PERSON_PARTS),
     "name": _name_type(

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from matching.fields import countries, phones
 from matching.fields.companies import CompanyGrammar
-from matching.fields.grammar import VALUE, Parse, grammar_for
+from matching.fields.grammar import VALUE, Grammar, Parse, grammar_for
 from matching.fields.locales import Locales, knowledge
 from matching.fields.names import ORGANISATION
 from matching.fields.scripts import transliterate
 from matching.fields.spec import Field, State
-from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES
-from matching.fields.text import as_mask, empty_to_null, fold, not_word, replace
+from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES, NAME_AND_GENERATION
+from matching.fields.text import as_mask, empty_to_null, fold, matches, not_word, replace
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,10 @@ def standardize(spec: Field, texts: pa.Array, second: bool) -> Standardized:
 def are_placeholders(spec: Field, found: Standardized) -> np.ndarray:
     """Judged both as written and as standardized, so that "Mr. Unknown" is one too."""
     pattern = f"^(?:{spec.kind.placeholders})$"
-    both = pa.concat_arrays([found.folded, found.values])
-    blank = as_mask(pc.match_substring_regex(both, pattern)).reshape(2, -1).any(axis=0)
-    blank |= as_mask(pc.match_substring_regex(found.folded, f"^(?:{not_word(found.folded)})?$"))
+    blank = matches(found.folded, rf"{pattern}|^(?:{not_word(found.folded)})?$")
+    changed = as_mask(pc.not_equal(found.folded, found.values))
+    if changed.any():
+        blank[changed] |= matches(found.values.filter(changed), pattern)
     if spec.kind.listed_placeholders:
         blank |= as_mask(pc.is_in(found.values, _listed_placeholders(spec.type, spec.locales)))
     return blank
@@ -67,7 +68,10 @@ def this_year() -> int:
 def _parse(type_name: str, locales: Locales, texts: pa.Array) -> Callable[[str], pa.Array]:
     kind = FIELD_TYPES[type_name]
     assert kind.grammar
-    parse = Parse(grammar_for(kind.grammar, locales), texts)
+    grammar = grammar_for(kind.grammar, locales)
+    if kind.parts == NAME_AND_GENERATION:
+        return _parse_but_lone_words(grammar, texts)
+    parse = Parse(grammar, texts)
     if "kind" not in kind.parts:
         return parse.part
     is_organisation = pc.equal(parse.part("kind"), ORGANISATION)
@@ -82,6 +86,20 @@ def _parse(type_name: str, locales: Locales, texts: pa.Array) -> Callable[[str],
         return pc.replace_with_mask(
             parse.part(name), is_organisation, company.part(of_company[name])
         )
+
+    return part
+
+
+def _parse_but_lone_words(grammar: Grammar, texts: pa.Array) -> Callable[[str], pa.Array]:
+    """Most given names and surnames are one word that no list has, and such a word is itself."""
+    lowered = pc.ascii_lower(texts)
+    is_listed = pc.is_in(lowered, grammar.listed_words)
+    others = pc.or_(pc.invert(pc.ascii_is_alpha(texts)), is_listed)
+    parse = Parse(grammar, texts.filter(others)) if others.true_count else None
+
+    def part(name: str) -> pa.Array:
+        plain = pa.nulls(len(texts), pa.string()) if name == "generation" else lowered
+        return pc.replace_with_mask(plain, others, parse.part(name)) if parse else plain
 
     return part
 

@@ -61,6 +61,8 @@ class StreetGrammar(Grammar):
         )
 
     def split(self, text: str) -> list[str]:
+        if text.isascii() and text.isalnum():
+            return [text.lower()]
         text = _ORDINAL_SIGN.sub(" ", text).replace("°", "o").replace("–", "-").replace(";", ",")
         tokens = _TOKEN.findall(_BEFORE_FRACTION.sub(" ", plain(text, f"{_SIGNS}-")))
         return [word for token in tokens for word in _split_at_hyphens(token)]
@@ -75,7 +77,9 @@ class StreetGrammar(Grammar):
 
     def forms(self, text: str) -> Iterator[tuple[str, str]]:
         """The kinds that a word's spelling shows, each with its standard form."""
-        if text in _SIGNS:
+        if text.isdigit():
+            yield "number", text.lstrip("0") or "0"
+        elif text in _SIGNS:
             yield from ((text, ""), ("sign", ""))
         elif ordinal := _ORDINAL.fullmatch(self.listed.get(text, {}).get("ordinals", text)):
             yield from (("ordinals", ordinal[0]), ("cardinal", ordinal[1]))

@@ -23,6 +23,11 @@ _DECORATION = re.compile(
 _BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼½¾])")
 _DIGIT = re.compile(r"\d")
 
+# Arrow compiles a pattern at every call, which is most of the time of looking up one record.
+# Python keeps its patterns but can backtrack, so it gets only a few short texts.
+_FEW_VALUES, _SHORT_TEXT = 4, 64
+_EMPTY = pa.scalar("")
+
 
 def strip_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
@@ -45,19 +50,30 @@ def fold(values: pa.Array) -> pa.Array:
 
 def map_foreign(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
     """Applies a Python function to the values that are not all ASCII."""
-    foreign = pc.fill_null(pc.invert(pc.string_is_ascii(values)), False)
-    if not foreign.true_count:
+    is_ascii = pc.string_is_ascii(values)
+    if not is_ascii.false_count:
         return values
+    foreign = pc.invert(is_ascii).fill_null(False)
     return pc.replace_with_mask(values, foreign, map_values(values.filter(foreign), change))
+
+
+def matches(values: pa.Array, pattern: str) -> np.ndarray:
+    """Which values hold the pattern; a null does not."""
+    if len(values) <= _FEW_VALUES and r"\p" not in pattern:
+        texts = values.to_pylist()
+        if all(text and len(text) <= _SHORT_TEXT and text.isprintable() for text in texts):
+            return np.array([bool(re.search(pattern, text, re.ASCII)) for text in texts], bool)
+    return as_mask(pc.match_substring_regex(values, pattern))
 
 
 def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
     # Matching is far cheaper than replacing, and most values need no change.
-    found = pc.fill_null(pc.match_substring_regex(values, pattern), False)
-    if not found.true_count:
+    found = matches(values, pattern)
+    if not found.any():
         return values
-    changed = pc.replace_substring_regex(values.filter(found), pattern, replacement)
-    return pc.replace_with_mask(values, found, changed)
+    rows = pa.array(found)
+    changed = pc.replace_substring_regex(values.filter(rows), pattern, replacement)
+    return pc.replace_with_mask(values, rows, changed)
 
 
 def not_word(folded: pa.Array, but: str = "") -> str:
@@ -95,11 +111,12 @@ def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
 
 def as_mask(condition: pa.Array) -> np.ndarray:
     """A condition for NumPy, false where it is null."""
-    return condition.fill_null(False).to_numpy(zero_copy_only=False)
+    whole = condition.fill_null(False) if condition.null_count else condition
+    return np.asarray(whole.to_numpy(zero_copy_only=False))
 
 
 def empty_to_null(values: pa.Array) -> pa.Array:
-    return null_where(values, pc.equal(values, ""))
+    return null_where(values, pc.equal(values, _EMPTY))
 
 
 def distinct_by_row(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:

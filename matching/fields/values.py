@@ -76,7 +76,7 @@ def _prepare_by_region(spec: Field, raw: pa.Array, regions: pa.Array) -> dict[st
 
 
 def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
-    encoded = raw.fill_null("").dictionary_encode()
+    encoded = (raw.fill_null("") if raw.null_count else raw).dictionary_encode()
     columns = _prepare_distinct(spec, encoded.dictionary, second)
     if spec.umlauts:
         columns |= _with_umlauts_spelled_out(spec, encoded.dictionary, columns)
@@ -167,6 +167,8 @@ def _original(texts: pa.Array) -> pa.Array:
 
 def _shorten(values: pa.Array) -> pa.Array:
     """Bounds the cost of a comparison. The digest keeps different long values different."""
+    if values.nbytes <= LONGEST_VALUE:
+        return values
     long = pc.fill_null(pc.greater(pc.binary_length(values), LONGEST_VALUE), False)
     if not long.true_count:
         return values
