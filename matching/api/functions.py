@@ -95,7 +95,7 @@ def check(
 def init(
     inputs: Inputs,
     *,
-    id: str,
+    id: str | Mapping[str, str],
     source: str | None = None,
     exclude: Sequence[str] = (),
     types: Mapping[str, str] | None = None,
@@ -107,6 +107,9 @@ def init(
     scratch: Location | None = None,
 ) -> Policy:
     """Learns a policy from records alone. Its `text` is the YAML to read, edit and check in.
+
+    `id` is the column of the record ids, or a dict of each source's own. The columns of sources
+    that differ are mapped to common ones.
 
     `exclude`, `types` and `entity` say what the data cannot. `truth`, and the `decisions` of a
     store's stewards, are optional labels. `scratch` is as for `check`.

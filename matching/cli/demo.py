@@ -23,7 +23,7 @@ def demo(
     policy, store = out / "policy.yaml", str(out / "store")
 
     _announce("init", "--input", customers, "--id", "record_id", "--out", policy)
-    learning.init([customers], "record_id", policy)
+    learning.init([customers], ["record_id"], policy)
 
     _announce("run", policy, "--input", customers, "--store", store)
     running.run(store, policy, [customers], allow_deletions=True)

@@ -1,6 +1,6 @@
 """`matchlake init`: a policy from the records alone."""
 
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,10 @@ from matching.errors import MatchlakeError
 
 def init(
     inputs: options.Inputs,
-    id_column: Annotated[str, typer.Option("--id", metavar="COLUMN", help="The record ids.")],
+    ids: Annotated[
+        list[str],
+        typer.Option("--id", metavar="[NAME=]COLUMN", help="The record ids, or those of a source."),
+    ],
     out: Annotated[Path, typer.Option(help="The policy to write. An earlier one is kept.")],
     source: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that names the source.")
@@ -46,7 +49,7 @@ def init(
         start("learning")
         policy = matching.init(
             inputs,
-            id=id_column,
+            id=_id_columns(ids, inputs, source),
             source=source,
             exclude=exclude or (),
             types=options.key_values(types),
@@ -56,9 +59,25 @@ def init(
             read=options.key_values(read),
             scratch=scratch,
         )
-    opening = takewhile(bool, policy.text.splitlines())
-    display.say(" ".join(line.removeprefix("# ") for line in opening))
+    for paragraph in policy.text.partition("\n\n")[0].split("\n#\n"):
+        text = " ".join(line.removeprefix("# ") for line in paragraph.splitlines())
+        display.say(text, "yellow" if text.startswith("Warning") else None)
     _write(policy.text.encode(), out)
+
+
+def _id_columns(
+    ids: list[str], inputs: list[str] | None, source: str | None
+) -> str | dict[str, str]:
+    """A plain COLUMN serves every input that has no NAME=COLUMN."""
+    from matching.sources.inputs import named_sources
+
+    names = [name for name, _ in named_sources(inputs) if name]
+    plain = [one for one in ids if "=" not in one]
+    # Alone, and with no source to name, "a=b" is the header of a column.
+    if len(plain) == len(ids) or not (len(ids) > 1 or names or source):
+        return ids[-1]
+    own = options.key_values([one for one in ids if "=" in one])
+    return {name: column for name in names for column in plain} | own
 
 
 def _write(content: bytes, out: Path) -> None:

@@ -1,6 +1,5 @@
 """From input to a learned policy: Spark draws a bounded sample, and the driver learns from it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -18,14 +17,16 @@ from matching.errors import MatchlakeError, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
 from matching.fields.values import LONGEST_VALUE
 from matching.learning.columns import KINDS
+from matching.learning.mapping.proposal import Proposal
 from matching.learning.model import ENTITIES, Hints, learn
 from matching.learning.sample import Sample
 from matching.learning.stage.sampling import Drawn, draw_sample
+from matching.learning.stage.sources import Ids, common_records
 from matching.learning.writer import write_policy
 from matching.policy.loading import Policy, parse_policy
-from matching.policy.model import POLICY_FORMAT, Record
+from matching.policy.model import COMMON_TIME, Record
 from matching.sources import intake
-from matching.sources.intake import DELETED, Input
+from matching.sources.intake import Input
 from matching.store.decisions import read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.views import check_choice
@@ -37,7 +38,7 @@ _NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
 class Lesson:
     """What the user knows. `decided` is as `decisions.decided_pairs` gives it."""
 
-    id: str
+    id: Ids
     source: str | None = None
     exclude: Sequence[str] = ()
     types: Mapping[str, str] = field(default_factory=dict)
@@ -50,9 +51,9 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     check_choice("kind of entity", lesson.entity, ENTITIES)
     for kind in lesson.types.values():
         check_choice("column type", kind, KINDS)
-    records = _named_records(inputs, lesson)
-    hints = _hints(records, lesson)
-    naming = {find_column(records, lesson.id), find_column(records, lesson.source)}
+    records, id_column, proposal = common_records(inputs, lesson.id, lesson.source, lesson.exclude)
+    hints = _hints(records, lesson, proposal)
+    naming = {find_column(records, id_column), find_column(records, lesson.source)}
     names = [name for name in user_columns(records) if name not in {*naming, *hints.left_out}]
     texts = {name: as_text(column(name), records.schema[name].dataType) for name in names}
     cut = [text.substr(1, LONGEST_VALUE).alias(name) for name, text in texts.items()]
@@ -60,11 +61,15 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
     if lesson.truth:
-        truth = read_truth(lesson.truth, Record(id=lesson.id, source=lesson.source))
+        own_id = lesson.id if isinstance(lesson.id, str) else id_column
+        truth = read_truth(lesson.truth, Record(id=own_id, source=lesson.source))
         records = records.join(label_records(records, truth, hold), RECORD, "left")
     judged = [record for *pair, _ in lesson.decided for record in pair]
     sample = _sample(draw_sample(records, count, names, judged), names, lesson.decided)
-    return parse_policy(write_policy(*learn(sample, hints), lesson.id, lesson.source))
+    survey, learned = learn(sample, hints)
+    survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
+    text = write_policy(survey, learned, id_column, lesson.source)
+    return parse_policy(proposal.written_into(text))
 
 
 def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
@@ -73,37 +78,9 @@ def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
     raise MatchlakeError("That store holds no stewards' decisions to learn from.")
 
 
-def _named_records(inputs: Sequence[Input], lesson: Lesson) -> DataFrame:
-    """The inputs as one frame, named exactly as a run will name them."""
-    if not inputs:
-        raise MatchlakeError("There is nothing to learn from. Give an input.")
-    for one in inputs:
-        for name in (lesson.id, None if one.name else lesson.source):
-            if name is not None and not find_column(one.frame, name):
-                hint = suggest(name, one.frame.columns)
-                raise MatchlakeError(f'{one.label} has no column "{name}". {hint}')
-    return intake.combine(_naming_policy(lesson), inputs).where(f"NOT {DELETED}").drop(DELETED)
-
-
-def _naming_policy(lesson: Lesson) -> Policy:
-    """The least that intake needs: a policy that says only how records are named."""
-    rule = {
-        "compare": [{"field": "id", "weight": 100}],
-        "thresholds": [{"at": 100, "action": "merge"}],
-    }
-    settings = {
-        "version": POLICY_FORMAT,
-        "record": {"id": lesson.id} | ({"source": lesson.source} if lesson.source else {}),
-        "fields": {"id": {"column": lesson.id}},
-        "rules": {"id": rule},
-        "passes": {"id": {"window": ["id"]}},
-    }
-    return parse_policy(json.dumps(settings, ensure_ascii=False))
-
-
-def _hints(records: DataFrame, lesson: Lesson) -> Hints:
+def _hints(records: DataFrame, lesson: Lesson, proposal: Proposal) -> Hints:
     def own(name: str) -> str:
-        if found := find_column(records, name):
+        if found := find_column(records, proposal.common_name(name)):
             return found
         hint = suggest(name, user_columns(records))
         raise MatchlakeError(f'The input has no column "{name}". {hint}')
@@ -113,6 +90,8 @@ def _hints(records: DataFrame, lesson: Lesson) -> Hints:
         for one in records.schema
         if isinstance(one.dataType, _NESTED)
     }
+    if proposal.is_dated:
+        left_out[COMMON_TIME] = "the time of the record's last change"
     left_out |= {own(name): "as asked" for name in lesson.exclude}
     types = {own(name): kind for name, kind in lesson.types.items()}
     for name in sorted(types.keys() & left_out.keys()):

@@ -1,0 +1,120 @@
+"""Columns that hold the same thing by their roles or headers, where equal text did not show it."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from matching.learning.mapping.overlap import Columns, Overlap
+from matching.learning.mapping.own_columns import OwnColumn, are_alike
+from matching.learning.mapping.roles import DATES, PARTS, SEVERAL, Role
+from matching.learning.mapping.shared_columns import SharedColumn
+from matching.learning.vocabulary import folded
+
+# "descr" and "item_description" may be one thing; "id" and "valid" are not.
+_SHORTEST_STEM = 4
+# Too little to prove that two columns are one, but enough to believe similar headers.
+_SOME_OVERLAP = 0.1
+
+
+def add_by_hints(
+    found: list[SharedColumn], sources: Mapping[str, Sequence[OwnColumn]], overlap: Overlap
+) -> list[SharedColumn]:
+    columns = [column for own in sources.values() for column in own]
+    found = list(found)
+    for role in Role:
+        if role in SEVERAL:
+            found = _with_one_list(role, found, columns)
+        elif role not in (Role.DATE, Role.TIME):
+            _add_by_role(role, found, _free(columns, found))
+    for shared in found:
+        _complete(shared, _free(columns, found))
+    for column in columns:
+        if column in (free := _free(columns, found)):
+            _add_by_header(column, found, free, overlap)
+    return found
+
+
+def _free(columns: list[OwnColumn], found: list[SharedColumn]) -> list[OwnColumn]:
+    used = {column for shared in found for column in shared.columns}
+    return [column for column in columns if column not in used]
+
+
+def _with_one_list(
+    role: Role, found: list[SharedColumn], columns: list[OwnColumn]
+) -> list[SharedColumn]:
+    """One source's home phone is often another's mobile, so all go into one common column."""
+    same = [shared for shared in found if shared.role is role]
+    members = {column for shared in same for column in shared.columns}
+    members |= {column for column in _free(columns, found) if column.role is role}
+    joined = {part.source for shared in same for part in shared.joined_parts}
+    by_source: dict[str, Columns] = {}
+    for column in (one for one in columns if one in members):
+        by_source[column.source] = (*by_source.get(column.source, ()), column)
+    # A list cannot hold another list, nor a number that is joined from its area code and the rest.
+    by_source |= {
+        column.source: (column,) for column in columns if column.holds_lists and column in members
+    }
+    by_source |= {
+        source: own for one in same for source, own in one.by_source.items() if source in joined
+    }
+    if len(by_source) < 2:
+        return found
+    others = [shared for shared in found if shared.role is not role]
+    return [*others, SharedColumn(by_source, set(by_source) - joined)]
+
+
+def _add_by_role(role: Role, found: list[SharedColumn], free: list[OwnColumn]) -> None:
+    shared = next((one for one in found if one.role is role), None)
+    by_source: dict[str, Columns] = {}
+    for column in (one for one in free if one.role is role):
+        by_source.setdefault(column.source, (column,))
+    if role in PARTS and (shared or by_source):
+        for source in dict.fromkeys(column.source for column in free):
+            own = {column.role: column for column in reversed(free) if column.source == source}
+            parts = tuple(own[part] for part in PARTS[role] if part in own)
+            if len(parts) > 1 and PARTS[role][0] in own:
+                by_source.setdefault(source, parts)
+    if shared:
+        shared.by_source |= {s: own for s, own in by_source.items() if s not in shared.by_source}
+    elif len(by_source) > 1:
+        found.append(SharedColumn(by_source))
+
+
+def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
+    """Adds the parts that few rows, or few equal words, may have failed to show."""
+    role = shared.role
+    for column in (one for one in free if one.source in shared.by_source.keys() - shared.listed):
+        first, *rest = own = shared.by_source[column.source]
+        if column.role in (one.role for one in own):
+            continue
+        is_half_a_name = role is Role.NAME and not rest and first.is_one_word
+        if is_half_a_name and column.role is Role.GIVEN_NAME:
+            shared.by_source[column.source] = (column, first)
+        elif is_half_a_name and column.role is Role.SURNAME:
+            shared.by_source[column.source] = (first, column)
+        elif role is Role.ADDRESS and (first.role, column.role) == (Role.STREET, Role.UNIT):
+            shared.by_source[column.source] = (first, column, *rest)
+
+
+def _add_by_header(
+    column: OwnColumn, found: list[SharedColumn], free: list[OwnColumn], overlap: Overlap
+) -> None:
+    def fits(own: Columns) -> bool:
+        return len(own) == 1 and _go_by_one_name(column, own[0], overlap)
+
+    for shared in found:
+        if column.source not in shared.by_source and any(map(fits, shared.by_source.values())):
+            shared.by_source[column.source] = (column,)
+            return
+    if other := next((one for one in free if one.source != column.source and fits((one,))), None):
+        found.append(SharedColumn({column.source: (column,), other.source: (other,)}))
+
+
+def _go_by_one_name(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> bool:
+    short, long = sorted((re.sub(r"[\W_]", "", folded(c.header)) for c in (one, other)), key=len)
+    if not are_alike(one, other):
+        return False
+    if short == long:
+        return True
+    if len(short) < _SHORTEST_STEM or short not in long or one.role in DATES:
+        return False
+    return max(overlap.share((one,), (other,)), overlap.share((other,), (one,))) > _SOME_OVERLAP

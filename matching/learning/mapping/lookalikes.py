@@ -1,0 +1,44 @@
+"""Rows of two sources that may well be one subject, found without knowing the columns.
+
+Each row is taken as a bag of words. The columns in which such rows agree hold the same thing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from matching.learning.mapping.own_columns import OwnColumn
+
+MOST_PAIRS = 400
+# A word in more rows than this says little, and would make many pairs.
+_MOST_ROWS_OF_A_WORD = 60
+# Where few rows have a partner, pairs far weaker than these first ones are chance.
+_CLEAREST_PAIRS, _SHARE_OF_THE_CLEAREST = 10, 0.55
+
+
+def lookalikes(left: Sequence[OwnColumn], right: Sequence[OwnColumn]) -> list[tuple[int, int]]:
+    """Pairs of rows that are each other's best, and share more than chance would give any pair."""
+    bags = [*_bags(left), *_bags(right)]
+    lefts, rights = len(left[0].texts), len(right[0].texts)
+    words, _ = pd.factorize(pd.Series([word for bag in bags for word in bag], dtype=object))
+    if not len(words):
+        return []
+    rows = np.repeat(np.arange(len(bags)), list(map(len, bags)))
+    counts = np.bincount(words)
+    bits = np.log2(len(bags) / counts) * (counts <= _MOST_ROWS_OF_A_WORD)
+    held = sparse.csr_matrix((np.sqrt(bits[words]), (rows, words)), (len(bags), len(counts)))
+    held.eliminate_zeros()
+    shared = (held[:lefts] @ held[lefts:].T).tocoo()
+    pairs = pd.DataFrame({"left": shared.row, "right": shared.col, "bits": shared.data.round(6)})
+    pairs = pairs[pairs.bits > np.log2(lefts * rights)]
+    pairs = pairs.sort_values(["bits", "left", "right"], ascending=False)
+    pairs = pairs[~pairs.left.duplicated() & ~pairs.right.duplicated()]
+    pairs = pairs[pairs.bits >= _SHARE_OF_THE_CLEAREST * pairs.bits.head(_CLEAREST_PAIRS).median()]
+    return list(zip(pairs.left[:MOST_PAIRS], pairs.right[:MOST_PAIRS], strict=True))
+
+
+def _bags(columns: Sequence[OwnColumn]) -> list[list[str]]:
+    rows = zip(*(column.words for column in columns), strict=True)
+    return [sorted({word for words in row for word in words}) for row in rows]

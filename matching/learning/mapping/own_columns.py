@@ -1,0 +1,124 @@
+"""A source's own columns, with their values in forms that compare across sources."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from matching.fields.dates_and_numbers import read_date
+from matching.learning.mapping.roles import DATES, Role, countries, role_of
+from matching.learning.vocabulary import folded
+
+ROWS_TO_JUDGE = 500
+
+_WORD = re.compile(r"[^\W_]+")
+_EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[-./](?=\d)")
+_ONLY_A_NUMBER = re.compile(r"[-+()./ \d]+")
+# A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
+_LONGEST_CODE, _LOCAL_DIGITS = 9, 8
+
+
+@dataclass(frozen=True, eq=False)
+class OwnColumn:
+    """`values` has a text or None for each sampled row of the source, in a random order.
+
+    With `holds_lists` those texts are JSON.
+    """
+
+    source: str
+    header: str
+    values: pd.Series
+    holds_lists: bool = False
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """For each row, in lower case and without accents. A blank is an empty text."""
+        texts = [folded(value).strip() if value else "" for value in self.values]
+        return [re.sub(r'[][]|"', " ", one).strip() for one in texts] if self.holds_lists else texts
+
+    @cached_property
+    def examples(self) -> pd.Series:
+        filled = [text for text in self.texts if text][:ROWS_TO_JUDGE]
+        firsts = [text.split(" , ")[0] for text in filled] if self.holds_lists else filled
+        return pd.Series(firsts, dtype=object)
+
+    @cached_property
+    def role(self) -> Role | None:
+        return role_of(self.header, self.examples)
+
+    @cached_property
+    def words(self) -> list[tuple[str, ...]]:
+        """For each row. A date, a country, a long number or an e-mail address is one word."""
+        if self.role is Role.COUNTRY:
+            return [
+                (f"country {code}",) if code else () for code in countries(pd.Series(self.texts))
+            ]
+        distinct = {text: self._words_of(text) for text in set(self.texts)}
+        return [distinct[text] for text in self.texts]
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(word for words in self.words for word in words)
+
+    @cached_property
+    def size(self) -> float:
+        """The mean number of pieces in a value that is filled."""
+        sizes = [len(self.pieces(row)) for row in range(min(len(self.texts), ROWS_TO_JUDGE))]
+        return sum(sizes) / (sum(map(bool, sizes)) or 1)
+
+    @property
+    def is_one_word(self) -> bool:
+        return self.examples.str.contains(" ").mean() < 0.5
+
+    def pieces(self, row: int) -> frozenset[str]:
+        """Runs of three characters, most of which survive a typing error or an abbreviation."""
+        if row not in self._pieces:
+            words = self.words[row]
+            if self.role not in (*DATES, Role.COUNTRY, Role.EMAIL):
+                words = tuple(
+                    one[at : at + 3] for one in words for at in range(max(len(one) - 2, 1))
+                )
+            self._pieces[row] = frozenset(words)
+        return self._pieces[row]
+
+    @cached_property
+    def shape(self) -> tuple[float, float]:
+        """The mean length of a value, and the share of its characters that are digits."""
+        length = self.examples.str.len().mean()
+        return length, self.examples.str.count(r"\d").mean() / length
+
+    @cached_property
+    def _pieces(self) -> dict[int, frozenset[str]]:
+        return {}
+
+    def _words_of(self, text: str) -> tuple[str, ...]:
+        if self.role is Role.EMAIL:
+            return tuple(_EMAIL.findall(text))
+        if self.role in DATES:
+            return _date_words(text)
+        if _ONLY_A_NUMBER.fullmatch(text):
+            text = re.sub(r"\D", "", text)
+            text = text[-_LOCAL_DIGITS:] if len(text) > _LONGEST_CODE else text
+        words = _WORD.findall(_BETWEEN_DIGITS.sub("", text))
+        return tuple(word.lstrip("0") or "0" for word in words)
+
+
+def _date_words(text: str) -> tuple[str, ...]:
+    """The same word whichever of the day and the month is written first."""
+    if not (date := next(filter(None, read_date(text)), None)):
+        return ()
+    year, *rest = date.split("-")
+    return ("-".join([year, *sorted(rest)]),)
+
+
+def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
+    """Whether nothing in the look of two columns' values says that they hold different things."""
+    if one.role in DATES or other.role in DATES:
+        return one.role in DATES and other.role in DATES
+    if Role.EMAIL in (one.role, other.role) or one.role is other.role is Role.COUNTRY:
+        return one.examples.str.contains("@").any() == other.examples.str.contains("@").any()
+    (length, digits), (other_length, other_digits) = one.shape, other.shape
+    is_as_long = max(length, other_length) < 5 * min(length, other_length) + 5
+    return is_as_long and abs(digits - other_digits) < 0.4

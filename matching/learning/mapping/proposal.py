@@ -1,0 +1,199 @@
+"""The `sources` section that `init` proposes, and what it has to say about it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, count
+from math import log2
+from typing import Any
+
+from matching.learning.mapping.bookkeeping import deletion_column, time_column
+from matching.learning.mapping.by_hints import add_by_hints
+from matching.learning.mapping.by_values import shared_by_values
+from matching.learning.mapping.overlap import Overlap
+from matching.learning.mapping.own_columns import OwnColumn, are_alike
+from matching.learning.mapping.shared_columns import SharedColumn
+from matching.learning.yaml_lines import comment, flow
+from matching.policy.mapping import name_key
+from matching.policy.model import COMMON_ID, COMMON_TIME
+
+# One record among n takes log2(n) bits to single out. With fewer to spare, strangers often agree.
+_SPARE_BITS = 3
+
+
+@dataclass(frozen=True)
+class SourceSample:
+    """`columns` may be mapped. `others` are the source's further headers, but for its id."""
+
+    id: str
+    records: int
+    columns: Sequence[OwnColumn]
+    others: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`sources` is as in a policy, and empty if they need no mapping. `notes` are for the user."""
+
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @property
+    def is_dated(self) -> bool:
+        return any("updated_at" in source for source in self.sources.values())
+
+    def common_name(self, header: str) -> str:
+        """What a column is called once mapped, if it was only renamed."""
+        recipes = (pair for one in self.sources.values() for pair in one["columns"].items())
+        names = [name for name, own in recipes if name_key(str(own)) == name_key(header)]
+        return header if not names or name_key(header) in map(name_key, names) else names[0]
+
+    def written_into(self, policy: str) -> str:
+        """The notes follow a learned policy's opening comment, and the section its `record`."""
+        opening, record, rest = policy.split("\n\n", 2)
+        opening = "\n#\n".join([opening, *("\n".join(comment(note)) for note in self.notes)])
+        return "\n\n".join(filter(None, [opening, record, "\n".join(self._lines()), rest]))
+
+    def _lines(self) -> Iterator[str]:
+        if self.sources:
+            yield "sources:  # each common column, and the source's own columns that make it"
+        for name, source in self.sources.items():
+            yield f"  {flow(name)}:"
+            yield from (
+                f"    {key}: {flow(own)}" for key, own in source.items() if key != "columns"
+            )
+            if source["columns"]:
+                yield "    columns:"
+            yield from (f"      {flow(key)}: {flow(own)}" for key, own in source["columns"].items())
+
+
+def propose(samples: Mapping[str, SourceSample]) -> Proposal:
+    if _are_one_table(list(samples.values())):
+        return Proposal()
+    times = {name: time_column(one.columns) for name, one in samples.items()}
+    marks = {name: deletion_column(one.columns) for name, one in samples.items()}
+    data = {
+        name: own
+        for name, one in samples.items()
+        if (own := [column for column in one.columns if column not in (times[name], marks[name])])
+    }
+    overlap = Overlap(data)
+    shared = _named(add_by_hints(shared_by_values(data, overlap), data, overlap), samples)
+    used = {column for one in shared.values() for column in one.columns}
+    alone = {name: [one.header for one in own if one not in used] for name, own in data.items()}
+    sources = {}
+    for name, sample in samples.items():
+        books = {"updated_at": times[name], "deleted": marks[name]}
+        columns = {key: one.recipe(name) for key, one in shared.items() if name in one.by_source}
+        columns |= _set_apart(name, alone.get(name, []), list(shared), samples)
+        sources[name] = (
+            {"id": sample.id}
+            | {key: column.header for key, column in books.items() if column}
+            | {"columns": columns}
+        )
+    warnings = list(_warnings(samples, list(shared.values()), overlap))
+    if not _changes_anything(sources):
+        return Proposal({}, warnings)
+    return Proposal(sources, [*_summary(shared, alone), *warnings])
+
+
+def _are_one_table(samples: list[SourceSample]) -> bool:
+    """The same headers over the same kinds of values."""
+    first, *others = samples
+    return all(
+        name_key(other.id) == name_key(first.id)
+        and _headers(other) == _headers(first)
+        and all(_fits_its_namesake(column, first.columns) for column in other.columns)
+        for other in others
+    )
+
+
+def _fits_its_namesake(column: OwnColumn, theirs: Sequence[OwnColumn]) -> bool:
+    """Headers such as `column_1` may be the same over columns that are in another order."""
+    namesake = next(
+        (one for one in theirs if name_key(one.header) == name_key(column.header)), None
+    )
+    if namesake is None:
+        return True
+    words = column.vocabulary
+    shares = {
+        one: len(words & one.vocabulary) / len(words | one.vocabulary | {""}) for one in theirs
+    }
+    return are_alike(column, namesake) and 2 * shares[namesake] >= max(shares.values())
+
+
+def _headers(sample: SourceSample) -> set[str]:
+    return set(map(name_key, [sample.id, *(one.header for one in sample.columns), *sample.others]))
+
+
+def _named(
+    found: list[SharedColumn], samples: Mapping[str, SourceSample]
+) -> dict[str, SharedColumn]:
+    """In the order of the sources' own columns."""
+    order = [column for sample in samples.values() for column in sample.columns]
+    named: dict[str, SharedColumn] = {}
+    for shared in sorted(found, key=lambda one: min(map(order.index, one.columns))):
+        # A source with no part in a common column would give it its own column of that name.
+        outside = (_headers(one) for name, one in samples.items() if name not in shared.by_source)
+        taken = {COMMON_ID, COMMON_TIME, *map(name_key, named)}.union(*outside)
+        named[_first_free(shared.names(), taken)] = shared
+    return named
+
+
+def _set_apart(
+    source: str, headers: list[str], common: list[str], samples: Mapping[str, SourceSample]
+) -> dict[str, str]:
+    """New names for a source's remaining columns, where their own mean something else elsewhere."""
+    elsewhere = (_headers(one) for name, one in samples.items() if name != source)
+    taken = {COMMON_ID, COMMON_TIME, *map(name_key, common)}.union(*elsewhere)
+    filled = {name_key(c.header) for n, one in samples.items() if n != source for c in one.columns}
+    ids = {name_key(one.id) for one in samples.values()}
+    clashing = {COMMON_ID, COMMON_TIME, *map(name_key, common), *filled, *ids}
+    return {
+        _first_free([f"{source}_{header}"], taken | _headers(samples[source])): header
+        for header in headers
+        if name_key(header) in clashing
+    }
+
+
+def _first_free(names: list[str], taken: set[str]) -> str:
+    numbered = (f"{names[0]}_{number}" for number in count(2))
+    return next(name for some in (names, numbered) for name in some if name_key(name) not in taken)
+
+
+def _changes_anything(sources: Mapping[str, dict[str, Any]]) -> bool:
+    def spellings(key: str) -> set[str]:
+        return {name_key(source[key]) for source in sources.values() if key in source}
+
+    recipes = (pair for source in sources.values() for pair in source["columns"].items())
+    is_renamed = any(name_key(name) != name_key(str(own)) for name, own in recipes)
+    return is_renamed or len(spellings("id")) > 1 or len(spellings("updated_at")) > 1
+
+
+def _summary(shared: Mapping[str, SharedColumn], alone: Mapping[str, list[str]]) -> Iterator[str]:
+    if shared:
+        listed = (f"{name} ({', '.join(one.by_source)})" for name, one in shared.items())
+        yield f"Mapped to common columns: {'; '.join(listed)}. Check them under `sources`."
+    if unmapped := [f"{', '.join(own)} ({source})" for source, own in alone.items() if own]:
+        yield f"Not mapped, as no other source seems to have them: {'; '.join(unmapped)}."
+
+
+def _warnings(
+    samples: Mapping[str, SourceSample], shared: list[SharedColumn], overlap: Overlap
+) -> Iterator[str]:
+    filled = [name for name, sample in samples.items() if sample.records]
+    for one, other in combinations(filled, 2):
+        both = [column for column in shared if {one, other} <= column.by_source.keys()]
+        bits = sum(min(column.bits(one), column.bits(other)) for column in both)
+        if bits < log2(max(samples[one].records, samples[other].records)) + _SPARE_BITS:
+            headers = ", ".join(own.header for column in both for own in column.by_source[one])
+            what = f"only {headers}" if both else "no column"
+            yield (
+                f'Warning: "{one}" and "{other}" share too little to match their records with each '
+                f"other: {what}. If they have more in common, "
+                "map it under `sources`."
+            )
+        elif not overlap.pairs(one, other):
+            yield (
+                f'Warning: hardly a record of "{one}" resembles one of "{other}", so their columns '
+                "were mapped by their words, shapes and headers alone."
+            )

@@ -1,0 +1,75 @@
+"""One thing that several sources hold, each in its own columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from math import log2
+
+from matching.learning.mapping.overlap import Columns
+from matching.learning.mapping.own_columns import OwnColumn
+from matching.learning.mapping.roles import PARTS, Role
+from matching.learning.vocabulary import folded
+from matching.policy.golden import quoted
+from matching.policy.mapping import name_key
+
+_PLAIN_IN_SQL = re.compile(r"[A-Za-z]+_\w+", re.ASCII)
+
+
+@dataclass
+class SharedColumn:
+    """A source's columns are parts to join in this order, or if it is `listed`, alternatives."""
+
+    by_source: dict[str, Columns]
+    listed: set[str] = field(default_factory=set)
+
+    @property
+    def columns(self) -> list[OwnColumn]:
+        return [column for own in self.by_source.values() for column in own]
+
+    @property
+    def joined_parts(self) -> list[OwnColumn]:
+        return [column for column in self.columns if self._is_joined(column.source)]
+
+    @property
+    def role(self) -> Role | None:
+        """That of the columns which hold it whole, or else what the parts add up to."""
+        parts = self.joined_parts
+        of_parts = {column.role for column in parts}
+        wholes = Counter(one.role for one in self.columns if one.role and one not in parts)
+        for whole, roles in PARTS.items():
+            is_long = any(len(own) > 2 for own in self.by_source.values())
+            if whole in wholes or (roles[0] in of_parts and (whole is Role.NAME or is_long)):
+                return whole
+        return max(wholes, key=wholes.__getitem__, default=None)
+
+    def names(self) -> list[str]:
+        """What it could be called, the best first."""
+        headers = [own[0].header for own in self.by_source.values() if len(own) == 1]
+        agreed = headers[:1] if len(headers) > 1 and len(set(map(name_key, headers))) == 1 else []
+        is_named_by_role = self.role not in (None, Role.DATE, Role.TIME)
+        by_role = [self.role.value] if self.role and is_named_by_role else []
+        plain = ["_".join(re.findall(r"[^\W_]+", folded(header))) for header in headers]
+        return [*agreed, *by_role, *filter(None, plain), "column"]
+
+    def recipe(self, source: str) -> object:
+        """As the policy has it."""
+        headers = [column.header for column in self.by_source[source]]
+        if len(headers) == 1:
+            return headers[0]
+        if source in self.listed:
+            names = (one if _PLAIN_IN_SQL.fullmatch(one) else quoted(one) for one in headers)
+            return {"from": f"array({', '.join(names)})"}
+        # Commas show where the street ends. They would tear a house number from its street.
+        if self.role is Role.ADDRESS and self.by_source[source][0].role is Role.STREET:
+            return {"join": headers, "separator": ", "}
+        return headers
+
+    def bits(self, source: str) -> float:
+        """How well it tells a source's records apart: each bit halves the strangers that agree."""
+        rows = list(zip(*(column.texts for column in self.by_source[source]), strict=True))
+        counts = Counter(row for row in rows if any(row))
+        agreeing = sum(count * (count - 1) for count in counts.values())
+        return log2(counts.total() ** 2 / (agreeing + 1)) * counts.total() / len(rows)
+
+    def _is_joined(self, source: str) -> bool:
+        return len(self.by_source[source]) > 1 and source not in self.listed
