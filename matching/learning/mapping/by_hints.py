@@ -18,7 +18,7 @@ _SOME_OVERLAP = 0.1
 def add_by_hints(
     found: list[SharedColumn], sources: Mapping[str, Sequence[OwnColumn]], overlap: Overlap
 ) -> list[SharedColumn]:
-    columns = [column for own in sources.values() for column in own]
+    columns = [column for own in sources.values() for column in own if not column.is_serial]
     found = list(found)
     for role in Role:
         if role in SEVERAL:

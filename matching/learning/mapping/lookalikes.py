@@ -23,7 +23,7 @@ def lookalikes(left: Sequence[OwnColumn], right: Sequence[OwnColumn]) -> list[tu
     bags = [*_bags(left), *_bags(right)]
     lefts, rights = len(left[0].texts), len(right[0].texts)
     words, _ = pd.factorize(pd.Series([word for bag in bags for word in bag], dtype=object))
-    if not len(words):
+    if len(bags) < lefts + rights or not len(words):
         return []
     rows = np.repeat(np.arange(len(bags)), list(map(len, bags)))
     counts = np.bincount(words)
@@ -40,5 +40,5 @@ def lookalikes(left: Sequence[OwnColumn], right: Sequence[OwnColumn]) -> list[tu
 
 
 def _bags(columns: Sequence[OwnColumn]) -> list[list[str]]:
-    rows = zip(*(column.words for column in columns), strict=True)
+    rows = zip(*(column.words for column in columns if not column.is_serial), strict=True)
     return [sorted({word for words in row for word in words}) for row in rows]

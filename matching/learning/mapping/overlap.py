@@ -41,7 +41,11 @@ class Overlap:
         """
         if not any(one.vocabulary & other.vocabulary for one in of for other in within):
             return 0.0
-        if not (pairs := self.pairs(of[0].source, within[0].source)):
+        pairs = self.pairs(of[0].source, within[0].source)
+        # Another source may keep this one's ids in a column, but only its rows can show that.
+        if sum(column.is_serial for column in (*of, *within)) > bool(pairs):
+            return 0.0
+        if not pairs:
             return _share_of_words(of, within, besides)
         filled = [
             (own, _pieces(besides, row), theirs)

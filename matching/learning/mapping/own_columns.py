@@ -31,6 +31,7 @@ class OwnColumn:
     header: str
     values: pd.Series
     holds_lists: bool = False
+    is_id: bool = False
 
     @cached_property
     def texts(self) -> list[str]:
@@ -46,7 +47,8 @@ class OwnColumn:
 
     @cached_property
     def role(self) -> Role | None:
-        return role_of(self.header, self.examples)
+        role = role_of(self.header, self.examples)
+        return role if role is Role.EMAIL or not self.is_id else None
 
     @cached_property
     def words(self) -> list[tuple[str, ...]]:
@@ -67,6 +69,11 @@ class OwnColumn:
         """The mean number of pieces in a value that is filled."""
         sizes = [len(self.pieces(row)) for row in range(min(len(self.texts), ROWS_TO_JUDGE))]
         return sum(sizes) / (sum(map(bool, sizes)) or 1)
+
+    @property
+    def is_serial(self) -> bool:
+        """An id that its system gave out. Another system's like it are equal only by chance."""
+        return self.is_id and self.role is not Role.EMAIL
 
     @property
     def is_one_word(self) -> bool:

@@ -22,7 +22,7 @@ _SPARE_BITS = 3
 
 @dataclass(frozen=True)
 class SourceSample:
-    """`columns` may be mapped. `others` are the source's further headers, but for its id."""
+    """`columns` may be mapped. `others` are the source's further headers."""
 
     id: str
     records: int
@@ -79,7 +79,10 @@ def propose(samples: Mapping[str, SourceSample]) -> Proposal:
     overlap = Overlap(data)
     shared = _named(add_by_hints(shared_by_values(data, overlap), data, overlap), samples)
     used = {column for one in shared.values() for column in one.columns}
-    alone = {name: [one.header for one in own if one not in used] for name, own in data.items()}
+    alone = {
+        name: [one.header for one in own if not (one in used or one.is_id)]
+        for name, own in data.items()
+    }
     sources = {}
     for name, sample in samples.items():
         books = {"updated_at": times[name], "deleted": marks[name]}
@@ -112,7 +115,7 @@ def _fits_its_namesake(column: OwnColumn, theirs: Sequence[OwnColumn]) -> bool:
     namesake = next(
         (one for one in theirs if name_key(one.header) == name_key(column.header)), None
     )
-    if namesake is None:
+    if namesake is None or column.is_id:
         return True
     words = column.vocabulary
     shares = {

@@ -17,6 +17,7 @@ from matching.learning.mapping.lookalikes import MOST_PAIRS
 from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.mapping.proposal import Proposal, SourceSample, propose
 from matching.learning.stage.sampling import in_fixed_order
+from matching.policy.golden import same_name
 from matching.policy.loading import Policy, parse_policy
 from matching.policy.mapping import name_key
 from matching.policy.model import COMMON_ID, POLICY_FORMAT
@@ -130,15 +131,15 @@ def _samples(
         if name_key(name) not in left_out and not _is_nested(kind)
     }
     rows = _drawn(records.select(RECORD, *texts.values()), counts)
+    lists = {name for name, kind in kinds.items() if isinstance(kind, T.ArrayType)}
     samples = {}
     for source in names:
         own_id = ids if isinstance(ids, str) else ids.get(source, "")
         own_rows = rows[rows[RECORD].str.startswith(record_key(source, ""))]
         frames = [one.frame for one in inputs if one.name == source] or [records]
         headers = {name_key(name): name for frame in frames for name in user_columns(frame)}
-        headers.pop(name_key(own_id), None)
         columns = [
-            OwnColumn(source, header, own_rows[name], isinstance(kinds[name], T.ArrayType))
+            OwnColumn(source, header, own_rows[name], name in lists, same_name(header, own_id))
             for header in headers.values()
             if (name := find_column(records, header)) in texts
         ]
