@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -33,14 +34,15 @@ def test_the_demo_and_the_first_steps(spark, tmp_path, monkeypatch, capsys):
     assert command("demo", "--records", 800) == 0
     assert float(re.search(r"pairwise .* ([\d.]+)\s*\n", capsys.readouterr().out)[1]) > 0.95
 
-    monkeypatch.chdir("matchlake-demo")
-    learned = Path("policy.yaml").read_text()
+    learned = Path("matchlake-demo/policy.yaml").read_text()
+    for file in Path("matchlake-demo").glob("*.csv"):
+        shutil.copy(file, ".")
     Path("policy.yaml").write_text("# someone's work")
     steps = commands_in("docs/first-steps.md")
     assert all(line in steps for line in commands_in("README.md"))
     for arguments in steps:
         assert command(*arguments) == 0
-    assert Path("policy.yaml").read_text() == learned
+    assert Path("systems.yaml").read_text() == learned
     assert Path("policy.yaml.1.bak").read_text() == "# someone's work"
     assert all(Path(name).stat().st_size for name in ("golden.xlsx", "clusters.csv", "report.html"))
 

@@ -1,13 +1,11 @@
 """Columns that hold the same thing by their roles or headers, where equal text did not show it."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from matching.learning.mapping.overlap import Columns, Overlap
 from matching.learning.mapping.own_columns import OwnColumn, are_alike
 from matching.learning.mapping.roles import DATES, PARTS, SEVERAL, Role
 from matching.learning.mapping.shared_columns import SharedColumn
-from matching.learning.vocabulary import folded
 
 # "descr" and "item_description" may be one thing; "id" and "valid" are not.
 _SHORTEST_STEM = 4
@@ -110,11 +108,13 @@ def _add_by_header(
 
 
 def _go_by_one_name(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> bool:
-    short, long = sorted((re.sub(r"[\W_]", "", folded(c.header)) for c in (one, other)), key=len)
-    if not are_alike(one, other):
+    short, long = sorted((one.title, other.title), key=len)
+    if not (short and are_alike(one, other)):
         return False
     if short == long:
-        return True
-    if len(short) < _SHORTEST_STEM or short not in long or one.role in DATES:
+        # Sources that have subjects in common would have a value in common.
+        should_meet = overlap.pairs(one.source, other.source) and one.role not in DATES
+        return not (should_meet and one.vocabulary.isdisjoint(other.vocabulary))
+    if len(short) < _SHORTEST_STEM or short not in long:
         return False
     return max(overlap.share((one,), (other,)), overlap.share((other,), (one,))) > _SOME_OVERLAP

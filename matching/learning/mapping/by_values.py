@@ -8,7 +8,6 @@ from matching.learning.mapping.overlap import Columns, Overlap
 from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.mapping.roles import FAMILY_NAME_FIRST, Role
 from matching.learning.mapping.shared_columns import SharedColumn
-from matching.policy.mapping import name_key
 
 # A column belongs to another source's if this share of its text is there, and nowhere in its
 # fellows. People move and marry, and a source may know only one of two phones, so it is low.
@@ -77,7 +76,7 @@ class _Finder:
         return max(self._sources[source], key=lambda other: self._likeness((column,), (other,)))
 
     def _likeness(self, one: Columns, other: Columns) -> float:
-        is_named_alike = name_key(one[0].header) == name_key(other[0].header)
+        is_named_alike = one[0].title == other[0].title != ""
         both_ways = self._overlap.share(one, other) + self._overlap.share(other, one)
         return both_ways + _SAME_HEADER * is_named_alike
 

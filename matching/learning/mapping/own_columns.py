@@ -14,10 +14,13 @@ ROWS_TO_JUDGE = 500
 
 _WORD = re.compile(r"[^\W_]+")
 _EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
+_COUNTING_HEADER = re.compile(r"(?:[a-z]|col|column|field|var|attr|unnamed)?\d+|[a-z]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[-./](?=\d)")
 _ONLY_A_NUMBER = re.compile(r"[-+()./ \d]+")
 # A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
 _LONGEST_CODE, _LOCAL_DIGITS = 9, 8
+# Dates of birth lie further than this before those of orders.
+_MOST_YEARS_APART = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,12 @@ class OwnColumn:
         return sum(sizes) / (sum(map(bool, sizes)) or 1)
 
     @property
+    def title(self) -> str:
+        """The header's letters and digits. One that only counts, as `col_3` does, gives none."""
+        title = re.sub(r"[\W_]", "", folded(self.header))
+        return "" if _COUNTING_HEADER.fullmatch(title) else title
+
+    @property
     def is_serial(self) -> bool:
         """An id that its system gave out. Another system's like it are equal only by chance."""
         return self.is_id and self.role is not Role.EMAIL
@@ -120,10 +129,15 @@ def _date_words(text: str) -> tuple[str, ...]:
     return ("-".join([year, *sorted(rest)]),)
 
 
+def _middle_year(dates: OwnColumn) -> float:
+    return pd.Series([int(word[:4]) for words in dates.words for word in words]).median()
+
+
 def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
     """Whether nothing in the look of two columns' values says that they hold different things."""
     if one.role in DATES or other.role in DATES:
-        return one.role in DATES and other.role in DATES
+        are_dates = one.role in DATES and other.role in DATES
+        return are_dates and abs(_middle_year(one) - _middle_year(other)) <= _MOST_YEARS_APART
     if Role.EMAIL in (one.role, other.role) or one.role is other.role is Role.COUNTRY:
         return one.examples.str.contains("@").any() == other.examples.str.contains("@").any()
     (length, digits), (other_length, other_digits) = one.shape, other.shape

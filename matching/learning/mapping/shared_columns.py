@@ -44,12 +44,15 @@ class SharedColumn:
 
     def names(self) -> list[str]:
         """What it could be called, the best first."""
-        headers = [own[0].header for own in self.by_source.values() if len(own) == 1]
-        agreed = headers[:1] if len(headers) > 1 and len(set(map(name_key, headers))) == 1 else []
-        is_named_by_role = self.role not in (None, Role.DATE, Role.TIME)
-        by_role = [self.role.value] if self.role and is_named_by_role else []
+        headers = [
+            own[0].header for own in self.by_source.values() if len(own) == 1 and own[0].title
+        ]
         plain = ["_".join(re.findall(r"[^\W_]+", folded(header))) for header in headers]
-        return [*agreed, *by_role, *filter(None, plain), "column"]
+        by_role = [self.role.value] if self.role else []
+        agreed = headers[:1] if len(headers) > 1 and len(set(map(name_key, headers))) == 1 else []
+        # That something is a date says less than its header does.
+        others = plain + by_role if self.role in (Role.DATE, Role.TIME) else by_role + plain
+        return [*agreed, *others, "common"]
 
     def recipe(self, source: str) -> object:
         """As the policy has it."""
