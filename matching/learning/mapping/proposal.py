@@ -174,7 +174,10 @@ def _changes_anything(sources: Mapping[str, dict[str, Any]]) -> bool:
 
 def _summary(shared: Mapping[str, SharedColumn], alone: Mapping[str, list[str]]) -> Iterator[str]:
     if shared:
-        listed = (f"{name} ({', '.join(one.by_source)})" for name, one in shared.items())
+        listed = (
+            f"{name} ({', '.join(source for source in alone if source in one.by_source)})"
+            for name, one in shared.items()
+        )
         yield f"Mapped to common columns: {'; '.join(listed)}. Check them under `sources`."
     if unmapped := [f"{', '.join(own)} ({source})" for source, own in alone.items() if own]:
         yield f"Not mapped, as no other source seems to have them: {'; '.join(unmapped)}."
