@@ -4,9 +4,11 @@
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 
+from matching.columns import DEFAULT_SOURCE
 from matching.errors import MatchlakeError
 from matching.policy.golden import bare_column
 from matching.policy.model import CommonColumn, Settings, Source
@@ -73,6 +75,27 @@ def replaced_columns(settings: Settings) -> set[str]:
         used += [name for one in recipes(settings, source).values() for name in columns_of(one)]
     kept = [*common_names(settings), *columns_read(settings)]
     return set(map(name_key, used)) - set(map(name_key, kept))
+
+
+def unmapped_columns(
+    settings: Settings, source: str | None, own: Iterable[str], wanted: Collection[str]
+) -> list[str]:
+    """The wanted columns that an input does not give, where that may be an oversight.
+
+    A listed source is known to have columns of its own, so there only a near miss counts.
+    """
+    listed = [
+        name
+        for name in settings.sources
+        if settings.record.source or name == (source or DEFAULT_SOURCE)
+    ]
+    given = {name_key(name) for name in own}
+    given |= {name_key(name) for one in listed for name in recipes(settings, one)}
+    lacking = [name for name in wanted if name_key(name) not in given]
+    spare = given - replaced_columns(settings) - set(map(name_key, wanted))
+    return [
+        name for name in lacking if not listed or get_close_matches(name_key(name), spare, 1, 0.75)
+    ]
 
 
 def columns_of(recipe: CommonColumn) -> list[str]:

@@ -4,7 +4,7 @@ import pytest
 
 import matching
 from matching.errors import MatchlakeError, PolicyError
-from matching.policy.mapping import map_record
+from matching.policy.mapping import map_record, unmapped_columns
 from matching.sources import intake
 from matching.sources.inputs import read_inputs
 from matching.sources.mapping import as_they_came, mapped
@@ -65,7 +65,7 @@ def mapped_rows(spark, given, *overrides):
 
 
 def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
-    matching.run(policy(), inputs(spark), tmp_path, spark=spark)
+    assert not matching.run(policy(), inputs(spark), tmp_path, spark=spark).warnings
     store = matching.open_store(tmp_path, spark)
     assert groups(keys_in(tmp_path)) == "c1 w1 | c2 w2 | c3 | w3"
     golden = {row["name"]: row for row in read(tmp_path, "golden_records")}
@@ -114,6 +114,13 @@ def test_one_record_is_mapped_as_a_frame_is(spark):
                 alone["phone"] = [alone["phone"]]
             for name in ("name", "phone", "shop", "label", "email", "updated_at"):
                 assert alone.get(name) == found[row[0]][name]
+
+
+def test_only_a_near_miss_is_an_oversight_in_a_listed_source():
+    settings, wanted = policy("sources.web.columns={nmae: full_name}").settings, ["name", "born"]
+    assert unmapped_columns(settings, "crm", CRM, wanted) == []
+    assert unmapped_columns(settings, "web", ["full_name"], wanted) == ["name"]
+    assert unmapped_columns(settings, "other", ["name"], wanted) == ["born"]
 
 
 def test_sql_needs_an_engine_for_one_record():
