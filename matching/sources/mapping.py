@@ -50,6 +50,8 @@ def mapped(policy: Policy, records: DataFrame) -> DataFrame:
     }
     if any(source.id for source in settings.sources.values()):
         common = {settings.record.id: id_of(), **common}
+    if len(sources) < len(settings.sources):
+        common |= dict.fromkeys(_still_to_come(policy, [*common, *records.columns]), null())
     gone = mapping.replaced_columns(settings) | set(map(name_key, common))
     own = user_columns(records)
     return records.select(
@@ -127,6 +129,15 @@ def check_nothing_is_lost(policy: Policy, before: DataFrame, after: DataFrame) -
     ]
     if problems:
         raise policy.refuse(problems)
+
+
+def _still_to_come(policy: Policy, present: list[str]) -> list[str]:
+    """Columns that the policy reads, and that a source which is not here yet may bring."""
+    golden = policy.settings.golden.columns.items()
+    read = [reader.column for reader in policy.plan().readers.values() if reader.column]
+    read += [name for name, rule in golden if not rule.expression]
+    known = set(map(name_key, present))
+    return list({name_key(name): name for name in read if name_key(name) not in known}.values())
 
 
 def _place(settings: Settings, source: str, name: str) -> Path:

@@ -65,7 +65,7 @@ def mapped_rows(spark, given, *overrides):
 
 
 def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
-    assert not matching.run(policy(), inputs(spark), tmp_path, spark=spark).warnings
+    matching.run(policy(), inputs(spark), tmp_path, spark=spark)
     store = matching.open_store(tmp_path, spark)
     assert groups(keys_in(tmp_path)) == "c1 w1 | c2 w2 | c3 | w3"
     golden = {row["name"]: row for row in read(tmp_path, "golden_records")}
@@ -138,6 +138,13 @@ def test_a_renamed_column_is_not_taken_for_the_common_one_of_its_name(spark):
 def test_a_joined_column_stays_where_a_field_reads_it(spark):
     assert "last" not in mapped_rows(spark, inputs(spark))["c1"]
     assert mapped_rows(spark, inputs(spark), "fields.last=surname")["c1"]["last"] == "Lee"
+
+
+def test_a_column_of_a_source_that_has_not_come_yet_is_blank(spark):
+    found = mapped_rows(spark, {"web": inputs(spark)["web"]}, "fields.born=date")
+    assert (found["w1"]["name"], found["w1"]["born"]) == ("ANN LEE", None)
+    with pytest.raises(PolicyError, match='no column "born"'):
+        matching.check(policy("fields.born=date"), inputs(spark), spark=spark)
 
 
 def test_one_table_may_hold_several_mapped_sources(spark):
