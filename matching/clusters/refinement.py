@@ -35,12 +35,13 @@ class Profile:
 
 @dataclass(frozen=True)
 class Refinement:
-    """`conflicts` maps a field's label to its column."""
+    """`conflicts` maps a field's label to its column. `most_links` is of one component."""
 
     conflicts: Mapping[str, str]
     duplicate_free: tuple[str, ...]
     max_size: int | None
     profile: Profile | None
+    most_links: int
 
     @property
     def is_needed(self) -> bool:

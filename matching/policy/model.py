@@ -337,6 +337,7 @@ class Settings(Section):
     max_window: WindowSize = 5000
     neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
     max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None
+    max_component_links: Annotated[int, Field(ge=1, le=10**18)] = 10_000_000
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None
 
     @model_validator(mode="before")

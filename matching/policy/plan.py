@@ -90,7 +90,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         tuple(settings.passes),
         tuple(one.max_window or settings.max_window for one in settings.passes.values()),
         Linking(main_rules, passes, settings.neighbours),
-        _refinement(settings.guards, profile),
+        _refinement(settings, settings.guards, profile),
         tuple(n for n, one in enumerate(settings.passes.values()) if one.oversized == "skip"),
     )
     return Plan(readers, preparation, main, _final(settings, rules), mapping_text(settings))
@@ -108,13 +108,15 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
         (FINAL_PASS,),
         (settings.max_window,),
         Linking(rules, (positions,), settings.neighbours),
-        _refinement(final.guards, None),
+        _refinement(settings, final.guards, None),
     )
 
 
-def _refinement(guards: Guards, profile: Profile | None) -> Refinement:
+def _refinement(settings: Settings, guards: Guards, profile: Profile | None) -> Refinement:
     conflicts = {one.label: value_column(one.field, one.part) for one in guards.no_conflict}
-    return Refinement(conflicts, guards.duplicate_free, guards.max_size, profile)
+    return Refinement(
+        conflicts, guards.duplicate_free, guards.max_size, profile, settings.max_component_links
+    )
 
 
 def _profile(settings: Settings, rule: scoring.Rule) -> Profile | None:

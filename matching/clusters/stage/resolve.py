@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from matching.clusters.guards import DECISION
 from matching.clusters.refinement import APART, TOGETHER, Refinement, refine
+from matching.clusters.stage.component_size import check_component_sizes
 from matching.clusters.stage.components import components
 from matching.columns import RECORD
 from matching.engines.frames import Hold, joinable, union
@@ -51,6 +52,8 @@ def cluster_links(
         f"record AS {RECORD}", f"component AS {COMPONENT}", f"component AS {PIVOT}"
     )
     if refinement.is_needed or decided is not None:
+        if count > refinement.most_links:
+            check_component_sizes(edges, found, linked, refinement.most_links)
         refined = hold(_refine(records, found, linked, edges, refinement))
         members = refined.where("action IS NULL")
         clusters = members.selectExpr(
