@@ -100,7 +100,7 @@ def test_parquet_keeps_types(spark, typed, tmp_path):
 def test_rows_keep_their_order_across_partitions(spark, tmp_path):
     frame = spark.range(30_000, 0, -1, 3)
     write_export(frame.orderBy("id"), str(tmp_path / "out.csv"))
-    write_export(frame, str(tmp_path / "out.parquet"))
+    write_export(frame.orderBy("id", ascending=False), str(tmp_path / "out.parquet"))
     ascending = list(range(1, 30_001))
     assert (tmp_path / "out.csv").read_text().split() == ["id", *map(str, ascending)]
     assert pq.read_table(tmp_path / "out.parquet")["id"].to_pylist() == ascending[::-1]
@@ -133,3 +133,29 @@ def test_bad_targets(typed, tmp_path):
         write_export(typed, str(tmp_path / "folder.csv"))
     with pytest.raises(MatchlakeError, match="mode is for JDBC tables"):
         write_export(typed, str(tmp_path / "out.csv"), {"mode": "append"})
+
+
+def test_a_workbook_reaches_a_place_that_takes_only_appends():
+    class Volume(io.BytesIO):
+        def seek(self, *_):
+            raise OSError("random writes are not supported")
+
+        def tell(self):
+            return 0
+
+    volume = Volume()
+    write_workbook(["name"], [pa.record_batch({"name": ["Ann"]})], volume)
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(volume.getvalue())).get_sheet_by_index(0)
+    assert sheet.to_python() == [["name"], ["Ann"]]
+
+
+def test_a_workbook_that_cannot_be_built_is_a_plain_failure(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+
+    def batches():
+        (next(tmp_path.iterdir()) / "workbook.xlsx").mkdir()
+        yield pa.record_batch({"name": ["Ann"]})
+
+    with pytest.raises(MatchlakeError, match=r"Cannot build the workbook.*TMPDIR"):
+        write_workbook(["name"], batches(), io.BytesIO())
+    assert not list(tmp_path.iterdir())

@@ -1,5 +1,6 @@
 """Exports: a frame as one file, as CSV on standard output, or as a database table."""
 
+import errno
 import os
 import sys
 import uuid
@@ -56,6 +57,16 @@ _EXPORTERS = {".csv": _export_csv, ".xlsx": _export_workbook, ".parquet": write_
 
 
 @contextmanager
+def _if_supported() -> Iterator[None]:
+    """A mounted bucket or a Volume may have no permissions, and no way to force a write."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOTSUP, errno.ENOSYS, errno.EINVAL, errno.EPERM):
+            raise
+
+
+@contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` once it is complete."""
     real = path.resolve()
@@ -66,10 +77,12 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         try:
             with stream:
                 if real.is_file():
-                    partial.chmod(real.stat().st_mode)
+                    with _if_supported():
+                        partial.chmod(real.stat().st_mode)
                 yield stream
                 stream.flush()
-                os.fsync(stream.fileno())
+                with _if_supported():
+                    os.fsync(stream.fileno())
             partial.replace(real)
         finally:
             partial.unlink(missing_ok=True)

@@ -5,6 +5,10 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from matching.engines.grouping import plain_table
+from matching.engines.kinds import is_embedded
+
+_ROWS_OF_A_BATCH = 10_000
 _NESTED = ("array", "map", "struct", "variant")
 _NUMBERS = ("byte", "short", "integer", "long", "float", "double")
 _CELLS = (*_NUMBERS, "decimal", "boolean", "date", "timestamp", "timestamp_ntz")
@@ -36,6 +40,10 @@ def arrow_batches(frame: DataFrame) -> Iterator[pa.RecordBatch]:
     Executors pack each batch into one value: far quicker to fetch than rows, and unlike
     `toArrow` it streams.
     """
+    if is_embedded(frame.sparkSession):
+        # Sail drops a sort that comes before a Python function, and runs in this process anyway.
+        yield from plain_table(_by_position(frame).toArrow()).to_batches(_ROWS_OF_A_BATCH)
+        return
 
     def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         options = pa.ipc.IpcWriteOptions(compression="zstd")

@@ -2,13 +2,16 @@
 
 import datetime as dt
 import math
+import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 
 from matching.errors import MatchlakeError
 
@@ -30,14 +33,24 @@ def check_fits_sheet(rows: int, columns: int) -> None:
 def write_workbook(
     names: Sequence[str], batches: Iterable[pa.RecordBatch], stream: IO[bytes]
 ) -> None:
-    # Rows wait in a scratch file, which must not outlive a failed export.
+    # A workbook is written out of order, which a mounted bucket or a Volume refuses. So it is
+    # built in a scratch folder, which must not outlive a failed export.
     with tempfile.TemporaryDirectory() as scratch:
+        built = Path(scratch, "workbook.xlsx")
         settings = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        with Workbook(stream, settings) as workbook:
-            sheet = _Sheet(workbook, names)
-            for batch in batches:
-                for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                    sheet.append(values)
+        try:
+            with Workbook(built, settings) as workbook:
+                sheet = _Sheet(workbook, names)
+                for batch in batches:
+                    for values in zip(*(one.to_pylist() for one in batch.columns), strict=True):
+                        sheet.append(values)
+        except FileCreateError as error:
+            raise MatchlakeError(
+                f"Cannot build the workbook in {tempfile.gettempdir()}: {error}. "
+                "Make room there, or set TMPDIR to another folder."
+            ) from None
+        with built.open("rb") as whole:
+            shutil.copyfileobj(whole, stream)
 
 
 class _Sheet:
