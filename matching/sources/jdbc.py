@@ -1,24 +1,21 @@
 """Database tables, read and written in partitions. The password comes from the environment."""
 
-import os
 import re
 from contextlib import AbstractContextManager
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import DateType, IntegralType, NumericType, StructType
+from pyspark.sql.types import DateType, IntegralType, NumericType, StringType, StructType
 
 from matching.engines.failures import plain_failure
 from matching.errors import MatchlakeError, suggest
 from matching.sources.options import JdbcOptions, ReadOptions, WriteOptions
+from matching.sources.passwords import PASSWORD_VARIABLE, find_password, holds_secret
 
-PASSWORD_VARIABLE = "MATCHLAKE_JDBC_PASSWORD"
 _ROWS_PER_TRIP = "10000"
 _NAME = r'(?:[\w$]+|"[^"]+"|`[^`]+`|\[[^\]]+\])'
 _TABLE_NAME = re.compile(rf"{_NAME}(?:\.{_NAME}){{0,2}}")
-_PASSWORD_IN_URL = re.compile(
-    r"(?:password|pwd|secret|token)\d?\s*=|//[^/@;?]*:[^/@;?]*@|:\w+/[^/@]+@", re.IGNORECASE
-)
 _DRIVERS = {"postgresql": "org.postgresql.Driver"}
+_LONGEST_ORACLE_TEXT = 4000
 
 
 def is_jdbc(location: str) -> bool:
@@ -26,7 +23,7 @@ def is_jdbc(location: str) -> bool:
 
 
 def read_jdbc(spark: SparkSession, url: str, options: ReadOptions) -> DataFrame:
-    connection = _connection(url, options, "--read") | {"fetchsize": _ROWS_PER_TRIP}
+    connection = _connection(url, options, "--read") | reading_settings(url)
 
     def load(table: str | None, **split: str) -> DataFrame:
         return spark.read.format("jdbc").options(**connection, **split, dbtable=table).load()
@@ -57,13 +54,10 @@ def write_jdbc(frame: DataFrame, url: str, options: WriteOptions) -> None:
     connection = _connection(url, options, "--write")
     writer = frame.write.format("jdbc").options(
         **connection,
+        **writing_settings(url, frame.schema),
         dbtable=options.table,
         numPartitions=options.partitions,
-        batchsize=_ROWS_PER_TRIP,
     )
-    if _database(url) == "postgresql":
-        # Without the second setting, the driver's errors quote the rows that failed.
-        writer = writer.options(reWriteBatchedInserts="true", logServerErrorDetail="false")
     try:
         with _failure(f"Cannot write the table {options.table}", connection):
             writer.mode("errorifexists" if options.mode == "create" else options.mode).save()
@@ -76,11 +70,33 @@ def write_jdbc(frame: DataFrame, url: str, options: WriteOptions) -> None:
         raise
 
 
+def reading_settings(url: str) -> dict[str, str]:
+    settings = {"fetchsize": _ROWS_PER_TRIP}
+    if _database(url) == "mysql" and "usecursorfetch" not in url.lower():
+        # Otherwise the driver ignores the fetch size, and holds a whole partition in memory.
+        settings["useCursorFetch"] = "true"
+    return settings
+
+
+def writing_settings(url: str, schema: StructType) -> dict[str, str]:
+    settings = {"batchsize": _ROWS_PER_TRIP}
+    if _database(url) == "postgresql":
+        # Without the second setting, the driver's errors quote the rows that failed.
+        settings |= {"reWriteBatchedInserts": "true", "logServerErrorDetail": "false"}
+    texts = [field.name for field in schema if isinstance(field.dataType, StringType)]
+    if _database(url) == "oracle" and texts:
+        # Spark would give each 255 bytes.
+        types = (f"`{name.replace('`', '``')}` VARCHAR({_LONGEST_ORACLE_TEXT})" for name in texts)
+        settings["createTableColumnTypes"] = ", ".join(types)
+    return settings
+
+
 def _connection(url: str, options: JdbcOptions, flag: str) -> dict[str, str]:
-    if _PASSWORD_IN_URL.search(url):
+    if holds_secret(url):
         raise MatchlakeError(
-            "The JDBC URL holds a password, which logs and process lists would show. Remove "
-            f"it, and put it in the environment variable {PASSWORD_VARIABLE}."
+            "The JDBC URL holds a password or a key, which logs and process lists would show. "
+            f"Put a password in the environment variable {PASSWORD_VARIABLE}, and a key in a "
+            "file that the URL names."
         )
     if options.table is None:
         raise MatchlakeError(f"A JDBC URL needs a table. Add {flag} table=SCHEMA.NAME.")
@@ -89,13 +105,14 @@ def _connection(url: str, options: JdbcOptions, flag: str) -> dict[str, str]:
             f"table={options.table} is not a table's name. Quote an unusual name as the "
             "database does; for a query, create a view."
         )
-    if options.password_env and options.password_env not in os.environ:
+    password = find_password(options.password_env or PASSWORD_VARIABLE)
+    if options.password_env and password is None:
         # Not quoted back: it may be the password itself, given by mistake.
         raise MatchlakeError("The environment variable that password_env names is not set.")
     settings = {
         "url": url,
         "user": options.user,
-        "password": os.environ.get(options.password_env or PASSWORD_VARIABLE),
+        "password": password,
         "driver": options.driver or _DRIVERS.get(_database(url)),
     }
     return {name: value for name, value in settings.items() if value is not None}

@@ -14,6 +14,7 @@ import pytest
 
 from matching.cli.app import main
 from matching.errors import MatchlakeError
+from matching.sources.jdbc import writing_settings
 from matching.sources.reading import read_source
 from matching.store.exports import write_export
 from tests.postgres import find_programs, running_postgres
@@ -54,8 +55,8 @@ def options(table='crm."All People"', **others):
 @pytest.mark.parametrize(
     ("split", "partitions"), [({}, 4), ({"partition_column": "SEEN", "partitions": "3"}, 3)]
 )
-def test_every_row_is_read_once_in_partitions(spark, database, split, partitions):
-    frame = read_source(spark, database.url, options(**split))
+def test_every_row_is_read_once_in_partitions(jvm, database, split, partitions):
+    frame = read_source(jvm, database.url, options(**split))
     parts = frame.selectExpr("*", "spark_partition_id() AS part").collect()
     assert len({row.part for row in parts}) == partitions
     assert sorted(row.name for row in parts) == sorted(f"é{n}" for n in range(1, 101))
@@ -63,13 +64,31 @@ def test_every_row_is_read_once_in_partitions(spark, database, split, partitions
     assert seventh == ("é7", None, dt.date(2024, 1, 8), Decimal("1.50"), ["07"])
 
 
-def test_an_empty_table(spark, database):
+def test_an_empty_table(jvm, database):
     database.sql("CREATE TABLE nobody (id bigint)")
-    assert read_source(spark, database.url, options("nobody")).collect() == []
+    assert read_source(jvm, database.url, options("nobody")).collect() == []
 
 
-def test_a_table_is_replaced_only_when_asked(spark, database):
-    frame = spark.range(0, 8, 1, 2).selectExpr("id", "array('=a') AS `Given Names`")
+def test_a_user_named_as_an_address_and_a_password_in_a_file(jvm, database, monkeypatch, tmp_path):
+    database.sql("""CREATE USER "me@corp" SUPERUSER PASSWORD 'in a file'""")
+    (tmp_path / "password").write_text("in a file\n")
+    monkeypatch.delenv("MATCHLAKE_JDBC_PASSWORD")
+    monkeypatch.setenv("MATCHLAKE_JDBC_PASSWORD_FILE", str(tmp_path / "password"))
+    frame = read_source(jvm, f"{database.url}?user=me@corp", {"table": 'crm."All People"'})
+    assert frame.count() == 100
+
+
+def test_spark_takes_the_column_types_that_oracle_is_given(jvm, database):
+    frame = jvm.range(1).selectExpr("id", "repeat('a', 300) AS `Given Names`")
+    settings = writing_settings("jdbc:oracle:thin:@db", frame.schema)
+    login = {"user": USER, "password": PASSWORD, "driver": "org.postgresql.Driver"}
+    frame.write.options(**settings).jdbc(database.url, "wide", properties=login)
+    lengths = "SELECT max(character_maximum_length) FROM information_schema.columns"
+    assert database.sql(f"{lengths} WHERE table_name = 'wide'") == ["4000"]
+
+
+def test_a_table_is_replaced_only_when_asked(jvm, database):
+    frame = jvm.range(0, 8, 1, 2).selectExpr("id", "array('=a') AS `Given Names`")
     write_export(frame, database.url, options("crm.golden"))
     assert database.sql('SELECT "Given Names" FROM crm.golden WHERE id = 7') == ['["=a"]']
     assert database.sql("SELECT count(DISTINCT xmin::text) FROM crm.golden") == ["2"]
@@ -84,13 +103,13 @@ def test_a_table_is_replaced_only_when_asked(spark, database):
 COPY_TWICE = """
 import sys
 from matching.errors import MatchlakeError
-from matching.session import spark_session
-from matching.storage.exports import write_export
-from matching.storage.sources import read_source
+from matching.engines.session import spark_session
+from matching.store.exports import write_export
+from matching.sources.reading import read_source
 
 url, user = sys.argv[1:]
 spark = spark_session()
-frame = read_source(spark, url, {"table": "one", "user": user})
+frame = read_source(jvm, url, {"table": "one", "user": user})
 frame.explain(extended=True)
 try:
     write_export(frame, url, {"table": "one", "user": user, "mode": "append"})
@@ -99,6 +118,7 @@ except MatchlakeError as error:
 """
 
 
+@pytest.mark.jvm
 def test_logs_plans_and_errors_hold_no_password_and_no_record(database, tmp_path):
     database.sql("CREATE TABLE one (name text PRIMARY KEY); INSERT INTO one VALUES ('Zelda')")
     events = (
@@ -136,14 +156,14 @@ def test_logs_plans_and_errors_hold_no_password_and_no_record(database, tmp_path
         ("", options(driver="no.Driver"), "JDBC driver"),
     ],
 )
-def test_refusals_hold_no_password(spark, database, monkeypatch, suffix, given, message):
+def test_refusals_hold_no_password(jvm, database, monkeypatch, suffix, given, message):
     monkeypatch.setenv("OTHER", f"not-{PASSWORD}")
     with pytest.raises(MatchlakeError, match=message) as caught:
-        read_source(spark, database.url + suffix, given)
+        read_source(jvm, database.url + suffix, given)
     assert PASSWORD not in "".join(traceback.format_exception(caught.value))
 
 
-def test_a_run_from_a_table_to_a_table(spark, database, tmp_path, capfd):
+def test_a_run_from_a_table_to_a_table(jvm, database, tmp_path, capfd):
     database.sql("""CREATE TABLE crm.customers AS
                     SELECT n AS "Customer No", 'Name ' || n / 2 AS name,
                            date '1980-01-01' + n / 2 AS born
