@@ -1,6 +1,7 @@
 # The nightly job as a Databricks Asset Bundle. Untested on Databricks: see docs/deployment.md.
 bundle:
   name: matchlake
+  databricks_cli_version: ">= 0.256.0"
 
 variables:
   policy:
@@ -16,6 +17,8 @@ artifacts:
     type: whl
     path: .
     build: python3 -m pip wheel --no-deps --wheel-dir dist .
+    # Serverless compute keeps a wheel by its version, and would go on running the old code.
+    dynamic_version: true
 
 resources:
   jobs:
@@ -40,6 +43,9 @@ resources:
       tasks:
         - task_key: match
           environment_key: matchlake
+          # After a failed custom action, a retry would find nothing to do and succeed.
+          max_retries: 0
+          disable_auto_optimization: true
           notebook_task:
             notebook_path: notebooks/nightly.py
 

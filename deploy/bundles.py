@@ -46,6 +46,15 @@ def policy_archive(policy: Path, folder: Path) -> Path:
     return _write(folder / "policy.tar.gz", policy_files(policy))
 
 
+def passwords_archive(passwords: dict[str, str], folder: Path) -> Path:
+    """`folder` is private to this user, and is removed when the job ends."""
+    files = {name: folder / f"password-{name}" for name in passwords}
+    for name, file in files.items():
+        file.touch(0o600)
+        file.write_text(passwords[name], encoding="utf-8")
+    return _write(folder / "passwords.tar.gz", files)
+
+
 def policy_files(policy: Path) -> Files:
     """The policy, the files that it names and, if it names a function, the modules beside it."""
     home = policy.absolute().parent

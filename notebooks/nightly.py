@@ -2,10 +2,11 @@
 # MAGIC %md
 # MAGIC # The nightly job
 # MAGIC Brings a store up to date with tonight's input. `databricks.yml` schedules this notebook and
-# MAGIC installs Matchlake for it; to run it by hand, first run `%pip install ..`.
+# MAGIC installs Matchlake for it; to run it by hand, first run `%run ./install`.
 # MAGIC
 # MAGIC A refused run fails the task with its message and publishes nothing. Any other ends with its
-# MAGIC summary as JSON, which holds no record values.
+# MAGIC summary as JSON, which holds no record values. Do not let the task be retried: after a
+# MAGIC failed custom action, a second attempt finds nothing to do and succeeds.
 
 # COMMAND ----------
 

@@ -7,11 +7,7 @@
 
 # COMMAND ----------
 
-# MAGIC %pip install ..
-
-# COMMAND ----------
-
-# MAGIC %restart_python
+# MAGIC %run ./install
 
 # COMMAND ----------
 

@@ -16,6 +16,8 @@ from platformdirs import user_cache_path
 from matching.errors import MatchlakeError
 
 _PINS = Path(__file__).with_name("jars.txt")
+_GROUPS_OF_DELTA = ("io.delta:", "io.unitycatalog:")
+_TOO_OLD_FOR_DELTA = re.compile(r"3\.5\.[012]\b")
 
 # With no root, Ivy goes to Maven Central. With no POMs, it fetches no dependencies.
 _IVY_SETTINGS = """<ivysettings>
@@ -61,9 +63,19 @@ def spark_home() -> Path:
     return folder
 
 
-def jar_paths(spark_version: str) -> list[Path]:
+def jar_paths(spark_version: str, with_delta: bool = True) -> list[Path]:
     """Local files of every JAR that this Spark needs."""
-    return [fetch_jar(coordinate, sha256) for coordinate, sha256 in _pins(spark_version)]
+    if with_delta and _TOO_OLD_FOR_DELTA.match(spark_version):
+        raise MatchlakeError(
+            "The Delta that Matchlake supplies needs Spark 3.5.3 or later, and this is Spark "
+            f"{spark_version}. Upgrade Spark, or give it a Delta of its own: with spark-submit.sh, "
+            "add --packages io.delta:delta-spark_2.12:3.2.0."
+        )
+    return [
+        fetch_jar(coordinate, sha256)
+        for coordinate, sha256 in _pins(spark_version)
+        if with_delta or not coordinate.startswith(_GROUPS_OF_DELTA)
+    ]
 
 
 def fetch_jar(coordinate: str, sha256: str) -> Path:
