@@ -12,7 +12,9 @@ def test_a_component_too_large_for_a_guard_stops_the_run(spark, tmp_path):
         matching.run(contacts(*overrides), people(spark, RECORDS), tmp_path / store, spark=spark)
         return groups(keys_in(tmp_path / store))
 
-    with pytest.raises(matching.LimitError, match=r"4 records, the first of them default:a, .* 6 links"):
+    with pytest.raises(
+        matching.LimitError, match=r"4 records, the first of them default:a, .* 6 links"
+    ):
         run("guarded", "max_component_links=5", "guards.max_size=3")
     assert run("guarded", "max_component_links=6", "guards.max_size=3") == "a b c | d | e f"
     assert run("unguarded", "max_component_links=5") == "a b c d | e f"

@@ -3,8 +3,10 @@ import random
 import networkx as nx
 import pytest
 
+from matching.clusters.stage import graph_frames
 from matching.clusters.stage.components import components
 from matching.engines.scratch import Scratch
+from matching.errors import MatchlakeError
 from tests.stores import frame_of
 
 
@@ -19,11 +21,11 @@ def graph():
     return found
 
 
-@pytest.mark.parametrize(
-    ("resolver", "links_of_a_task"),
-    [("auto", 10**6), ("graphframes", 10**6), ("contraction", 2_500)],
-)
-def test_every_resolver_agrees_with_networkx(spark, graph, resolver, links_of_a_task):
+CHAIN = [*((f"{n:03}", f"{n + 1:03}") for n in range(60)), ("x", "y")]
+ITS_COMPONENTS = {f"{n:03}": "000" for n in range(61)} | {"x": "x", "y": "x"}
+
+
+def check_against_networkx(spark, graph, resolver, links_of_a_task):
     links = frame_of(spark, [sorted(edge) for edge in graph.edges], ["left", "right"])
     found = components(
         links, len(graph.edges), Scratch(spark, None).hold, resolver, links_of_a_task
@@ -33,8 +35,51 @@ def test_every_resolver_agrees_with_networkx(spark, graph, resolver, links_of_a_
     assert sorted(map(tuple, found.collect())) == sorted(expected)
 
 
-def test_graphframes_takes_what_spans_tasks(spark):
-    chain = [(f"{n:03}", f"{n + 1:03}") for n in range(60)]
-    links = frame_of(spark, [*chain, ("x", "y")], ["left", "right"])
-    found = dict(components(links, 61, Scratch(spark, None).hold, "auto", 8).collect())
-    assert found == {f"{n:03}": "000" for n in range(61)} | {"x": "x", "y": "x"}
+def components_of_chain(spark, resolver, links_of_a_task=20):
+    links = frame_of(spark, CHAIN, ["left", "right"])
+    hold = Scratch(spark, None).hold
+    return dict(components(links, len(CHAIN), hold, resolver, links_of_a_task).collect())
+
+
+@pytest.mark.parametrize(("resolver", "links_of_a_task"), [("auto", 10**6), ("contraction", 2_500)])
+def test_contraction_agrees_with_networkx(spark, graph, resolver, links_of_a_task):
+    check_against_networkx(spark, graph, resolver, links_of_a_task)
+
+
+def test_graphframes_agrees_with_networkx(jvm, graph):
+    check_against_networkx(jvm, graph, "graphframes", 10**6)
+
+
+def test_graphframes_takes_what_spans_tasks(jvm, monkeypatch):
+    labelled, label = [], graph_frames._connected_components
+
+    def watched(vertices, edges):
+        labelled.append(label(vertices, edges))
+        return labelled[-1]
+
+    monkeypatch.setattr(graph_frames, "_connected_components", watched)
+    assert components_of_chain(jvm, "auto") == ITS_COMPONENTS
+    assert len(labelled) == 1
+
+
+def test_a_connect_server_without_the_plug_in_gets_contraction(spark, monkeypatch):
+    """The embedded engine is such a server, once Matchlake is kept from knowing it."""
+    if not graph_frames.is_embedded(spark):
+        pytest.skip("needs the embedded engine")
+    monkeypatch.setattr(graph_frames, "is_embedded", lambda _: False)
+    assert components_of_chain(spark, "auto") == ITS_COMPONENTS
+    with pytest.raises(MatchlakeError, match=r"plug-in.*--resolver contraction"):
+        components_of_chain(spark, "graphframes")
+
+
+def test_contraction_finishes_when_graphframes_loses_a_checkpoint(jvm, monkeypatch):
+    def over_lost_blocks(vertices, _):
+        known = set(jvm.sparkContext._jsc.getPersistentRDDs())
+        found = vertices.selectExpr("id", "id AS component").localCheckpoint()
+        for number, blocks in jvm.sparkContext._jsc.getPersistentRDDs().items():
+            if number not in known:
+                blocks.unpersist(True)
+        return found
+
+    monkeypatch.setattr(graph_frames, "_connected_components", over_lost_blocks)
+    assert components_of_chain(jvm, "graphframes", 100) == ITS_COMPONENTS

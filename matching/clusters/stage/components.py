@@ -1,7 +1,6 @@
 """Connected components: links are contracted within tasks, and GraphFrames takes what is left."""
 
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
 from math import ceil
 
 import pyarrow as pa
@@ -9,8 +8,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from matching.clusters.graph import contract
+from matching.clusters.stage.graph_frames import GraphFramesUnusableError, label_by_graphframes
 from matching.engines.frames import Hold, joinable
-from matching.errors import MatchlakeError
 
 RESOLVERS = ("auto", "graphframes", "contraction")
 
@@ -29,11 +28,9 @@ def components(
     edges = links.select("left", "right")
     if resolver != "graphframes" and count <= links_of_a_task:
         return hold(_stars(edges.coalesce(1), count, None))
-    if resolver == "graphframes":
-        labels = _by_graphframes(edges, hold)
-    else:
-        by_graphframes = resolver == "auto" and find_spec("graphframes") is not None
-        labels = _by_contraction(edges, count, hold, links_of_a_task, by_graphframes)
+    labels = label_by_graphframes(edges, hold) if resolver == "graphframes" else None
+    if labels is None:
+        labels = _by_contraction(edges, count, hold, links_of_a_task, resolver == "auto")
     return hold(
         labels.select(
             "record", F.min("record").over(Window.partitionBy("component")).alias("component")
@@ -70,8 +67,10 @@ def _by_contraction(
     """Each record with a label of its component. Stars that share a record are linked in turn."""
     if count <= most:
         return hold(_stars(edges.coalesce(1), most, salt))
-    if salt and by_graphframes:
-        return _by_graphframes(edges, hold)
+    # GraphFrames gets one try, when the first round has shrunk the graph to what spans tasks.
+    labels = _by_graphframes_if_usable(edges, hold) if salt == 1 and by_graphframes else None
+    if labels is not None:
+        return labels
     stars = _stars(edges.repartition(ceil(2 * count / most), "left"), most, salt)
     centres = hold(
         stars.groupBy("record").agg(F.sort_array(F.collect_set("component")).alias("centres"))
@@ -91,30 +90,8 @@ def _by_contraction(
     return hold(joined.select("record", F.coalesce("component", "centre").alias("component")))
 
 
-def _by_graphframes(edges: DataFrame, hold: Hold) -> DataFrame:
-    # GraphFrames can go wrong in silence unless its ids are numbers that no recomputation changes.
-    records = edges.select(F.explode(F.array("left", "right")).alias("record")).distinct()
-    vertices = hold(records.withColumn("id", F.monotonically_increasing_id()))
-    if vertices.isEmpty():
-        return vertices.select("record", F.col("record").alias("component"))
-    numbered = edges.join(vertices.toDF("left", "src"), "left").join(
-        vertices.toDF("right", "dst"), "right"
-    )
-    numbered = hold(numbered.select("src", "dst"))
-    has_folder = edges.sparkSession.conf.get("spark.checkpoint.dir", None) is not None
+def _by_graphframes_if_usable(edges: DataFrame, hold: Hold) -> DataFrame | None:
     try:
-        from graphframes import GraphFrame
-
-        graph = GraphFrame(vertices.select("id"), numbered)
-    except Exception:
-        raise MatchlakeError(
-            "GraphFrames is not available in this Spark session. Install graphframes-py and its "
-            "JARs, or use --resolver contraction, which gives the same clusters without them."
-        ) from None
-    found = graph.connectedComponents(
-        "two_phase", broadcastThreshold=-1, use_local_checkpoints=not has_folder
-    )
-    try:
-        return hold(vertices.join(found, "id").select("record", F.col("component").cast("string")))
-    finally:
-        found.unpersist()
+        return label_by_graphframes(edges, hold)
+    except GraphFramesUnusableError:
+        return None
