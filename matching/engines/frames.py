@@ -10,6 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD
+from matching.engines.threads import as_callers_job
 
 # Computes a frame once and returns it without its lineage.
 Hold = Callable[[DataFrame], DataFrame]
@@ -86,5 +87,9 @@ def union(frames: Iterable[DataFrame]) -> DataFrame:
 
 def together(*jobs: Callable[[], Any]) -> list[Any]:
     """Runs Spark jobs side by side: a small one is mostly planning, which takes one core."""
-    with ThreadPoolExecutor(_JOBS_AT_ONCE) as pool:
-        return [future.result() for future in [pool.submit(job) for job in jobs]]
+    pool = ThreadPoolExecutor(_JOBS_AT_ONCE)
+    try:
+        futures = [pool.submit(as_callers_job(job)) for job in jobs]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)

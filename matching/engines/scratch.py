@@ -11,6 +11,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.embedded_files import clear_abandoned_folders, hold_in_files
+from matching.engines.failures import plain_failure
 from matching.engines.kinds import is_embedded, is_local
 from matching.store.delta import DeltaTables
 
@@ -21,7 +22,7 @@ _HELD_FILES = SCRATCH + "_*/*/{part-*,_temporary/*/*/part-*,_temporary/*/_tempor
 
 class Scratch:
     """A local session holds frames itself. Any other writes them beside the store, where they
-    outlive an executor and need neither cache nor checkpoint.
+    outlive an executor and need neither cache nor checkpoint. With no store, it caches them.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Scratch:
         self._name = f"{SCRATCH}_{'run' if writer else uuid.uuid4().hex[:12]}"
         self._numbers = itertools.count(1)
         self._is_used = writer
+        self._cached: list[DataFrame] = []
 
     def __enter__(self) -> "Scratch":
         return self
@@ -43,7 +45,7 @@ class Scratch:
     def hold(self, frame: DataFrame) -> DataFrame:
         tables = self._tables
         if tables is None:
-            return hold_in_files(frame) if is_embedded(self._spark) else frame.localCheckpoint()
+            return self._hold_in_session(frame)
         self._is_used = True
         name = f"{self._name}_{next(self._numbers)}"
         if tables.schema:
@@ -53,8 +55,21 @@ class Scratch:
         frame.write.mode("overwrite").parquet(path)
         return self._spark.read.schema(frame.schema).parquet(path)
 
+    def _hold_in_session(self, frame: DataFrame) -> DataFrame:
+        if is_embedded(self._spark):
+            return hold_in_files(frame)
+        if is_local(self._spark):
+            return frame.localCheckpoint()
+        # Unlike a local checkpoint, a cache is computed again when an executor is lost.
+        advice = "Name a folder or schema for working tables with --scratch (in Python, scratch=)."
+        with plain_failure("This Spark does not let Matchlake cache its work", advice):
+            self._cached.append(frame.persist())
+        return frame
+
     def clear(self, everyones: bool = False) -> None:
         """Scratch data holds record values, so `erase` clears what dead readers left too."""
+        while self._cached:
+            self._cached.pop().unpersist()
         tables = self._store if everyones else self._tables
         if everyones:
             clear_abandoned_folders()

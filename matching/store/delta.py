@@ -74,12 +74,20 @@ class DeltaTables:
         is_uri = len(address.scheme) > 1 and address.scheme != "file"
         self.root = location.rstrip("/") if is_uri else os.path.abspath(os.path.expanduser(path))
         self.folder = Path(self.root) if not (self.schema or is_uri) and is_local(spark) else None
+        if address.scheme == "file" and address.netloc not in ("", "localhost"):
+            raise MatchlakeError(
+                f'The store {location} names the host "{address.netloc}". Write a folder with '
+                "three slashes, as in file:///data/store."
+            )
+        # To Spark, a path with no scheme is on its default file system, which may be HDFS.
+        self._scheme = "file:" if self.folder or address.scheme == "file" else ""
 
     def identifier(self, name: str) -> str:
         return f"{self.schema}.{name}" if self.schema else f"delta.{quoted(self.path(name))}"
 
     def path(self, name: str) -> str:
-        return f"{self.root}/{name}"
+        """As the engine is to be told it."""
+        return f"{self._scheme}{self.root}/{name}"
 
     def log(self, name: str) -> DeltaLog | None:
         """A look at the log's files spares a job, and sees damage that an engine would not."""

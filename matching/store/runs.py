@@ -225,7 +225,7 @@ def _any_file(tables: DeltaTables) -> list[str]:
         files = (
             tables.spark.read.format("binaryFile")
             .option("recursiveFileLookup", "true")
-            .load(tables.root)
+            .load(tables.path(""))
         )
         return [row["path"] for row in files.select("path").limit(1).collect()]
     except AnalysisException as error:
