@@ -108,9 +108,10 @@ class _Person:
             pairs = self._ask("review")["pairs"][:1]
             for pair in pairs:
                 self._ask("pair", **{end: record_key(*name) for end, name in pair.items()})
+        run = self._ask("store")["run"]["id"]
         for pair in pairs:
             with self._click("commit a decision (background)"):
-                self._ask("decide", {"action": "reject", **pair})
+                self._ask("decide", {"action": "reject", "run": run, **pair})
             self._ask("decisions")
 
     @contextmanager

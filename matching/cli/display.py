@@ -107,8 +107,8 @@ def show_summary(summary: RunSummary) -> None:
             ("pass", "pairs scored", "links"),
             ((name, one["scored"], one["links"]) for name, one in passes),
         )
-    if waiting := summary.links.get("notify", 0) + summary.links.get("cut", 0):
-        say(f"{waiting:,} links are doubtful or were cut; see the review table")
+    if summary.to_review:
+        say(f"{summary.to_review:,} pairs wait for a steward; see the review table")
     if summary.key_events:
         say(
             "Keys: "

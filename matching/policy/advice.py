@@ -19,6 +19,7 @@ def advise(settings: Settings) -> Problems:
         if name not in of_passes and name not in of_final:
             yield Problem(("rules", name), "no pass runs it.")
         yield from _on_edits(("rules", name), rule)
+        yield from _on_threshold_order(("rules", name), rule)
         if rule.scoring == "percent":
             yield from _on_percent_rule(("rules", name), rule)
     for name, one in settings.passes.items():
@@ -47,6 +48,17 @@ def _on_edits(path: Path, rule: Rule) -> Problems:
     for number, compare in enumerate(rule.compare):
         if compare.using == "edits" and not compare.levels and "distance" not in compare.given:
             yield Problem((*path, "compare", number), "without a `distance`, `edits` allows none.")
+
+
+def _on_threshold_order(path: Path, rule: Rule) -> Problems:
+    merge_at = min((one.at for one in rule.thresholds if one.action == "merge"), default=None)
+    for number, one in enumerate(rule.thresholds):
+        if one.action == "notify" and merge_at is not None and merge_at < one.at:
+            message = (
+                f"`merge` at {merge_at:g} is under `notify` at {one.at:g}. A pair takes the "
+                f"highest threshold that it reaches, so from {one.at:g} it is reviewed, not merged."
+            )
+            yield Problem((*path, "thresholds", number), message)
 
 
 def _on_percent_rule(path: Path, rule: Rule) -> Problems:

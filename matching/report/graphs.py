@@ -38,14 +38,20 @@ def cluster_graph(
     }
 
 
-def _node(policy: Policy, row: Row) -> dict[str, str]:
+def record_label(policy: Policy, row: Row) -> str:
+    """What people would call a record: its names, or else its first field."""
     fields = {name: one for name, one in policy.settings.fields.items() if not one.of}
-    given = {name: field_value(policy, name, row).given for name in fields}
     naming = [name for name, one in fields.items() if one.type in _NAMES] or list(fields)[:1]
+    return " ".join(filter(None, (field_value(policy, name, row).given for name in naming)))
+
+
+def _node(policy: Policy, row: Row) -> dict[str, str]:
+    fields = [name for name, one in policy.settings.fields.items() if not one.of]
+    given = [field_value(policy, name, row).given for name in fields]
     record_id = split_record_key(row[RECORD])[1]
     return {
-        "label": " ".join(filter(None, map(given.get, naming))) or record_id,
-        "title": " · ".join(filter(None, [record_id, *given.values()])),
+        "label": record_label(policy, row) or record_id,
+        "title": " · ".join(filter(None, [record_id, *given])),
     }
 
 

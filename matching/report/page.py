@@ -15,6 +15,8 @@ from matching.profiling.profiles import Profile, percent_of
 from matching.store.summary import RunSummary
 
 STATIC = Path(__file__).with_name("static")
+# In a chart of scores: reached `notify`, but is decided, or in one cluster by other links.
+SETTLED = "settled"
 
 _SCRIPTS = ("vendor/d3.min.js", "vendor/plot.min.js", "charts.js", "report.js")
 _LICENCES = ("vendor/LICENSE.d3.txt", "vendor/LICENSE.plot.txt")

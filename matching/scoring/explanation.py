@@ -1,6 +1,6 @@
 """Why two records match, or do not. No Spark: the caller brings the records and their links."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -161,7 +161,11 @@ def link_of(row: Row) -> Link:
 
 
 def describe_reason(reason: str) -> str:
-    named = {"decision": "a steward's decision", "profile": "profile clustering"}
+    named = {
+        "decision": "a steward's decision",
+        "profile": "profile clustering",
+        "average": "clustering by average",
+    }
     return named.get(reason, f"the guard {reason}")
 
 
@@ -183,12 +187,6 @@ def mark_differences(value: str | None, other: str | None) -> list[tuple[str, bo
     pieces = [(value[edit.src_start : edit.src_end], edit.tag != "equal") for edit in edits]
     pieces = [piece for piece in pieces if piece[0]]
     return pieces if sum(differs for _, differs in pieces) <= _MOST_MARKS else [(value, True)]
-
-
-def mark_columns(rows: Sequence[Sequence[str | None]]) -> list[list[list[tuple[str, bool]]]]:
-    """Each cell against the first in its column that is filled."""
-    firsts = [next(filter(None, column), None) for column in zip(*rows, strict=True)]
-    return [list(map(mark_differences, row, firsts)) for row in rows]
 
 
 def field_value(policy: Policy, name: str, row: Row) -> Value:

@@ -9,7 +9,9 @@ from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.nights.stage.job import Job
 from matching.nights.stage.surviving import Outcome
 from matching.policy.advice import absent_sources
+from matching.scoring.rules import CUT, NOTIFY
 from matching.store import statistics, tables
+from matching.store.outputs import VIEWS, Request
 from matching.store.runs import Run
 from matching.store.summary import RunSummary
 from matching.windows.stage.window_counts import name_windows
@@ -70,11 +72,17 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         passes=passes,
         rules=links[0]["rules"],
         links=links[0]["actions"],
+        to_review=_review_count(job, outcome) if {NOTIFY, CUT} & {*links[0]["actions"]} else 0,
         key_events=events.get("match_key", {}),
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],
         **records,
     )
+
+
+def _review_count(job: Job, outcome: Outcome) -> int:
+    after = tables.Snapshot(outcome.tables.get, job.policy, job.arrival.run_id)
+    return VIEWS["review"](Request(after, job.hold, job.decided, columns=[])).count()
 
 
 def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:

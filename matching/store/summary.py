@@ -45,6 +45,8 @@ class RunSummary:
     warnings: list[str] = field(default_factory=list)
     # Pass, key and size. Keys are made of record values, so these are never stored or serialized.
     oversized_windows: list[tuple[str, str, int]] = field(default_factory=list, repr=False)
+    # The length of the review queue as the run left it; None where the run did not count it.
+    to_review: int | None = None
 
     def without_work(self) -> "RunSummary":
         """The same store, after a run that scored nothing."""

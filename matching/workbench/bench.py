@@ -7,20 +7,29 @@ from pathlib import Path
 
 from flask import current_app
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from matching.columns import RECORD
 from matching.engines.failures import plain_failures
 from matching.engines.scratch import Scratch
+from matching.engines.sql import find_column
 from matching.errors import MatchlakeError
+from matching.fields.stage import plan_for
 from matching.lookup.stage.rows import collect
 from matching.lookup.stage.shapes import as_texts
 from matching.nights.stage.index import Arrival, Stored, first_index, next_index
+from matching.policy.document import Problem
 from matching.policy.loading import Policy, load_policy
+from matching.sources import intake
 from matching.sources.inputs import Inputs, read_inputs
 from matching.sources.intake import Input
+from matching.sources.mapping import as_they_came, mapped
 from matching.store.delta import DeltaTables
 from matching.store.running import current_policy, ship_functions
+from matching.workbench.background_run import BackgroundRun
 from matching.workbench.draft import Draft
 from matching.workbench.live_store import MOST_RECORDS_COPIED, LiveStore, OpenRun
+from matching.workbench.messages import OutdatedError
 from matching.workbench.tuning import Sample
 from matching.workbench.tuning_sample import tuning_sample
 
@@ -35,10 +44,11 @@ class Bench:
     ) -> None:
         self.draft, self.steward = draft, steward
         self._store, self._inputs = store, inputs
-        spark = store.tables.spark if store else inputs[0].frame.sparkSession
-        self._scratch = Scratch(spark, store.tables if store else None)
+        self._spark = store.tables.spark if store else inputs[0].frame.sparkSession
+        self._scratch = Scratch(self._spark, store.tables if store else None)
+        self.applying = BackgroundRun()
         self._size, self._seed = SAMPLE_SIZE, 0
-        self._sample: Sample | None = None
+        self._preparations: list[Sample] = []
         self._sampled_since: int | None = None
 
     def __enter__(self) -> "Bench":
@@ -67,21 +77,74 @@ class Bench:
             return opened
         raise MatchlakeError(f"There is no finished run in the store {self.location}.")
 
+    def shown_run(self, run_id: int) -> OpenRun:
+        """The latest run, if it is the one from which a page asks to write."""
+        self.store.latest.look_again()
+        opened = self.open_run()
+        if opened.run.run_id != run_id:
+            raise OutdatedError(
+                f"The page showed run {run_id}, but run {opened.run.run_id} has finished since. "
+                "Nothing was stored. Look again before you decide."
+            )
+        return opened
+
+    def shown_draft(self, revision: str) -> Draft:
+        """The draft, if it is as the page that asks shows it."""
+        if revision != self.draft.revision:
+            raise OutdatedError("The draft was changed in another tab, so this was not done.")
+        return self.draft
+
+    def check_columns(self, policy: Policy) -> None:
+        """Refuses a policy that a run on these records would refuse for a column or for SQL."""
+        if self._inputs:
+            plan_for(policy, mapped(policy, intake.combine(policy, self._inputs)))
+            return
+        snapshot = self.open_run().browser.snapshot
+        records = mapped(policy, as_they_came(snapshot.records))
+        plan_for(policy, records)
+        known = snapshot.policy.settings.record
+        for key in ("id", "source"):
+            name = getattr(policy.settings.record, key)
+            if name not in (None, getattr(known, key)) and not find_column(records, name):
+                raise policy.refuse(
+                    [Problem(("record", key), f'the input has no column "{name}".')]
+                )
+
     def sample(self) -> Sample:
-        """Kept until it is reloaded, or until `erase` may have removed one of its records."""
-        if self._sample is None or self._sampled_since != self._history_from():
+        """The sample as prepared for the draft, if it has been; else as it was prepared last.
+
+        It is kept until it is reloaded, or until `erase` may have removed one of its records.
+        """
+        if not self._preparations or self._sampled_since != self._history_from():
             return self.reload_sample()
-        return self._sample
+        return self._fitting(self.draft.policy) or self._preparations[-1]
+
+    @plain_failures
+    def sample_for(self, policy: Policy) -> Sample:
+        """The sample's records as another policy prepares them, so that the two can be compared."""
+        sample = self.sample()
+        if fitting := self._fitting(policy):
+            return fitting
+        records, population = self._prepared(policy)
+        keys = self._spark.createDataFrame(sample.records.select([RECORD]).to_pandas())
+        same = Sample(
+            policy, collect(as_texts(records.join(F.broadcast(keys), RECORD))), population
+        )
+        self._preparations = [same, sample]
+        return same
 
     @plain_failures
     def reload_sample(self, size: int | None = None, fresh: bool = False) -> Sample:
         policy, since = self.draft.policy, self._history_from()
-        self._size, self._seed = size or self._size, self._seed + fresh
+        size, seed = size or self._size, self._seed + fresh
         records, population = self._prepared(policy)
-        drawn = tuning_sample(records, len(policy.settings.passes), self._size, self._seed)
-        self._sample = Sample(policy, collect(as_texts(drawn)), population)
-        self._sampled_since = since
-        return self._sample
+        drawn = tuning_sample(records, len(policy.settings.passes), size, seed)
+        self._preparations = [Sample(policy, collect(as_texts(drawn)), population)]
+        self._size, self._seed, self._sampled_since = size, seed, since
+        return self._preparations[0]
+
+    def _fitting(self, policy: Policy) -> Sample | None:
+        return next((one for one in self._preparations if one.fits(policy)), None)
 
     def _history_from(self) -> int | None:
         return None if self._inputs else self.open_run().run.state.history_from

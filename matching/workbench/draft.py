@@ -1,8 +1,11 @@
-"""The policy being tuned: its text, valid or not, its earlier versions, and its file."""
+"""The policy being tuned: its text, valid or not, the history of its edits, and its file."""
 
+import codecs
 import os
 import shutil
+from dataclasses import dataclass
 from functools import reduce
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +16,64 @@ from matching.policy.loading import Policy, parse_policy
 from matching.policy.resources import read_text
 from matching.workbench.editing import copy_section, data_of, edit_text
 
-_VERSIONS_KEPT = 200
+_STEPS_KEPT = 500
+
+
+@dataclass(frozen=True)
+class _DraftStep:
+    """The text after one edit. Where it has problems, `policy` is the last one that had none."""
+
+    text: str
+    policy: Policy
+    problems: list[str]
 
 
 class Draft:
-    """`text` is whatever was last typed; `policy` is the last text that was valid."""
+    """Every change of the text is one step of a history, which `undo` and `redo` walk."""
 
     def __init__(self, policy: Policy, file: Path | None) -> None:
         self.file = file
-        self.problems: list[str] = []
-        self._versions = [policy]
-        self.text = self._saved = policy.text
+        self._saved = policy.text
+        self._done = [_DraftStep(policy.text, policy, [])]
+        self._undone: list[_DraftStep] = []
         self.take(policy)
+        del self._done[:-1]
+
+    @property
+    def text(self) -> str:
+        return self._done[-1].text
 
     @property
     def policy(self) -> Policy:
-        return self._versions[-1]
+        """The last version that was valid."""
+        return self._done[-1].policy
+
+    @property
+    def problems(self) -> list[str]:
+        return self._done[-1].problems
+
+    @property
+    def revision(self) -> str:
+        """Names the text, so that a page can say which one it shows."""
+        return sha256(self.text.encode()).hexdigest()[:16]
+
+    @property
+    def previous(self) -> Policy | None:
+        """The valid policy before the last edit that changed more than comments and layout."""
+        earlier = (step.policy for step in reversed(self._done))
+        return next((one for one in earlier if one.settings != self.policy.settings), None)
 
     @property
     def is_saved(self) -> bool:
         return self.text == self._saved
+
+    @property
+    def can_undo(self) -> bool:
+        return len(self._done) > 1
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
 
     @property
     def data(self) -> Any:
@@ -46,14 +87,13 @@ class Draft:
         self.replace(reduce(_with_override, policy.overrides, policy.text))
 
     def replace(self, text: str) -> None:
-        self.text = text
+        if text == self.text:
+            return
         try:
-            policy = self._parse(text)
+            step = _DraftStep(text, self._parse(text), [])
         except PolicyError as error:
-            self.problems = str(error).splitlines()
-        else:
-            self.problems = []
-            self._versions = [*self._versions[-_VERSIONS_KEPT:], policy]
+            step = _DraftStep(text, self.policy, str(error).splitlines())
+        self._done, self._undone = [*self._done[-_STEPS_KEPT:], step], []
 
     def edit(self, changes: list[tuple[PolicyPath, Any]]) -> None:
         text = self.text
@@ -61,35 +101,22 @@ class Draft:
             text = edit_text(text, path, value)
         self.replace(text)
 
-    def previous(self, rule: str | None) -> Policy | None:
-        """The valid policy with one rule, or everything, as it was before its last change."""
-        now = self.policy
-        for earlier in reversed(self._versions):
-            if rule is None and earlier.settings != now.settings:
-                return earlier
-            if rule in earlier.settings.rules and rule in now.settings.rules:
-                if earlier.settings.rules[rule] == now.settings.rules[rule]:
-                    continue
-                rules = now.settings.rules | {rule: earlier.settings.rules[rule]}
-                if now.settings.model_copy(update={"rules": rules}) == earlier.settings:
-                    return earlier
-                try:
-                    return self._parse(copy_section(earlier.text, now.text, ("rules", rule)))
-                except PolicyError:
-                    return None  # It names a field that has gone since.
-        return None
-
-    def restore(self, rule: str | None) -> None:
-        """Goes back to the last valid version if the text is invalid, else to the one before."""
-        if self.problems and rule in self.policy.settings.rules:
-            self.replace(copy_section(self.policy.text, self.text, ("rules", rule)))
-        elif self.problems:
-            self.replace(self.policy.text)
-        elif earlier := self.previous(rule):
-            path = ("rules", rule or "")
-            self.replace(copy_section(earlier.text, self.text, path) if rule else earlier.text)
-        else:
+    def undo(self) -> None:
+        if not self.can_undo:
             raise MatchlakeError("There is no earlier version to restore.")
+        self._undone.append(self._done.pop())
+
+    def redo(self) -> None:
+        if not self.can_redo:
+            raise MatchlakeError("There is no edit to make again.")
+        self._done.append(self._undone.pop())
+
+    def revert_rule(self, rule: str) -> None:
+        """Puts one rule back as it was last saved, and leaves the edits of other rules."""
+        try:
+            self.replace(copy_section(self._saved, self.text, ("rules", rule)))
+        except (LookupError, TypeError):
+            raise MatchlakeError(f'The saved policy has no rule "{rule}" to go back to.') from None
 
     def checked(self) -> Policy:
         if self.problems:
@@ -145,12 +172,14 @@ def _with_data(text: str, path: PolicyPath, before: Any, after: Any) -> str:
 
 
 def _write_whole(file: Path, text: str) -> None:
-    """Keeps the file's line ends and permissions; a failed write leaves it as it was."""
+    """Keeps the file's line ends, byte-order mark and permissions; a failed write leaves it be."""
     existed = file.exists()
-    newline = "\r\n" if existed and b"\r\n" in file.read_bytes() else "\n"
+    before = file.read_bytes() if existed else b""
+    newline = "\r\n" if b"\r\n" in before else "\n"
+    encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
     scratch = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        scratch.write_text(text, encoding="utf-8", newline=newline)
+        scratch.write_text(text, encoding=encoding, newline=newline)
         if existed:
             shutil.copymode(file, scratch)
         scratch.replace(file)

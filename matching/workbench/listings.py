@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from matching.scoring.rules import CUT, MERGE, NEAR
+from matching.report.page import SETTLED
+from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
 from matching.workbench.tuning import Outcome
 
-# A record and its score; the first of a group is its pivot.
-Member = tuple[str, float | None]
+
+class Member(NamedTuple):
+    """A record, and the link that puts it in its group. The first of a group has none."""
+
+    record: str
+    score: float | None = None
+    linked_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,17 +36,29 @@ class Listing:
 
 
 def clusters(outcome: Outcome, least: float) -> Listing:
-    pivots = outcome.pivots[outcome.sizes > 1]
-    scores = outcome.best_scores.reindex(pivots.index)
-    scores = scores[(scores >= least) & (pivots != pivots.index)]
-    by_pivot = scores.groupby(pivots)
-    order = by_pivot.min().sort_values(kind="stable").index
+    """Ordered by the weakest link that each cluster cannot do without."""
+    needed = outcome.needed
+    shown = needed[needed["score"] >= least]
+    order = shown.groupby("pivot")["margin"].min().sort_values(kind="stable").index
 
     def group(position: int) -> Group:
-        own = by_pivot.get_group(order[position]).sort_values(kind="stable")
-        return Group([(order[position], None), *own.items()])
+        pivot = order[position]
+        members = _outwards(pivot, needed[needed["pivot"] == pivot])
+        return Group([Member(pivot), *(one for one in members if (one.score or 0) >= least)])
 
     return Listing(len(order), group)
+
+
+def _outwards(pivot: str, tree: pd.DataFrame) -> list[Member]:
+    """Each other record with its link on the way to the pivot, the weakest first."""
+    onward: dict[str, list[tuple[float, Member]]] = {}
+    for left, right, score, margin in tree[["left", "right", "score", "margin"]].to_numpy():
+        onward.setdefault(left, []).append((margin, Member(right, score, left)))
+        onward.setdefault(right, []).append((margin, Member(left, score, right)))
+    found = list(onward[pivot])
+    for _, member in found:
+        found += [one for one in onward[member.record] if one[1].record != member.linked_to]
+    return [member for _, member in sorted(found)]
 
 
 def overlapping(outcome: Outcome, least: float) -> Listing:
@@ -56,7 +75,12 @@ def overlapping(outcome: Outcome, least: float) -> Listing:
         if not any(own.keys() <= partners[other].keys() for other in linked_from.get(pivot, []))
     ]
     pivots.sort(key=lambda pivot: (min(partners[pivot].values()), pivot))
-    return Listing(len(pivots), lambda n: Group([(pivots[n], None), *partners[pivots[n]].items()]))
+
+    def group(position: int) -> Group:
+        pivot = pivots[position]
+        return Group([Member(pivot), *(Member(*one, pivot) for one in partners[pivot].items())])
+
+    return Listing(len(pivots), group)
 
 
 def undecided(outcome: Outcome, least: float) -> Listing:
@@ -67,7 +91,7 @@ def undecided(outcome: Outcome, least: float) -> Listing:
     def group(position: int) -> Group:
         link = links.iloc[position]
         titles = {NEAR: "near miss", CUT: f"cut: {link['reason']}"}
-        members: list[Member] = [(link["left"], None), (link["right"], link["score"])]
+        members = [Member(link["left"]), Member(link["right"], link["score"], link["left"])]
         return Group(members, link["action"], titles.get(link["action"], link["action"]))
 
     return Listing(len(links), group)
@@ -75,7 +99,7 @@ def undecided(outcome: Outcome, least: float) -> Listing:
 
 def unmatched(outcome: Outcome) -> Listing:
     loners = outcome.pivots.index[outcome.sizes == 1]
-    return Listing(len(loners), lambda position: Group([(loners[position], None)]))
+    return Listing(len(loners), lambda position: Group([Member(loners[position])]))
 
 
 def changes(outcome: Outcome, previous: Outcome | None, least: float) -> Listing:
@@ -93,7 +117,8 @@ def changes(outcome: Outcome, previous: Outcome | None, least: float) -> Listing
         kind, title = (
             ("gained", "now merges") if link["action"] == MERGE else ("lost", "no longer merges")
         )
-        return Group([(link["left"], None), (link["right"], score)], kind, title + was)
+        members = [Member(link["left"]), Member(link["right"], score, link["left"])]
+        return Group(members, kind, title + was)
 
     return Listing(len(both), group)
 
@@ -101,5 +126,7 @@ def changes(outcome: Outcome, previous: Outcome | None, least: float) -> Listing
 def score_counts(outcome: Outcome, rule: str) -> list[dict[str, object]]:
     """How many of a rule's pairs have each score, to a tenth of a point, and each action."""
     links = outcome.links[outcome.links["rule"] == rule]
-    counts = links.assign(score=np.floor(links["score"] * 10 + 1e-6) / 10)
+    action = links["action"].replace({NOTIFY: SETTLED})
+    action[links.index.isin(outcome.to_review.index)] = NOTIFY
+    counts = links.assign(score=np.floor(links["score"] * 10 + 1e-6) / 10, action=action)
     return counts.groupby(["score", "action"]).size().reset_index(name="count").to_dict("records")

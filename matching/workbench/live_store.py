@@ -1,4 +1,4 @@
-"""A store as the workbench sees it: its latest run and its decisions, read again as they change."""
+"""A store as the workbench sees it: its latest run, decisions and policies, kept up to date."""
 
 import logging
 import os
@@ -15,9 +15,10 @@ from matching.clusters.decisions import Decision
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
 from matching.store.delta import DeltaTables
+from matching.store.policies import read_policies
 from matching.store.publishing import snapshot_of
 from matching.store.running import ship_functions
-from matching.store.runs import DECISIONS, RUNS, Run, latest_run
+from matching.store.runs import DECISIONS, POLICIES, RUNS, Run, latest_run
 from matching.store.tables import keyed_pairs
 
 T = TypeVar("T")
@@ -55,6 +56,10 @@ class LiveStore:
         self.may_warm = Event()
         self.latest = _Watched(tables, RUNS, self._open_latest)
         self.decisions = _Watched(tables, DECISIONS, self._read_decisions)
+        self.policies = _Watched(tables, POLICIES, lambda: read_policies(tables))
+
+    def history(self) -> list[Decision]:
+        return [one.decision for one in self.decisions()]
 
     def close(self) -> None:
         self._open = None
@@ -114,9 +119,11 @@ class _Watched(Generic[T]):
                 self._kept = stamp, self._read()
             return self._kept[1]
 
-    def forget(self) -> None:
-        with self._lock:
-            self._kept = None
+    def look_again(self) -> None:
+        """Makes the next call see every commit, also where the store is not a local folder."""
+        if not self._log:
+            with self._lock:
+                self._kept = None
 
     def _stamp(self) -> object:
         if not self._log:

@@ -9,9 +9,11 @@ from matching.api.store import Store
 from matching.columns import RECORD, split_record_key
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
 from matching.report.graphs import cluster_graph
-from matching.scoring.explanation import Row, mark_columns
+from matching.scoring.explanation import Row
 from matching.workbench.bench import bench
-from matching.workbench.messages import page, pair_json
+from matching.workbench.differences import column_values, marked_rows, pair_json
+from matching.workbench.live_store import OpenRun
+from matching.workbench.messages import asked_count
 
 routes = Blueprint("look", __name__)
 
@@ -24,10 +26,12 @@ _ORIGINS_NAMED = 3
 
 @routes.get("/store")
 def describe_store() -> dict[str, Any]:
+    applying = bench().applying.status  # First: once it is over, its run must be the one below.
     opened = bench().latest()
     return {
         "location": bench().location,
         "steward": bench().steward,
+        "applying": applying,
         "run": opened
         and {
             "id": opened.run.run_id,
@@ -50,10 +54,8 @@ def report() -> Response:
 @routes.get("/search")
 def search() -> dict[str, Any]:
     browser, text = bench().open_run().browser, request.args.get("q", "").strip()
-    paging = _RECORDS_A_PAGE + 1, page() * _RECORDS_A_PAGE
+    paging = _RECORDS_A_PAGE + 1, asked_count("page") * _RECORDS_A_PAGE
     found = browser.search(text, *paging) if text else browser.pivots(*paging)
-    named = browser.with_id(text, _RECORDS_A_PAGE) if text else []
-    others = [row for row in found[:_RECORDS_A_PAGE] if row not in named]
     return {
         "columns": browser.columns,
         "more": len(found) > _RECORDS_A_PAGE,
@@ -63,7 +65,7 @@ def search() -> dict[str, Any]:
                 "size": row[CLUSTER_SIZE],
                 "values": [row[name] for name in browser.columns],
             }
-            for row in (others if page() else named + others)
+            for row in found[:_RECORDS_A_PAGE]
         ],
     }
 
@@ -71,15 +73,15 @@ def search() -> dict[str, Any]:
 @routes.get("/cluster")
 def cluster() -> dict[str, Any]:
     """Every page of a cluster starts with its pivot."""
-    browser, asked = bench().open_run().browser, _asked_record()
+    opened = bench().open_run()
+    browser, policy, asked = opened.browser, opened.browser.snapshot.policy, _asked_record(opened)
     pivot = browser.records([asked[PIVOT]]).to_pylist()[0]
-    rows = [
-        pivot,
-        *browser.members(asked[MATCH_KEY], _MEMBERS_A_PAGE, 1 + page() * _MEMBERS_A_PAGE),
-    ]
-    marked = mark_columns([[row[name] for name in browser.columns] for row in rows])
+    skip = 1 + asked_count("page") * _MEMBERS_A_PAGE
+    rows = [pivot, *browser.members(asked[MATCH_KEY], _MEMBERS_A_PAGE, skip)]
+    marked = marked_rows([column_values(policy, browser.columns, row) for row in rows])
     links = browser.links([row[RECORD] for row in rows], _LINKS_FETCHED)
     return {
+        "run": opened.run.run_id,
         "key": asked[MATCH_KEY],
         "size": asked[CLUSTER_SIZE],
         "pageSize": _MEMBERS_A_PAGE,
@@ -89,12 +91,13 @@ def cluster() -> dict[str, Any]:
             for row, cells in zip(rows, marked, strict=True)
         ],
         "links": [asdict(link) for link in links[:_LINKS_LISTED]],
-        "graph": cluster_graph(browser.snapshot.policy, rows, links),
+        "graph": cluster_graph(policy, rows, links),
     }
 
 
 @routes.get("/golden")
 def golden() -> list[dict[str, Any]]:
+    opened = bench().open_run()
     return [
         {
             "column": one.column,
@@ -103,15 +106,16 @@ def golden() -> list[dict[str, Any]]:
             "records": list(map(split_record_key, one.records[:_ORIGINS_NAMED])),
             "count": len(one.records),
         }
-        for one in bench().open_run().browser.golden(_asked_record()[MATCH_KEY])
+        for one in opened.browser.golden(_asked_record(opened)[MATCH_KEY])
     ]
 
 
 @routes.get("/pair")
 def pair() -> dict[str, Any]:
-    browser = bench().open_run().browser
-    return pair_json(browser.explain(request.args["left"], request.args["right"]))
+    opened = bench().open_run()
+    found = opened.browser.explain(request.args["left"], request.args["right"])
+    return pair_json(found) | {"run": opened.run.run_id}
 
 
-def _asked_record() -> Row:
-    return bench().open_run().browser.records([request.args["record"]]).to_pylist()[0]
+def _asked_record(opened: OpenRun) -> Row:
+    return opened.browser.records([request.args["record"]]).to_pylist()[0]

@@ -1,4 +1,4 @@
-"""What the pages send, checked, and the form in which a pair goes back to them."""
+"""What the pages send, checked."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -6,7 +6,6 @@ from flask import request
 from pydantic import BaseModel, Field, ValidationError
 
 from matching.errors import MatchlakeError
-from matching.scoring.explanation import Explanation, mark_differences
 
 LARGEST_SAMPLE = 50_000
 
@@ -14,27 +13,37 @@ Message = TypeVar("Message", bound=BaseModel)
 RecordName = tuple[str, str]
 
 
+class OutdatedError(MatchlakeError):
+    """The page that asked shows a draft or a run that is no longer the present one."""
+
+
 class Change(BaseModel):
     path: Annotated[tuple[str | int, ...], Field(min_length=1)]
     value: str | list[Any] | dict[str, Any] | None
 
 
-class Edit(BaseModel):
+class OfDraft(BaseModel):
+    """A request that is meant for the draft as its page shows it."""
+
     revision: str
+
+
+class Edit(OfDraft):
     changes: list[Change]
 
 
-class Text(BaseModel):
-    revision: str
+class Text(OfDraft):
     text: str
 
 
-class Restore(BaseModel):
-    rule: str | None = None
+class Revert(OfDraft):
+    rule: str
 
 
-class Version(BaseModel):
-    version: int
+class Version(OfDraft):
+    """With no version, the policy of the latest run."""
+
+    version: int | None
 
 
 class Reload(BaseModel):
@@ -42,16 +51,29 @@ class Reload(BaseModel):
     fresh: bool = False
 
 
-class Decide(BaseModel):
+class OfRun(BaseModel):
+    """A request that is meant for the run that its page shows."""
+
+    run: int
+
+
+class Decide(OfRun):
     action: Literal["merge", "reject"]
     left: RecordName
     right: RecordName
     why: str = ""
 
 
-class Split(BaseModel):
+class Split(OfRun):
     records: Annotated[list[RecordName], Field(min_length=1)]
     why: str = ""
+
+
+class Apply(OfRun):
+    """The latest decision and published policy that the page knows of."""
+
+    decision: int
+    version: int | None
 
 
 class Undo(BaseModel):
@@ -67,15 +89,6 @@ def sent(kind: type[Message]) -> Message:
         raise MatchlakeError(f"{place}: {error['msg']}.") from None
 
 
-def page() -> int:
-    return min(max(request.args.get("page", 0, int), 0), 10**6)
-
-
-def pair_json(explanation: Explanation) -> dict[str, Any]:
-    found = explanation.as_dict()
-    for field in found["fields"] + found["others"]:
-        left, right = field["left"], field["right"]
-        same = left["standard"] == right["standard"]
-        for own, other in ((left, right), (right, left)):
-            own["pieces"] = mark_differences(own["given"], None if same else other["given"])
-    return found
+def asked_count(name: str) -> int:
+    """A whole number in the address, such as a page's; 0 if there is none."""
+    return min(max(request.args.get(name, 0, int), 0), 10**6)

@@ -1,7 +1,11 @@
 """The web application, and who may use it: this machine, with the token, from its own pages."""
 
+import base64
+import hashlib
+import re
 import secrets
 import socket
+from pathlib import Path
 from threading import Lock
 
 from flask import Flask, Response, abort, g, redirect, request, send_from_directory
@@ -11,14 +15,24 @@ from werkzeug.wrappers import Response as BaseResponse
 
 from matching.errors import MatchlakeError
 from matching.report.page import STATIC
-from matching.workbench import look_api, review_api, tune_api
+from matching.workbench import decisions_api, draft_api, look_api, trial_api
 from matching.workbench.bench import Bench
+from matching.workbench.messages import OutdatedError
 
 LOOPBACK = "127.0.0.1"
+
+
+def _import_map_digest() -> str:
+    """The page's one inline script tells the browser where the bundled libraries are."""
+    page = (Path(__file__).with_name("static") / "index.html").read_text(encoding="utf-8")
+    (import_map,) = re.findall(r'<script type="importmap">(.*?)</script>', page, re.DOTALL)
+    return base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+
 
 _HEADERS = {
     # The chart library styles its drawings inline.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+    f"script-src 'self' 'sha256-{_import_map_digest()}'; "
     "frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -53,12 +67,12 @@ def create_app(bench: Bench, token: str) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(lambda: _admit(token))
     app.after_request(_protect)
-    # A user's mistake is an answer for the page to show; a browser would log any 4xx as a fault.
-    app.register_error_handler(MatchlakeError, lambda error: {"error": str(error)})
+    app.register_error_handler(MatchlakeError, _mistake)
     app.register_error_handler(HTTPException, _refusal)
-    for requests in (tune_api, look_api, review_api):
+    for requests in (draft_api, trial_api, look_api, decisions_api):
         app.register_blueprint(requests.routes, url_prefix="/api")
-    _one_at_a_time(app, tune_api.routes.name)
+    _one_at_a_time(app, draft_api.routes.name, trial_api.routes.name)
+    _one_at_a_time(app, decisions_api.routes.name)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     app.add_url_rule(
         "/shared/<path:name>", "shared", lambda name: send_from_directory(STATIC, name)
@@ -95,20 +109,27 @@ def _protect(response: Response) -> Response:
     return response
 
 
+def _mistake(error: MatchlakeError) -> dict[str, object]:
+    """An answer for the page to show. A browser would log any 4xx as a fault of its own."""
+    return {"error": str(error), "outdated": isinstance(error, OutdatedError)}
+
+
 def _refusal(error: HTTPException) -> tuple[dict[str, str | None], int]:
     failed = "The workbench failed; its terminal has the details. Your draft is kept."
     return {"error": failed if error.code == 500 else error.description}, error.code or 500
 
 
-def _one_at_a_time(app: Flask, blueprint: str) -> None:
-    """The draft and the sample are shared by every request to Tune."""
+def _one_at_a_time(app: Flask, *blueprints: str) -> None:
+    """Nothing may change between a request's check of what its page shows and its write."""
     lock = Lock()
 
     @app.before_request
     def acquire() -> None:
-        g.locked = request.blueprint == blueprint and lock.acquire()
+        if request.blueprint in blueprints:
+            lock.acquire()
+            g.lock = lock
 
     @app.teardown_request
     def release(_: BaseException | None) -> None:
-        if g.pop("locked", False):
-            lock.release()
+        if held := g.pop("lock", None):
+            held.release()

@@ -11,6 +11,7 @@ from matching.errors import MatchlakeError
 from matching.evaluation.trial import link_prepared, match_prepared
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching
+from matching.report.contributions import margins, spanning_links
 from matching.scoring.explanation import Explanation, explain_pair, link_of
 from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY, Rule, Threshold
 
@@ -21,11 +22,15 @@ _OUTCOMES_KEPT = 8
 
 @dataclass(frozen=True)
 class Outcome:
-    """`links` has the columns of a trial's, near misses included; `pivots` is by record key."""
+    """`links` has the columns of a trial's, near misses included; `pivots` is by record key.
+
+    `pairs` has the number that each pass scored.
+    """
 
     links: pd.DataFrame
     pivots: pd.Series
-    pairs: int
+    pairs: dict[str, int]
+    rules: tuple[Rule, ...]
 
     @cached_property
     def merges(self) -> pd.DataFrame:
@@ -43,10 +48,20 @@ class Outcome:
         return self.pivots.map(self.pivots.value_counts())
 
     @cached_property
-    def best_scores(self) -> pd.Series:
-        """The score of each matched record's best link."""
-        ends = self.merges.melt("score", ["left", "right"], value_name="record")
-        return ends.groupby("record")["score"].max()
+    def needed(self) -> pd.DataFrame:
+        """The strongest links that hold the clusters together, with their `margin` and `pivot`."""
+        links = self.merges
+        margin = margins(self.rules, links["rule"].to_numpy(), links["score"].to_numpy(float))
+        links = links.assign(margin=margin, pivot=links["left"].map(self.pivots))
+        if links.empty:
+            return links
+        return links.iloc[
+            spanning_links(links["left"].to_numpy(), links["right"].to_numpy(), margin)
+        ]
+
+    @cached_property
+    def to_review(self) -> pd.DataFrame:
+        return self.apart[self.apart["action"].isin([NOTIFY, CUT])]
 
     @property
     def figures(self) -> dict[str, float | None]:
@@ -59,8 +74,8 @@ class Outcome:
             "mean": round(float(sizes.mean()), 2) if len(sizes) else None,
             "least": int(sizes.min()) if len(sizes) else None,
             "greatest": int(sizes.max()) if len(sizes) else None,
-            "review": int(self.apart["action"].isin([NOTIFY, CUT]).sum()),
-            "pairs": self.pairs,
+            "review": len(self.to_review),
+            "pairs": sum(self.pairs.values()),
         }
 
 
@@ -112,7 +127,7 @@ class Sample:
         links = trial.links
         if twice and len(near := link_prepared(wider, self.records)[0]):
             links = pd.concat([links, near]).drop_duplicates(["left", "right"], ignore_index=True)
-        return Outcome(links, trial.pivots, sum(trial.pairs.values()))
+        return Outcome(links, trial.pivots, trial.pairs, matching.linking.rules)
 
 
 def can_reuse(prepared_by: Policy, columns: list[str], policy: Policy) -> bool:
@@ -126,7 +141,8 @@ def can_reuse(prepared_by: Policy, columns: list[str], policy: Policy) -> bool:
 
 def _mapping(policy: Policy) -> object:
     settings = policy.settings
-    return settings.record, settings.fields, [one.window for one in settings.passes.values()]
+    windows = [one.window for one in settings.passes.values()]
+    return settings.record, settings.sources, settings.fields, windows
 
 
 def _alone(matching: Matching, rule: str) -> Matching:

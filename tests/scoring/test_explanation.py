@@ -5,7 +5,7 @@ from matching.columns import record_key
 from matching.demo.customers import generate_customers
 from matching.evaluation.trial import prepare_records
 from matching.policy.loading import parse_policy
-from matching.scoring.explanation import mark_columns, mark_differences
+from matching.scoring.explanation import mark_differences
 from matching.workbench import listings
 from matching.workbench.tuning import Sample
 
@@ -142,14 +142,6 @@ def test_a_link_cut_by_a_guard_names_the_guard():
 def test_columns_that_no_field_reads_are_shown_apart():
     (born,) = explain("a", "b", POLICY.replace(", born: date", "")).others
     assert (born.field, born.right.given) == ("born", "never")
-
-
-def test_a_column_is_marked_against_its_first_filled_cell():
-    assert mark_columns([[None], ["123"], ["124"]]) == [
-        [[]],
-        [[("123", False)]],
-        [[("12", False), ("4", True)]],
-    ]
 
 
 def test_every_link_is_explained_by_its_own_rule_and_points_that_add_up():

@@ -11,7 +11,7 @@ from matching.workbench.bench import open_bench
 from matching.workbench.server import listen
 from tests.workbench.people import POLICY, people
 
-PATIENCE = 120_000
+PATIENCE = 30_000
 
 
 @pytest.fixture(scope="package")
@@ -43,6 +43,14 @@ def warm_bench(store):
     with open_bench(store.spark, store.location) as bench:
         bench.open_run().warmed.wait()
         yield bench
+
+
+@pytest.fixture
+def own_bench(own_store):
+    with open_bench(own_store.spark, own_store.location, steward="ann") as bench:
+        bench.open_run().warmed.wait()
+        yield bench
+        bench.open_run().warmed.wait()
 
 
 @pytest.fixture
@@ -90,12 +98,15 @@ def page(browser, serve):
             faults.append(route.request.url)
             route.abort()
 
+    def listen_to(message):
+        # ERR_FAILED is how the browser logs a request that the test itself makes fail.
+        if message.type == "error" and "ERR_FAILED" not in message.text:
+            faults.append(message.text)
+
     with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.set_default_timeout(PATIENCE)
         context.route("**/*", admit)
-        context.on(
-            "console", lambda message: message.type == "error" and faults.append(message.text)
-        )
+        context.on("console", listen_to)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         opened = context.new_page()
         yield opened

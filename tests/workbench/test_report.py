@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -75,6 +76,8 @@ def test_the_findings_add_up(second_night, links):
     assert found.largest[0]["size"] == found.run.largest_cluster
     counted = sum(one["count"] for rule in found.scores for one in rule["counts"])
     assert counted == sum(found.run.links.values()) >= len(links)
+    bars = [one for rule in found.scores for one in rule["counts"] if one["action"] == "notify"]
+    assert sum(one["count"] for one in bars) == found.review == found.run.to_review
     assert {one.field: one.new for one in found.profile.fields if one.new} == {"first_name": 1}
     assert len(found.weakest) == 6
     for cluster in found.weakest:
@@ -90,6 +93,28 @@ def test_the_report_draws_offline_and_keeps_values_as_text(page, second_night, t
     expect(page.locator(".graph circle title", has_text=SCRIPT)).to_have_count(len(HOSTILE_IDS))
     expect(page.locator("td.common", has_text="hyperlink")).to_be_visible()
     assert page.locator("main img, main script").count() == 0
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_label_of_a_graph_overprints_and_no_bar_crosses_a_threshold(page, second_night, width):
+    def boxes(holder, selector):
+        measure = "all => all.map(one => one.getBoundingClientRect().toJSON())"
+        return holder.locator(selector).evaluate_all(measure)
+
+    def overlap(one, other, sides=(("left", "right"), ("top", "bottom"))):
+        return all(min(one[b], other[b]) - max(one[a], other[a]) > 0.5 for a, b in sides)
+
+    page.set_viewport_size({"width": width, "height": 900})
+    page.set_content(render(second_night).html)
+    expect(page.locator("[data-chart] svg")).to_have_count(2 + 3 + 6 + 2)
+    labels = boxes(page, ".graph text")
+    assert len(labels) > 30
+    assert not any(overlap(*two) for two in combinations(labels, 2))
+    chart = page.locator("[data-chart=scores]").first
+    thresholds = [one["left"] for one in boxes(chart, "[stroke-dasharray] line")]
+    assert len(thresholds) == 2
+    for bar in boxes(chart, "rect"):
+        assert not any(bar["left"] + 1 < line < bar["right"] - 1 for line in thresholds)
 
 
 def test_the_report_shows_in_a_notebooks_cell(page, second_night):

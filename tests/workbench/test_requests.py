@@ -2,12 +2,14 @@
 
 import socket
 
+import networkx as nx
 import pytest
 
 from matching.columns import RECORD, record_key
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
+from matching.workbench import listings
 from matching.workbench.server import create_app, listen
 from matching.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
@@ -79,8 +81,8 @@ def test_the_queue_is_the_review_table_less_what_is_decided(client, store, warm_
     pairs = list(zip(waiting["left_id"].map(key), waiting["right_id"].map(key), strict=True))
     assert client.get("/api/review").json["total"] == len(pairs) > 5
     decided = {pairs[0], pairs[2], (pairs[1][0], key("not queued"))}
-    total, found = warm_bench.open_run().browser.waiting(decided, 2, 1)
-    assert (total, [(one["left"], one["right"]) for one in found]) == (len(pairs) - 2, pairs[3:5])
+    total, found = warm_bench.open_run().browser.waiting(decided, 2)
+    assert (total, [(one["left"], one["right"]) for one in found]) == (len(pairs) - 2, pairs[1:4:2])
 
 
 def test_paging_meets_every_record_once(client):
@@ -112,6 +114,30 @@ def test_a_sample_keeps_clusters_whole_and_changes_with_its_seed(store):
     assert (drawn["size"] != drawn["max"]).sum() <= 1 < drawn["size"].max()
 
 
+def test_clusters_are_listed_by_the_weakest_link_that_they_need(warm_bench):
+    outcome = warm_bench.sample().outcome(warm_bench.draft.policy, "person")
+    links = nx.from_pandas_edgelist(outcome.merges, "left", "right", "score")
+    tree = nx.maximum_spanning_tree(links, "score")
+    clusters = map(tree.subgraph, nx.connected_components(tree))
+    weakest = sorted(min(score for *_, score in one.edges(data="score")) for one in clusters)
+    listing = listings.clusters(outcome, 0)
+    assert [listing.group(n).members[1].score for n in range(listing.count)] == weakest
+
+
+def test_the_charts_and_the_summary_count_the_queue(client, store):
+    trial = client.get("/api/trial").json
+    counts = [one for rule in trial["scores"] for one in rule["counts"]]
+    to_review = sum(one["count"] for one in counts if one["action"] == "notify")
+    assert to_review == store.runs()[0].to_review == store.table("review").count()
+    assert to_review < store.runs()[0].links["notify"]
+
+
+def test_a_small_sample_leaves_larger_ones_on_offer(client, warm_bench):
+    client.post("/api/sample", json={"size": 100})
+    assert client.get("/api/trial").json["sizes"] == [100, 408]
+    warm_bench.reload_sample(408)
+
+
 def names(*positions):
     return [["default", HOSTILE_IDS[position]] for position in positions]
 
@@ -130,9 +156,14 @@ def names(*positions):
         ("undo", {"decision": 7}, "no standing decision 7"),
         ("sample", {"size": 10**9}, "size: Input should be less than"),
         ("draft/text", {"revision": "old", "text": ""}, "changed in another tab"),
+        ("draft/publish", {"revision": "old"}, "changed in another tab"),
+        ("draft/undo", {}, "no earlier version"),
+        ("split", {"run": 0, "records": names(0)}, "run 1 has finished since"),
+        ("apply", {"decision": 4, "version": None}, "Someone has decided or published since"),
         ("draft/version", {"version": 3}, "no published version 3"),
         ("draft/save", {}, "came from the store"),
     ],
 )
 def test_a_request_that_cannot_be_met_gets_its_reason(client, path, body, message):
-    assert message in client.post(f"/api/{path}", json=body).json["error"]
+    shown = {"run": 1, "revision": client.get("/api/draft").json["revision"]}
+    assert message in client.post(f"/api/{path}", json=shown | body).json["error"]

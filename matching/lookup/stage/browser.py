@@ -1,7 +1,7 @@
 """Looking things up in one run: records, clusters, golden records, the queue, and any pair."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,12 +13,13 @@ from matching.columns import PREFIX, RECORD
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
 from matching.errors import MatchlakeError
 from matching.lookup.stage import shapes
-from matching.lookup.stage.rows import AnyOf, Containing, Lookup
-from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID, WORDS
+from matching.lookup.stage.rows import AnyOf, Lookup
+from matching.lookup.stage.search import text_conditions
+from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
 from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.scoring.rules import MERGE
 from matching.store.record_names import show_record
-from matching.store.tables import GOLDEN_RECORDS, Snapshot
+from matching.store.tables import GOLDEN_RECORDS, REDIRECTS, Snapshot
 
 # A chain is sought among this many of a cluster's links, and origins among this many records.
 MOST_ROWS = 50_000
@@ -40,8 +41,9 @@ class Browser:
 
     def lookups(self) -> Iterator[Lookup]:
         """The most needed first."""
-        for name in ("_records", "_links", "_queue", "_golden", "_origins"):
-            yield getattr(self, name)
+        for name in ("_records", "_links", "_queue", "_redirects", "_golden", "_origins"):
+            if lookup := getattr(self, name):
+                yield lookup
 
     @cached_property
     def columns(self) -> list[str]:
@@ -57,15 +59,26 @@ class Browser:
             raise MatchlakeError(f'The store has no record "{show_record(missing[0])}".')
         return found.take(pa.array([positions[key] for key in keys], pa.int64()))
 
+    def known(self, keys: Collection[str]) -> dict[str, Row]:
+        """Those of these records that the run has."""
+        found = (
+            self._records.rows(AnyOf({RECORD: list(keys)}), len(keys)).to_pylist() if keys else []
+        )
+        return {row[RECORD]: row for row in found}
+
     def pivots(self, most: int, skip: int) -> list[Row]:
         """One record for each cluster, the largest first."""
         return self._records.rows(AnyOf({IS_PIVOT: [True]}), most, skip).to_pylist()
 
-    def with_id(self, record_id: str, most: int) -> list[Row]:
-        return self._records.rows(AnyOf({RECORD_ID: [record_id]}), most).to_pylist()
-
     def search(self, text: str, most: int, skip: int) -> list[Row]:
-        return self._records.rows(Containing(WORDS, text.lower().split()), most, skip).to_pylist()
+        """Records that the text names, then whole values, then whole words, then parts of words."""
+        named = AnyOf({RECORD_ID: [text], MATCH_KEY: [text, *self._successors(text)]})
+        found: dict[str, Row] = {}
+        for wanted in (named, *text_conditions(self.snapshot.plan.preparation.fields, text)):
+            if len(found) < skip + most:
+                rows = self._records.rows(wanted, skip + most).to_pylist()
+                found |= {row[RECORD]: row for row in rows}
+        return list(found.values())[skip : skip + most]
 
     def members(self, match_key: str, most: int, skip: int = 0) -> list[Row]:
         """The pivot first."""
@@ -74,6 +87,9 @@ class Browser:
     def links(self, keys: Sequence[str], most: int) -> list[Link]:
         """Those of any of these records, the weakest first."""
         return self._links_where(AnyOf({"left": keys, "right": keys}), most)
+
+    def cluster_links(self, match_keys: Sequence[str]) -> list[Link]:
+        return self._links_where(AnyOf({"match_key": match_keys}), MOST_ROWS)
 
     def golden(self, match_key: str) -> list[GoldenValue]:
         wanted = AnyOf({"match_key": [match_key]})
@@ -89,16 +105,14 @@ class Browser:
             if name != "match_key"
         ]
 
-    def waiting(
-        self, decided: set[tuple[str, str]], most: int, skip: int
-    ) -> tuple[int, list[dict[str, Any]]]:
-        """How many pairs are still to review, and some of them, the highest score first."""
+    def waiting(self, decided: set[tuple[str, str]], most: int) -> tuple[int, list[dict[str, Any]]]:
+        """How many pairs are still to review, and the first of them, the highest score first."""
         lefts = sorted({left for left, _ in decided})
         near = self._queue.rows(AnyOf({"left": lefts}), self._queued).to_pylist() if lefts else []
         done = sum((one["left"], one["right"]) in decided for one in near)
-        first = self._queue.rows(None, done + skip + most).to_pylist()
+        first = self._queue.rows(None, done + most).to_pylist()
         pairs = [one for one in first if (one["left"], one["right"]) not in decided]
-        return self._queued - done, pairs[skip : skip + most]
+        return self._queued - done, pairs[:most]
 
     def explain(self, one: str, other: str) -> Explanation:
         pair = self.records([one, other])
@@ -106,8 +120,14 @@ class Browser:
         theirs = self._links.rows(AnyOf({"left": [min(one, other)]}), MOST_ROWS).to_pylist()
         links = [link_of(row) for row in theirs if row["right"] == max(one, other)]
         if key == other_key and not any(link.action == MERGE for link in links):
-            links += self._links_where(AnyOf({"match_key": [key]}), MOST_ROWS)
+            links += self.cluster_links([key])
         return explain_pair(self.snapshot.policy, self.snapshot.plan, pair, key == other_key, links)
+
+    def _successors(self, retired_key: str) -> list[str]:
+        if self._redirects is None:
+            return []
+        found = self._redirects.rows(AnyOf({"retired_key": [retired_key]}), 1)
+        return found["match_key"].drop_null().to_pylist()
 
     def _links_where(self, wanted: AnyOf, most: int) -> list[Link]:
         return [link_of(row) for row in self._links.rows(wanted, most).to_pylist()]
@@ -129,6 +149,11 @@ class Browser:
     @cached_property
     def _queued(self) -> int:
         return self._queue.count()
+
+    @cached_property
+    def _redirects(self) -> Lookup | None:
+        redirects = self.snapshot.read(REDIRECTS)
+        return None if redirects is None else Lookup(redirects.select("retired_key", "match_key"))
 
     @cached_property
     def _golden(self) -> Lookup:

@@ -35,19 +35,20 @@ class AnyOf:
 
 @dataclass(frozen=True)
 class Containing:
-    """The rows in which a column holds every one of these words."""
+    """The rows in which a column holds every one of these terms, each in any of its spellings."""
 
     column: str
-    words: Sequence[str]
+    terms: Sequence[Sequence[str]]
 
     def in_spark(self) -> Column:
-        return reduce(and_, (F.col(self.column).contains(word) for word in self.words))
+        text = F.col(self.column)
+        return reduce(and_, (reduce(or_, map(text.contains, term)) for term in self.terms))
 
     def in_batch(self, batch: pa.RecordBatch) -> pa.Array:
-        longest, *others = sorted(self.words, key=len, reverse=True)
+        longest, *others = sorted(self.terms, key=lambda term: -min(map(len, term)))
         rows = _holding(batch[self.column], longest)
-        for word in others:
-            rows = rows.take(_holding(batch[self.column].take(rows), word))
+        for term in others:
+            rows = rows.take(_holding(batch[self.column].take(rows), term))
         return rows
 
 
@@ -103,7 +104,7 @@ def _table(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_batches(batches).rename_columns(schema.names).cast(schema)
 
 
-def _holding(texts: pa.Array, word: str) -> pa.Array:
+def _holding(texts: pa.Array, spellings: Sequence[str]) -> pa.Array:
     # Arrow finds a literal several times sooner by its regular expressions than by plain search.
-    literal = "".join(f"\\x{{{ord(letter):x}}}" for letter in word)
-    return pc.indices_nonzero(pc.match_substring_regex(texts, literal))
+    literals = ("".join(f"\\x{{{ord(letter):x}}}" for letter in one) for one in spellings)
+    return pc.indices_nonzero(pc.match_substring_regex(texts, "|".join(literals)))

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import PREFIX, RECORD, value_column
+from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR, value_column
 from matching.engines.sql import (
     MATCH_KEY,
     PIVOT,
@@ -15,6 +15,7 @@ from matching.engines.sql import (
     user_columns,
 )
 from matching.golden.stage.survive import lineage
+from matching.sources.mapping import hidden_columns
 from matching.store import tables
 from matching.store.outputs import VIEWS, Request
 from matching.store.tables import Snapshot
@@ -22,10 +23,13 @@ from matching.store.tables import Snapshot
 RECORD_ID = f"{PREFIX}id"
 IS_PIVOT = f"{PREFIX}is_pivot"
 WORDS = f"{PREFIX}words"
+# Stands before and after each value in `WORDS`, so that a search can ask for a whole value or word.
+VALUE_EDGE = f" {VALUE_SEPARATOR} "
 
 
 def as_texts(frame: DataFrame) -> DataFrame:
-    return frame.select(*_texts(frame), *(one for one in frame.columns if one.startswith(PREFIX)))
+    ours = [name for name in frame.columns if name.startswith(PREFIX)]
+    return frame.select(*_texts(frame), *ours).drop(*hidden_columns(frame))
 
 
 def searchable_records(snapshot: Snapshot) -> DataFrame:
@@ -35,10 +39,10 @@ def searchable_records(snapshot: Snapshot) -> DataFrame:
     name = F.concat_ws(":", source_of(), id_of())
     given = [name, *map(column, user_columns(records)), F.col(MATCH_KEY)]
     words = F.array_distinct(F.array(*map(F.lower, [*given, *standard])))
+    values = F.regexp_replace(F.array_join(words, VALUE_SEPARATOR), VALUE_SEPARATOR, VALUE_EDGE)
+    edged = F.concat(F.lit(VALUE_EDGE), values, F.lit(VALUE_EDGE))
     is_pivot = F.col(RECORD) == F.col(PIVOT)
-    return records.withColumns(
-        {RECORD_ID: id_of(), IS_PIVOT: is_pivot, WORDS: F.array_join(words, " ")}
-    )
+    return records.withColumns({RECORD_ID: id_of(), IS_PIVOT: is_pivot, WORDS: edged})
 
 
 def clustered_links(snapshot: Snapshot) -> DataFrame:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from pyspark.sql import Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from matching.clusters.decisions import decided_pairs
@@ -15,10 +15,10 @@ from matching.errors import MatchlakeError
 from matching.lookup.stage.shapes import as_texts, clustered_links, review_queue
 from matching.profiling.stage.profile import profile_prepared, readable_predecessor
 from matching.report.graphs import cluster_graph
-from matching.report.page import Figures, Findings
+from matching.report.page import SETTLED, Figures, Findings
 from matching.report.stage.contributions import Contributions, contributions
 from matching.scoring.explanation import link_of
-from matching.scoring.rules import MERGE, NEAR
+from matching.scoring.rules import MERGE, NEAR, NOTIFY
 from matching.store.decisions import pairs_frame, read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.figures import summary_of
@@ -42,15 +42,16 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
     previous = next(map(summary_of, read_runs(tables, 1, run.run_id - 1)), None)
     earlier = readable_predecessor(tables, run)
     before = _snapshot_if_usable(tables, earlier)
+    queue = _queue(tables, run, snapshot)
     profile, made, made_before, scores, sizes, largest, review, review_before = together(
         lambda: profile_prepared(snapshot.policy, snapshot.records, tables, earlier),
         lambda: contributions(snapshot),
         lambda: before and contributions(before),
-        lambda: _scores(snapshot),
+        lambda: _scores(snapshot, queue),
         lambda: _sizes(snapshot),
         lambda: _largest(snapshot),
-        lambda: _waiting(tables, run, snapshot),
-        lambda: earlier and before and _waiting(tables, earlier, before),
+        queue.count,
+        lambda: earlier and before and _queue(tables, earlier, before).count(),
     )
     drawn = _drawings(snapshot, [*largest, *made.weakest], values)
     return Findings(
@@ -81,10 +82,10 @@ def _snapshot_if_usable(tables: DeltaTables, run: Run | None) -> Snapshot | None
     return snapshot
 
 
-def _waiting(tables: DeltaTables, run: Run, snapshot: Snapshot) -> int:
-    """The length of the review queue as the run left it."""
+def _queue(tables: DeltaTables, run: Run, snapshot: Snapshot) -> DataFrame:
+    """The review queue as the run left it."""
     seen = [one for one in read_decisions(tables) if one.number <= run.state.decisions_seen]
-    return review_queue(snapshot, pairs_frame(tables, decided_pairs(seen))).count()
+    return review_queue(snapshot, pairs_frame(tables, decided_pairs(seen)))
 
 
 def _by_name(
@@ -105,9 +106,15 @@ def _by_name(
     return found
 
 
-def _scores(snapshot: Snapshot) -> list[Figures]:
+def _scores(snapshot: Snapshot, queue: DataFrame) -> list[Figures]:
+    """What the charts call `notify` is the review queue, whatever its links' actions."""
+    queued = queue.select("left", "right", F.lit(NOTIFY).alias("queued"))
+    links = snapshot.links.join(queued, ["left", "right"], "left")
+    otherwise = F.when(F.col("action") == NOTIFY, SETTLED).otherwise(F.col("action"))
+    action = F.coalesce("queued", otherwise).alias("action")
     tenths = (F.floor(F.col("score") * 10 + 1e-6) / 10).alias("score")
-    counts = snapshot.links.groupBy("rule", tenths, "action").count().where("score IS NOT NULL")
+    scored = links.where("score IS NOT NULL").select("rule", tenths, action)
+    counts = scored.groupBy("rule", "score", "action").count()
     rows = sorted(counts.collect())
     return [
         {

@@ -2,7 +2,7 @@
 "use strict";
 
 const charts = (() => {
-  const NAMES = { merge: "merged", notify: "to review", cut: "cut", near: "near miss" };
+  const NAMES = { merge: "merged", notify: "to review", cut: "cut", near: "near miss", settled: "settled" };
   const colour = (action) => `var(--${Object.hasOwn(NAMES, action) ? action : "other"})`;
   const nameOf = (action) => (Object.hasOwn(NAMES, action) ? NAMES[action] : action);
   const count = d3.format(",");
@@ -21,11 +21,12 @@ const charts = (() => {
     return holder;
   }
 
-  function legend(actions) {
+  function legend(counts) {
     const holder = d3.create("div").attr("class", "legend");
-    const items = holder.selectAll("span").data(actions).join("span");
-    items.append("i").style("background", colour);
-    items.append("span").text(nameOf);
+    const totals = d3.rollups(counts, (same) => d3.sum(same, (one) => one.count), (one) => one.action);
+    const items = holder.selectAll("span").data(totals).join("span");
+    items.append("i").style("background", ([action]) => colour(action));
+    items.append("span").text(([action, total]) => `${count(total)} ${nameOf(action)}`);
     return holder.node();
   }
 
@@ -35,8 +36,12 @@ const charts = (() => {
     const holder = fitted("chart", (width) => {
       const step = Math.max(d3.tickStep(low, Math.max(high, low + 10), width / 16), high - low > 20 ? 1 : 0.1);
       const start = (score) => Math.floor(score / step + 1e-9) * step;
-      const bars = d3.flatRollup(counts, (same) => d3.sum(same, (one) => one.count), (one) => start(one.score), (one) => one.action)
-        .map(([from, action, pairs]) => ({ from, action, pairs }));
+      // A threshold is an edge too, so that no bar crosses one. Scores are counted by tenths.
+      const cuts = thresholds.map((one) => Math.floor(one.at * 10 + 1e-6) / 10);
+      const steps = d3.range(start(low), high + 2 * step, step).filter((edge) => cuts.every((cut) => Math.abs(edge - cut) > step / 3));
+      const edges = d3.sort(new Set([start(low) - step, ...steps, ...cuts, start(high) + 2 * step]));
+      const bars = d3.flatRollup(counts, (same) => d3.sum(same, (one) => one.count), (one) => d3.bisectRight(edges, one.score + 1e-6), (one) => one.action)
+        .map(([edge, action, pairs]) => ({ from: edges[edge - 1], to: edges[edge], action, pairs }));
       const plot = Plot.plot({
         width, height, style, marginTop: 30, marginBottom: 24, marginRight: 12,
         x: { label: null, domain: [start(low) - step, start(high) + 2 * step], ticks: width / 90 },
@@ -44,7 +49,7 @@ const charts = (() => {
         y: { label: null, type: "sqrt", grid: true, ticks: 3, tickFormat: wholeTicks, tickSize: 0 },
         marks: [
           Plot.rectY(bars, {
-            x1: "from", x2: (bar) => bar.from + step, y: "pairs", fill: (bar) => colour(bar.action), insetRight: 1,
+            x1: "from", x2: "to", y: "pairs", fill: (bar) => colour(bar.action), insetRight: 1,
             title: (bar) => `${count(bar.pairs)} ${nameOf(bar.action)}, from ${short(bar.from)}`,
           }),
           Plot.ruleY([0], { stroke: "var(--strong-line)" }),
@@ -55,7 +60,7 @@ const charts = (() => {
           })),
         ],
       });
-      return [plot, legend([...new Set(counts.map((one) => one.action))])];
+      return [plot, legend(counts)];
     });
     holder.style.minHeight = `${height + 18}px`;
     return holder;
@@ -79,6 +84,7 @@ const charts = (() => {
     d3.forceSimulation(nodes)
       .force("link", d3.forceLink(links).distance(60))
       .force("charge", d3.forceManyBody().strength(-260))
+      .force("apart", d3.forceCollide(28))
       .force("x", d3.forceX()).force("y", d3.forceY())
       .stop().tick(200);
     const [dx, dy] = ["x", "y"].map((axis) => d3.deviation(nodes, (node) => node[axis]));
@@ -89,6 +95,32 @@ const charts = (() => {
       for (const node of nodes) node[axis] = size / 2 + (node[axis] - (from + to) / 2) * stretch;
     }
   }
+
+  /** Places texts where they cover neither a record nor each other. One that fits nowhere is left out. */
+  function labeller(nodes, width, height) {
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `600 11px ${getComputedStyle(document.body).fontFamily}`;
+    const taken = nodes.map(({ x, y }) => ({ x, y, across: 16, down: 16 }));
+    const clashes = (box) => taken.some((one) => Math.abs(one.x - box.x) < (one.across + box.across) / 2 && Math.abs(one.y - box.y) < (one.down + box.down) / 2);
+    const inside = ({ x, y, across, down }) => x >= across / 2 && x <= width - across / 2 && y >= down / 2 && y <= height - down / 2;
+    return (text, spotsFor) => {
+      const [across, down] = [ruler.measureText(text).width + 8, 16];
+      const box = spotsFor(across).map(([x, y]) => ({ text, x, y, across, down })).find((one) => inside(one) && !clashes(one));
+      if (box) taken.push(box);
+      return box ? [box] : [];
+    };
+  }
+
+  const along = ({ source, target }) => () => [0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78]
+    .map((share) => [source.x + share * (target.x - source.x), source.y + share * (target.y - source.y)]);
+
+  /** The spots around a record, those that face away from the middle first. */
+  const around = ({ x, y }, width, height) => (across) => {
+    const [aside, outwards] = [x < width / 2 ? -1 : 1, y < height / 2 ? -17 : 17];
+    const shift = Math.max(across / 2 - 10, 0);
+    return [[0, outwards], [aside * shift, outwards], [-aside * shift, outwards], [aside * (across / 2 + 9), 0], [0, -outwards], [aside * shift, -outwards], [-aside * (across / 2 + 9), 0]]
+      .map(([dx, dy]) => [x + dx, y + dy]);
+  };
 
   /** A cluster: `nodes` (label, title) and `links` (source, target, score, action, weakest). */
   function graph(cluster, { height = 220, onLink } = {}) {
@@ -107,17 +139,20 @@ const charts = (() => {
       line(drawn).attr("stroke", "transparent").attr("stroke-width", 12);
       drawn.append("title").text((link) => (link.score === null ? "a steward's merge" : `${link.rule}: ${short(link.score)}`));
       if (onLink) drawn.style("cursor", "pointer").on("click", (_, link) => onLink(link.source.index, link.target.index));
-      svg.append("g").selectAll("text").data(links.filter((link) => link.score !== null && (link.weakest || links.length <= 6)))
-        .join("text").attr("class", "score").attr("text-anchor", "middle").text((link) => short(link.score))
-        .attr("x", (link) => (link.source.x + link.target.x) / 2).attr("y", (link) => (link.source.y + link.target.y) / 2 + 3);
       const dots = svg.append("g").selectAll("g").data(nodes).join("g").attr("transform", (node) => `translate(${node.x},${node.y})`);
       dots.append("circle").attr("r", few ? 7 : 5).attr("stroke", "var(--card)").attr("stroke-width", 2)
         .attr("fill", (node) => (node.index ? "var(--merge)" : "var(--ink)"))
         .append("title").text((node) => node.title);
-      if (few) {
-        dots.append("text").attr("text-anchor", "middle").attr("y", (node) => (node.y < height / 2 ? -11 : 19))
-          .text(({ label }) => (label.length > 19 ? `${label.slice(0, 18)}…` : label));
-      }
+      const place = labeller(nodes, width, height);
+      const scoresOf = (chosen) => chosen.filter((link) => link.score !== null).flatMap((link) => place(short(link.score), along(link)));
+      const weakest = scoresOf(links.filter((link) => link.weakest));
+      const names = nodes.filter((node) => few && node.label)
+        .flatMap((node) => place(node.label.length > 19 ? `${node.label.slice(0, 18)}…` : node.label, around(node, width, height)));
+      const scores = [...weakest, ...scoresOf(links.filter((link) => !link.weakest && links.length <= 6))];
+      svg.append("g").selectAll("rect").data(scores).join("rect").attr("rx", 8)
+        .attr("x", (box) => box.x - box.across / 2).attr("y", (box) => box.y - box.down / 2).attr("width", (box) => box.across).attr("height", (box) => box.down);
+      svg.append("g").attr("text-anchor", "middle").selectAll("text").data([...names, ...scores]).join("text")
+        .classed("score", (box) => scores.includes(box)).attr("x", (box) => box.x).attr("y", (box) => box.y + 4).text((box) => box.text);
       return [svg.node()];
     });
     holder.style.minHeight = `${height}px`;

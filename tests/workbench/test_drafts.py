@@ -97,27 +97,54 @@ def test_an_invalid_edit_is_kept_beside_the_last_valid_policy(draft):
     assert draft.policy.settings.rules["near"].compare[1].weight == 50
 
 
-def test_restoring_a_rule_leaves_later_edits_of_other_rules(draft):
+def test_reverting_a_rule_leaves_the_edits_of_other_rules(draft):
     draft.edit([(AT, "90")])
     draft.edit([(("rules", "same", "thresholds", 0, "at"), "99")])
-    draft.restore("near")
+    draft.revert_rule("near")
     assert draft.text == POLICY.replace("at: 100", "at: 99")
+    with pytest.raises(MatchlakeError, match='no rule "new"'):
+        draft.revert_rule("new")
 
 
-def test_restoring_an_invalid_rule_gives_the_last_valid_one(draft):
-    draft.edit([(AT, "90")])
+def test_undo_and_redo_walk_every_step_valid_or_not(draft):
+    texts = [draft.text]
+    for change in [(AT, "90"), (AT, "many"), (("rules", "same"), None), (AT, "95")]:
+        draft.edit([change])
+        texts.append(draft.text)
+    for text in reversed(texts[:-1]):
+        draft.undo()
+        assert (draft.text, bool(draft.problems)) == (text, "many" in text)
+    assert not draft.can_undo
+    for text in texts[1:]:
+        draft.redo()
+        assert draft.text == text
+    draft.undo()
+    draft.edit([(AT, "99")])
+    assert not draft.can_redo
+
+
+def test_the_previous_version_passes_over_comments_and_mistakes(draft):
+    assert draft.previous is None
     draft.edit([(AT, "many")])
-    draft.restore("near")
-    assert draft.text == POLICY.replace("at: 85", "at: 90")
+    draft.edit([(AT, "90")])
+    draft.replace(f"{draft.text}\n# a note")
+    assert draft.previous.text == POLICY
 
 
-def test_saving_keeps_comments_and_line_ends(tmp_path):
+def test_merging_under_notify_gets_a_warning(draft):
+    draft.edit([((*NEAR, "thresholds", 1), {"at": "90", "action": "notify"})])
+    (warning,) = draft.policy.warnings
+    assert 'rule "near": `merge` at 85 is under `notify` at 90' in warning
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_saving_keeps_comments_line_ends_and_a_byte_order_mark(tmp_path, encoding):
     file = tmp_path / "policy.yaml"
-    file.write_bytes(POLICY.replace("\n", "\r\n").encode())
+    file.write_bytes(POLICY.replace("\n", "\r\n").encode(encoding))
     draft = Draft(load_policy(file), file)
     draft.edit([(AT, "90")])
     draft.save()
-    assert file.read_bytes() == POLICY.replace("85", "90").replace("\n", "\r\n").encode()
+    assert file.read_bytes() == POLICY.replace("85", "90").replace("\n", "\r\n").encode(encoding)
 
 
 def test_a_file_changed_on_disk_is_not_overwritten_and_the_draft_survives_reading_it(draft):
@@ -129,7 +156,7 @@ def test_a_file_changed_on_disk_is_not_overwritten_and_the_draft_survives_readin
     assert draft.file.read_text() == theirs
     draft.read_file()
     assert draft.text == theirs
-    draft.restore(None)
+    draft.undo()
     assert draft.text == POLICY.replace("at: 85", "at: 90")
 
 

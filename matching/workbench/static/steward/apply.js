@@ -1,0 +1,45 @@
+// Apply now: a run of the store, started from the page.
+import { html } from "../common/html.js";
+import { failed, toast, warn } from "../common/notices.js";
+import { useShared } from "../common/shared.js";
+import { liveStore, refreshStore, write } from "../common/store.js";
+
+/** `next` is what the list beside the button was read with; the server refuses if that has changed. */
+export function ApplyButton({ waiting, next }) {
+  const { store, writing } = useShared(liveStore);
+  return html`
+    ${next.version && html`<span class="small soft">A run also applies version ${next.version} of the policy.</span>`}
+    <button class="primary" disabled=${writing > 0 || store.applying.stage || !(waiting || next.version)} onClick=${() => apply(next)}>Apply now</button>`;
+}
+
+async function apply(next) {
+  try {
+    const applying = await write("apply", next);
+    liveStore.update({ store: { ...liveStore.store, applying } });
+    refreshStore();
+  } catch (error) {
+    failed("No run was started.")(error);
+  }
+}
+
+export function ApplyProgress() {
+  const { stage, stages } = useShared(liveStore).store.applying;
+  const reached = stages?.indexOf(stage);
+  return stage && html`
+    <ol class="progress" role="progressbar" aria-label="The run" aria-valuemax=${stages.length} aria-valuenow=${reached} aria-valuetext=${stage}>
+      ${stages.map((name, position) => html`<li class=${position < reached ? "past" : position === reached ? "present" : ""}>${name}</li>`)}
+    </ol>`;
+}
+
+// The end of a run is told on whichever page is open by then.
+let wasRunning = false;
+liveStore.listen(() => {
+  const { stage, error, run, warnings } = liveStore.store?.applying ?? {};
+  const ended = wasRunning && !stage;
+  wasRunning = Boolean(stage);
+  if (ended && error) failed("The run did not finish.")({ message: error });
+  if (ended && run) {
+    toast(`Run ${run} is published.`);
+    warnings.forEach((warning) => warn(warning));
+  }
+});

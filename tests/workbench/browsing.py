@@ -1,0 +1,60 @@
+"""What a person does in a browser, and what a network does to them."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name).first.click()
+
+
+def enter(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def figure(page, name):
+    return page.locator(f"[data-figure={name}] .value > span").first
+
+
+def alert(page, text):
+    expect(page.get_by_role("alert").filter(has_text=text).first).to_be_visible()
+
+
+def idle(page):
+    expect(page.locator(".busy, [aria-busy=true], [inert]")).to_have_count(0)
+
+
+def pair_on_screen(page, other_than=None):
+    names = page.locator(".values th .record")
+    if other_than:
+        expect(names).not_to_have_text(other_than)
+    expect(names).to_have_count(2)
+    return names.all_inner_texts()
+
+
+def second_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab
+
+
+@contextmanager
+def slow(page, path):
+    """These requests reach the server only when the block ends."""
+    held = []
+    page.route(
+        f"**/api/{path}", lambda route: route.continue_() if held is None else held.append(route)
+    )
+    yield
+    waiting, held = held, None
+    for route in waiting:
+        route.continue_()
+
+
+@contextmanager
+def failing(page, path):
+    page.route(f"**/api/{path}", lambda route: route.abort())
+    yield
+    page.unroute(f"**/api/{path}")

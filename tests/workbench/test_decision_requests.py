@@ -1,0 +1,90 @@
+"""Decisions and published policies, as the server stores and lists them."""
+
+import pandas as pd
+
+import matching
+from matching.workbench.bench import open_bench
+from matching.workbench.server import create_app
+from tests.workbench.people import HOSTILE_IDS
+
+POLICY = """\
+version: 1
+record: {id: id}
+fields: {name: full_name, phone: phone}
+rules:
+  same: {compare: [{field: phone, weight: 100}], thresholds: [{at: 100, action: merge}]}
+passes:
+  phone: {window: [phone]}
+"""
+CALLERS = pd.DataFrame(
+    {
+        "id": ["a", "b", "c"],
+        "name": ["Ann Lee", "Bo Diaz", "Annie Lee"],
+        "phone": ["608-653-5530", "414-996-1107", "(608) 653-5530"],
+    }
+)
+
+
+class Requests:
+    def __init__(self, bench):
+        self._client = create_app(bench, "secret").test_client()
+        self._client.get("/?token=secret")
+
+    def get(self, path, **values):
+        return self._client.get(f"/api/{path}", query_string=values).json
+
+    def post(self, path, **body):
+        return self._client.post(f"/api/{path}", json=body).json
+
+    def decide(self, action, left, right, **more):
+        ends = {"left": ["default", left], "right": ["default", right]}
+        return self.post("decide", run=1, action=action, **ends, **more)
+
+
+def test_a_decision_that_parts_a_sure_cluster_gets_a_warning(spark, tmp_path):
+    matching.run(matching.parse_policy(POLICY), CALLERS, tmp_path / "store", spark=spark)
+    with open_bench(spark, str(tmp_path / "store")) as bench:
+        bench.open_run().warmed.wait()
+        server = Requests(bench)
+        assert server.decide("merge", "a", "b") == {"decision": 1, "warning": None}
+        warning = server.decide("reject", "b", "c")["warning"]
+        assert "parts Ann Lee (a) from Annie Lee (c)" in warning
+
+
+def test_the_first_of_many_decisions_is_found_by_name_and_by_number(own_bench, own_store, links):
+    first = links.query("action == 'notify'").iloc[0]
+    own_store.reject(first.left_id, first.right_id, by="bo", why="twins")
+    others = pd.DataFrame({"left_id": links["left_id"].unique()[-40:], "right_id": "C"})
+    others = others[~others["left_id"].isin(HOSTILE_IDS)].assign(right_id=HOSTILE_IDS[0])
+    own_store.decide_from("reject", others)
+    server = Requests(own_bench)
+    (oldest,) = server.get("decisions", page=1)["decisions"][-1:]
+    assert (oldest["id"], oldest["by"], oldest["state"]) == (1, "bo", "pending")
+    name = oldest["sides"][0][0]["name"]
+    for words in ("#1", f"{name.upper()} twins"):
+        assert server.get("decisions", q=words)["decisions"] == [oldest]
+
+
+def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path):
+    jvm.sql(f"CREATE SCHEMA bench LOCATION '{tmp_path / 'bench'}'")
+    try:
+        matching.run(matching.parse_policy(POLICY), CALLERS, "catalog:bench", spark=jvm)
+        with open_bench(jvm, "catalog:bench", steward="ann") as bench:
+            bench.open_run().warmed.wait()
+            server = Requests(bench)
+            revision = server.get("draft")["revision"]
+            draft = server.post("draft/text", revision=revision, text=f"{POLICY}max_window: 99\n")
+            assert server.post("draft/publish", revision=draft["revision"])["version"] == 1
+            versions = [(one["version"], one["used"]) for one in server.get("versions")]
+            assert versions == [(1, False), (None, True)]
+
+            assert server.get("decisions")["total"] == 0
+            assert server.decide("merge", "a", "b", why="one person")["decision"] == 1
+            assert server.post("undo", decision=1) == {"decision": 2}
+            listed = server.get("decisions")
+            assert [(one["why"], one["state"]) for one in listed["decisions"]] == [
+                ("one person", "undone")
+            ]
+            assert listed["next"] == {"run": 1, "decision": 2, "version": 1}
+    finally:
+        jvm.sql("DROP SCHEMA bench CASCADE")

@@ -1,0 +1,80 @@
+"""Finding a record as people would type it, and showing its differences."""
+
+import pandas as pd
+import pytest
+
+import matching
+from matching.columns import RECORD, split_record_key
+from matching.engines.sql import MATCH_KEY
+from matching.lookup.stage.browser import Browser
+from matching.workbench.differences import column_values, marked_rows
+from tests.stores import snapshot_in
+
+POLICY = """\
+version: 1
+record: {id: id}
+fields: {first: given_name, last: surname, phone: phone, born: date}
+rules:
+  same: {compare: [{field: phone, weight: 100}], thresholds: [{at: 100, action: merge}]}
+passes:
+  phone: {window: [phone]}
+"""
+PEOPLE = pd.DataFrame(
+    [
+        ("k1", "Kathleen", "Ames", "414-996-1107", None),
+        ("k2", "Kathleen", "Ames", "414-996-1107", None),
+        ("lee", "Ann", "Lee", "(608) 653-5530", "1 Jun 1943"),
+        ("ob", "Pat", "O'Brien", "212-899-8413", "1943-06-01"),
+        ("z", "Zoë", "Lee Park", "307-434-8268", None),
+    ],
+    columns=["id", "first", "last", "phone", "born"],
+)
+
+
+@pytest.fixture(scope="module")
+def searched(spark, tmp_path_factory):
+    """A store in which a merge has retired a key."""
+    location = tmp_path_factory.mktemp("search") / "store"
+    matching.run(matching.parse_policy(POLICY), PEOPLE, location, spark=spark)
+    store = matching.open_store(location, spark)
+    store.merge("ob", "z")
+    matching.run(None, None, location, spark=spark)
+    browser = Browser(snapshot_in(store))
+    for lookup in browser.lookups():
+        lookup.copy_to_disk()
+    return store, browser
+
+
+def ids(rows):
+    return [split_record_key(row[RECORD])[1] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("608-653-5530", ["lee"]),
+        ("+1 608 653 5530", ["lee"]),
+        ("O\N{RIGHT SINGLE QUOTATION MARK}Brien", ["ob"]),
+        ("Lee, Ann", ["lee"]),
+        ("Lee", ["lee", "z", "k1", "k2"]),
+        ("zoe", ["z"]),
+        ("1 June 1943", ["ob", "lee"]),
+        ("nobody7", []),
+    ],
+)
+def test_a_query_is_standardized_as_records_are_and_exact_hits_lead(searched, text, expected):
+    assert ids(searched[1].search(text, 9, 0)) == expected
+
+
+def test_a_retired_key_finds_its_successors_records(searched):
+    store, browser = searched
+    (redirect,) = store.table("redirects").collect()
+    found = browser.search(redirect["retired_key"], 9, 0)
+    assert (ids(found), found[0][MATCH_KEY]) == (["ob", "z"], redirect["match_key"])
+
+
+def test_two_spellings_of_one_value_are_not_marked(searched):
+    browser = searched[1]
+    rows = browser.search("1943-06-01", 9, 0)
+    values = [column_values(browser.snapshot.policy, ["born", "first"], row) for row in rows]
+    assert marked_rows(values)[1] == [[("1 Jun 1943", False)], [("Ann", True)]]

@@ -1,0 +1,188 @@
+"""Review, Look and Decisions in Chromium: what is stored is what the steward saw."""
+
+import pytest
+from playwright.sync_api import expect
+
+import matching
+from tests.workbench.browsing import (
+    alert,
+    click,
+    enter,
+    failing,
+    idle,
+    pair_on_screen,
+    second_tab,
+    slow,
+)
+from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, SCRIPT
+
+
+@pytest.fixture
+def steward(page, serve, own_bench):
+    page.goto(f"{serve(own_bench)}#review")
+    return page
+
+
+def decided(bench):
+    return [one.action for one in bench.store.history()]
+
+
+def open_hostile_cluster(page):
+    click(page, "Look", "link")
+    enter(page, "Search", HOSTILE_IDS[0])
+    expect(page.get_by_role("heading", name="Records with")).to_be_visible()
+    page.locator("tr.action").first.click()
+
+
+def split_off(page, *records):
+    for record in records:
+        page.get_by_label(f"Select {record}").check()
+    click(page, "Split off")
+
+
+def test_review_split_and_apply_now(steward, own_bench, own_store):
+    skipped = pair_on_screen(steward)
+    steward.keyboard.press("s")
+    merged = pair_on_screen(steward, skipped)
+    enter(steward, "Why", SCRIPT)
+    steward.keyboard.press("m")
+    rejected = pair_on_screen(steward, merged)
+    steward.keyboard.press("m")
+    pair_on_screen(steward, rejected)
+    steward.keyboard.press("u")
+    expect(steward.locator(".values th .record")).to_have_text(rejected)
+    steward.keyboard.press("r")
+    expect(steward.locator(".log .tag")).to_have_text(["reject", "merge", "merge"])
+
+    open_hostile_cluster(steward)
+    with slow(steward, "split"):
+        split_off(steward, *HOSTILE_IDS[-2:])
+        expect(steward.get_by_label(f"Select {HOSTILE_IDS[1]}")).to_be_disabled()
+    expect(steward.get_by_role("status")).to_contain_text("2 records will be apart")
+    steward.reload()
+    expect(steward.locator(".pending .entry")).to_contain_text("from the next run")
+    split_off(steward, *HOSTILE_IDS[-2:])
+    alert(steward, "Decision 5 already says so")
+
+    click(steward, "Apply now")
+    expect(steward.get_by_role("progressbar")).to_be_visible()
+    expect(steward.get_by_role("heading", name="Cluster of 6 records")).to_be_visible()
+    keys = dict(own_store.table("match_keys").select("record_id", "match_key").collect())
+    assert keys[merged[0]] == keys[merged[1]]
+    assert keys[rejected[0]] != keys[rejected[1]]
+    assert keys[HOSTILE_IDS[0]] != keys[HOSTILE_IDS[-1]] == keys[HOSTILE_IDS[-2]]
+
+    click(steward, "Decisions", "link")
+    states = ["in effect", "in effect", "undone", "in effect"]
+    expect(steward.locator(".entry .state")).to_have_text(states)
+    enter(steward, "Search", f"ann {merged[0]} harmed")
+    expect(steward.locator(".entry q")).to_have_text([SCRIPT])
+    click(steward, "Undo decision 1")
+    expect(steward.locator(".entry .state")).to_contain_text("in effect until the next run")
+
+
+def test_a_page_that_is_left_takes_no_keys_and_keeps_its_place(steward, own_bench):
+    first = pair_on_screen(steward)
+    steward.keyboard.press("s")
+    second = pair_on_screen(steward, first)
+    with slow(steward, "decide"):
+        steward.keyboard.press("r")
+        third = pair_on_screen(steward, second)
+        for name in ("Look", "Review", "Look"):
+            click(steward, name, "link")
+    expect(steward.locator("tr.action").first).to_be_visible()
+    idle(steward)
+    steward.keyboard.type("Smith")
+    steward.go_back()
+    assert pair_on_screen(steward) == third
+    expect(steward.locator(".remaining")).to_contain_text("1 skipped")
+    idle(steward)
+    assert decided(own_bench) == ["reject"]
+
+
+def test_failures_and_refusals_are_shown_and_the_page_stays_true(steward, own_bench):
+    other = second_tab(steward)
+    first = pair_on_screen(steward)
+    assert pair_on_screen(other) == first
+    with failing(steward, "decide"):
+        enter(steward, "Why", "one household")
+        steward.keyboard.press("m")
+        alert(steward, f"{first[0]} and {first[1]} was not stored")
+    pair_on_screen(steward, first)
+    steward.keyboard.press("s")
+    expect(steward.locator(".values th .record")).to_have_text(first)
+    expect(steward.get_by_label("Why")).to_have_value("one household")
+    steward.keyboard.press("m")
+    expect(steward.locator(".log q")).to_have_text("one household")
+    after = pair_on_screen(steward, first)
+    with failing(steward, "undo"):
+        steward.keyboard.press("u")
+        alert(steward, "was not undone")
+    assert pair_on_screen(steward) == after
+
+    with slow(other, "decide"):
+        other.keyboard.press("r")
+        click(other, "Look", "link")
+    alert(other, "contradicts decision 1")
+    assert decided(own_bench) == ["merge"]
+
+
+def test_a_page_that_a_newer_run_has_outdated_stores_nothing(steward, own_bench, own_store):
+    open_hostile_cluster(steward)
+    expect(steward.get_by_role("heading", name="Cluster of 8 records")).to_be_visible()
+    idle(steward)
+    own_store.unmerge(HOSTILE_IDS[-1])
+    matching.run(None, None, own_store.location, spark=own_store.spark)
+    split_off(steward, HOSTILE_IDS[1])
+    alert(steward, "run 2 has finished since")
+    expect(steward.get_by_role("heading", name="Cluster of 7 records")).to_be_visible()
+    assert max(one.number for one in own_bench.store.history()) == 1
+
+
+def test_any_two_records_can_be_compared_and_a_failed_read_tried_again(page, serve, warm_bench):
+    page.goto(f"{serve(warm_bench)}#look")
+    page.get_by_label("Select C").first.check()
+    with failing(page, "search?*"):
+        enter(page, "Search", HOSTILE_IDS[0])
+        alert(page, "does not answer")
+    click(page, "Try again")
+    expect(page.locator("tr.action")).to_have_count(1)
+    page.get_by_label(f"Select {HOSTILE_IDS[0]}").check()
+    click(page, "Compare two")
+    expect(page.get_by_role("dialog")).to_contain_text("In different clusters")
+
+
+def test_no_page_is_wider_than_a_phone(page, serve, warm_bench):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(serve(warm_bench))
+    for link in page.get_by_role("navigation").get_by_role("link").all():
+        link.click()
+        expect(link).to_have_attribute("aria-current", "page")
+        idle(page)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_what_a_record_holds_stays_text(page, serve, warm_bench):
+    page.goto(serve(warm_bench))
+    click(page, "contact", "tab")
+    enter(page, "Least score", "100")
+    row = page.locator("tr.action", has_text=HOSTILE_IDS[1])
+    while not page.locator(".trial > [aria-busy=false]").inner_text().count(HOSTILE_IDS[1]):
+        click(page, "Next")
+    row.click()
+    expect(page.get_by_role("dialog")).to_contain_text(SCRIPT)
+    click(page, "Close")
+
+    click(page, "Look", "link")
+    enter(page, "Search", f"{FORMULA} </SCRIPT>")
+    expect(page.locator("tr.action")).to_have_count(len(HOSTILE_IDS))
+    page.locator("tr.action").last.click()
+    golden = page.locator("section", has_text="Golden record")
+    expect(golden.locator("tr", has_text="first_non_empty")).to_contain_text(
+        f"{FORMULA}first_non_empty{HOSTILE_IDS[0]}"
+    )
+    expect(golden).to_contain_text(ODD_COLUMN)
+    expect(page.locator(".graph circle title").first).to_contain_text(SCRIPT)
+    page.locator("tr.action").nth(1).click()
+    expect(page.get_by_role("dialog")).to_contain_text(FORMULA)
+    assert page.locator("main img, main script, dialog img, dialog script").count() == 0
