@@ -80,6 +80,8 @@ def _start() -> SparkSession:
     )
     # Not by the builder, which would make this the active session of the caller's own code.
     session = ConnectSession(channel)
+    # Both are for networks, and would cost every query a few more calls.
+    session.client.disable_reattachable_execute().set_retry_policies([])
     setattr(session, EMBEDDED_MARK, True)
     session.conf.set("spark.sql.session.timeZone", "UTC")
     if not _accept_no_other_client(port):

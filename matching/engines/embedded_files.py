@@ -11,7 +11,9 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 _PREFIX = "matchlake-held-"
 _PLAIN_PATH = re.compile(r"[\w./\\:=-]*", re.ASCII)
@@ -27,11 +29,18 @@ def hold_in_files(frame: DataFrame) -> DataFrame:
     """Computes a frame once. Its files go when no frame reads them any more."""
     folder = tempfile.mkdtemp(dir=_private_folder())
     frame.write.options(**_QUICK_PARQUET).parquet(f"{folder}/", mode="append")
-    reader = frame.sparkSession.read
-    # Sail writes no file for a frame with no rows.
-    held = (reader if os.listdir(folder) else reader.schema(frame.schema)).parquet(f"{folder}/")
+    if not os.listdir(folder):  # Sail writes no file for a frame with no rows.
+        os.rmdir(folder)
+        return no_rows(frame.sparkSession, frame.schema)
+    held = frame.sparkSession.read.parquet(f"{folder}/")
     weakref.finalize(held._plan, shutil.rmtree, folder, ignore_errors=True)
     return held
+
+
+def no_rows(spark: SparkSession, schema: T.StructType) -> DataFrame:
+    return spark.range(0).select(
+        *(F.lit(None).cast(one.dataType).alias(one.name) for one in schema)
+    )
 
 
 def plain_path(path: str) -> str:

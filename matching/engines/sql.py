@@ -7,6 +7,7 @@ from pyspark.sql import types as T
 
 from matching.columns import PREFIX, RECORD, RECORD_SEPARATOR
 from matching.engines.arrow_calls import SPELLED_ALIKE, call_on_arrays
+from matching.engines.kinds import is_embedded
 from matching.fields.value_text import to_text
 from matching.policy.golden import quoted, same_name
 from matching.policy.mapping import WHITE_SPACE
@@ -47,6 +48,10 @@ def type_of(frame: DataFrame, value: Column) -> T.DataType:
 
 def why_unusable(frame: DataFrame, expression: str) -> str | None:
     """The engine's reason, if a user's SQL does not give one value for each of these rows."""
+    if is_embedded(frame.sparkSession):
+        from matching.engines.tested_sql import require_tested_sql  # Its parser is slow to load.
+
+        require_tested_sql(expression, frame.schema)
     try:
         # A filter admits no aggregate, window or generator, none of which is of one record.
         _ = frame.where(F.expr(expression).isNull()).schema

@@ -1,12 +1,10 @@
-"""A policy tried on records in memory, by the pipeline's own kernels and with no JVM.
+"""A policy tried on records in memory, by the pipeline's own kernels and with no engine.
 
-It serves samples: tuning and evaluating. It gives the pipeline's clusters, but it
-keeps every link among very many identical records, where the pipeline keeps a star.
+It serves samples: learning, tuning and evaluating. It gives a first run's links and clusters.
 """
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +20,7 @@ from matching.policy.plan import Matching, Plan
 from matching.scoring.frequencies import count_frequency
 from matching.scoring.in_windows import LINKS, WindowScorer
 from matching.scoring.strongest import named_links, strongest_links
+from matching.windows.layout import lay_out_in_memory
 
 
 @dataclass(frozen=True)
@@ -80,51 +79,24 @@ def match_prepared(matching: Matching, prepared: pa.Table) -> Trial:
 def link_prepared(matching: Matching, prepared: pa.Table) -> tuple[pd.DataFrame, dict[str, int]]:
     """Each pair's strongest link, and the pairs that each pass scored."""
     linking = matching.linking
-    rows, irregular = _lay_out(matching, prepared)
-    scorer = WindowScorer(linking, rows, irregular) if rows.num_rows else None
-    found = pa.Table.from_batches(list(scorer.links()) if scorer else [], LINKS)
-    best = named_links(linking, matching.pass_names, strongest_links(linking, found))
-    scored = scorer.scored.tolist() if scorer else [0] * len(matching.pass_names)
-    return best.drop_columns(["scored_action", "reason"]).to_pandas(), dict(
-        zip(matching.pass_names, scored, strict=True)
+    laid_out = lay_out_in_memory(matching, prepared)
+    found, scored = laid_out.crowd_links.to_batches(), [0] * len(matching.pass_names)
+    if len(laid_out.rows):
+        scorer = WindowScorer(linking, laid_out.rows, laid_out.irregular)
+        found += scorer.links()
+        scored = scorer.scored.tolist()
+    best = strongest_links(linking, pa.Table.from_batches(found, LINKS))
+    named = named_links(linking, matching.pass_names, best).drop_columns(
+        ["scored_action", "reason"]
     )
+    ordered = named.sort_by([("left", "ascending"), ("right", "ascending")])
+    return ordered.to_pandas(), dict(zip(matching.pass_names, scored, strict=True))
 
 
 _NAMED_LINKS = pa.schema(
     [(name, pa.string()) for name in ("left", "right", "rule", "action")]
     + [("score", pa.float64())]
 )
-
-
-def _lay_out(matching: Matching, prepared: pa.Table) -> tuple[pa.Table, np.ndarray]:
-    linking = matching.linking
-    order = [(name, "ascending") for name in (*linking.value_columns, names.RECORD)]
-    records = prepared.select([names.RECORD, *linking.columns])
-    ranks = np.argsort(pc.sort_indices(records, order).to_numpy())
-    placed, first = [], 0
-    for position, limit in enumerate(matching.max_windows):
-        keys = prepared[names.window_column(position)].combine_chunks()
-        several = pa.types.is_list(keys.type)
-        encoded = (keys.flatten() if several else keys).dictionary_encode()
-        numbers = pc.add(encoded.indices.cast(pa.int64()), first)
-        first += len(encoded.dictionary)
-        column = (
-            pa.ListArray.from_arrays(pc.subtract(keys.offsets, keys.offsets[0]), numbers)
-            if several
-            else numbers
-        )
-        records = records.append_column(names.window_column(position), column)
-        rows = pc.list_parent_indices(keys) if several else np.arange(len(keys))
-        frame = pa.table({"row": rows, "window": numbers}).drop_null().to_pandas()
-        sizes = frame.groupby("window")["row"].transform("size")
-        placed.append(frame.assign(**{"pass": position}, neighbourhood=sizes > limit)[sizes > 1])
-    layout = pd.concat(placed)
-    layout = layout.iloc[np.lexsort((ranks[layout["row"]], layout["window"]))]
-    layout = layout.assign(unit=layout["window"], order=0, fresh=True, probes=True, copies=1)
-    table = records.take(layout.pop("row").to_numpy())
-    for name in layout:
-        table = table.append_column(name, pa.array(layout[name]))
-    return table, layout["window"][layout["neighbourhood"]].unique()
 
 
 def _column(records: pa.Table, name: str) -> pa.Array:

@@ -1,14 +1,17 @@
 """Delta tables on the embedded engine: Sail reads and writes rows, and delta-rs does the rest."""
 
+import json
 from pathlib import Path
 
 from deltalake import CommitProperties, DeltaTable, TableFeatures, Transaction, write_deltalake
 from deltalake.exceptions import DeltaError
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
 
-from matching.engines.embedded_files import plain_path
+from matching.engines.embedded_files import no_rows, plain_path
 from matching.engines.grouping import plain_table
 from matching.errors import NeedsSparkError
+from matching.policy.golden import quoted
 from matching.store.delta import (
     CATALOG_PREFIX,
     MAPPING,
@@ -17,6 +20,10 @@ from matching.store.delta import (
     DeltaTables,
     needs_mapping,
 )
+from matching.store.delta_log import DeltaLog
+
+# Every writer stores these alike, so their files can be read with no word from the log.
+_PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
 
 
 class EmbeddedDeltaTables(DeltaTables):
@@ -28,8 +35,22 @@ class EmbeddedDeltaTables(DeltaTables):
             raise NeedsSparkError("the store is not a local folder")
 
     def _load(self, name: str, version: int | None) -> DataFrame:
-        # Never an open version: Sail loads the table anew for each action, and two could differ.
-        return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
+        assert version is not None
+        table = DeltaTable(Path(self.path(name)), version)
+        schema = T.StructType.fromJson(json.loads(table.schema().to_json()))
+        is_plain = (
+            table.protocol().min_reader_version == 1 and not table.metadata().partition_columns
+        )
+        if not (is_plain and all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)):
+            return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
+        # Sail would replay the log for each query, which is much of a small run.
+        files = [
+            f"{self._for_sail(name)}/{path.relative_to(self.path(name)).as_posix()}"
+            for path in DeltaLog(Path(self.root), name).files(version)
+        ]
+        declared = ", ".join(f"{quoted(one.name)} {one.dataType.simpleString()}" for one in schema)
+        reader = self.spark.read.schema(declared)
+        return reader.parquet(*files) if files else no_rows(self.spark, schema)
 
     def replace(self, name: str, frame: DataFrame) -> None:
         is_new = not self.exists(name)

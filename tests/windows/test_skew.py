@@ -3,11 +3,14 @@
 import random
 import string
 
+import pyarrow as pa
 import pytest
 
 import matching
+from matching.evaluation.trial import try_policy
 from matching.windows.stage import layout
 from tests.stores import COLUMNS, contacts, frame_of, keys_in, read
+from tests.trials import links_of
 
 FUZZY_NAMES = "rules.contact.compare.0={field: name, using: levenshtein, levels: {0.9: 1}}"
 
@@ -53,3 +56,27 @@ def test_a_run_over_its_budget_is_refused_before_scoring(skewed, tmp_path):
     ):
         matching.run(contacts("max_pairs=100000"), skewed, tmp_path / "store")
     assert not (tmp_path / "store").exists()
+
+
+def test_a_trial_in_memory_gives_the_links_of_a_run(spark, tmp_path):
+    """The crowd takes its window back under the limit, so all the others there still meet."""
+    rows = [(f"same{n}", "ann", "1", "a") for n in range(150)]
+    rows += [(f"near{n}", "ann", f"p{n % 20}", None) for n in range(40)]
+    rows += [(f"wide{n}", "bob", f"q{n % 70}", None) for n in range(130)]
+    rows += [(f"vague{n}", "cat", None, None) for n in range(110)]
+    policy = contacts("max_window=120", "neighbours=3")
+    matching.run(policy, frame_of(spark, rows, COLUMNS), tmp_path)
+    trial = try_policy(policy, pa.table(list(zip(*rows, strict=True)), COLUMNS))
+
+    told = ("pass", "rule", "score", "action")
+    of_the_run = {
+        (link["left_id"], link["right_id"]): [link[name] for name in told]
+        for link in read(tmp_path, "links")
+    }
+    assert {
+        pair: [link[name] for name in told] for pair, link in links_of(trial).items()
+    } == of_the_run
+    assert (
+        sum(right.startswith("same") and left.startswith("same") for left, right in of_the_run)
+        == 149
+    )

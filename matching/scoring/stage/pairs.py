@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.scoring.batch import Batch
@@ -14,27 +14,19 @@ from matching.scoring.scores import best_of_rules
 _OTHER = "_other"
 
 
-def other_side(linking: Linking) -> list:
+def other_side(linking: Linking) -> list[Column]:
     """The compared columns, under the names that the second record of a pair has."""
     return [F.col(name).alias(f"{_OTHER}{name}") for name in linking.columns]
 
 
-def score_pairs(
-    pairs: DataFrame, linking: Linking, kept: Sequence[str], by_pass: bool = False
-) -> DataFrame:
+def score_pairs(pairs: DataFrame, linking: Linking, kept: Sequence[str]) -> DataFrame:
     """In: the compared columns, and again as `other_side`. Out: `kept`, rule, threshold, score.
 
-    The rule is the one that wins the pair; the threshold is -1 if none is reached. With `by_pass`,
-    only the rules of each row's `pass` take part.
+    The rule is the one that wins the pair; the threshold is -1 if none is reached.
     """
     names = linking.columns
     used = {number for own in linking.passes for number in own}
-    runs = np.array(
-        [
-            [n in (own if by_pass else used) for n in range(len(linking.rules))]
-            for own in linking.passes
-        ]
-    )
+    runs = [number in used for number in range(len(linking.rules))]
 
     def score(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -42,7 +34,7 @@ def score_pairs(
                 {name: pa.concat_arrays([batch[name], batch[f"{_OTHER}{name}"]]) for name in names}
             )
             rows = np.arange(len(batch))
-            allowed = runs[batch["pass"].to_numpy() if by_pass else rows * 0]
+            allowed = np.tile(runs, (len(batch), 1))
             rule, threshold, scores = best_of_rules(
                 linking.rules, Batch(both), rows, rows + len(batch), allowed
             )

@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from matching.columns import RECORD
 from matching.engines.frames import MOST_BROADCAST_ROWS, joinable, union
 from matching.scoring.in_windows import Linking
+from matching.windows.layout import neighbourhood_order
 from matching.windows.stage.window_counts import WindowCounts, has_several
 
 _PAIRS_OF_A_STRIP = 3_000_000
@@ -94,7 +95,7 @@ def _strips(members: DataFrame) -> DataFrame:
 
 def _stretches(members: DataFrame, linking: Linking) -> DataFrame:
     """An oversized window, sorted and cut up; each stretch also gets the start of the next."""
-    order = [F.asc_nulls_last(name) for name in (*linking.value_columns, RECORD)]
+    order = [F.asc_nulls_last(name) for name in neighbourhood_order(linking)]
     ranked = members.withColumn(
         "order", F.row_number().over(Window.partitionBy("window").orderBy(*order)) - 1
     )

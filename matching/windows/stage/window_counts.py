@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import RECORD, window_column
 from matching.engines.frames import Hold, Selection, joinable
+from matching.engines.grouping import map_groups
 from matching.engines.sql import count_where, source_of
 from matching.policy.plan import Matching
-from matching.scoring.rules import MERGE
-from matching.scoring.stage.pairs import other_side, score_pairs
 from matching.windows.keys import show_key
+from matching.windows.layout import LARGEST_CLIQUE, matching_themselves
 
-# More identical records than this in one window are a crowd: one of them stands for all.
-LARGEST_CLIQUE = 100
 _MOST_NAMED_IRREGULAR = 100_000
 
 
@@ -257,14 +256,11 @@ def _crowds(
         .select("*", "first.*")
     )
     kept = [*keys, "members", "fresh_members", "leader", "leader_fresh"]
-    scored = score_pairs(leaders.select("*", *other_side(linking)), linking, kept, by_pass=True)
-    merging = [
-        f"(rule = {number} AND threshold = {position})"
-        for number, rule in enumerate(linking.rules)
-        for position, threshold in enumerate(rule.thresholds)
-        if threshold.action == MERGE
-    ]
-    if not merging:
-        return None
-    crowds = hold(scored.where(" OR ".join(merging)))
+    kinds = T.StructType([leaders.schema[name] for name in kept])
+    kinds.add("rule", "integer").add("threshold", "integer").add("score", "double")
+
+    def standing(rows: pa.Table) -> pa.Table:
+        return matching_themselves(linking, rows).select(kinds.names)
+
+    crowds = hold(map_groups(leaders.drop("first"), "window", standing, kinds))
     return None if crowds.isEmpty() else crowds
