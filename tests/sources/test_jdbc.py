@@ -109,7 +109,7 @@ from matching.sources.reading import read_source
 
 url, user = sys.argv[1:]
 spark = spark_session()
-frame = read_source(jvm, url, {"table": "one", "user": user})
+frame = read_source(spark, url, {"table": "one", "user": user})
 frame.explain(extended=True)
 try:
     write_export(frame, url, {"table": "one", "user": user, "mode": "append"})
