@@ -30,7 +30,7 @@ rules:
         using: whole_name
         levels: {0.93: 7, 0.9: 5, edits 1: 5, double_metaphone: 3, else: -3}
       - {field: dob, swap_day_month: true, levels: {exact: 10, date: 7, edits 1: 3, else: -9}}
-      - {field: ssn, levels: {exact: 16, edits 1: 3, else: -12}}
+      - {field: ssn, levels: {exact: 18, edits 1: 2, else: -12}}
       - {field: email, weight: 9}
       - {field: phone, weight: 4}
       - {field: street, using: whole_address, levels: {0.85: 5, 0.6: 2}}

@@ -28,6 +28,7 @@ MOST_WORDS = 40
 
 _SLOT = re.compile(r"\{(\d+):(\w*)\}|([^{]+)")
 _LITERAL = -1
+_SHORT_ENTRY = 5
 
 # For each part, a text in which {2:units} stands for the third word's standard form as a unit.
 Templates = Mapping[str, str]
@@ -116,9 +117,12 @@ class Grammar(ABC):
         self.listed: dict[str, dict[str, str]] = defaultdict(dict)
         for section, entries in self.vocabulary().items():
             for entry, standard in entries.items():
-                for spell in (str,) if entry.isascii() else (str, romanize):
-                    key = " ".join(self.split(spell(entry)))
-                    self.listed[key][section] = fold_text(spell(standard))
+                self.listed[" ".join(self.split(entry))][section] = fold_text(standard)
+                # For fields that are transliterated. A short entry could become an everyday word.
+                if not entry.isascii() and len(latin := romanize(entry)) > _SHORT_ENTRY:
+                    self.listed[" ".join(self.split(latin))][section] = fold_text(
+                        romanize(standard)
+                    )
         self.listed = dict(self.listed)
         self.listed_words = pa.array(list(self.listed), pa.string())
         phrases = [entry.split(" ") for entry in self.listed if " " in entry]

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-
-from nicknames import NickNamer
 
 from matching.fields.companies import with_spaced_letters
 from matching.fields.grammar import (
@@ -41,17 +38,10 @@ _QUOTED = re.compile(r"^['‘](\w{2,})['’]$")
 _UNSPEAKABLE = re.compile("[b-df-hj-np-tv-xz]{3,}")
 
 
-@cache
-def nickname_pairs() -> tuple[tuple[str, str], ...]:
-    """English names, each with each of its nicknames."""
-    lookup = NickNamer().nickname_lookup
-    return tuple((name, nickname) for name, short in lookup.items() for nickname in short)
-
-
 class FullNameGrammar(Grammar):
     sections: tuple[str, ...] = (
         *("titles", "credentials", "also_names", "generations", "remarks", "remark_starts"),
-        *("joiners", "particles"),
+        *("joiners", "particles", "offices"),
     )
 
     def split(self, text: str) -> list[str]:
@@ -123,15 +113,14 @@ class SurnameGrammar(FullNameGrammar):
 class AnyNameGrammar(FullNameGrammar):
     """Of an organisation it gives only the kind: the rest is for the grammar of companies."""
 
-    sections = (*FullNameGrammar.sections, "organisation_words", "legal_forms", "leading_forms")
+    sections = (*FullNameGrammar.sections, "organisation_words", "legal_forms")
 
     def vocabulary(self) -> Knowledge:
         known = super().vocabulary()
         # Two spaced letters are more often a person's initials than a legal form.
         forms = with_spaced_letters(known["legal_forms"])
         forms = {key: form for key, form in forms.items() if len(key) != 3 or " " not in key}
-        given = {name: name for pair in nickname_pairs() for name in pair if name.isalpha()}
-        return known | {"legal_forms": forms, "known_given": given}
+        return known | {"legal_forms": forms}
 
     def arrange(self, slots: list[Slot]) -> Templates:
         slots = without_remarks(slots)
@@ -164,6 +153,7 @@ def _kinds(text: str, case: str) -> Iterator[str]:
         "acronym": case == "capitals" and 2 < len(text) <= 5,
         "unspeakable": bool(_UNSPEAKABLE.fullmatch(text)),
         "number": text.isdigit(),
+        "ordinal": text[0].isdigit() and not text.isdigit(),
         "mc": text == "mc",
         "elided": text in ("o", "d"),
     }
@@ -179,18 +169,19 @@ def _is_organisation(slots: list[Slot]) -> bool:
     words = [slot for slot in slots if not slot.is_("sign")]
     if len(words) < 2:
         return False
-    first, last = words[0], words[-1]
     if any_is(words, "organisation_words", "number"):
         return True
-    if first.is_("leading_forms") and not first.is_("also_names", "short"):
+    forms = [slot for slot in words if slot.is_("legal_forms") and not slot.is_("credentials")]
+    if any(not form.is_("also_names", "short") for form in forms):
         return True
-    if not last.is_("legal_forms") or last.is_("credentials"):
+    last = words[-1]
+    if last not in forms:
         return False
-    if at(slots, len(slots) - 2).is_("joiners"):  # Smith & Co.
+    if at(slots, slots.index(last) - 1).is_("joiners"):  # Smith & Co.
         return True
-    if last.is_("first_initial") and last.is_("short") and any_is(slots, ","):  # Smith, A.B.
-        return len(words) > 2
-    return not last.is_("also_names") or not (last.is_("capitalized") or first.is_("known_given"))
+    if last.is_("also_names"):  # Nestlé SA, but not Maria Sa or LI NA.
+        return last.is_("capitals") and not words[0].is_("capitals")
+    return len(words) > 2 or not any_is(slots, ",")  # Smith, A.B. is a person.
 
 
 def _joins(slots: list[Slot], index: int) -> bool:

@@ -33,6 +33,8 @@ class Person:
 
 def read_person(slots: list[Slot]) -> Person:
     segments, generation = bare_names(slots, needed=2)
+    if segments and len(segments[0]) > 1:
+        segments[1:] = [segment for segment in segments[1:] if not _is_office(segment)]
     if len(segments) > 1:
         given, family = [slot for segment in segments[1:] for slot in segment], segments[0]
         # As Dutch lists write it: "Berg, Jan van der".
@@ -102,6 +104,16 @@ def show_names(slots: list[Slot], is_family: bool = False) -> str:
         + ("" if slot.is_("mc") or (is_family and not index and slot.is_("elided")) else " ")
         for index, slot in enumerate(slots)
     ).strip()
+
+
+def _is_office(segment: list[Slot]) -> bool:
+    """As in "Hugh Penry, Sales Director" and "Hugh Penry, 2nd Earl"; but Earl alone is a name."""
+    if len(segment) == 1:
+        return segment[0].is_("offices") and not segment[0].is_("also_names")
+    return segment[0].is_("ordinal") or any(
+        slot.is_("offices") and not (slot.is_("also_names") and segment[-1].is_("letter"))
+        for slot in segment
+    )
 
 
 def _is_particle(slot: Slot) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rapidfuzz.distance import OSA
+
 from matching.fields.grammar import (
     VALUE,
     Grammar,
@@ -24,6 +26,9 @@ STREET_TYPES = ("street_types", "street_endings", "compound")
 _STANDARD = ("directions", "ordinals", "street_types", "street_words", "compound", "routes")
 # In a street's name these are never typing errors: 41st Street, Avenue B, County Road 12.
 _MARKS = ("ordinals", "number", "code", "letter")
+
+# A shorter type is one edit from other words: Rod and Road, Lake and Lane.
+_LONG_TYPE = 6
 
 _SIGNS = ",#/"
 _TOKEN = re.compile(rf"[{_SIGNS}]|[^ {_SIGNS}]+")
@@ -59,6 +64,11 @@ class StreetGrammar(Grammar):
         self._endings = tuple(
             key for key, forms in self.listed.items() if "street_endings" in forms
         )
+        self._long_types = {
+            word: forms
+            for word, forms in self.listed.items()
+            if len(word) >= _LONG_TYPE and not forms.keys().isdisjoint(STREET_TYPES)
+        }
 
     def split(self, text: str) -> list[str]:
         if text.isascii() and text.isalnum():
@@ -92,6 +102,17 @@ class StreetGrammar(Grammar):
         elif text not in self.listed and text.endswith(self._endings):
             ending = max(filter(text.endswith, self._endings), key=len)
             yield "compound", text.removesuffix(ending) + self.listed[ending]["street_endings"]
+        elif text not in self.listed:
+            yield from self._mistyped(text)
+
+    def _mistyped(self, text: str) -> Iterator[tuple[str, str]]:
+        """For the comparison alone, "Avenu" is an avenue, and "Hauptstrase" is Hauptstr."""
+        for word, forms in self._long_types.items():
+            if "street_endings" in forms and (start := text.rfind(word[:3])) > 0:
+                if OSA.distance(text[start:], word) == 1:
+                    yield "mended", text[:start] + forms["street_endings"]
+            elif "street_types" in forms and OSA.distance(text, word, score_cutoff=1) == 1:
+                yield "mistyped_type", forms["street_types"]
 
     def arrange(self, slots: list[Slot]) -> Templates:
         """`stem`, `type` and `marks` divide the name for the comparison of addresses."""
@@ -151,7 +172,7 @@ def _without_number(slots: list[Slot]) -> Street:
 
 
 def _number_first(house: list[Slot], slots: list[Slot], units: Units) -> Street:
-    if not any(map(_is_plain_word, house)):
+    if not any(map(_is_plain_word, house)) and not any_is(house, "directions"):
         units.add(house)
         house = []
     # "2/15 Larch Street" and "2, 15 Larch Street" start with the unit.
@@ -229,11 +250,12 @@ def _divide_name(street: Street) -> Templates:
     others = [slot for slot in name if slot not in directions]
     # Of "St John Street" and "Court Road", only the last word says what kind of street it is.
     types = [slot for slot in others if slot.is_("street_types")][-1:]
+    types = types or [slot for slot in others[1:][-1:] if slot.is_("mistyped_type")]
     marks = [slot for slot in others if slot.is_(*_MARKS)]
     stem = [slot for slot in others if slot not in types + marks and not slot.is_("fillers")]
     return {
         "direction": show(directions, "directions"),
-        "type": show(types, "street_types"),
+        "type": show(types, "street_types", "mistyped_type"),
         "marks": show(marks, "cardinal", "number"),
-        "stem": show(stem, *_STANDARD).replace(" ", ""),
+        "stem": show(stem, "mended", *_STANDARD).replace(" ", ""),
     }

@@ -59,7 +59,7 @@ def map_foreign(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 def matches(values: pa.Array, pattern: str) -> np.ndarray:
     """Which values hold the pattern; a null does not."""
-    if len(values) <= _FEW_VALUES and r"\p" not in pattern:
+    if len(values) <= _FEW_VALUES and r"\p" not in pattern.lower():  # Python lacks \pL and \PL.
         texts = values.to_pylist()
         if all(text and len(text) <= _SHORT_TEXT and text.isprintable() for text in texts):
             return np.array([bool(re.search(pattern, text, re.ASCII)) for text in texts], bool)

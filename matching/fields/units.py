@@ -64,9 +64,7 @@ def _is_named_before(
     if not slot.is_("floors", "units") or (any_is(identifier, "number", "letter") and is_last):
         return False
     if slot.is_("units"):
-        return (before.is_("unit_names") and not any_is(after[:2], "number")) or (
-            before.is_("unit_names") and not identifier
-        )
+        return before.is_("unit_names") and not (identifier and any_is(after[:2], "number"))
     is_second_number = before.is_("number") and any_is(rest[:-1], "number")
     return before.is_("ordinals", "unit_names") or is_second_number
 

@@ -16,10 +16,10 @@ from rapidfuzz.distance import OSA, DamerauLevenshtein, JaroWinkler, Levenshtein
 
 from matching.errors import MatchlakeError
 from matching.fields.locales import Locales
-from matching.fields.names import nickname_pairs
 from matching.fields.phonetics import CODES, alternate_metaphone
 from matching.fields.text import fold_text, strip_accents, terms
 from matching.scoring.codes import shared_codes
+from matching.scoring.name_words import nickname_pairs
 from matching.scoring.overlaps import incidence, overlap
 from matching.scoring.whole_addresses import whole_addresses
 from matching.scoring.whole_names import whole_names

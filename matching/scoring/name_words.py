@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from nicknames import NickNamer
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from matching.fields.locales import Locales, knowledge
-from matching.fields.names import nickname_pairs
 from matching.fields.text import fold_text
 
 SPELLING, NICKNAME, SLIP, INITIAL = 0.98, 0.94, 0.92, 0.88
@@ -48,6 +48,13 @@ class NameWord(NamedTuple):
     text: str
     joined: str
     lacks_vowels: bool = False
+
+
+@cache
+def nickname_pairs() -> tuple[tuple[str, str], ...]:
+    """English names, each with each of its nicknames."""
+    lookup = NickNamer().nickname_lookup
+    return tuple((name, nickname) for name, short in lookup.items() for nickname in short)
 
 
 @lru_cache(maxsize=16)

@@ -14,6 +14,9 @@ SAME_NAMES = _pairs("""
     Calloway, Ines, Ph. D. | Ines Calloway
     Hugh Penry, D.O. | Hugh Penry
     Hugh Penry, DO | Penry, Hugh
+    Hugh Penry, Sales Director | Hugh Penry
+    Hugh Penry, 2nd Earl of Tal | Penry, Hugh
+    Olmedo Ruiz, Earl | Earl Olmedo
     Hugh Penry MBA | Hugh Penry
     Hugh Penry, Esq. | The Hon. Hugh Penry
     Lt. Col. Hugh Penry, USMC (Ret.) | Hugh Penry
@@ -82,6 +85,7 @@ OTHER_NAMES = _pairs("""
     Olmedo Ruiz, Nuria | Pardo Ruiz, Nuria
     Olmedo Ruiz, Nuria | Olmedo Pardo, Nuria
     Nuria Olmedo Ruiz | Nuria Ruiz Olmedo
+    LI NA | LI SE
     Do, Linh | Ma, Linh
     Hugh Penry II | Hugh Penry III
     Penry Jr, Hugh | Hugh Penry Senior
@@ -134,6 +138,9 @@ SAME_STREETS = _pairs("""
     500 North West Alder Avenue | 500 Alder Ave N.W.
     500 West Twelfth Street | 500 W 12th St
     9 Saint Anne's Road | 9 St. Annes Rd
+    9 Alder Avenu | 9 Alder Ave
+    Lindenstrase 4 | Lindenstr. 4
+    c/o Ann Lee, 9 Alder Road | 9 Alder Road
     9 Alderney Road | 9 Aldreney Road
     Berliner Straße 7 b | Berliner Str. 7B
     Karl-Marx-Straße 7 | Karl Marx Str.7

@@ -5,7 +5,7 @@ titles: >
   mr, mrs, ms, miss, mx, mister, master, madam, messrs, dr, doctor, prof, professor, assoc prof,
   associate professor, asst prof, sir, dame, lord, lady, hon, honorable, honourable, the hon,
   the honorable, the honourable, rt hon, the rt hon, right honourable, rev, revd, reverend, the rev,
-  the revd, the reverend, very rev, rt rev, most rev, fr, father, sr, sister, br, bro, brother,
+  the revd, the reverend, very rev, rt rev, most rev, fr, father, sr, sister, bro, brother,
   mother, msgr, monsignor, pastor, deacon, elder, canon, bishop, archbishop, cardinal, chaplain,
   rabbi, cantor, imam, sheikh, shaikh, haji, alhaji, swami, pandit, shri, sri, smt, capt, cpt,
   captain, col, colonel, gen, general, brig, brigadier, maj, major, lt, lieut, lieutenant, ltc,
@@ -33,7 +33,7 @@ also_names: >
   cantor, imam, sheikh, shaikh, haji, alhaji, swami, pandit, shri, sri, col, gen, general, maj,
   major, sergeant, constable, chief, sheriff, judge, justice, sen, mayor, coach, nurse, sig, bro,
   do, ma, ba, pa, pe, ea, ot, od, aud, mba, med, meng, beng, peng, ceng, lac, edd, cia, aca, aia,
-  riba, obe, pac, or
+  riba, obe, pac, or, baron, earl, duke
 
 generations:
   jr: jnr, junior
@@ -50,6 +50,11 @@ remarks: >
   et al, et ux, and family, & family, and wife, & wife, and spouse, & spouse, jtwros
 
 remark_starts: c/o, care of, nee, aka, a/k/a, fka, f/k/a, formerly, s/o, d/o, w/o
+
+offices: >
+  of, baron, baroness, baronet, bt, viscount, viscountess, earl, countess, marquess, duke, duchess,
+  ceo, cfo, coo, cto, vp, president, director, manager, secretary, treasurer, chairman, owner,
+  attorney at law
 
 joiners: and, or, and/or
 
@@ -87,7 +92,14 @@ organisation_words: >
   publishing, realty, rentals, repair, repairs, restaurant, roofing, salon, school, service,
   services, shipping, shop, society, software, solicitors, solutions, sons, & son, and son, storage,
   store, stores, studio, studios, supplies, supply, systems, technologies, technology, tools,
-  trading, transport, travel, trucking, trust, university, ventures, veterinary, wholesale
+  trading, transport, travel, trucking, trust, university, ventures, veterinary, wholesale,
+  accountants, advertising, aviation, bakeries, bookkeeping, books, butchers, cabinets, ceramics,
+  childcare, coffee, computers, concrete, dairy, decorating, deli, diner, drywall, events,
+  excavating, fencing, flowers, gallery, glazing, grocery, hvac, interiors, jewelers, landscapes,
+  machinery, masonry, movers, moving, nursery, optical, opticians, optometry, paving, pediatrics,
+  physiotherapy, plastering, plastics, plumbers, real estate, recruitment, remodeling, removals,
+  scaffolding, security, staffing, surgery, taxi, telecom, textiles, therapy, tires, towing,
+  upholstery, welding, winery, works
 
 company_words:
   bros: brothers
@@ -111,7 +123,7 @@ numerals:
 
 number_signs: no, num, number
 
-fillers: the, of, and
+fillers: the, of, and, c/o
 
 street_types:
   st: street, str, saint
@@ -133,15 +145,15 @@ street_types:
   aly: alley
   plz: plaza
   way: wy
-  expy: expressway
-  fwy: freeway
-  tpke: turnpike
-  gdns: gardens
-  grv: grove, gro
-  pde: parade
-  cct: circuit
-  xing: crossing
-  cv: cove
+  expressway: expy
+  freeway: fwy
+  turnpike: tpke
+  gardens: gdns
+  grove: grv, gro
+  parade: pde
+  circuit: cct
+  crossing: xing
+  cove: cv
   loop:
   mews:
   pike:
@@ -152,16 +164,16 @@ street_words:
   hts: heights
   mt: mount
   ft: fort
-  mtn: mountain
-  ctr: center, centre
-  jct: junction
+  mountain: mtn
+  center: ctr, centre
+  junction: jct
 
 routes:
   rr: rural route, r r, rural rte, rfd
   hc: highway contract, hcr
   rte: route, rt
   hwy: highway
-  county rd: county road, co rd, cr
+  county rd: county road, co rd
   state rd: state road
   psc:
   cmr:

@@ -134,6 +134,11 @@ legal_forms:
   ао: акционерное общество
   тов: товариство з обмеженою відповідальністю
   тоо:
+  ooo:
+  oao:
+  zao:
+  pao:
+  tov:
   jsc: joint stock company
   ojsc: open joint stock company
   cjsc: closed joint stock company
@@ -165,6 +170,7 @@ legal_forms:
 # These may also stand before the name.
 leading_forms: >
   nv, bv, vof, vzw, sarl, sas, eurl, sci, selarl, sprl, asbl, oy, ab, aktiebolaget, uab, sia, oü, pt,
-  ооо, оао, зао, пао, ао, тов, тоо, jsc, ojsc, cjsc, pjsc, llc, 株式会社, 有限会社, 合同会社, 주식회사
+  ооо, оао, зао, пао, ао, тов, тоо, ooo, oao, zao, pao, tov, jsc, ojsc, cjsc, pjsc, llc,
+  株式会社, 有限会社, 合同会社, 주식회사
 
-also_names: sa, se, as, co, na, ab, ag, ek, eg, ev, og, oy, ky, ао, teo, sas, sia, asa, sau, sac, cia, doo, dac, amba, тов, тоо, cio
+also_names: sa, se, as, co, na, ek, ky, teo, sas, sia, asa, sau, sac, cia, doo, dac, amba, cio, pao, zao, tov
