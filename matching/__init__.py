@@ -17,6 +17,7 @@ _MODULES = {
     "profile": "api.functions",
     "open_store": "api.functions",
     "embedded_session": "engines.embedded",
+    "stream_into": "api.streams",
     "Store": "api.store",
     "RunSummary": "store.summary",
     "MatchlakeError": "errors",

@@ -7,23 +7,37 @@ from dataclasses import dataclass
 from matching.clusters.refinement import APART, TOGETHER
 
 MERGE, UNMERGE, REJECT, UNDO = ACTIONS = ("merge", "unmerge", "reject", "undo")
+OVERRIDE = "override"
 ERASED = "erased"
 
 
 @dataclass(frozen=True)
 class Decision:
-    """One pair of record keys, the lower first. A decision on several pairs shares one number."""
+    """One pair of record keys, the lower first. A decision on several pairs shares one number.
+
+    An override names only `left`, and shares its number among its columns. Its `source_values`
+    are a JSON object of the values that the cluster had then, each with a record that held it.
+    """
 
     number: int
     action: str
     left: str | None = None
     right: str | None = None
     undoes: int | None = None
+    column: str | None = None
+    value: str | None = None
+    source_values: str | None = None
 
 
 def standing(history: Sequence[Decision]) -> list[Decision]:
+    """The decisions on pairs that are neither undone nor erased."""
     undone = {one.undoes for one in history}
-    return [one for one in history if one.left and one.number not in undone]
+    return [one for one in history if one.right and one.number not in undone]
+
+
+def standing_overrides(history: Sequence[Decision]) -> list[Decision]:
+    undone = {one.undoes for one in history}
+    return [one for one in history if one.action == OVERRIDE and one.number not in undone]
 
 
 def decided_pairs(history: Sequence[Decision]) -> list[tuple[str, str, str]]:

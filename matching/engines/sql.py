@@ -98,7 +98,13 @@ def count_where(condition: Column) -> Column:
 
 
 def beside(taken: list[str], names: list[str], prefix: str = "") -> list[Column]:
-    """Users' columns next to ours: one whose name is taken becomes `input_<name>`."""
+    """Users' columns next to ours, under the names that `names_beside` gives."""
+    shown = names_beside(taken, names, prefix)
+    return [column(name).alias(own) for name, own in zip(names, shown, strict=True)]
+
+
+def names_beside(taken: list[str], names: list[str], prefix: str = "") -> list[str]:
+    """A user's name that is taken by one of ours becomes `input_<name>`."""
     ours = {name.casefold() for name in taken}
     used = ours | {f"{prefix}{name}".casefold() for name in names}
     chosen = []
@@ -107,5 +113,5 @@ def beside(taken: list[str], names: list[str], prefix: str = "") -> list[Column]
         if shown.casefold() in ours:
             while shown.casefold() in used:
                 shown = f"input_{shown}"
-        chosen.append(column(name).alias(shown))
+        chosen.append(shown)
     return chosen

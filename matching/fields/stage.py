@@ -24,6 +24,7 @@ from matching.errors import suggest
 from matching.fields import preparation as kernel
 from matching.fields.preparation import Conventions, Evidence
 from matching.fields.values import Field, State
+from matching.policy import golden
 from matching.policy.checks import check_single_values
 from matching.policy.document import Problem
 from matching.policy.loading import Policy
@@ -191,13 +192,7 @@ def _type(records: DataFrame, reader: Reader) -> T.DataType:
 
 
 def _golden_readers(policy: Policy) -> Iterator[Reader]:
-    golden = policy.settings.golden
-    for name, own in golden.columns.items():
-        expression = own.expression or golden.strategies.get(own.strategy or "", own).expression
-        yield Reader(("golden", "columns", name), None if expression else name, expression)
-    for number, criterion in enumerate(golden.pick):
-        if criterion.longest:
-            yield Reader(("golden", "pick", number), criterion.longest)
+    return (Reader(*reading) for reading in golden.readings(policy.settings))
 
 
 def _check(users: DataFrame, reader: Reader) -> Iterator[Problem]:

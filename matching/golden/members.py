@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import RECORD, RECORD_SEPARATOR
-from matching.golden.recipe import CLUSTER, Order, SortKey
+from matching.fields.value_text import to_text
+from matching.golden.recipe import CLUSTER, AsText, Order, Place, SortKey, Tidying
+from matching.golden.tidy import tidied
 
 _NUMBER = r"^-?\d+(\.\d+)?$"
 
@@ -16,17 +18,21 @@ class Members:
     """`cluster` has each row's cluster as a number from 0, and `keys` each cluster's match key."""
 
     def __init__(self, table: pa.Table) -> None:
-        self._table = table.combine_chunks()
+        self._columns: dict[Place, pa.Array] = {
+            name: table[name].combine_chunks() for name in table.column_names
+        }
         encoded = self[CLUSTER].dictionary_encode()
         self.keys: pa.Array = encoded.dictionary
         self.cluster: np.ndarray = encoded.indices.to_numpy().astype(np.int64)
         self.has_company: np.ndarray = np.bincount(self.cluster)[self.cluster] > 1
         self._orders: dict[Order, np.ndarray] = {}
 
-    def __getitem__(self, column: str | None) -> pa.Array:
-        return self._table[column].chunk(0)
+    def __getitem__(self, column: Place) -> pa.Array:
+        if isinstance(column, AsText | Tidying) and column not in self._columns:
+            self._columns[column] = self._made(column)
+        return self._columns[column]
 
-    def flags(self, column: str | None) -> np.ndarray:
+    def flags(self, column: Place) -> np.ndarray:
         return self[column].fill_null(False).to_numpy(zero_copy_only=False)
 
     @cached_property
@@ -75,6 +81,12 @@ class Members:
         _, first, kind = np.unique(both, return_index=True, return_inverse=True)
         found[compared] = compared[first[kind]]
         return found
+
+    def _made(self, column: AsText | Tidying) -> pa.Array:
+        if isinstance(column, Tidying):
+            return tidied(column.spec, self[column.text], self[column.standard])
+        texts = to_text(self[column.column])
+        return pc.coalesce(self[column.standard], texts) if column.standard else texts
 
     def _sorted(self, rows: np.ndarray, order: Order) -> np.ndarray:
         keys = [(pa.array(self.cluster[rows]), "ascending")]

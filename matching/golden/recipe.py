@@ -5,7 +5,11 @@ The stage evaluates the policy's SQL. A recipe names the columns that hold the r
 
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
+
 from matching.columns import PREFIX
+from matching.fields.spec import Field
 from matching.policy.model import ColumnRule
 from matching.user_functions import UserFunction
 
@@ -29,6 +33,26 @@ Order = tuple[SortKey, ...]
 
 
 @dataclass(frozen=True)
+class AsText:
+    """A column that the kernel makes: another's values as text. Those of `standard` go first."""
+
+    column: str
+    standard: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tidying:
+    """A column that the kernel makes, from those of a field's text and standard value."""
+
+    spec: Field
+    text: AsText
+    standard: str
+
+
+Place = str | AsText | Tidying | None
+
+
+@dataclass(frozen=True)
 class Operand:
     """The columns in which a rule finds its values. Those that it does not read are None.
 
@@ -36,11 +60,11 @@ class Operand:
     of a value that is to be added.
     """
 
-    value: str | None = None
-    blank: str | None = None
-    text: str | None = None
-    identity: str | None = None
-    number: str | None = None
+    value: Place = None
+    blank: Place = None
+    text: Place = None
+    identity: Place = None
+    number: Place = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +89,15 @@ class Step:
 
 
 @dataclass(frozen=True)
+class ColumnOverrides:
+    """Stewards' values for one column: at most one for each record key, with its decision."""
+
+    records: pa.Array
+    numbers: np.ndarray
+    values: pa.Array
+
+
+@dataclass(frozen=True)
 class GoldenColumn:
     """`place` says which of its step's results it takes: only `stack` has more than one."""
 
@@ -72,6 +105,7 @@ class GoldenColumn:
     label: str
     step: Step
     place: int = 0
+    overrides: ColumnOverrides | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.errors import MatchlakeError
+from matching.fields.value_text import to_text
 from matching.golden.members import Members
 from matching.golden.recipe import Step
 
@@ -63,25 +64,5 @@ def _sums(members: Members, decimals: pa.Array) -> pa.Array:
 
 
 def _as(kind: pa.DataType, decimals: pa.Array) -> pa.Array:
-    if pa.types.is_decimal(kind):
-        return decimals.cast(kind)
-    if pa.types.is_integer(kind):
-        return _text(decimals.cast(pa.decimal256(_WIDE, 0), safe=False)).cast(kind)
-    # By way of text, which gives the nearest float.
-    return _text(decimals).cast(kind)
-
-
-def _text(decimals: pa.Array) -> pa.Array:
-    """With no exponent, which Arrow would give to small numbers, and no trailing zeros."""
-    scale = decimals.type.scale
-    digits = pc.abs(decimals).view(pa.decimal256(_WIDE, 0)).cast(pa.string())
-    if scale:
-        padded = pc.utf8_lpad(digits, scale + 1, "0")
-        whole, fraction = (
-            pc.utf8_slice_codeunits(padded, 0, -scale),
-            pc.utf8_slice_codeunits(padded, -scale),
-        )
-        both = pc.binary_join_element_wise(whole, pc.utf8_rtrim(fraction, "0"), ".")
-        digits = pc.utf8_rtrim(both, ".")
-    signs = pc.if_else(pc.less(pc.sign(decimals), 0), "-", "")
-    return pc.binary_join_element_wise(signs, digits, "")
+    """A float comes by way of text, which gives the nearest one."""
+    return (decimals if pa.types.is_decimal(kind) else to_text(decimals)).cast(kind)

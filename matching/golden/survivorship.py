@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from matching.columns import RECORD
+from matching.golden import overrides
 from matching.golden.members import Members
 from matching.golden.methods import METHODS, Choice, Method
 from matching.golden.own_methods import OWN_METHOD
@@ -24,11 +26,13 @@ def method_of(rule: ColumnRule) -> Method:
 def merge(recipe: Recipe, schema: pa.Schema, table: pa.Table) -> pa.Table:
     """A row for each cluster. `schema` has its match key, and then the recipe's columns."""
     members = Members(table)
-    values = [
-        choice.values(kind).cast(kind)
-        for (_, choice), kind in zip(_choices(recipe, members), schema.types[1:], strict=True)
-    ]
-    return pa.Table.from_arrays([members.keys, *values], schema=schema)
+    columns = [members.keys]
+    for (column, choice), kind in zip(_choices(recipe, members), schema.types[1:], strict=True):
+        values = choice.values(kind).cast(kind)
+        if column.overrides:
+            values = overrides.applied(members, column.overrides, values)
+        columns.append(values)
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def trace(recipe: Recipe, table: pa.Table) -> Iterator[pa.RecordBatch]:
@@ -36,11 +40,12 @@ def trace(recipe: Recipe, table: pa.Table) -> Iterator[pa.RecordBatch]:
     members = Members(table)
     sources, record_ids = members.sources, members.record_ids
     for column, choice in _choices(recipe, members):
-        if count := len(rows := choice.givers):
-            keys = members.keys.take(members.cluster[rows])
-            name, label = pa.repeat(column.name, count), pa.repeat(column.label, count)
-            found = [keys, name, label, sources.take(rows), record_ids.take(rows)]
-            yield pa.RecordBatch.from_arrays(found, schema=LINEAGE)
+        for label, rows in _givers(members, column, choice):
+            if count := len(rows):
+                keys = members.keys.take(members.cluster[rows])
+                names = [pa.repeat(column.name, count), pa.repeat(label, count)]
+                found = [keys, *names, sources.take(rows), record_ids.take(rows)]
+                yield pa.RecordBatch.from_arrays(found, schema=LINEAGE)
 
 
 def survivors(order: Order, table: pa.Table) -> pa.Table:
@@ -57,3 +62,12 @@ def _choices(recipe: Recipe, members: Members) -> Iterator[tuple[GoldenColumn, C
         if id(step) not in made:
             made[id(step)] = method_of(step.rule).choose(members, step)
         yield column, made[id(step)][column.place]
+
+
+def _givers(members: Members, column: GoldenColumn, choice: Choice) -> list[tuple[str, np.ndarray]]:
+    """The rows that gave to a column, by the label of the rule by which they did."""
+    if not column.overrides:
+        return [(column.label, choice.givers)]
+    named, _ = overrides.winners(members, column.overrides)
+    is_overridden = np.isin(members.cluster[choice.givers], members.cluster[named])
+    return [(column.label, choice.givers[~is_overridden]), (overrides.LABEL, named)]

@@ -8,7 +8,7 @@ from matching.columns import PREFIX, RECORD
 from matching.engines.frames import Hold, joinable, union
 from matching.engines.grouping import map_groups
 from matching.engines.sql import CLUSTER_SIZE, COMPONENT, PIVOT, born_in, null
-from matching.keys.events import CREATED, EVENTS, MERGED, RETIRED, events_of
+from matching.keys.events import CHANGED, CREATED, EVENTS, MERGED, RETIRED, events_of
 
 _KEY_LENGTH = 20
 
@@ -82,6 +82,11 @@ def first_events(records: DataFrame, key: str, run_id: int, pivot: str = PIVOT) 
         key,
         run_id,
     )
+
+
+def changed_events(keys: DataFrame, key: str, run_id: int) -> DataFrame:
+    """In: match_key. Out: an event for each, which says that it has changed."""
+    return _stamped(keys.withColumns({"event": F.lit(CHANGED), "to_key": null()}), key, run_id)
 
 
 def redirects(known: DataFrame | None, events: DataFrame) -> DataFrame:

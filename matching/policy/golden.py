@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 
 from matching.policy.document import Path
-from matching.policy.model import METHODS, ColumnRule, Settings, TagChange
+from matching.policy.model import ColumnRule, Criterion, Settings, TagChange
 
 NUMERIC_METHODS = ("add", "average")
+MEASURED_TYPES = ("date", "integer", "decimal")
 RANKED_KEYS = ("max_values", "max_sources", "source_weights", "length_weight")
+# The golden column that says whose a record id is, where the input has none.
+SOURCE = "source"
 DEFAULT_TAGS = {
     "on_merge": "merged",
     "on_no_match": "unique",
@@ -26,18 +29,6 @@ def column_rule(settings: Settings, own: ColumnRule) -> ColumnRule:
     rule = base.model_copy(update=update)
     implied = "ranked" if set(rule.given) & set(RANKED_KEYS) else "first_non_empty"
     return rule.model_copy(update={"method": rule.method or implied})
-
-
-def can_fail(settings: Settings) -> bool:
-    """Whether some value could make a golden column fail: in SQL, a sum or a user's function."""
-    default = [ColumnRule()] if settings.golden.default else []
-    rules = (column_rule(settings, own) for own in (*settings.golden.columns.values(), *default))
-    return any(
-        rule.method in NUMERIC_METHODS
-        or rule.method not in METHODS
-        or (rule.expression and not bare_column(rule.expression))
-        for rule in rules
-    )
 
 
 def bare_column(expression: str) -> str | None:
@@ -67,11 +58,38 @@ def field_reading(settings: Settings, column: str | None) -> str | None:
     return None
 
 
+def criteria(settings: Settings) -> Iterator[tuple[Criterion, Path]]:
+    """Those of every `pick`, each with its place."""
+    section = settings.golden
+    picks: dict[Path, tuple[Criterion, ...]] = {("golden",): section.pick}
+    for key in ("strategies", "columns", "groups"):
+        picks |= {("golden", key, name): one.pick for name, one in getattr(section, key).items()}
+    for path, pick in picks.items():
+        yield from ((one, (*path, "pick", number)) for number, one in enumerate(pick))
+
+
+def readings(settings: Settings) -> Iterator[tuple[Path, str | None, str | None]]:
+    """What the section reads of the input, but for its orders: a place, and a column or SQL."""
+    section, made = settings.golden, [SOURCE]
+    for name, own in section.columns.items():
+        rule = column_rule(settings, own)
+        made += rule.into or [name]
+        yield ("golden", "columns", name), None if rule.expression else name, rule.expression
+    for name, group in section.groups.items():
+        yield from ((("golden", "groups", name), column, None) for column in group.columns)
+    for criterion, path in criteria(settings):
+        if column := criterion.longest or criterion.has:
+            yield path, column, None
+    for name in section.keep:
+        if not any(same_name(name, other) for other in made):
+            yield ("golden", "keep"), name, None
+
+
 def typed_expressions(settings: Settings) -> Iterator[tuple[str, str, Path]]:
     """Each expression that orders or adds values: its type, its SQL and where it stands."""
-    for number, criterion in enumerate(settings.golden.pick):
+    for criterion, path in criteria(settings):
         if expression := criterion.highest or criterion.lowest:
-            yield "sortable", expression, ("golden", "pick", number)
+            yield "sortable", expression, path
     rules = {("golden", "columns", name): own for name, own in settings.golden.columns.items()}
     if settings.golden.default:
         rules["golden", "strategies", settings.golden.default] = ColumnRule()

@@ -11,13 +11,14 @@ _METHODS_OF_KEYS = {
     "separator": ("join",),
     "distinct": ("join", "join_with_spaces", "stack"),
     "into": ("stack",),
+    "judge_by": ("join", "join_with_spaces", "stack", "most_frequent", "ranked"),
+    "tidy": tuple(method for method in METHODS if method not in golden.NUMERIC_METHODS),
 } | dict.fromkeys(golden.RANKED_KEYS, ("ranked",))
 
 
 def check_golden(settings: Settings, resources: Resources) -> Problems:
     section = settings.golden
-    for number, criterion in enumerate(section.pick):
-        path: Path = ("golden", "pick", number)
+    for criterion, path in golden.criteria(settings):
         if len(criterion.given) != 1:
             yield Problem(path, "each criterion of `pick` is an item of its own.")
         if criterion.by:
@@ -35,6 +36,11 @@ def check_golden(settings: Settings, resources: Resources) -> Problems:
         path = ("golden", "columns", name)
         yield from _check_settings(resources, path, own)
         yield from _check_column(settings, path, name, own)
+        yield from _check_forms(settings, path, name, own)
+    yield from _check_groups(settings)
+    for number, name in enumerate(section.keep):
+        if any(golden.same_name(name, other) for other in section.keep[:number]):
+            yield Problem(("golden", "keep"), f'"{name}" is listed twice.')
 
 
 def _check_default(settings: Settings, name: str) -> Problems:
@@ -47,6 +53,9 @@ def _check_default(settings: Settings, name: str) -> Problems:
             "the default strategy serves every column, so it cannot add, average, stack or "
             "have `from`.",
         )
+    for name, field in settings.fields.items():
+        if rule.tidy and golden.field_reading(settings, field.column or name) == name:
+            yield from _check_region(settings, path, name)
 
 
 def _check_settings(resources: Resources, path: Path, own: ColumnRule) -> Problems:
@@ -81,3 +90,47 @@ def _check_column(settings: Settings, path: Path, name: str, own: ColumnRule) ->
         yield Problem(
             path, f'`{rule.method}` needs numbers, but field "{field}" is of type {kind}.'
         )
+
+
+def _check_forms(settings: Settings, path: Path, name: str, own: ColumnRule) -> Problems:
+    """Tidy forms and standard values are a field's, so the rule has to read a field's column."""
+    rule = golden.column_rule(settings, own)
+    read = rule.expression or golden.quoted(name)
+    field = golden.field_reading(settings, golden.bare_column(read))
+    if field and rule.tidy:
+        yield from _check_region(settings, path, field)
+    for key, is_set in (("tidy", own.tidy), ("judge_by", own.judge_by == "standard")):
+        if is_set and not field:
+            yield Problem(
+                (*path, key),
+                f"`{key}` needs a field of one value that reads this column. "
+                "Add one under `fields`; no rule has to compare it.",
+            )
+
+
+def _check_region(settings: Settings, path: Path, field: str) -> Problems:
+    rule = settings.fields[field]
+    if rule.type == "phone" and not (rule.region or rule.region_from):
+        yield Problem(
+            path,
+            "a tidy phone number starts with its country code. "
+            f'Set `region` or `region_from` on "{field}".',
+        )
+
+
+def _check_groups(settings: Settings) -> Problems:
+    section, grouped = settings.golden, []
+    rules = section.columns.items()
+    ruled = [name for name, own in rules if own.given != ["tidy"]]
+    ruled += [name for _, own in rules for name in golden.column_rule(settings, own).into]
+    for group, own in section.groups.items():
+        path = ("golden", "groups", group, "columns")
+        for name in own.columns:
+            if any(golden.same_name(name, other) for other in grouped):
+                yield Problem(path, f'"{name}" is in a group already.')
+            if any(golden.same_name(name, other) for other in ruled):
+                yield Problem(
+                    path,
+                    f'"{name}" comes with its group, so under `columns` it can only be `tidy`.',
+                )
+            grouped.append(name)

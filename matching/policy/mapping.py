@@ -10,7 +10,7 @@ from typing import Any
 
 from matching.columns import DEFAULT_SOURCE
 from matching.errors import MatchlakeError
-from matching.policy.golden import bare_column
+from matching.policy.golden import bare_column, criteria, readings
 from matching.policy.model import CommonColumn, Settings, Source
 
 # A value of nothing else is blank.
@@ -115,14 +115,13 @@ def columns_read(settings: Settings) -> Iterator[str]:
     yield from filter(None, (record.id, record.source, record.updated_at))
     fields = settings.fields.items()
     yield from (one.column or name for name, one in fields if not (one.of or one.expression))
-    yield from (name for name, rule in golden.columns.items() if not rule.expression)
-    yield from (one.longest for one in golden.pick if one.longest)
+    yield from (name for _, name, _ in readings(settings) if name)
     merges = [*golden.columns.values(), *golden.strategies.values()]
     sql = [one.expression for one in settings.fields.values()]
     sql += [part.expression for one in settings.passes.values() for part in one.window]
     sql += [one.expression for one in merges]
     sql += [one.highest or one.lowest for one in merges]
-    sql += [one.highest or one.lowest for one in golden.pick]
+    sql += [one.highest or one.lowest for one, _ in criteria(settings)]
     yield from (name for expression in sql if expression for name in names_in_sql(expression))
 
 

@@ -264,6 +264,7 @@ class Criterion(Section):
 
     by: CriterionName | None = None
     source: tuple[Text, ...] = ()
+    has: str | None = None
     longest: str | None = None
     highest: str | None = None
     lowest: str | None = None
@@ -282,6 +283,9 @@ class ColumnRule(Section):
     expression: str | None = Field(default=None, alias="from")
     highest: str | None = None
     lowest: str | None = None
+    pick: tuple[ShortCriterion, ...] = ()
+    tidy: bool = False
+    judge_by: Literal["text", "standard"] = "text"
     separator: Annotated[str, Field(min_length=0)] = ""
     distinct: bool = False
     into: tuple[str, ...] = ()
@@ -289,6 +293,13 @@ class ColumnRule(Section):
     max_sources: Count | None = None
     source_weights: dict[str, Points] = {}
     length_weight: Points = 0
+
+
+class ColumnGroup(Section):
+    """Columns of the golden record that come from one record, or not at all."""
+
+    columns: Annotated[tuple[str, ...], Field(min_length=1)]
+    pick: tuple[ShortCriterion, ...] = ()
 
 
 class TagChange(Section):
@@ -315,6 +326,8 @@ class Golden(Section):
     strategies: dict[str, ColumnRule] = {}
     default: str | None = None
     columns: dict[str, ColumnRule] = {}
+    groups: dict[str, ColumnGroup] = {}
+    keep: tuple[str, ...] = ()
     tags: Tags = Tags()
 
 

@@ -1,46 +1,74 @@
 """The `decisions` table: an append-only history of what stewards said."""
 
-from collections.abc import Sequence
+import getpass
+import json
+from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
 
 import pandas as pd
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.clusters.decisions import ERASED, Decision
+from matching.clusters.decisions import ERASED, Decision, standing_overrides
 from matching.columns import split_record_key
-from matching.engines.sql import record_of
+from matching.engines.sql import null, record_of
+from matching.golden.overrides import Override
 from matching.store.delta import DeltaTables
 from matching.store.runs import DECISIONS
 from matching.store.tables import ENDS, keyed_pairs
 
+_OF_OVERRIDES = ("column", "value", "source_values")
 _SCHEMA = (
     "decision_id long, action string, left_source string, left_id string, right_source string, "
-    "right_id string, undoes long, decided_by string, decided_at timestamp, reason string"
+    "right_id string, undoes long, decided_by string, decided_at timestamp, reason string, "
+    "column string, value string, source_values string"
 )
+
+# Who decided, and why.
+Signature = tuple[str | None, str | None]
 
 
 def decisions_table(tables: DeltaTables) -> DataFrame:
-    return (
-        tables.read(DECISIONS)
-        if tables.exists(DECISIONS)
-        else tables.spark.createDataFrame([], _SCHEMA)
-    )
+    return _stored(tables).drop("source_values")
 
 
 def read_decisions(tables: DeltaTables) -> list[Decision]:
     """People make these, so they are few enough for the driver."""
     if not tables.exists(DECISIONS):
         return []
-    rows = (
-        keyed_pairs(tables.read(DECISIONS))
-        .select("decision_id", "action", "left", "right", "undoes")
-        .collect()
-    )
+    facts = ("decision_id", "action", "left", "right", "undoes", *_OF_OVERRIDES)
     return sorted(
-        (Decision(*row) for row in rows),
-        key=lambda one: (one.number, one.left or "", one.right or ""),
+        (Decision(*row) for row in keyed_pairs(_stored(tables)).select(*facts).collect()),
+        key=lambda one: (one.number, one.left or "", one.right or "", one.column or ""),
     )
+
+
+def overrides_in(history: Sequence[Decision]) -> list[Override]:
+    return [
+        Override(one.number, one.left or "", one.column or "", one.value)
+        for one in standing_overrides(history)
+    ]
+
+
+def append_next(
+    tables: DeltaTables,
+    signatures: Sequence[Signature],
+    make: Callable[[list[Decision], int], list[Decision]],
+) -> list[int]:
+    """Stores a decision for each signature, all or none, and returns their numbers.
+
+    `make` gets the history and the first free number; and again if someone else takes that.
+    """
+    while signatures:
+        history = read_decisions(tables)
+        first = max((one.number for one in history), default=0) + 1
+        authors = {
+            number: (by or getpass.getuser(), why)
+            for number, (by, why) in enumerate(signatures, first)
+        }
+        if append_decisions(tables, make(history, first), authors):
+            return list(authors)
+    return []
 
 
 def append_decisions(
@@ -55,32 +83,42 @@ def append_decisions(
             for part in (split_record_key(end) if end else (None, None))
         ]
         by, why = authors[one.number]
-        rows.append((one.number, one.action, *ends, one.undoes, by, now, why))
+        overridden = (one.column, one.value, one.source_values)
+        rows.append((one.number, one.action, *ends, one.undoes, by, now, why, *overridden))
     frame = tables.spark.createDataFrame(rows, _SCHEMA).coalesce(1)
     return tables.append_once(DECISIONS, frame, decisions[0].number)
 
 
 def named_records(tables: DeltaTables) -> DataFrame:
-    return keyed_pairs(decisions_table(tables)).select(F.explode(F.array("left", "right")))
+    history = read_decisions(tables)
+    named = {key for one in history for key in (one.left, one.right, *_quoted(one)) if key}
+    return tables.spark.createDataFrame([(key,) for key in named], "record string")
 
 
 def forget(tables: DeltaTables, records: Sequence[str]) -> None:
-    """Blanks the decisions that name these records. Their numbers stay taken."""
-    numbers = {one.number for one in read_decisions(tables) if {one.left, one.right} & set(records)}
-    if not numbers:
+    """Blanks the decisions that name these records. Their numbers stay taken.
+
+    An override of another record stands, but loses its note of the values that it replaced.
+    """
+    history, erased = read_decisions(tables), set(records)
+    numbers = {one.number for one in history if {one.left, one.right} & erased}
+    quoting = {one.number for one in history if _quoted(one) & erased}
+    if not (numbers or quoting):
         return
-    frame = tables.read(DECISIONS)
     left, right = (
         record_of(F.col(f"{end}_source"), F.col(f"{end}_id")) for end in ("left", "right")
     )
     named = F.coalesce(left.isin(list(records)) | right.isin(list(records)), F.lit(False))
-    related = F.col("decision_id").isin(list(numbers)) | F.col("undoes").isin(list(numbers))
-    blanked = {name: F.when(~named, F.col(name)) for name in ENDS}
+    related = _is_among("decision_id", numbers) | _is_among("undoes", numbers)
+    blanked = {name: F.when(~named, F.col(name)) for name in (*ENDS, "column", "value")}
     blanked |= {
         "action": F.when(named, ERASED).otherwise(F.col("action")),
-        "reason": F.when(~F.coalesce(related, F.lit(False)), F.col("reason")),
+        "reason": F.when(~related, F.col("reason")),
+        "source_values": F.when(
+            ~_is_among("decision_id", numbers | quoting), F.col("source_values")
+        ),
     }
-    tables.append(DECISIONS, frame.withColumns(blanked), "overwrite")
+    tables.append(DECISIONS, _stored(tables).withColumns(blanked), "overwrite")
 
 
 def pairs_frame(tables: DeltaTables, pairs: Sequence[tuple[str, str, str]]) -> DataFrame | None:
@@ -88,3 +126,23 @@ def pairs_frame(tables: DeltaTables, pairs: Sequence[tuple[str, str, str]]) -> D
     if not pairs:
         return None
     return tables.spark.createDataFrame(pd.DataFrame(pairs, columns=["left", "right", "action"]))
+
+
+def _stored(tables: DeltaTables) -> DataFrame:
+    """The table of the first release lacks the columns of overrides until its next decision."""
+    if not tables.exists(DECISIONS):
+        return tables.spark.createDataFrame([], _SCHEMA)
+    frame = tables.read(DECISIONS)
+    lacking = (null().alias(name) for name in _OF_OVERRIDES if name not in frame.columns)
+    return frame.select("*", *lacking)
+
+
+def _quoted(decision: Decision) -> set[str]:
+    """The records whose values an override has noted."""
+    return set(json.loads(decision.source_values or "{}").values())
+
+
+def _is_among(column: str, numbers: set[int]) -> Column:
+    return (
+        F.coalesce(F.col(column).isin(sorted(numbers)), F.lit(False)) if numbers else F.lit(False)
+    )

@@ -18,9 +18,10 @@ from matching.store.figures import stored_figures, summary_of
 from matching.store.publishing import write_tables
 from matching.store.record_index import read_index
 from matching.store.running import writing
-from matching.store.runs import Run, find_run, read_runs
+from matching.store.runs import Run, find_run, read_pinned, read_runs
 from matching.store.summary import RunSummary
 from matching.store.tables import (
+    GOLDEN_RECORDS,
     KEY_EVENTS,
     MATCH_KEYS,
     RECENT_RECORDS,
@@ -49,7 +50,11 @@ def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
             return replace(summary_of(last).without_work(), published=False)
         lost = health.unreadable_tables(tables, last)
         now, then = _latest_keys(tables, last, target, lost), read_index(tables, target)
-        events = store.scratch.hold(splicing.events_between(now, then, last.run_id + 1))
+        events = splicing.events_between(now, then, last.run_id + 1)
+        if GOLDEN_RECORDS not in lost:
+            old, new = (read_pinned(tables, one, GOLDEN_RECORDS) for one in (last, target))
+            events = splicing.with_golden_events(events, old, new, last.run_id + 1)
+        events = store.scratch.hold(events)
         frames = {
             name: tables.read(name, version)
             for name, version in target.table_versions.items()

@@ -223,7 +223,7 @@ def _filtered_records(request: Request, records: DataFrame) -> DataFrame:
 
 
 def _lineage(request: Request) -> DataFrame:
-    found = lineage(request.snapshot.policy, request.records)
+    found = lineage(request.snapshot.policy, request.records, request.snapshot.overrides())
     return found.orderBy("match_key", "column", "source", "record_id")
 
 

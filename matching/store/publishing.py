@@ -9,7 +9,9 @@ from pyspark.sql import DataFrame
 
 from matching.engines.frames import together
 from matching.errors import EngineError
+from matching.golden.overrides import Override
 from matching.policy.loading import Policy, policy_from_json
+from matching.store.decisions import overrides_in, read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
 from matching.store.runs import Run, announce_first_run, claim, commit_run, read_pinned
@@ -25,8 +27,12 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
             return read_index(tables, run)
         return read_pinned(tables, run, name) if name in run.table_versions else None
 
+    def overrides() -> list[Override]:
+        seen = run.state.decisions_seen
+        return overrides_in([one for one in read_decisions(tables) if one.number <= seen])
+
     policy = policy or policy_from_json(run.state.policy, to_read=True)
-    return Snapshot(read, policy, run.state.input_run)
+    return Snapshot(read, policy, run.state.input_run, overrides)
 
 
 def write_tables(

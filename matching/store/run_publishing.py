@@ -17,13 +17,13 @@ from matching.store import publishing, record_index, statistics
 from matching.store.figures import run_summary, stored_figures, summary_of
 from matching.store.running import Writing
 from matching.store.runs import Run, RunState
-from matching.store.summary import RunSummary, Stopwatch
+from matching.store.summary import RunSummary
 from matching.store.tables import KEY_EVENTS, RECENT_RECORDS, RECORDS, REDIRECTS, public_pairs
 
 
 def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> RunSummary:
     if outcome is None:
-        return _leave_as_it_is(store, job.clock)
+        return _leave_as_it_is(store, job)
     with job.clock.stage("publish"):
         events = statistics.event_figures(outcome.events)
         if kind == "run":
@@ -47,17 +47,26 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
     return replace(summary, finished_at=run.finished_at)
 
 
-def _leave_as_it_is(store: Writing, clock: Stopwatch) -> RunSummary:
-    """Nothing changed, but a crash may have left tables for plain Delta clients to trip over."""
+def _leave_as_it_is(store: Writing, job: Job) -> RunSummary:
+    """Nothing changed, but a crash may have left tables for plain Delta clients to trip over.
+
+    A stream's batch is noted all the same: its replay must not undo what others do meanwhile.
+    """
     last = store.last_run
     assert last
-    quiet = replace(summary_of(last).without_work(), seconds=clock.seconds)
+    quiet = replace(summary_of(last).without_work(), seconds=job.clock.seconds)
     needs_repair = publishing.moved_tables(store.tables, last.table_versions)
     versions = publishing.write_tables(store.tables, last.table_versions, {})
-    if not needs_repair:
+    if not (needs_repair or job.batch):
         return replace(quiet, published=False)
-    repair = replace(last, run_id=last.run_id + 1, kind="repair", statistics=stored_figures(quiet))
-    return summary_of(store.publish(repair, versions))
+    run = replace(
+        last,
+        run_id=last.run_id + 1,
+        kind="run" if job.batch else "repair",
+        statistics=stored_figures(quiet),
+        state=replace(last.state, batch=job.batch),
+    )
+    return summary_of(store.publish(run, versions))
 
 
 def _write(
@@ -98,6 +107,7 @@ def _state(job: Job, outcome: Outcome, kind: str, has_recent: bool) -> RunState:
         was_irregular or not work.window_counts.is_regular,
         last.history_from if last and kind != "erase" else run_id,
         last.recent_records + outcome.affected.replaced.count if last and has_recent else 0,
+        batch=job.batch,
     )
 
 

@@ -16,7 +16,7 @@ from matching.nights.stage.job import Job
 from matching.policy.loading import Policy, policy_from_json
 from matching.sources.intake import Input
 from matching.store import health, publishing
-from matching.store.decisions import pairs_frame, read_decisions
+from matching.store.decisions import overrides_in, pairs_frame, read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.locks import Confirm, locked
 from matching.store.policies import read_policies
@@ -80,7 +80,7 @@ def make_job(
     ship_functions(policy)
     history = read_decisions(tables)
     named = pairs_frame(
-        tables, [(one.left, one.right, one.action) for one in history if one.left and one.right]
+        tables, [(one.left, one.right or one.left, one.action) for one in history if one.left]
     )
     return Job(
         policy,
@@ -92,6 +92,7 @@ def make_job(
         pairs_frame(tables, decided_pairs(history)),
         None if named is None else named.select(F.explode(F.array("left", "right"))),
         max((one.number for one in history), default=0),
+        overrides=overrides_in(history),
     )
 
 

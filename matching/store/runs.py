@@ -40,6 +40,7 @@ class RunState:
 
     `recent_records` is at least the number of rows in that table. `table_rows` has the exact rows
     of each pinned table. `abandoned_runs` are those that a rollback from a damaged run left behind.
+    `batch` is the mark of the stream's batch that the run took.
     """
 
     policy: str
@@ -52,6 +53,7 @@ class RunState:
     recent_records: int = 0
     table_rows: dict[str, int] = field(default_factory=dict)
     abandoned_runs: list[int] = field(default_factory=list)
+    batch: str | None = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,14 @@ def check_rows(tables: DeltaTables, run: Run, name: str) -> None:
     if expected not in (None, rows):
         words = f'the table "{name}" has {rows:,} rows, where run {run.run_id} left {expected:,}'
         raise StoreDamagedError(tables.location, [words])
+
+
+def has_taken_batch(tables: DeltaTables, mark: str) -> bool:
+    """Whether a run took this batch of a stream. After a rollback, any may be given again."""
+    took = (F.col("kind") == "run") & F.col("state").contains(f'"batch": "{mark}"')
+    events = tables.read(RUNS).where(took | (F.col("kind") == "rollback"))
+    latest = events.orderBy(F.desc("run_id")).select("kind").limit(1).collect()
+    return bool(latest) and latest[0]["kind"] == "run"
 
 
 def claim(tables: DeltaTables) -> None:

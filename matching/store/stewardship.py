@@ -1,17 +1,25 @@
 """Stewards' requests, checked against the store and its earlier decisions."""
 
-import getpass
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.clusters.decisions import ACTIONS, UNDO, UNMERGE, Decision, Judgements, standing
+from matching.clusters.decisions import (
+    ACTIONS,
+    OVERRIDE,
+    UNDO,
+    UNMERGE,
+    Decision,
+    Judgements,
+    standing,
+    standing_overrides,
+)
 from matching.columns import RECORD
 from matching.engines.sql import MATCH_KEY
 from matching.errors import MatchlakeError, suggest
-from matching.store.decisions import append_decisions, read_decisions
+from matching.store.decisions import append_next
 from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
 from matching.store.record_names import RecordName, find_records, show_record
@@ -51,15 +59,10 @@ def store_decisions(
     tables: DeltaTables, requests: Sequence[Request], pairs: list[list[tuple[str, str]]]
 ) -> list[int]:
     """`pairs` has each request's pairs of stored record keys, the lower first."""
-    while requests:
-        history = read_decisions(tables)
-        first = max((one.number for one in history), default=0) + 1
-        authors = {
-            first + n: (one.by or getpass.getuser(), one.why) for n, one in enumerate(requests)
-        }
-        if append_decisions(tables, _judge(history, requests, pairs, first), authors):
-            return list(authors)
-    return []
+    signatures = [(one.by, one.why) for one in requests]
+    return append_next(
+        tables, signatures, lambda history, first: _judge(history, requests, pairs, first)
+    )
 
 
 def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None) -> list[Request]:
@@ -74,7 +77,7 @@ def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None
     for found in frame.collect():
         cells = {name: str(found[own]) for name, own in columns.items() if found[own] is not None}
         row = {name: cell.strip() for name, cell in cells.items()}
-        if row.get("action", action) in set(ACTIONS) - {action} and action != UNDO:
+        if row.get("action", action) in {*ACTIONS, OVERRIDE} - {action} and action != UNDO:
             raise MatchlakeError(
                 f'The file has a row whose action is "{row["action"]}", not "{action}". '
                 "Give each action its own file."
@@ -140,7 +143,7 @@ def _judge(
     first: int,
 ) -> list[Decision]:
     judgements, made = Judgements(history), []
-    open_to_undo = {one.number for one in standing(history)}
+    open_to_undo = {one.number for one in (*standing(history), *standing_overrides(history))}
     for number, (request, own) in enumerate(zip(requests, pairs, strict=True), first):
         if request.action == UNDO:
             if request.undoes not in open_to_undo:

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from matching.engines.sql import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY, id_of, record_of, source_of
 from matching.fields.stage import plan_for
+from matching.golden.overrides import Override
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 
@@ -42,12 +43,14 @@ ENDS = ("left_source", "left_id", "right_source", "right_id")
 class Snapshot:
     """The tables of one run. `read` gives None for a table that the run did not need.
 
-    `input_run` is the last run that took input: its records are the new ones.
+    `input_run` is the last run that took input: its records are the new ones. `overrides` gives
+    those that the run applied.
     """
 
     read: Callable[[str], DataFrame | None]
     policy: Policy
     input_run: int
+    overrides: Callable[[], list[Override]] = list
 
     def table(self, name: str) -> DataFrame:
         found = self.read(name)

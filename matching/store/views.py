@@ -17,7 +17,8 @@ _ORDERS = {
     tables.KEY_EVENTS: ("run_id", "key_column", "match_key", "event", "to_key"),
     tables.REDIRECTS: ("key_column", "retired_key"),
 }
-TABLE_NAMES = (*VIEWS, *PLAIN_VIEWS, *_ORDERS, RUNS, DECISIONS, POLICIES)
+GOLDEN_CHANGES, OVERRIDES = "golden_changes", "overrides"
+TABLE_NAMES = (*VIEWS, *PLAIN_VIEWS, *_ORDERS, GOLDEN_CHANGES, OVERRIDES, RUNS, DECISIONS, POLICIES)
 
 
 def check_choice(what: str, name: str | None, choices: tuple[str, ...]) -> None:

@@ -11,6 +11,7 @@ from matching.fields.values import State
 from matching.golden.recipe import Order, SortKey
 from matching.golden.stage.cargo import Cargo
 from matching.policy.golden import bare_column, field_reading
+from matching.policy.golden_columns import data_columns
 from matching.policy.model import ColumnRule, Criterion, Settings
 from matching.policy.readers import time_field, typed_field
 
@@ -18,8 +19,11 @@ from matching.policy.readers import time_field, typed_field
 _WORD = r"[^ \t\n\x0B\f\r]+"
 
 
-def pick_order(settings: Settings, cargo: Cargo, pick: Sequence[Criterion]) -> Order:
-    return tuple(key for criterion in pick for key in _criterion(settings, cargo, criterion))
+def pick_order(
+    settings: Settings, cargo: Cargo, pick: Sequence[Criterion], group: tuple[str, ...] = ()
+) -> Order:
+    """For a group, the criteria that count values count only those of its columns."""
+    return tuple(key for one in pick for key in _criterion(settings, cargo, one, group))
 
 
 def own_order(settings: Settings, cargo: Cargo, rule: ColumnRule | Criterion) -> Order:
@@ -45,14 +49,9 @@ def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
     return is_empty(column(name), records.schema[name].dataType)
 
 
-def data_columns(settings: Settings, records: DataFrame) -> list[str]:
-    """The user's columns, less those that only name or date a record."""
-    record = settings.record
-    naming = {find_column(records, name) for name in (record.id, record.source, record.updated_at)}
-    return [name for name in user_columns(records) if name not in naming]
-
-
-def _criterion(settings: Settings, cargo: Cargo, criterion: Criterion) -> Order:
+def _criterion(
+    settings: Settings, cargo: Cargo, criterion: Criterion, group: tuple[str, ...]
+) -> Order:
     if criterion.by in ("latest", "earliest"):
         return by_time(settings, cargo, newest_first=criterion.by == "latest")
     if criterion.by == "pivot":
@@ -62,20 +61,24 @@ def _criterion(settings: Settings, cargo: Cargo, criterion: Criterion) -> Order:
     if criterion.source:
         places = (F.when(source_of() == name, n) for n, name in enumerate(criterion.source))
         return (SortKey(cargo.add(criterion, F.coalesce(*places))),)
-    amounts = _amounts(settings, cargo.records, criterion)
-    return (SortKey(cargo.add(criterion, _total(amounts)), descending=True),) if amounts else ()
+    if not (amounts := _amounts(settings, cargo.records, criterion, group)):
+        return ()
+    return (SortKey(cargo.add((criterion, group), _total(amounts)), descending=True),)
 
 
-def _amounts(settings: Settings, records: DataFrame, criterion: Criterion) -> list[Column]:
-    """What `quality`, `most_complete` or `longest` counts in a record."""
-    names = data_columns(settings, records)
+def _amounts(
+    settings: Settings, records: DataFrame, criterion: Criterion, group: tuple[str, ...]
+) -> list[Column]:
+    """What `quality`, `most_complete`, `has` or `longest` counts in a record."""
     if criterion.by == "quality":
         plain = [name for name, rule in settings.fields.items() if not rule.of]
-        return [F.col(value_column(name)).isNotNull().cast("int") for name in plain]
-    if criterion.by == "most_complete":
+        fields = filter(None, (field_reading(settings, name) for name in group)) if group else plain
+        return [F.col(value_column(name)).isNotNull().cast("int") for name in fields]
+    chosen = find_column(records, criterion.longest or criterion.has)
+    names = [chosen] if chosen else group or data_columns(settings, user_columns(records))
+    if criterion.by == "most_complete" or criterion.has:
         return [(~is_blank(settings, records, name)).cast("int") for name in names]
-    chosen = find_column(records, criterion.longest)
-    return [_words(settings, records, name) for name in ([chosen] if chosen else names)]
+    return [_words(settings, records, name) for name in names]
 
 
 def _is_blank_field(field: str) -> Column:

@@ -1,36 +1,41 @@
 """Turns a policy's `golden` section into a recipe, and into the columns that the recipe reads."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_type
 
-from matching.columns import value_column
+from matching.columns import DEFAULT_SOURCE, value_column
 from matching.engines import sql
 from matching.engines.sql import find_column, user_columns
-from matching.golden import sums
-from matching.golden.recipe import GoldenColumn, Operand, Order, OwnMethod, Recipe, Step
+from matching.errors import MatchlakeError
+from matching.golden import overrides as stewards
+from matching.golden.overrides import MisfitError, Override
+from matching.golden.recipe import (
+    AsText,
+    ColumnOverrides,
+    GoldenColumn,
+    Operand,
+    Order,
+    OwnMethod,
+    Place,
+    Recipe,
+    Step,
+    Tidying,
+)
 from matching.golden.stage import orders
 from matching.golden.stage.cargo import Cargo
+from matching.golden.stage.result_types import result_type
 from matching.golden.survivorship import method_of
 from matching.policy import golden
+from matching.policy.document import Problem
+from matching.policy.golden_columns import Origin, origins
 from matching.policy.loading import Policy
-from matching.policy.model import METHODS, ColumnRule
+from matching.policy.model import METHODS
 from matching.policy.readers import time_field, typed_field
-
-_OF_THE_SURVIVOR = "pick"
-_WIDEST_DECIMAL = 38
-
-
-@dataclass(frozen=True)
-class _Origin:
-    """The rule that fills a golden column, the column that it is written for, and its label."""
-
-    name: str
-    rule: ColumnRule
-    label: str
-    place: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,122 +46,164 @@ class _Reading:
     column: str | None
     value: Column
     kind: T.DataType
+    blank: Column
+
+    @property
+    def meaning(self) -> str:
+        return golden.quoted(self.column) if self.column else self.expression
 
 
 class RecipeWriter:
     """Without `with_values` the recipe serves lineage, and no value is shipped for its own sake."""
 
-    def __init__(self, policy: Policy, records: DataFrame, with_values: bool) -> None:
+    def __init__(
+        self, policy: Policy, records: DataFrame, has_sources: bool, with_values: bool = True
+    ) -> None:
         self._policy, self._settings, self._records = policy, policy.settings, records
         self._with_values = with_values
-        self._origins = self._find_origins()
+        found = origins(self._settings, user_columns(records), has_sources)
+        shown = sql.names_beside(["match_key"], list(found))
+        self.origins = dict(zip(shown, found.values(), strict=True))
         self.cargo = Cargo(records)
+        self._tidyings: dict[str, Tidying] = {}
 
-    def recipe(self) -> Recipe:
-        steps: dict[int, Step] = {}
+    def recipe(self, overrides: Sequence[Override] = ()) -> Recipe:
+        steps: dict[tuple[str, int, bool], Step] = {}
         columns = []
-        for name, origin in self._origins.items():
-            if id(origin.rule) not in steps:
-                steps[id(origin.rule)] = self._step(origin)
-            columns.append(GoldenColumn(name, origin.label, steps[id(origin.rule)], origin.place))
+        for name, origin in self.origins.items():
+            # The columns of a stack share their step.
+            key = (origin.name, id(origin.rule), origin.names_source)
+            if key not in steps:
+                steps[key] = self._step(origin)
+            own = self._overrides(name, overrides)
+            columns.append(GoldenColumn(name, origin.label, steps[key], origin.place, own))
         return Recipe(tuple(columns))
 
-    def types(self) -> dict[str, T.DataType]:
-        """Each golden column's type, in order."""
-        return {
-            name: _result_type(origin.rule, self._reading(origin).kind)
-            for name, origin in self._origins.items()
-        }
+    def type_of(self, name: str) -> T.DataType:
+        origin = self.origins[name]
+        if origin.names_source:
+            return self._source()[1]
+        reading = self._reading(origin)
+        return result_type(
+            origin.rule, T.StringType() if self._tidies(origin, reading) else reading.kind
+        )
 
-    def _find_origins(self) -> dict[str, _Origin]:
-        settings, records, section = self._settings, self._records, self._settings.golden
-        found = {
-            name: _Origin(name, ColumnRule(method="first"), _OF_THE_SURVIVOR)
-            for name in user_columns(records)
-        }
-        if section.default:
-            for name in orders.data_columns(settings, records):
-                rule = golden.column_rule(settings, ColumnRule())
-                found[name] = _Origin(name, rule, section.default)
-        for name, own in section.columns.items():
-            rule = golden.column_rule(settings, own)
-            label = own.strategy or rule.method or ""
-            for place, target in enumerate(rule.into if rule.method == "stack" else [name]):
-                found[find_column(records, target) or target] = _Origin(name, rule, label, place)
-        return found
+    def source_text(self, name: str) -> Column:
+        """What a record offers to a golden column's rule, as text; null if it is blank."""
+        reading = self._reading(self.origins[name])
+        return F.when(~reading.blank, sql.as_text(reading.value, reading.kind))
 
-    def _reading(self, origin: _Origin) -> _Reading:
+    def _reading(self, origin: Origin) -> _Reading:
         records, expression = self._records, origin.rule.expression or golden.quoted(origin.name)
         if plain := find_column(records, golden.bare_column(expression)):
-            return _Reading(expression, plain, sql.column(plain), records.schema[plain].dataType)
+            kind, blank = records.schema[plain].dataType, self._is_blank(plain)
+            return _Reading(expression, plain, sql.column(plain), kind, blank)
         value = F.expr(expression)
-        return _Reading(expression, None, value, sql.type_of(records, value))
+        kind = sql.type_of(records, value)
+        return _Reading(expression, None, value, kind, sql.is_empty(value, kind))
 
-    def _step(self, origin: _Origin) -> Step:
-        rule, reading = origin.rule, self._reading(origin)
-        method = method_of(rule)
-        parts = (*method.chooses_by, *(method.gives if self._with_values else ()))
-        operand = Operand(**{part: self._ship(part, reading) for part in parts})
+    def _is_blank(self, column: str) -> Column:
+        return orders.is_blank(self._settings, self._records, column)
+
+    def _source(self) -> tuple[Column, T.DataType]:
+        """The policy's source column, or else the name of the record's input."""
+        if not (own := find_column(self._records, self._settings.record.source)):
+            return sql.source_of(), T.StringType()
+        value, kind = sql.column(own), self._records.schema[own].dataType
+        if not isinstance(kind, T.StringType):
+            return value, kind
+        by_name = sql.is_empty(value, kind) & (sql.source_of() != DEFAULT_SOURCE)
+        return F.when(by_name, sql.source_of()).otherwise(value), kind
+
+    def _step(self, origin: Origin) -> Step:
+        rule, method = origin.rule, method_of(origin.rule)
+        parts = {*method.chooses_by, *(method.gives if self._with_values else ())}
+        reading = self._reading(origin)
+        operand = Operand(**{part: self._ship(part, origin, reading) for part in sorted(parts)})
+        if origin.names_source and self._with_values:
+            operand = replace(operand, value=self.cargo.add("source", self._source()[0]))
         calls = self._with_values and rule.method not in METHODS
-        own_method = self._own_method(rule, reading) if calls else None
-        return Step(origin.name, rule, self._order(rule), operand, own_method)
+        own_method = self._own_method(origin) if calls else None
+        return Step(origin.name, rule, self._order(origin), operand, own_method)
 
-    def _order(self, rule: ColumnRule) -> Order:
-        settings, cargo = self._settings, self.cargo
+    def _order(self, origin: Origin) -> Order:
+        settings, cargo, rule = self._settings, self.cargo, origin.rule
         return (
             *orders.own_order(settings, cargo, rule),
+            *orders.pick_order(settings, cargo, rule.pick, origin.group),
             *(orders.by_time(settings, cargo) if rule.method == "ranked" else ()),
             *orders.pick_order(settings, cargo, settings.golden.pick),
         )
 
-    def _ship(self, part: str, reading: _Reading) -> str:
-        """The column that holds one part of an `Operand`."""
+    def _ship(self, part: str, origin: Origin, reading: _Reading) -> Place:
+        """Where the kernel finds one part of an `Operand`."""
         settings, cargo = self._settings, self.cargo
-        read = reading.column or (reading.expression,)
+        field = golden.field_reading(settings, reading.column)
         if part == "number":
             return cargo.add_own(value_column(typed_field(settings, "decimal", reading.expression)))
-        if part == "blank" and reading.column:
-            return cargo.add((part, read), orders.is_blank(settings, self._records, reading.column))
+        if part == "blank" and origin.group:
+            blanks = F.array(*map(self._is_blank, origin.group))
+            return cargo.add((part, origin.group), ~F.array_contains(blanks, False))
         if part == "blank":
-            return cargo.add((part, read), sql.is_empty(reading.value, reading.kind))
-        if part == "value" or isinstance(reading.kind, T.StringType):
-            return cargo.add(("value", read), reading.value)
-        return cargo.add(("text", read), sql.as_text(reading.value, reading.kind))
+            return cargo.add((part, reading.meaning), reading.blank)
+        if field and part == "identity" and origin.rule.judge_by == "standard":
+            # An invalid value has no standard form, and equals only its own spelling.
+            return AsText(self._value(reading), cargo.add_own(value_column(field)))
+        if field and self._tidies(origin, reading):
+            return self._tidying(field, reading)
+        return self._value(reading) if part == "value" else AsText(self._value(reading))
 
-    def _own_method(self, rule: ColumnRule, reading: _Reading) -> OwnMethod:
+    def _value(self, reading: _Reading) -> str:
+        return self.cargo.add(("value", reading.meaning), reading.value)
+
+    def _tidying(self, field: str, reading: _Reading) -> Tidying:
+        if field not in self._tidyings:
+            spec = next(one for one in self._policy.plan().preparation.fields if one.name == field)
+            filled, standard = F.when(~reading.blank, reading.value), F.col(value_column(field))
+            if spec.type == "phone" and spec.region_from and not spec.region:
+                # With no country, the standard value of a national number has no country code.
+                has_code = F.ltrim(reading.value.cast("string")).startswith("+")
+                has_country = F.col(value_column(spec.region_from)).isNotNull()
+                standard = F.when(has_code | has_country, standard)
+            text = AsText(self.cargo.add(("filled", field), filled))
+            self._tidyings[field] = Tidying(spec, text, self.cargo.add(("tidy", field), standard))
+        return self._tidyings[field]
+
+    def _tidies(self, origin: Origin, reading: _Reading) -> bool:
+        """A typed date or number is tidy as it is. A number that is a code becomes text."""
+        field = golden.field_reading(self._settings, reading.column)
+        if not (origin.rule.tidy and field):
+            return False
+        if isinstance(reading.kind, T.ArrayType | T.MapType | T.StructType):
+            message = f'`tidy` needs single values, but "{reading.column}" holds several.'
+            raise self._policy.refuse([Problem(("golden", "columns", origin.name), message)])
+        is_code = self._settings.fields[field].type not in golden.MEASURED_TYPES
+        return is_code or isinstance(reading.kind, T.StringType)
+
+    def _own_method(self, origin: Origin) -> OwnMethod:
         cargo, time = self.cargo, time_field(self._settings)
-        names = user_columns(self._records)
         return OwnMethod(
-            self._policy.resources.function(rule.method or ""),
-            reading.kind.simpleString(),
+            self._policy.resources.function(origin.rule.method or ""),
+            self._reading(origin).kind.simpleString(),
             cargo.add_own(value_column(time)) if time else None,
-            {name: cargo.add(("value", name), sql.column(name)) for name in names},
+            {
+                name: cargo.add(("value", golden.quoted(name)), sql.column(name))
+                for name in user_columns(self._records)
+            },
         )
 
-
-def _result_type(rule: ColumnRule, kind: T.DataType) -> T.DataType:
-    if rule.method in ("join", "join_with_spaces"):
-        return T.StringType()
-    if rule.method == "ranked" and rule.max_values > 1:
-        return T.ArrayType(_nullable(kind))
-    if rule.method not in golden.NUMERIC_METHODS:
-        return _nullable(kind)
-    if isinstance(kind, T.DecimalType):
-        if rule.method == "add":
-            return T.DecimalType(min(kind.precision + 10, _WIDEST_DECIMAL), kind.scale)
-        digits = sums.DIGITS_OF_A_MEAN
-        return T.DecimalType(sums.DIGITS_BEFORE_POINT + digits, digits)
-    if isinstance(kind, T.IntegralType) and rule.method == "add":
-        return T.LongType()
-    return T.DoubleType() if isinstance(kind, T.NumericType) else T.StringType()
-
-
-def _nullable(kind: T.DataType) -> T.DataType:
-    """As a stored table has it."""
-    if isinstance(kind, T.ArrayType):
-        return T.ArrayType(_nullable(kind.elementType))
-    if isinstance(kind, T.MapType):
-        return T.MapType(_nullable(kind.keyType), _nullable(kind.valueType))
-    if isinstance(kind, T.StructType):
-        return T.StructType([T.StructField(one.name, _nullable(one.dataType)) for one in kind])
-    return kind
+    def _overrides(self, name: str, overrides: Sequence[Override]) -> ColumnOverrides | None:
+        own = (one for one in overrides if golden.same_name(one.column, name))
+        latest = {one.record: one for one in sorted(own, key=lambda one: one.number)}
+        if not latest:
+            return None
+        kind, values = self.type_of(name), []
+        for one in latest.values():
+            try:
+                values.append(stewards.typed(one.value, to_arrow_type(kind)))
+            except MisfitError as expected:
+                raise MatchlakeError(
+                    f'The golden column "{name}" now takes {expected}, which the override of '
+                    f"decision {one.number} is not. Undo that decision."
+                ) from None
+        return stewards.of_column(list(latest.values()), values)

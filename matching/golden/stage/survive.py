@@ -1,5 +1,6 @@
 """Golden records, and where each of their values came from."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -7,11 +8,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from matching.columns import PREFIX, RECORD
+from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD
 from matching.engines import sql
 from matching.engines.grouping import map_groups
-from matching.engines.sql import MATCH_KEY
 from matching.golden import survivorship
+from matching.golden.overrides import Override
 from matching.golden.recipe import CLUSTER
 from matching.golden.stage import orders
 from matching.golden.stage.cargo import Cargo
@@ -19,23 +20,29 @@ from matching.golden.stage.recipes import RecipeWriter
 from matching.policy.loading import Policy
 
 
-def golden_records(policy: Policy, records: DataFrame) -> DataFrame:
-    """In: whole clusters of keyed records. Out: match_key, then the golden columns."""
-    writer = RecipeWriter(policy, records, with_values=True)
-    recipe, types = writer.recipe(), writer.types()
+def golden_records(
+    policy: Policy,
+    records: DataFrame,
+    overrides: Sequence[Override] = (),
+    everyone: DataFrame | None = None,
+) -> DataFrame:
+    """In: whole clusters of keyed records. Out: match_key, then the golden columns.
+
+    Where `records` are only some of a store's, `everyone` has them all.
+    """
+    writer = RecipeWriter(policy, records, _has_sources(records if everyone is None else everyone))
+    recipe, names = writer.recipe(overrides), list(writer.origins)
     # The kernel's columns go by number, as an engine may stumble over the user's names.
-    kinds = enumerate([T.StringType(), *types.values()])
+    kinds = enumerate([T.StringType(), *map(writer.type_of, names)])
     schema = T.StructType([T.StructField(f"{PREFIX}{place}", kind) for place, kind in kinds])
     kernel = partial(survivorship.merge, recipe, to_arrow_schema(schema))
-    merged = map_groups(writer.cargo.frame(), CLUSTER, kernel, schema).toDF(MATCH_KEY, *types)
-    users = sql.beside(["match_key"], list(types))
-    return merged.select(F.col(MATCH_KEY).alias("match_key"), *users)
+    return map_groups(writer.cargo.frame(), CLUSTER, kernel, schema).toDF("match_key", *names)
 
 
-def lineage(policy: Policy, records: DataFrame) -> DataFrame:
+def lineage(policy: Policy, records: DataFrame, overrides: Sequence[Override] = ()) -> DataFrame:
     """In: whole clusters of keyed records. Out: match_key, column, rule, source, record_id."""
-    writer = RecipeWriter(policy, records, with_values=False)
-    kernel = partial(survivorship.trace, writer.recipe())
+    writer = RecipeWriter(policy, records, _has_sources(records), with_values=False)
+    kernel = partial(survivorship.trace, writer.recipe(overrides))
     return map_groups(writer.cargo.frame(), CLUSTER, kernel, survivorship.LINEAGE)
 
 
@@ -46,3 +53,7 @@ def survivors(policy: Policy, records: DataFrame, mark: str) -> DataFrame:
     kernel = partial(survivorship.survivors, order)
     found = map_groups(cargo.frame(), CLUSTER, kernel, survivorship.SURVIVORS)
     return found.select(RECORD, F.lit(True).alias(mark))
+
+
+def _has_sources(records: DataFrame) -> bool:
+    return not records.where(sql.source_of() != DEFAULT_SOURCE).isEmpty()

@@ -1,10 +1,12 @@
 """What one run is asked to do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame
 
 from matching.engines.frames import Hold
+from matching.golden.overrides import Override
 from matching.nights.code_stamp import SCORING, code_stamps, outdated_steps
 from matching.nights.stage.changed_records import FULL
 from matching.nights.stage.index import Arrival
@@ -16,7 +18,10 @@ from matching.store.tables import Snapshot
 
 @dataclass(frozen=True)
 class Job:
-    """`decided` has the stewards' standing pairs; `ever_decided` all records they ever named."""
+    """`decided` has the stewards' standing pairs; `ever_decided` all records they ever named.
+
+    `batch` is the mark of the stream's batch that is the input, if it is one.
+    """
 
     policy: Policy
     arrival: Arrival
@@ -29,6 +34,8 @@ class Job:
     scope: str = FULL
     resolver: str = "auto"
     clock: Stopwatch = field(default_factory=Stopwatch)
+    overrides: Sequence[Override] = ()
+    batch: str | None = None
 
     def has_changed(self, stage: str) -> bool:
         """Whether the policy's say in a stage differs from that of the last run."""

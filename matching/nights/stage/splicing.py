@@ -7,7 +7,9 @@ from matching.clusters.stage.second_key import FINAL_PIVOT
 from matching.columns import RECORD
 from matching.engines.frames import Hold, Selection, union
 from matching.engines.sql import CHANGED_RUN, FINAL_KEY, MATCH_KEY, PIVOT, null
+from matching.golden.stage.changes import updated_keys
 from matching.keys import stage as identify
+from matching.keys.events import CHANGED
 from matching.nights.stage.affected_components import Affected
 from matching.nights.stage.index import Index
 from matching.scoring.rules import NEAR
@@ -26,33 +28,34 @@ def result_tables(
     index: Index,
     affected: Affected,
     keyed: DataFrame,
-    golden: DataFrame,
     links: DataFrame,
     final_links: DataFrame | None,
     before: Snapshot | None,
 ) -> dict[str, DataFrame]:
-    found = {tables.RECORDS: indexed(keyed), tables.GOLDEN_RECORDS: golden}
+    """All but the golden records."""
+    found = {tables.RECORDS: indexed(keyed)}
     pairs = {tables.LINKS: links.where(F.col("action") != NEAR)}
     if index.plan.main.refinement.profile:
         pairs[tables.NEAR_LINKS] = links.where(F.col("action") == NEAR)
     if final_links is not None:
         pairs[tables.FINAL_LINKS] = final_links
     if before and not affected.replaced.is_everything:
-        old_keys = [keyed.select(identify.former(MATCH_KEY)), *_deleted(index, MATCH_KEY)]
-        replaced = Selection.counted(
-            union(one.toDF("key") for one in old_keys), affected.replaced.count
-        )
-        kept = {
-            tables.RECORDS: affected.replaced.drop(before.records),
-            tables.GOLDEN_RECORDS: replaced.drop(before.table(tables.GOLDEN_RECORDS), "match_key"),
-        }
-        found = {name: union([kept[name], rows]) for name, rows in found.items()}
+        found[tables.RECORDS] = union([affected.replaced.drop(before.records), indexed(keyed)])
         pairs = {
             name: union([affected.untouched(tables.keyed_pairs(before.table(name))), rows])
             for name, rows in pairs.items()
         }
     found[tables.MATCH_KEYS] = tables.match_keys(found[tables.RECORDS])
     return found | {name: tables.public_pairs(rows) for name, rows in pairs.items()}
+
+
+def untouched_golden(
+    index: Index, affected: Affected, keyed: DataFrame, stored: DataFrame
+) -> DataFrame:
+    """The stored golden records of the keys that no affected record had."""
+    old_keys = [keyed.select(identify.former(MATCH_KEY)), *_deleted(index, MATCH_KEY)]
+    keys = union(one.toDF("key") for one in old_keys)
+    return Selection.counted(keys, affected.replaced.count).drop(stored, "match_key")
 
 
 def all_links(snapshot: Snapshot) -> DataFrame:
@@ -87,6 +90,14 @@ def events_between(now: DataFrame, then: DataFrame, run_id: int) -> DataFrame:
         )
         events.append(identify.key_events(moved, key, run_id))
     return union(events)
+
+
+def with_golden_events(events: DataFrame, old: DataFrame, new: DataFrame, run_id: int) -> DataFrame:
+    """A policy or a steward can change a golden record whose members are as they were."""
+    changed = (F.col("key_column") == "match_key") & (F.col("event") == CHANGED)
+    told = events.where(changed).select("match_key")
+    untold = updated_keys(old, new).join(told, "match_key", "left_anti")
+    return union([events, identify.changed_events(untold, MATCH_KEY, run_id)])
 
 
 def _deleted(index: Index, key: str) -> list[DataFrame]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
+from matching.engines.frames import union
 from matching.golden.stage.survive import golden_records
 from matching.nights.stage import splicing
 from matching.nights.stage.affected_components import Affected
@@ -12,6 +13,7 @@ from matching.nights.stage.index import Index
 from matching.nights.stage.job import Job
 from matching.nights.stage.linking import Linkage
 from matching.nights.stage.resolving import Clustered
+from matching.store.tables import GOLDEN_RECORDS, RECORDS
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,24 @@ class Outcome:
 
 
 def survive(job: Job, index: Index, clustered: Clustered, keyed: Keyed) -> Outcome:
-    # Held, so that a rule which fails does so before any table is written.
-    golden = job.hold(golden_records(job.policy, keyed.records))
+    affected, before = clustered.affected, job.before
     tables = splicing.result_tables(
-        index,
-        clustered.affected,
-        keyed.records,
-        golden,
-        clustered.links,
-        clustered.final_links,
-        job.before,
+        index, affected, keyed.records, clustered.links, clustered.final_links, before
     )
+    everyone = tables[RECORDS]
+    golden = golden_records(job.policy, keyed.records, job.overrides, everyone)
+    stored = before.table(GOLDEN_RECORDS) if before else None
+    is_whole = stored is None or affected.replaced.is_everything
+    if stored is not None and not is_whole and stored.columns != golden.columns:
+        # The first record of a named source, or the last, changes every golden record's columns.
+        golden, is_whole = golden_records(job.policy, everyone, job.overrides), True
+    # Held, so that a rule which fails does so before any table is written.
+    tables[GOLDEN_RECORDS] = golden = job.hold(golden)
+    events = keyed.events
+    if stored is not None:
+        events = job.hold(splicing.with_golden_events(events, stored, golden, job.arrival.run_id))
+        if not is_whole:
+            untouched = splicing.untouched_golden(index, affected, keyed.records, stored)
+            tables[GOLDEN_RECORDS] = union([untouched, golden])
     rows = splicing.indexed(keyed.records)
-    return Outcome(index, clustered.affected, rows, clustered.linkages, tables, keyed.events)
+    return Outcome(index, affected, rows, clustered.linkages, tables, events)

@@ -1,0 +1,56 @@
+"""Feeding a store from Structured Streaming."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from pyspark.sql import DataFrame
+
+from matching.engines.failures import plain_failures
+from matching.pipeline import run_job
+from matching.policy.loading import Policy, load_policy, policy_from_json
+from matching.sources.inputs import read_inputs
+from matching.sources.micro_batches import batch_mark, in_sequence
+from matching.store.delta import DeltaTables
+from matching.store.running import current_policy, make_job, writing
+from matching.store.runs import has_taken_batch
+
+
+def stream_into(
+    store: str | os.PathLike[str],
+    policy: Policy | str | os.PathLike[str] | None = None,
+    *,
+    source: str | None = None,
+    sequence: str | None = None,
+) -> Callable[[DataFrame, int], None]:
+    """A function for `foreachBatch` that runs each batch as changes, and a replayed one never.
+
+    With no policy, each batch uses the store's latest. `source` names the input. Of several rows
+    of one record in a batch, the one that is highest in the column `sequence` stands.
+    """
+    chosen = policy if policy is None or isinstance(policy, Policy) else load_policy(policy)
+    # As text, since Spark Connect sends this function to the server.
+    return partial(_take_batch, os.fspath(store), chosen and chosen.to_json(), source, sequence)
+
+
+@plain_failures
+def _take_batch(
+    store: str,
+    policy: str | None,
+    source: str | None,
+    sequence: str | None,
+    batch: DataFrame,
+    batch_id: int,
+) -> None:
+    if (mark := batch_mark(batch, batch_id, source)) is None:
+        return
+    rows = in_sequence(batch, sequence)
+    inputs = read_inputs(batch.sparkSession, {source: rows} if source else rows)
+    tables = DeltaTables(batch.sparkSession, store)
+    with writing(tables) as held:
+        if held.last_run and has_taken_batch(tables, mark):
+            return
+        chosen = policy_from_json(policy) if policy else current_policy(tables, held.last_run)
+        job = make_job(tables, held.last_run, chosen, inputs, held.scratch.hold, changes=True)
+        run_job(held, replace(job, batch=mark))
