@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import matching
-from matching.store import locks, running
+from matching import pipeline
 from matching.store.delta import DeltaTables
 from tests.stores import CONTACTS, command, contacts, contents, groups, keys_in, people
 
@@ -39,7 +39,7 @@ class Crash(Exception):
     pass
 
 
-def crash_after(commits, patch):
+def crash_after(commits, spark, patch):
     """Real commits go through, until so many have been made."""
     made, counting = itertools.count(), threading.Lock()
 
@@ -52,24 +52,25 @@ def crash_after(commits, patch):
 
         return attempt
 
-    for name in ("replace", "append"):
-        patch.setattr(DeltaTables, name, guarded(getattr(DeltaTables, name)))
+    kind = type(DeltaTables(spark, "."))
+    for name in ("replace", "append", "append_once"):
+        patch.setattr(kind, name, guarded(getattr(kind, name)))
 
 
 def test_a_failure_between_any_two_commits_is_recovered(spark, undisturbed, tmp_path, monkeypatch):
     first, expected = undisturbed
     store = shutil.copytree(first, tmp_path / "store")
     # Every attempt has the same to publish, so it is computed once.
-    outcomes, compute = [], running.compute
+    outcomes, compute = [], pipeline.compute
 
     def compute_once(job):
         outcomes[:] = outcomes or [compute(job)]
         return outcomes[0]
 
-    monkeypatch.setattr(running, "compute", compute_once)
+    monkeypatch.setattr(pipeline, "compute", compute_once)
     for commits in itertools.count(1):
         with monkeypatch.context() as patch:
-            crash_after(commits, patch)
+            crash_after(commits, spark, patch)
             try:
                 matching.run(contacts(), people(spark, SECOND), store)
                 break
@@ -83,34 +84,45 @@ def test_an_unchanged_night_undoes_what_a_crash_left(spark, undisturbed, tmp_pat
     first, _ = undisturbed
     store = shutil.copytree(first, tmp_path / "store")
     with monkeypatch.context() as patch, pytest.raises(Crash):
-        crash_after(6, patch)
+        crash_after(4, spark, patch)
         matching.run(contacts(), people(spark, SECOND), store)
     assert contents(store) != contents(first)
     assert matching.run(contacts(), people(spark, FIRST), store).kind == "repair"
     assert contents(store) == contents(first)
 
 
+def test_a_first_run_that_died_among_its_commits_blocks_nothing(spark, tmp_path, monkeypatch):
+    store = tmp_path / "store"
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        crash_after(5, spark, patch)
+        matching.run(contacts(), people(spark, FIRST), store)
+    assert groups(keys_in(store)) == "a | b | c"
+    matching.run(contacts(), people(spark, SECOND), store)
+    assert groups(keys_in(store)) == "a b | d"
+
+
 TWO_RUNS = """
-import sys, matching
+import os, sys, matching
 policy, night, raced, killed = sys.argv[1:]
+spark = matching.embedded_session() if os.environ["MATCHLAKE_ENGINE"] == "embedded" else None
 
 def wait_for_rival(stage):
     if stage == "link":
         print("holding the store", flush=True)
         input()
 
-matching.run(policy, night, raced, progress=wait_for_rival)
+matching.run(policy, night, raced, spark=spark, progress=wait_for_rival)
 print("published", flush=True)
-matching.run(policy, night, killed)
+matching.run(policy, night, killed, spark=spark)
 """
 
 
-def test_a_race_of_two_processes_and_a_sigkill(spark, undisturbed, tmp_path, capsys):
+def test_a_race_of_two_processes_and_a_sigkill(engine, undisturbed, tmp_path, capsys):
     first, expected = undisturbed
     raced, killed = (shutil.copytree(first, tmp_path / name) for name in ("raced", "killed"))
     policy, night = tmp_path / "policy.yaml", tmp_path / "night.csv"
     policy.write_text(CONTACTS)
-    people(spark, SECOND).toPandas().to_csv(night, index=False)
+    people(engine, SECOND).toPandas().to_csv(night, index=False)
 
     def commits():
         return len(list(killed.glob("*/_delta_log/*.json")))
@@ -126,7 +138,7 @@ def test_a_race_of_two_processes_and_a_sigkill(spark, undisturbed, tmp_path, cap
             print(file=other.stdin, flush=True)
             assert other.stdout.readline() == "published\n"
             while commits() == before and other.poll() is None:
-                time.sleep(0.005)
+                time.sleep(0.001)
         finally:
             children = psutil.Process(other.pid).children(recursive=True)
             os.killpg(other.pid, signal.SIGKILL)
@@ -134,7 +146,8 @@ def test_a_race_of_two_processes_and_a_sigkill(spark, undisturbed, tmp_path, cap
     assert other.returncode == -signal.SIGKILL
     assert contents(raced) == expected
 
-    assert published_keys(killed) == keys_in(first)
+    # A quick engine may have finished before the signal came.
+    assert published_keys(killed) in (keys_in(first), keys_in(raced))
     assert command("run", policy, "--input", night, "--store", killed) == 0
     assert contents(killed) == expected
 
@@ -147,18 +160,3 @@ def test_a_first_run_that_died_before_any_commit_blocks_nothing(spark, tmp_path)
     (store / ".matchlake").touch()
     matching.run(contacts(), people(spark, SECOND), store)
     assert groups(keys_in(store)) == "a b | d"
-
-
-def test_a_lease_refuses_a_rival_until_it_runs_out(spark, tmp_path, monkeypatch):
-    tables = DeltaTables(spark, str(tmp_path))
-    tables.folder = None  # As on a cluster, where no one machine can lock the folder.
-    with locks.locked(tables) as confirm:
-        with (
-            pytest.raises(matching.StoreBusyError, match="ends in 10 minutes"),
-            locks.locked(tables),
-        ):
-            pass
-        later = time.time() + locks.LEASE_SECONDS
-        monkeypatch.setattr(locks, "now", lambda: later)
-        with locks.locked(tables), pytest.raises(matching.StoreBusyError):
-            confirm()

@@ -33,7 +33,9 @@ def aged(spark, tmp_path, monkeypatch):
 
     for path in files_of(store):
         if path.suffix == ".json":
-            path.write_text(re.sub(r'((?:imestamp|Time)":)(\d{13})', earlier, path.read_text()))
+            path.write_text(
+                re.sub(r'((?:imestamp|modificationTime)":)(\d{13})', earlier, path.read_text())
+            )
         then = path.stat().st_mtime - AGE.total_seconds()
         os.utime(path, (then, then))
     return store

@@ -1,0 +1,63 @@
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
+import pytest
+
+import matching
+from matching.store import locks
+from matching.store.delta import DeltaTables
+from tests.processes import finish
+from tests.stores import command, read
+
+
+def test_the_last_releases_writers_and_ours_refuse_each_other(spark, store):
+    fcntl = pytest.importorskip("fcntl")
+    tables, handle = DeltaTables(spark, str(store)), os.open(store, os.O_RDONLY)
+    try:
+        with locks.locked(tables), pytest.raises(BlockingIOError):
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        assert command("run", "--store", store) == 3
+    finally:
+        os.close(handle)
+    assert command("run", "--store", store) == 0
+
+
+def test_the_lock_holds_without_the_one_on_the_folder(spark, store, monkeypatch):
+    monkeypatch.setattr(locks, "_first_releases_lock", lambda folder: nullcontext())
+    with locks.locked(DeltaTables(spark, str(store))):
+        for arguments in (["vacuum", store], ["erase", store, "a"], ["rollback", store, 1]):
+            assert command(*arguments) == 3
+    assert command("rollback", store, 1) == 0
+
+
+def test_the_store_imports_without_fcntl():
+    finish(
+        sys.executable, "-c", "import sys; sys.modules['fcntl'] = None; import matching.api.store"
+    )
+
+
+def test_stewards_who_decide_at_once_all_get_a_number(spark, store):
+    opened = matching.open_store(store)
+    with ThreadPoolExecutor() as pool:
+        numbers = list(pool.map(lambda other: opened.reject("e", other), "abcd"))
+    assert sorted(numbers) == [2, 3, 4, 5]
+    assert sorted(row["decision_id"] for row in read(store, "decisions")) == [1, 2, 3, 4, 5]
+
+
+def test_a_lease_refuses_a_rival_until_it_runs_out(jvm, tmp_path, monkeypatch):
+    tables = DeltaTables(jvm, str(tmp_path))
+    tables.folder = None  # As on a cluster, where no one machine can lock the folder.
+    with locks.locked(tables) as confirm:
+        with (
+            pytest.raises(matching.StoreBusyError, match="ends in 10 minutes"),
+            locks.locked(tables),
+        ):
+            pass
+        later = time.time() + locks.LEASE_SECONDS
+        monkeypatch.setattr(locks, "now", lambda: later)
+        with locks.locked(tables), pytest.raises(matching.StoreBusyError):
+            confirm()
