@@ -7,10 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from matching.fields.dates_and_numbers import read_date
-from matching.learning.mapping.roles import DATES, Role, countries, role_of
+from matching.learning.mapping.roles import DATES, Role, country_codes, role_of
 from matching.learning.vocabulary import folded
 
-ROWS_TO_JUDGE = 500
+ROWS_TO_JUDGE = 300
 
 _WORD = re.compile(r"[^\W_]+")
 _EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
@@ -39,7 +39,7 @@ class OwnColumn:
     @cached_property
     def texts(self) -> list[str]:
         """For each row, in lower case and without accents. A blank is an empty text."""
-        texts = [folded(value).strip() if value else "" for value in self.values]
+        texts = [_plain(value) if value else "" for value in self.values]
         return [re.sub(r'[][]|"', " ", one).strip() for one in texts] if self.holds_lists else texts
 
     @cached_property
@@ -57,9 +57,8 @@ class OwnColumn:
     def words(self) -> list[tuple[str, ...]]:
         """For each row. A date, a country, a long number or an e-mail address is one word."""
         if self.role is Role.COUNTRY:
-            return [
-                (f"country {code}",) if code else () for code in countries(pd.Series(self.texts))
-            ]
+            codes = map(country_codes(self.texts).get, self.texts)
+            return [(f"country {code}",) if code else () for code in codes]
         distinct = {text: self._words_of(text) for text in set(self.texts)}
         return [distinct[text] for text in self.texts]
 
@@ -119,6 +118,10 @@ class OwnColumn:
             text = text[-_LOCAL_DIGITS:] if len(text) > _LONGEST_CODE else text
         words = _WORD.findall(_BETWEEN_DIGITS.sub("", text))
         return tuple(word.lstrip("0") or "0" for word in words)
+
+
+def _plain(value: str) -> str:
+    return (value.lower() if value.isascii() else folded(value)).strip()
 
 
 def _date_words(text: str) -> tuple[str, ...]:

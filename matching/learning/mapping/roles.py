@@ -1,6 +1,7 @@
 """What a column is for, where its values or its header tell. Most columns need no role."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 
 import pandas as pd
@@ -60,6 +61,9 @@ _PHONE = r"\+?(?:[-(). /]*\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?"
 _DIALLED = r"[+(].*|(?=.*\d[-. /]\d)(?:\D*\d){10,13}"
 # Fewer different values than this share are an office's or a clerk's, not the record's own.
 _LEAST_VARIETY = 0.3
+# Most records of a table are of no more countries than this.
+_USUAL_COUNTRIES = 60
+_LONGEST_DATE = len("2000-01-01 00:00:00.000000000 +00:00")
 # A street line has a number, a name and a kind of street; more words bring a town.
 _MOST_WORDS_OF_A_STREET = 4.8
 
@@ -79,16 +83,26 @@ def role_of(header: str, texts: pd.Series) -> Role | None:
     place = next(
         (role for role, words in _PLACE_HEADERS.items() if re.search(words, squeezed)), None
     )
-    if place is not Role.REGION and pd.Series(countries(texts)).notna().mean() > 0.9:
+    if place is not Role.REGION and _are_countries(texts):
         return Role.COUNTRY
     return _address_role(place, texts) or _HINTED.get(hint or "") or _name_role(texts)
 
 
-def countries(texts: pd.Series) -> list[str | None]:
-    return standard_values(Field("country", "country"), tuple(texts))
+def country_codes(texts: Iterable[str]) -> dict[str, str | None]:
+    distinct = tuple(set(texts))
+    return dict(zip(distinct, standard_values(Field("country", "country"), distinct), strict=True))
+
+
+def _are_countries(texts: pd.Series) -> bool:
+    # The first test spares most columns the loading of the countries' names.
+    if texts.value_counts().head(_USUAL_COUNTRIES).sum() < 0.8 * len(texts):
+        return False
+    return texts.map(country_codes(texts)).notna().mean() > 0.9
 
 
 def _date_role(hint: str | None, texts: pd.Series) -> Role | None:
+    if texts.str.contains(r"\d\d").mean() < 0.7 or texts.str.len().median() > _LONGEST_DATE:
+        return None
     moments = [next(filter(None, read_moment(text)), "") for text in texts]
     dates = [moment for moment in moments if re.match(r"(?:1[6-9]|2[01])\d\d-", moment)]
     if len(dates) < 0.7 * len(texts):
