@@ -28,9 +28,9 @@ def advise(settings: Settings) -> Problems:
 
 
 def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
-    """Names of sources that no record has: a misspelt one silently guards or ranks nothing."""
+    """Names of sources that no record has: a misspelt one maps, guards or ranks nothing."""
     golden = settings.golden
-    named: dict[Path, Iterable[str]] = {}
+    named: dict[Path, Iterable[str]] = {("sources", name): [name] for name in settings.sources}
     for place, guards in settings.all_guards.items():
         named[(*place, "duplicate_free")] = guards.duplicate_free
     for number, criterion in enumerate(golden.pick):

@@ -44,10 +44,7 @@ def mapped(policy: Policy, records: DataFrame) -> DataFrame:
         for source in settings.sources
         if check_source(policy, source, records, "its records")
     ]
-    common = {
-        name: _common_column(settings, records, sources, name)
-        for name in mapping.common_names(settings)
-    }
+    common = _common_columns(settings, records, sources)
     if any(source.id for source in settings.sources.values()):
         common = {settings.record.id: id_of(), **common}
     if len(sources) < len(settings.sources):
@@ -80,9 +77,8 @@ def check_source(policy: Policy, source: str, rows: DataFrame, label: str) -> bo
     `label` names the rows in the message.
     """
     settings = policy.settings
-    own = rows.select(*map(column, user_columns(rows)))
     check = _lacking_columns if source in settings.sources else _lacking_mapping
-    problems = list(check(settings, source, own, label)) if settings.sources else []
+    problems = list(check(settings, source, rows, label)) if settings.sources else []
     if problems and not rows.where(source_of() == source).isEmpty():
         raise policy.refuse(problems)
     return not problems
@@ -146,55 +142,58 @@ def _place(settings: Settings, source: str, name: str) -> Path:
 
 
 def _lacking_columns(
-    settings: Settings, source: str, own: DataFrame, label: str
+    settings: Settings, source: str, rows: DataFrame, label: str
 ) -> Iterator[Problem]:
+    headers = user_columns(rows)
+    own = rows.select(*map(column, headers))
     for name, recipe in mapping.recipes(settings, source).items():
         path, names = _place(settings, source, name), mapping.listed_columns(recipe) or recipe.join
         if not names and (reason := why_unusable(own, str(recipe.expression))):
             yield Problem(path, f'the SQL "{recipe.expression}" fails on {label}: {reason}')
-        for lacking in (one for one in names if not find_column(own, one)):
-            hint = suggest(lacking, own.columns)
+        for lacking in (one for one in names if not find_column(rows, one)):
+            hint = suggest(lacking, headers)
             yield Problem(path, f'there is no column "{lacking}" in {label}. {hint}')
 
 
 def _lacking_mapping(
-    settings: Settings, source: str, own: DataFrame, label: str
+    settings: Settings, source: str, rows: DataFrame, label: str
 ) -> Iterator[Problem]:
     """A source that is not listed has to bring the common columns, or it could match nothing."""
     naming = (settings.record.id, settings.record.source, settings.record.updated_at)
     read = [name for name in mapping.columns_read(settings) if name not in naming]
-    if not any(find_column(own, name) for name in read):
+    if not any(find_column(rows, name) for name in read):
         hint = unlisted_source_hint(settings, source)
         yield Problem(("sources",), f"{label} has no column that a field reads. {hint}")
 
 
-def _common_column(settings: Settings, records: DataFrame, sources: list[str], name: str) -> Column:
+def _common_columns(
+    settings: Settings, records: DataFrame, sources: list[str]
+) -> dict[str, Column]:
     """Each source's recipe. A source with none gives its own column of that name, if it has one."""
-    values: dict[str | None, Column] = {
-        source: _made(records, recipe)
+    names = {name_key(name): name for name in mapping.common_names(settings)}
+    values: dict[tuple[str, str | None], Column] = {
+        (name_key(name), source): _made(records, recipe)
         for source in sources
-        for common, recipe in mapping.recipes(settings, source).items()
-        if name_key(common) == name_key(name)
+        for name, recipe in mapping.recipes(settings, source).items()
     }
-    if own := find_column(records, name):
-        values[None] = column(own)
-    kinds = [field.dataType for field in _numbered(records, list(values.values())).schema]
-    target = common_type(kinds)
-    typed = {
-        source: convert(value, kind, target)
-        for (source, value), kind in zip(values.items(), kinds, strict=True)
-    }
-    result = typed.pop(None, null(target))
-    for source in sources:
-        if source in typed or name_key(name) in mapping.renamed_by(settings, source):
-            result = F.when(source_of() == source, typed.get(source, null(target))).otherwise(
-                result
-            )
-    return result
-
-
-def _numbered(records: DataFrame, values: list[Column]) -> DataFrame:
-    return records.select(*(value.alias(f"value_{n}") for n, value in enumerate(values)))
+    own = (name for name in user_columns(records) if name_key(name) in names)
+    values |= {(name_key(name), None): column(name) for name in own}
+    numbered = records.select(*(one.alias(f"value_{n}") for n, one in enumerate(values.values())))
+    kinds = dict(zip(values, (field.dataType for field in numbered.schema), strict=True))
+    common = {}
+    for key, name in names.items():
+        target = common_type([kind for (of, _), kind in kinds.items() if of == key])
+        typed = {
+            source: convert(value, kinds[of, source], target)
+            for (of, source), value in values.items()
+            if of == key
+        }
+        common[name] = typed.get(None, null(target))
+        for source in sources:
+            if source in typed or key in mapping.renamed_by(settings, source):
+                value = typed.get(source, null(target))
+                common[name] = F.when(source_of() == source, value).otherwise(common[name])
+    return common
 
 
 def _made(records: DataFrame, recipe: CommonColumn) -> Column:

@@ -21,8 +21,9 @@ def add_by_hints(
     for role in Role:
         if role in SEVERAL:
             found = _with_one_list(role, found, columns)
-        elif role not in (Role.DATE, Role.TIME):
+        elif role not in (Role.DATE, Role.TIME, Role.COUNTRY):
             _add_by_role(role, found, _free(columns, found))
+    _add_by_role(Role.COUNTRY, found, _with_a_country_in_common(_free(columns, found), columns))
     for shared in found:
         _complete(shared, _free(columns, found))
     for column in columns:
@@ -75,6 +76,17 @@ def _add_by_role(role: Role, found: list[SharedColumn], free: list[OwnColumn]) -
         shared.by_source |= {s: own for s, own in by_source.items() if s not in shared.by_source}
     elif len(by_source) > 1:
         found.append(SharedColumn(by_source))
+
+
+def _with_a_country_in_common(free: list[OwnColumn], columns: list[OwnColumn]) -> list[OwnColumn]:
+    """A column of "no" reads as Norway, and one of "CA" as Canada, but no other source agrees."""
+    countries = [column for column in columns if column.role is Role.COUNTRY]
+
+    def is_met(one: OwnColumn) -> bool:
+        others = (other for other in countries if other.source != one.source)
+        return any(one.vocabulary & other.vocabulary for other in others)
+
+    return [column for column in free if column in countries and is_met(column)]
 
 
 def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
