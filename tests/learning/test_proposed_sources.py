@@ -135,6 +135,23 @@ def test_any_kind_of_column_is_mapped_and_no_other():
     ]
 
 
+def test_a_second_address_line_is_joined_to_the_first():
+    crm = SYSTEMS["crm"]
+    lines = crm.street.str.extract(r"(?i)(.*?)( (?:apt |#)\d+)?$").fillna("")
+    spelled_out = crm.drop(columns="street").assign(one=lines[0] + " North", two=lines[1])
+    found = shared_by(proposed(crm=spelled_out, billing=SYSTEMS["billing"]), "crm", "billing")
+    assert (["one", "two"], "BILL_STREET") in found
+
+
+def test_parts_beside_their_whole_are_no_further_evidence():
+    crm = SYSTEMS["crm"]
+    proposal = proposed(
+        crm=crm.assign(shown=crm.first_name + " " + crm.last_name), shop=SYSTEMS["shop"]
+    )
+    assert recipes(proposal, "crm")["name"] == "shown"
+    assert set(proposal.left_out) == {"first_name", "last_name", "updated_at"}
+
+
 def test_a_header_that_means_two_things_is_set_apart():
     crm = SYSTEMS["crm"].assign(name=parts(len(SYSTEMS["crm"])).code.values)
     proposal = proposed(crm=crm, shop=SYSTEMS["shop"].rename(columns={"full_name": "name"}))

@@ -49,15 +49,21 @@ class _Finder:
         wholes: list[Columns] = [(seed,)]
         for whole in wholes:
             for source in (name for name in self._sources if name not in shared.by_source):
-                if parts := self._parts(whole, source, free):
-                    size = sum(column.size for column in whole)
-                    if len(parts) > 1 and all(one.size > _WHOLE_SIZE * size for one in parts):
-                        shared.listed.add(source)
-                    shared.by_source[source] = self._in_order(parts, whole)
+                parts = self._parts(whole, source, free)
+                if parts and self._overlap.share(whole, parts) >= _LEAST_GIVEN:
+                    self._put(shared, parts, whole)
                     wholes.append(parts)
-        return shared if len(shared.by_source) > 1 else None
+        # The seed may be a part itself: a first address line can be longer than a whole street.
+        for whole in wholes[1:]:
+            own = shared.by_source[seed.source]
+            if (parts := self._parts(whole, seed.source, free, own)) != own:
+                self._put(shared, parts, whole)
+        return shared if len(wholes) > 1 else None
 
-    def _parts(self, whole: Columns, source: str, free: Collection[OwnColumn]) -> Columns:
+    def _parts(
+        self, whole: Columns, source: str, free: Collection[OwnColumn], parts: Columns = ()
+    ) -> Columns:
+        """Adds the columns of a source that each bring something of the whole."""
         share = self._overlap.share
         candidates = [
             column
@@ -66,11 +72,16 @@ class _Finder:
             and share((column,), whole) >= _LEAST_FOUND
             and self._counterpart(column, whole[0].source) in whole
         ]
-        parts: Columns = ()
         for column in sorted(candidates, key=lambda one: -self._likeness((one,), whole)):
             if share((column,), whole, parts) >= _LEAST_FOUND:
                 parts += (column,)
-        return parts if parts and share(whole, parts) >= _LEAST_GIVEN else ()
+        return parts
+
+    def _put(self, shared: SharedColumn, parts: Columns, whole: Columns) -> None:
+        source, size = parts[0].source, sum(column.size for column in whole)
+        if len(parts) > 1 and all(part.size > _WHOLE_SIZE * size for part in parts):
+            shared.listed.add(source)
+        shared.by_source[source] = self._in_order(parts, whole)
 
     def _counterpart(self, column: OwnColumn, source: str) -> OwnColumn:
         return max(self._sources[source], key=lambda other: self._likeness((column,), (other,)))

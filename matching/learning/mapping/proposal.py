@@ -32,10 +32,14 @@ class SourceSample:
 
 @dataclass(frozen=True)
 class Proposal:
-    """`sources` is as in a policy, and empty if they need no mapping. `notes` are for the user."""
+    """`sources` is as in a policy, and empty if they need no mapping. `notes` are for the user.
+
+    `left_out` has the columns that the mapping shows to be no evidence, each with its reason.
+    """
 
     sources: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_dated(self) -> bool:
@@ -80,14 +84,18 @@ def propose(samples: Mapping[str, SourceSample]) -> Proposal:
     shared = _named(add_by_hints(shared_by_values(data, overlap), data, overlap), samples)
     used = {column for one in shared.values() for column in one.columns}
     alone = {
-        name: [one.header for one in own if not (one in used or one.is_id)]
-        for name, own in data.items()
+        name: [one for one in own if not (one in used or one.is_id)] for name, own in data.items()
     }
+    left_out = {COMMON_TIME: "the time of the record's last change"} if any(times.values()) else {}
     sources = {}
     for name, sample in samples.items():
         books = {"updated_at": times[name], "deleted": marks[name]}
         columns = {key: one.recipe(name) for key, one in shared.items() if name in one.by_source}
-        columns |= _set_apart(name, alone.get(name, []), list(shared), samples)
+        for column in alone.get(name, []):
+            known_as = _name_apart(column, list(shared), samples)
+            columns |= {known_as: column.header} if known_as != column.header else {}
+            wholes = (key for key, one in shared.items() if one.contains(column))
+            left_out |= {known_as: f"repeats part of {whole}" for whole in wholes}
         sources[name] = (
             {"id": sample.id}
             | {key: column.header for key, column in books.items() if column}
@@ -96,7 +104,7 @@ def propose(samples: Mapping[str, SourceSample]) -> Proposal:
     warnings = list(_warnings(samples, list(shared.values()), overlap))
     if not _changes_anything(sources):
         return Proposal({}, warnings)
-    return Proposal(sources, [*_summary(shared, alone), *warnings])
+    return Proposal(sources, [*_summary(shared, alone), *warnings], left_out)
 
 
 def _are_one_table(samples: list[SourceSample]) -> bool:
@@ -142,20 +150,15 @@ def _named(
     return named
 
 
-def _set_apart(
-    source: str, headers: list[str], common: list[str], samples: Mapping[str, SourceSample]
-) -> dict[str, str]:
-    """New names for a source's remaining columns, where their own mean something else elsewhere."""
-    elsewhere = (_headers(one) for name, one in samples.items() if name != source)
-    taken = {COMMON_ID, COMMON_TIME, *map(name_key, common)}.union(*elsewhere)
-    filled = {name_key(c.header) for n, one in samples.items() if n != source for c in one.columns}
-    ids = {name_key(one.id) for one in samples.values()}
-    clashing = {COMMON_ID, COMMON_TIME, *map(name_key, common), *filled, *ids}
-    return {
-        _first_free([f"{source}_{header}"], taken | _headers(samples[source])): header
-        for header in headers
-        if name_key(header) in clashing
-    }
+def _name_apart(column: OwnColumn, common: list[str], samples: Mapping[str, SourceSample]) -> str:
+    """An unmapped column keeps its name, unless that means something else in another source."""
+    theirs = [one for name, one in samples.items() if name != column.source]
+    in_use = [COMMON_ID, COMMON_TIME, *common, *(one.id for one in theirs)]
+    in_use += [other.header for one in theirs for other in one.columns]
+    if name_key(column.header) not in map(name_key, in_use):
+        return column.header
+    taken = set(map(name_key, in_use)).union(*map(_headers, samples.values()))
+    return _first_free([f"{column.source}_{column.header}"], taken)
 
 
 def _first_free(names: list[str], taken: set[str]) -> str:
@@ -172,15 +175,18 @@ def _changes_anything(sources: Mapping[str, dict[str, Any]]) -> bool:
     return is_renamed or len(spellings("id")) > 1 or len(spellings("updated_at")) > 1
 
 
-def _summary(shared: Mapping[str, SharedColumn], alone: Mapping[str, list[str]]) -> Iterator[str]:
+def _summary(
+    shared: Mapping[str, SharedColumn], alone: Mapping[str, list[OwnColumn]]
+) -> Iterator[str]:
     if shared:
         listed = (
             f"{name} ({', '.join(source for source in alone if source in one.by_source)})"
             for name, one in shared.items()
         )
         yield f"Mapped to common columns: {'; '.join(listed)}. Check them under `sources`."
-    if unmapped := [f"{', '.join(own)} ({source})" for source, own in alone.items() if own]:
-        yield f"Not mapped, as no other source seems to have them: {'; '.join(unmapped)}."
+    headers = {source: ", ".join(one.header for one in own) for source, own in alone.items()}
+    if unmapped := [f"{own} ({source})" for source, own in headers.items() if own]:
+        yield f"Not mapped, for want of a counterpart in another source: {'; '.join(unmapped)}."
 
 
 def _warnings(

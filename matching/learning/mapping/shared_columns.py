@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from math import log2
 
 from matching.learning.mapping.overlap import Columns
-from matching.learning.mapping.own_columns import OwnColumn
+from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
 from matching.learning.mapping.roles import PARTS, Role
 from matching.learning.vocabulary import folded
 from matching.policy.golden import quoted
 from matching.policy.mapping import name_key
 
 _PLAIN_IN_SQL = re.compile(r"[A-Za-z]+_\w+", re.ASCII)
+_NEARLY_ALWAYS = 0.8
 
 
 @dataclass
@@ -66,6 +67,16 @@ class SharedColumn:
         if self.role is Role.ADDRESS and self.by_source[source][0].role is Role.STREET:
             return {"join": headers, "separator": ", "}
         return headers
+
+    def contains(self, column: OwnColumn) -> bool:
+        """Whether another column of one of its sources says nothing that it does not."""
+        own = self.by_source.get(column.source, ())
+        rows = [row for row, words in enumerate(column.words[:ROWS_TO_JUDGE]) if words]
+        held = [{word for one in own for word in one.words[row]} for row in rows]
+        repeats = sum(
+            words >= set(column.words[row]) for row, words in zip(rows, held, strict=True)
+        )
+        return repeats > _NEARLY_ALWAYS * len(rows)
 
     def bits(self, source: str) -> float:
         """How well it tells a source's records apart: each bit halves the strangers that agree."""
