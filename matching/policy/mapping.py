@@ -109,13 +109,18 @@ def listed_columns(recipe: CommonColumn) -> list[str] | None:
     return None if None in names else list(filter(None, names))
 
 
+def columns_named(settings: Settings) -> Iterator[str]:
+    """The columns that fields and golden records read as they are, without SQL."""
+    fields = settings.fields.items()
+    yield from (one.column or name for name, one in fields if not (one.of or one.expression))
+    yield from (name for _, name, _ in readings(settings) if name)
+
+
 def columns_read(settings: Settings) -> Iterator[str]:
     """Every name by which the rest of the policy may read a column, and some that are none."""
     record, golden = settings.record, settings.golden
     yield from filter(None, (record.id, record.source, record.updated_at))
-    fields = settings.fields.items()
-    yield from (one.column or name for name, one in fields if not (one.of or one.expression))
-    yield from (name for _, name, _ in readings(settings) if name)
+    yield from columns_named(settings)
     merges = [*golden.columns.values(), *golden.strategies.values()]
     sql = [one.expression for one in settings.fields.values()]
     sql += [part.expression for one in settings.passes.values() for part in one.window]

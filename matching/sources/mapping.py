@@ -48,7 +48,7 @@ def mapped(policy: Policy, records: DataFrame) -> DataFrame:
     if any(source.id for source in settings.sources.values()):
         common = {settings.record.id: id_of(), **common}
     if len(sources) < len(settings.sources):
-        common |= dict.fromkeys(_still_to_come(policy, [*common, *records.columns]), null())
+        common |= dict.fromkeys(_still_to_come(settings, [*common, *records.columns]), null())
     gone = mapping.replaced_columns(settings) | set(map(name_key, common))
     own = user_columns(records)
     return records.select(
@@ -127,11 +127,9 @@ def check_nothing_is_lost(policy: Policy, before: DataFrame, after: DataFrame) -
         raise policy.refuse(problems)
 
 
-def _still_to_come(policy: Policy, present: list[str]) -> list[str]:
+def _still_to_come(settings: Settings, present: list[str]) -> list[str]:
     """Columns that the policy reads, and that a source which is not here yet may bring."""
-    golden = policy.settings.golden.columns.items()
-    read = [reader.column for reader in policy.plan().readers.values() if reader.column]
-    read += [name for name, rule in golden if not rule.expression]
+    read = [*mapping.columns_named(settings), *filter(None, [settings.record.updated_at])]
     known = set(map(name_key, present))
     return list({name_key(name): name for name in read if name_key(name) not in known}.values())
 

@@ -90,10 +90,11 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: Proposal) -> Hints:
         for one in records.schema
         if isinstance(one.dataType, _NESTED)
     }
-    if proposal.is_dated:
-        left_out[COMMON_TIME] = "the time of the record's last change"
     left_out |= {own(name): "as asked" for name in lesson.exclude}
     types = {own(name): kind for name, kind in lesson.types.items()}
+    left_out |= {
+        own(name): why for name, why in proposal.left_out.items() if own(name) not in types
+    }
     for name in sorted(types.keys() & left_out.keys()):
         raise MatchlakeError(f'"{name}" is left out ({left_out[name]}), so it can have no type.')
     return Hints(types, lesson.entity, left_out)
