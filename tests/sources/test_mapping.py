@@ -78,6 +78,7 @@ def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
         "updated_at": "02/03/2024",
         "shop": None,
         "email": None,
+        "source": "crm",
     }
     passed = store.table("pass_through").collect()
     assert [[row[name] for name in CRM] for row in passed[:3]] == CONTACTS
@@ -158,9 +159,9 @@ def test_rows_keep_their_types_and_odd_names(spark):
     given = spark.sql(
         "SELECT 7 AS `user id`, 1.5D AS full_name, 'x' AS name, date'2024-01-02' created"
     )
-    chosen = policy("sources.web.columns.twice={from: 'full_name * 2'}")
+    chosen = policy("sources.web.columns.loud={from: upper(name)}")
     frame = mapped(chosen, intake.combine(chosen, read_inputs(spark, {"web": given})))
-    assert frame.select("record_id", "twice").first() == ("7", 3.0)
+    assert frame.select("record_id", "name", "loud").first() == ("7", "1.5", "X")
     assert as_they_came(frame).select(*given.columns).collect() == given.collect()
 
 

@@ -94,8 +94,8 @@ def propose(samples: Mapping[str, SourceSample]) -> Proposal:
         for column in alone.get(name, []):
             known_as = _name_apart(column, list(shared), samples)
             columns |= {known_as: column.header} if known_as != column.header else {}
-            wholes = (key for key, one in shared.items() if one.contains(column))
-            left_out |= {known_as: f"repeats part of {whole}" for whole in wholes}
+            if wholes := [key for key, one in shared.items() if one.contains(column)]:
+                left_out[known_as] = f"repeats part of {wholes[0]}"
         sources[name] = (
             {"id": sample.id}
             | {key: column.header for key, column in books.items() if column}
