@@ -5,7 +5,7 @@ import sys
 import psutil
 import typer
 
-from benchmarks import accuracy, nights, races, skew, workbench
+from benchmarks import accuracy, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 
@@ -21,6 +21,7 @@ def prepare() -> None:
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     prepare,
+    laptop.laptop,
     races.sparse,
     races.dense,
     races.small,

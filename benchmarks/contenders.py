@@ -21,6 +21,7 @@ from benchmarks.measure import Measurement, measure
 from matching.engines.local_spark import local_settings
 
 HERE = Path(__file__).parent
+MATCHLAKE = Path(sys.executable).with_name("matchlake")
 POLICY = HERE / "customers.yaml"
 DENSE = ("--set", "passes={area: {window: [{field: zip, take: 3}]}}")
 HEAP = os.environ.get("MATCHLAKE_MEMORY", "12g")
@@ -51,7 +52,8 @@ class Result:
 
 
 def run_matchlake(records: Path, store: Path, *options: str, policy: Path = POLICY) -> Result:
-    command = [Path(sys.executable).with_name("matchlake"), "run", policy, "--input", records]
+    """On the engine that MATCHLAKE_ENGINE names."""
+    command = [MATCHLAKE, "run", policy, "--input", records]
     with tempfile.TemporaryDirectory() as folder:
         summary = Path(folder, "summary.json")
         arguments = ["--store", store, "--summary", summary, *options]

@@ -1,5 +1,8 @@
 """The six stages. The first run is a nightly run against an empty store."""
 
+from dataclasses import replace
+
+from matching.engines.kinds import engine_of
 from matching.nights.stage.identifying import identify
 from matching.nights.stage.job import Job
 from matching.nights.stage.linking import link
@@ -28,4 +31,5 @@ def compute(job: Job) -> Outcome | None:
 
 
 def run_job(store: Writing, job: Job, kind: str = "run") -> RunSummary:
-    return publish(store, job, compute(job), kind)
+    summary = publish(store, job, compute(job), kind)
+    return replace(summary, engine=engine_of(store.tables.spark))

@@ -11,10 +11,12 @@ from deltalake import DeltaTable, QueryBuilder
 
 import matching
 from matching.cli.app import main
+from matching.engines import frames
 from matching.store import record_index
 from matching.store.delta import DeltaTables
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
+from matching.windows.stage import layout
 
 COLUMNS = ["id", "name", "phone", "email"]
 
@@ -48,6 +50,12 @@ def index_as_if_large(monkeypatch):
     """Nights then leave `records` as it is, and write the recent ones beside it."""
     monkeypatch.setattr(record_index, "_LEAST_RECORDS", 0)
     monkeypatch.setattr(record_index, "_MOST_RECENT_SHARE", 100)
+
+
+def join_as_if_large(monkeypatch):
+    """No side of a join is then small enough to broadcast."""
+    for module in (frames, layout):
+        monkeypatch.setattr(module, "MOST_BROADCAST_ROWS", -1)
 
 
 def people(spark, text, columns=COLUMNS):

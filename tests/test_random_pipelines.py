@@ -13,9 +13,10 @@ from matching.store.outputs import VIEWS
 from tests.random_policies import random_golden, random_policy, random_records, sometimes
 from tests.reference import Reference
 from tests.reference_outputs import OutputReference, filtered
+from tests.stores import join_as_if_large
 
 FIRST_SEED = int(os.environ.get("MATCHLAKE_TEST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + 2 * int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + 20 * int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1")))
 TABLES = ("links", "final_links", "golden_records", "lineage")
 RECORDS, NEW_RECORDS = 40, 12
 
@@ -60,13 +61,24 @@ def rows_of(frame, pivots):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, seed):
+def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, monkeypatch, seed):
+    if seed % 3 == 0:
+        join_as_if_large(monkeypatch)
+    views = list(VIEWS)
+    check_pipeline(spark, tmp_path, seed, (views * 2)[seed % len(views) :][:2])
+
+
+def test_on_spark_with_graphframes_and_no_broadcast(jvm, tmp_path, monkeypatch):
+    join_as_if_large(monkeypatch)
+    check_pipeline(jvm, tmp_path, FIRST_SEED, VIEWS, resolver="graphframes")
+
+
+def check_pipeline(spark, tmp_path, seed, views, resolver="auto"):
     random = Random(seed)
     policy, records, reference = lively_case(random)
     stored = RECORDS - NEW_RECORDS if seed % 2 else 0
     if stored:
         matching.run(policy, frame_of(spark, records[:stored], 1), tmp_path)
-    resolver = "graphframes" if seed % 8 == 7 else "auto"
     matching.run(policy, frame_of(spark, records[::-1], 3), tmp_path, resolver=resolver)
 
     new = [(row["source"], row["id"]) for row in records[stored:].to_pylist()]
@@ -74,7 +86,7 @@ def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, seed):
     keys = store.table("match_keys").collect()
     pivots = {name: pivots_of(keys, name) for name in ("match_key", "final_key")}
     scores = [link.score for link in outputs.all_links.values() if link.action == "merge"]
-    for name in (*TABLES, *VIEWS):
+    for name in (*TABLES, *views):
         master = {"master": "a"} if name == "best_match" else {}
         rows = getattr(outputs, name)(**master)
         filters = {}

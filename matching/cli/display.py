@@ -118,7 +118,7 @@ def show_summary(summary: RunSummary) -> None:
         stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.seconds.items())
         say(
             f"{summary.pairs_scored:,} pairs scored in {sum(summary.seconds.values()):.1f} s "
-            f"({stages})"
+            f"on {'Spark' if summary.engine == 'spark' else 'the embedded engine'} ({stages})"
         )
     for warning in summary.warnings:
         warn(warning)

@@ -45,9 +45,13 @@ def _reason_for_spark() -> str | None:
     for variable, reason in _SIGNS_OF_SPARK.items():
         if variable in os.environ:
             return reason
-    if "pyspark" in sys.modules and session.active_session():
+    if _has_active_session():
         return "a Spark session is active"
     return None if embedded.is_installed() else "the embedded engine is not installed"
+
+
+def _has_active_session() -> bool:
+    return "pyspark" in sys.modules and session.active_session() is not None
 
 
 def _spark_because(reason: str, tell: Callable[[str], None]) -> session.Start:

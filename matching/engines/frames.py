@@ -10,6 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD
+from matching.engines.kinds import is_embedded
 from matching.engines.threads import as_callers_job
 
 # Computes a frame once and returns it without its lineage.
@@ -82,7 +83,17 @@ NOTHING = Selection()
 
 def union(frames: Iterable[DataFrame]) -> DataFrame:
     """By name; a column that a frame lacks is null there."""
-    return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
+    return reduce(_union_by_name, frames)
+
+
+def _union_by_name(one: DataFrame, other: DataFrame) -> DataFrame:
+    if is_embedded(one.sparkSession):
+        # Sail would take a column that the first frame lacks for one of nothing but nulls.
+        known = {name.casefold() for name in one.columns}
+        lacking = [field for field in other.schema if field.name.casefold() not in known]
+        nulls = [F.lit(None).cast(field.dataType).alias(field.name) for field in lacking]
+        one = one.select("*", *nulls) if nulls else one
+    return one.unionByName(other, allowMissingColumns=True)
 
 
 def together(*jobs: Callable[[], Any]) -> list[Any]:

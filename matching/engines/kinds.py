@@ -12,6 +12,10 @@ def is_embedded(spark: SparkSession) -> bool:
     return EMBEDDED_MARK in vars(spark)
 
 
+def engine_of(spark: SparkSession) -> str:
+    return "embedded" if is_embedded(spark) else "spark"
+
+
 def is_connect(spark: SparkSession) -> bool:
     return ".connect." in type(spark).__module__
 

@@ -43,6 +43,8 @@ class RunSummary:
     fields: dict[str, dict[str, int]] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # "embedded" or "spark". A store does not know its engine, so only the run itself says.
+    engine: str | None = field(default=None, compare=False, kw_only=True)
     # Pass, key and size. Keys are made of record values, so these are never stored or serialized.
     oversized_windows: list[tuple[str, str, int]] = field(default_factory=list, repr=False)
     # The length of the review queue as the run left it; None where the run did not count it.

@@ -9,14 +9,17 @@ import pytest
 import matching
 from matching.clusters.decisions import decided_pairs
 from matching.engines.scratch import Scratch
+from matching.engines.session import spark_session
 from matching.nights.stage.index import Arrival
 from matching.nights.stage.job import Job
 from matching.pipeline import compute
 from matching.sources.intake import Input
 from matching.store.decisions import pairs_frame, read_decisions
 from matching.store.delta import DeltaTables
-from tests.stores import frame_of, index_as_if_large, keys_in, read
+from tests.stores import contents, frame_of, index_as_if_large, join_as_if_large, keys_in, read
 
+SEEDS = os.environ.get("NIGHT_SEEDS")
+SEEDS = [int(seed) for seed in SEEDS.split(",")] if SEEDS else range(20)
 COLUMNS = ["id", "name", "town", "phone", "ssn", "amount"]
 NAMES = ["smith"] * 6 + ["smyth", "jones", "jonas", "brown", "braun", "okafor", "li", "nowak"]
 
@@ -84,8 +87,7 @@ class Warehouse:
         ]
 
 
-def decide(chance, store):
-    opened, keys = matching.open_store(store), keys_in(store)
+def decide(chance, opened, keys):
     largest = Counter(keys[name] for name in sorted(keys)).most_common(1)[0][0]
     mates = sorted(name for name in keys if keys[name] == largest)
     others = sorted(set(keys) - set(mates))
@@ -130,28 +132,54 @@ def check_keys(before, after, births):
         assert key == heirs[key] if key in heirs else key not in births
 
 
-@pytest.mark.parametrize("seed", [int(n) for n in os.environ.get("NIGHT_SEEDS", "0").split(",")])
-def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, seed):
-    index_as_if_large(monkeypatch)
-    warehouse, store = Warehouse(seed), tmp_path / "store"
+def play(seed, store, engines, policies):
+    """Runs a night on each engine with each policy's overrides, and yields after each."""
+    warehouse = Warehouse(seed)
     for _ in range(45):
         warehouse.record()
-    first, second = (POLICIES[(seed + n) % len(POLICIES)] for n in (0, 1))
-    keys, births = {}, {}
-    for night, overrides in enumerate([first, first, first, second, second, second + SURVIVAL]):
-        policy = matching.parse_policy(POLICY, overrides=overrides)
+    for night, (engine, overrides) in enumerate(zip(engines, policies, strict=True)):
+        spark, policy = spark_session(engine), matching.parse_policy(POLICY, overrides=overrides)
         changed = warehouse.change()
-        if night in (2, 4):
-            decide(warehouse.chance, store)
+        if night and warehouse.chance.random() < 0.4:
+            decide(warehouse.chance, matching.open_store(store, spark), keys_in(store))
         everything = list(warehouse.rows.values())
         if night and warehouse.chance.random() < 0.6:
             matching.run(policy, frame_of(spark, changed, [*COLUMNS, "gone"]), store, changes=True)
         else:
             matching.run(policy, frame_of(spark, everything, COLUMNS), store)
+        yield policy, everything
 
-        expected = without_keys(from_scratch(spark, policy, everything, store))
-        assert without_keys(lambda name: read(store, name)) == expected, f"night {night}"
-        before, keys = keys, keys_in(store)
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, seed):
+    if seed % 3:
+        index_as_if_large(monkeypatch)
+    if seed % 5 == 1:
+        join_as_if_large(monkeypatch)
+    usual, other = (POLICIES[n % len(POLICIES)] for n in (seed, seed + seed // len(POLICIES)))
+    # Half of the seeds go on to a night with a changed policy.
+    policies = [usual, usual] + [other + SURVIVAL] * (seed % 5 == 0 or seed >= 12)
+    keys, births = {}, {}
+    for night, (policy, rows) in enumerate(play(seed, tmp_path, [spark] * len(policies), policies)):
+        before, keys = keys, keys_in(tmp_path)
         if night:
+            expected = without_keys(from_scratch(spark, policy, rows, tmp_path))
+            assert without_keys(lambda name: read(tmp_path, name)) == expected, f"night {night}"
             check_keys(before, keys, births)
         births = dict.fromkeys(keys.values(), night) | births
+
+
+def test_the_engine_of_a_night_changes_nothing(jvm, tmp_path, monkeypatch):
+    index_as_if_large(monkeypatch)
+    embedded = matching.embedded_session()
+    policies = [POLICIES[0], POLICIES[0], POLICIES[1]]
+    orders = {"spark": [jvm] * 3, "embedded": [embedded] * 3, "both": [embedded, jvm, embedded]}
+    tables = {name: [] for name in orders}
+    for name, engines in orders.items():
+        for night in play(1, tmp_path / name, engines, policies):
+            tables[name].append(contents(tmp_path / name))
+            policy, rows = night
+    assert tables["spark"] == tables["embedded"] == tables["both"]
+    for name, other in (("spark", embedded), ("embedded", jvm)):
+        quiet = matching.run(policy, frame_of(spark_session(other), rows, COLUMNS), tmp_path / name)
+        assert not quiet.published
