@@ -22,7 +22,7 @@ def laptop(records: int = 3000, rounds: int = 3) -> None:
                 "export": [store, "golden_records", "--to", Path(folder, "golden.csv")],
                 "explain": [store, *pair],
                 "runs": [store],
-                "demo": ["--folder", Path(folder, "demo")],
+                "demo": ["--out", Path(folder, "demo")],
             }
             for name, arguments in commands.items():
                 seconds.setdefault(name, []).append(measure([MATCHLAKE, name, *arguments]).seconds)

@@ -11,19 +11,18 @@ import threading
 from pathlib import Path
 from typing import IO
 
-import psutil
 import pyspark
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from matching.engines.jars import jar_paths, require_java
+from matching.engines.memory import machine_memory
 from matching.engines.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError
 
 _JVM_NOISE = re.compile(
     rb"WARNING: Using incubator|Setting default log level|To adjust logging|\d+ compiler directives"
 )
-_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 # By default the JVM spends a quarter of a million-record run compiling. These make it inline less,
 # and leave alone the methods that are only warm.
@@ -164,10 +163,7 @@ def _java_options() -> str:
 
 def _half_of_memory() -> str:
     """The other half is for the Python workers and the file cache."""
-    available = psutil.virtual_memory().total
-    if _CONTAINER_MEMORY.is_file() and (limit := _CONTAINER_MEMORY.read_text().strip()).isdigit():
-        available = min(available, int(limit))
-    return f"{max(available // 2**21, 1024)}m"
+    return f"{max(machine_memory() // 2**21, 1024)}m"
 
 
 def _temporary_warehouse() -> str:

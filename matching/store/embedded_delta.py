@@ -36,7 +36,7 @@ class EmbeddedDeltaTables(DeltaTables):
 
     def _load(self, name: str, version: int | None) -> DataFrame:
         assert version is not None
-        table = DeltaTable(Path(self.path(name)), version)
+        table = DeltaTable(Path(self.root, name), version)
         schema = T.StructType.fromJson(json.loads(table.schema().to_json()))
         is_plain = (
             table.protocol().min_reader_version == 1 and not table.metadata().partition_columns
@@ -45,7 +45,7 @@ class EmbeddedDeltaTables(DeltaTables):
             return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
         # Sail would replay the log for each query, which is much of a small run.
         files = [
-            f"{self._for_sail(name)}/{path.relative_to(self.path(name)).as_posix()}"
+            f"{self._for_sail(name)}/{path.relative_to(Path(self.root, name)).as_posix()}"
             for path in DeltaLog(Path(self.root), name).files(version)
         ]
         declared = ", ".join(f"{quoted(one.name)} {one.dataType.simpleString()}" for one in schema)
@@ -75,7 +75,7 @@ class EmbeddedDeltaTables(DeltaTables):
             seen = known.version() if known else -1
             try:
                 write_deltalake(  # type: ignore[call-overload]
-                    known or Path(self.path(name)),
+                    known or Path(self.root, name),
                     rows,
                     mode=mode if known else "error",
                     schema_mode="merge" if known else None,
@@ -100,7 +100,7 @@ class EmbeddedDeltaTables(DeltaTables):
             )
 
     def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:
-        Path(self.path(name)).mkdir(parents=True, exist_ok=True)
+        Path(self.root, name).mkdir(parents=True, exist_ok=True)
         frame.write.save(self._for_sail(name), "delta", mode, **PROPERTIES, **options)
 
     def _allow_local_timestamps(self, name: str) -> None:
@@ -111,7 +111,7 @@ class EmbeddedDeltaTables(DeltaTables):
             )
 
     def _table(self, name: str) -> DeltaTable:
-        return DeltaTable(Path(self.path(name)))
+        return DeltaTable(Path(self.root, name))
 
     def _for_sail(self, name: str) -> str:
         return f"{plain_path(self.root)}/{name}"

@@ -8,7 +8,10 @@ from pyspark import cloudpickle
 from pyspark.sql import functions as F
 
 from matching.clusters.decisions import decided_pairs
+from matching.columns import PREFIX
 from matching.engines.frames import Hold
+from matching.engines.kinds import is_embedded
+from matching.engines.memory import require_memory, value_bytes_at, value_bytes_in
 from matching.engines.scratch import Scratch
 from matching.errors import MatchlakeError
 from matching.nights.stage.index import Arrival
@@ -21,6 +24,7 @@ from matching.store.delta import DeltaTables
 from matching.store.locks import Confirm, locked
 from matching.store.policies import read_policies
 from matching.store.runs import Run, latest_run
+from matching.store.tables import RECORDS
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ def make_job(
     feeds = [one.is_change_feed for one in inputs]
     if any(feeds) and not arrival.get("changes"):
         raise MatchlakeError("A change feed holds only what changed. Run it with --changes.")
+    if is_embedded(tables.spark):
+        require_memory(_value_bytes(tables, last_run, inputs))
     ship_functions(policy)
     history = read_decisions(tables)
     named = pairs_frame(
@@ -94,6 +100,14 @@ def make_job(
         max((one.number for one in history), default=0),
         overrides=overrides_in(history),
     )
+
+
+def _value_bytes(tables: DeltaTables, last_run: Run | None, inputs: Sequence[Input]) -> int:
+    """The input or the store, whichever is larger: most records of a night are in both."""
+    given = sum(value_bytes_at(one.label) for one in inputs)  # A file's label is its location.
+    log = tables.log(RECORDS)
+    stored = log.files(last_run.table_versions[RECORDS]) if log and last_run else {}
+    return max(given, value_bytes_in(stored, without_prefix=PREFIX))
 
 
 def ship_functions(policy: Policy) -> None:
