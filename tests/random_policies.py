@@ -11,6 +11,8 @@ from matching.scoring.comparators import COMPARATORS
 from matching.windows.keys import CHARACTERS
 from tests.trials import policy_of
 
+# Whole names and addresses have no naive twin; cases of their own test them.
+MEASURES = [name for name in COMPARATORS if not name.startswith("whole_")]
 FIELDS = {
     "first": "given_name",
     "last": "surname",
@@ -74,7 +76,7 @@ def random_records(random, count):
 
 
 def random_measure(random):
-    using = random.choice([*COMPARATORS, "exact", "exact", "jaro_winkler"])
+    using = random.choice([*MEASURES, "exact", "exact", "jaro_winkler"])
     choices = {"distance": [1, 2], "grams": [2, 3], "swap_day_month": [True], "tolerance": [1, 10]}
     choices["unit"] = ["percent"] if using == "number" else ["months", "years"]
     allowed = {key: choices[key] for key in COMPARATORS[using].options if key in choices}

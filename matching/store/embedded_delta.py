@@ -1,6 +1,7 @@
 """Delta tables on the embedded engine: Sail reads and writes rows, and delta-rs does the rest."""
 
 import json
+import re
 from pathlib import Path
 
 from deltalake import CommitProperties, DeltaTable, TableFeatures, Transaction, write_deltalake
@@ -22,6 +23,8 @@ from matching.store.delta import (
 )
 from matching.store.delta_log import DeltaLog
 
+# delta-rs follows links to the real path, and then fails on these or writes elsewhere.
+_MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
 # Every writer stores these alike, so their files can be read with no word from the log.
 _PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
 
@@ -33,6 +36,8 @@ class EmbeddedDeltaTables(DeltaTables):
         super().__init__(spark, location)
         if not self.folder:
             raise NeedsSparkError("the store is not a local folder")
+        if found := _MISREAD_IN_A_PATH.search(self.folder.resolve().as_posix()):
+            raise NeedsSparkError(f'the path of the store holds "{found[0]}"')
 
     def _load(self, name: str, version: int | None) -> DataFrame:
         assert version is not None

@@ -59,6 +59,7 @@ def test_auto_takes_spark_for_sparks_own_sql_and_says_why(jvm, run, tmp_path, mo
         (("--engine", "sail"), 'no engine "sail"'),
         (("--resolver", "graphframes"), "Use --engine spark"),
         (("--store", "catalog:main.customers"), "the store is in a catalog"),
+        (("--store", "a%20b"), 'the path of the store holds "%20"'),
         (SPARKS_OWN_SQL, "Use --engine spark"),
     ],
 )

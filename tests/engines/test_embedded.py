@@ -57,8 +57,8 @@ def test_what_a_killed_process_held_is_cleared(tmp_path, monkeypatch):
     assert [one.name for one in tmp_path.iterdir()] == [f"matchlake-held-{os.getpid()}-x"]
 
 
-def test_a_store_may_have_any_name(spark, tmp_path):
-    store = tmp_path / "Kunden 100% [alt] #1 *é"
+def test_a_store_may_have_an_unusual_name(spark, tmp_path):
+    store = tmp_path / "Kunden 100% (alt) #1 *?é"
     matching.run(contacts(), people(spark, FAMILY), store)
     matching.run(contacts(), people(spark, "g cat 3 -"), store, changes=True)
     keys = matching.open_store(store).table("match_keys").collect()
