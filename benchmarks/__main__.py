@@ -8,6 +8,7 @@ import typer
 from benchmarks import accuracy, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
+from benchmarks.preparing import preparing
 
 
 def prepare() -> None:
@@ -29,6 +30,7 @@ for command in (
     nights.nightly,
     nights.nights,
     skew.skew,
+    preparing,
     workbench.workbench,
     accuracy.accuracy,
 ):

@@ -10,6 +10,7 @@ from matching.fields.text import extract, map_values, matches, null_where, repla
 
 # An extension, and any label after it: "x12 (work)".
 _EXTENSION = r"(\d[^\da-z]*(?:[a-z ]+[^\da-z]+)?)(?:x|ext|#|poste|durchwahl|dw)\D*\d{1,6}\D*$"
+_NO_NUMBER = r"(?P<it>[^\s\S])"
 _PUNCTUATION = (" ", "-", "(", ")", ".", "/")
 # With fewer digits, letters are those of a number such as 1-800-FLOWERS and not of a label.
 _LEAST_DIGITS_WITHOUT_LETTERS = 7
@@ -81,6 +82,9 @@ def _usual_numbers(region: str) -> tuple[str, str] | None:
     starts = [rf"\+{code}"]
     if prefix == "0" and (plan.international_prefix or "").startswith("00"):
         starts.append("0")
-    is_plain = prefix in ("", "0") and not plan.national_prefix_transform_rule and lengths
-    digits = "|".join(rf"[1-9]\d{{{length - 1}}}" for length in lengths) if is_plain else r"\b\B"
+    # Plans with carrier codes or rewritten prefixes are left to the library.
+    is_plain = (plan.national_prefix_for_parsing or "").partition("|")[0] == prefix in ("", "0")
+    if not (is_plain and lengths):
+        return code, _NO_NUMBER
+    digits = "|".join(rf"[1-9]\d{{{length - 1}}}" for length in lengths)
     return code, rf"^(?:{'|'.join(starts)})(?P<it>{digits})$"

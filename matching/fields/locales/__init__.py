@@ -46,10 +46,16 @@ def read_locale(text: str, name: str = "the locale") -> Knowledge:
             raise PolicyError(
                 f'"{name}" has the unknown section "{section}". {suggest(section, SECTIONS)}'
             )
-    return {
+    known = {
         section: dict(_entries(content, f'"{section}" in "{name}"'))
         for section, content in sections.items()
     }
+    if any(
+        len(letter) > 1 and letter != spelling
+        for letter, spelling in known.get("letters", {}).items()
+    ):
+        raise PolicyError(f'"letters" in "{name}" takes single letters, as in `aa: å`.')
+    return known
 
 
 @lru_cache(maxsize=1)
