@@ -44,3 +44,10 @@ passes:
 
 guards:
   no_conflict: [tax_id, {field: name, part: numbers}]
+
+golden:
+  groups:                            # each from one record
+    address:
+      columns: [street, postal_code]
+      if_present: [street2, unit, city, state, country]
+      pick: [{has: street}]

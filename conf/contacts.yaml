@@ -40,3 +40,7 @@ passes:
 guards:
   no_conflict: [{field: name, part: generation}]
   max_size: 100
+
+golden:
+  groups:                            # each from one record
+    address: {columns: [address, country], pick: [{has: address}]}

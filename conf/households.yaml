@@ -44,3 +44,10 @@ final:
   rules: [same_person]
   guards:
     no_conflict: [{field: last_name, part: generation}]
+
+golden:
+  groups:                            # each from one record
+    address:
+      columns: [street, zip]
+      if_present: [street2, unit, city, state, country]
+      pick: [{has: street}]

@@ -59,5 +59,12 @@ golden:
   strategies:
     newest_known: {method: first_non_empty}
   default: newest_known
-  columns:
-    first_name: {highest: length(first_name)}
+  groups:                            # each from one record, so that no address or name is invented
+    address:
+      columns: [street, zip]
+      if_present: [street2, unit, city, state, country]
+      pick: [{has: street}]
+    name:
+      columns: [first_name, last_name]
+      if_present: [middle_name, suffix]
+      pick: [{has: last_name}, {highest: length(first_name)}]

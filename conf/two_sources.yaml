@@ -39,5 +39,11 @@ guards:
 
 golden:
   pick: [{source: [crm, leads]}, most_complete]
+  groups:                            # each from one record
+    address:
+      columns: [street, zip]
+      if_present: [street2, unit, city, state, country]
+      pick: [{has: street}]
+    name: {columns: [first_name, last_name], pick: [{has: last_name}]}
   columns:
     email: {method: first_non_empty}

@@ -93,6 +93,10 @@ class Members:
         for key in (*order, SortKey(RECORD)):
             values = self[key.column].take(rows)
             direction = "descending" if key.descending else "ascending"
+            if key.by_frequency:
+                alike = self.first_alike(self[AsText(key.column)], rows)
+                is_blank = values.is_null().to_numpy(zero_copy_only=False)
+                values = pa.array(np.bincount(alike)[alike], mask=is_blank)
             if key.standard:
                 # Standard dates and times sort as text; numbers do not.
                 numbers = pc.if_else(pc.match_substring_regex(values, _NUMBER), values, None)

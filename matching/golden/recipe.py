@@ -22,11 +22,13 @@ class SortKey:
     """Nulls go last in either direction.
 
     A `standard` column holds a field's standard values, of which numbers compare as numbers.
+    `by_frequency` orders not by a value, but by how many of the cluster's records hold it.
     """
 
     column: str
     descending: bool = False
     standard: bool = False
+    by_frequency: bool = False
 
 
 Order = tuple[SortKey, ...]

@@ -78,7 +78,7 @@ def readings(settings: Settings) -> Iterator[tuple[Path, str | None, str | None]
     for name, group in section.groups.items():
         yield from ((("golden", "groups", name), column, None) for column in group.columns)
     for criterion, path in criteria(settings):
-        if column := criterion.longest or criterion.has:
+        if column := criterion.longest or criterion.has or criterion.most_frequent:
             yield path, column, None
     for name in section.keep:
         if not any(same_name(name, other) for other in made):

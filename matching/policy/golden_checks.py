@@ -125,7 +125,7 @@ def _check_groups(settings: Settings) -> Problems:
     ruled += [name for _, own in rules for name in golden.column_rule(settings, own).into]
     for group, own in section.groups.items():
         path = ("golden", "groups", group, "columns")
-        for name in own.columns:
+        for name in (*own.columns, *own.if_present):
             if any(golden.same_name(name, other) for other in grouped):
                 yield Problem(path, f'"{name}" is in a group already.')
             if any(golden.same_name(name, other) for other in ruled):

@@ -40,7 +40,8 @@ def origins(settings: Settings, inputs: Sequence[str], has_sources: bool) -> dic
         for place, target in enumerate(rule.into if rule.method == "stack" else [name]):
             found[spelling(target, inputs) or target] = Origin(name, rule, label, place)
     for label, group in section.groups.items():
-        together = tuple(spelling(name, inputs) or name for name in group.columns)
+        listed = (*group.columns, *group.if_present)
+        together = tuple(filter(None, (spelling(name, inputs) for name in listed)))
         for name in together:
             tidy = any(own.tidy and same_name(name, key) for key, own in section.columns.items())
             rule = ColumnRule(method="first_non_empty", pick=group.pick, tidy=tidy)

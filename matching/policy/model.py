@@ -265,6 +265,7 @@ class Criterion(Section):
     by: CriterionName | None = None
     source: tuple[Text, ...] = ()
     has: str | None = None
+    most_frequent: str | None = None
     longest: str | None = None
     highest: str | None = None
     lowest: str | None = None
@@ -299,6 +300,7 @@ class ColumnGroup(Section):
     """Columns of the golden record that come from one record, or not at all."""
 
     columns: Annotated[tuple[str, ...], Field(min_length=1)]
+    if_present: tuple[str, ...] = ()
     pick: tuple[ShortCriterion, ...] = ()
 
 

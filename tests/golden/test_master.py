@@ -7,6 +7,7 @@ import matching
 from matching.fields.spec import Field
 from matching.golden.tidy import tidied
 from tests.golden.masters import dicts, golden_of, policy_with, rows, values
+from tests.stores import read
 
 PEOPLE = """
 id|who|seen      |name          |street   |unit |city  |phone         |born
@@ -23,7 +24,7 @@ TYPED = (
 )
 GOLDEN = """golden={
   pick: [latest], default: fill, strategies: {fill: {method: first_non_empty}},
-  groups: {address: {columns: [street, unit, city]}},
+  groups: {address: {columns: [street, city], if_present: [unit, state]}},
   columns: {
     name: {tidy: true},
     born: {tidy: true},
@@ -63,6 +64,12 @@ def test_a_group_comes_whole_from_the_first_record_that_has_any_of_it(store):
 def test_a_group_has_its_own_pick(spark, tmp_path, pick, cities):
     golden = golden_of(run(spark, tmp_path, f"golden.groups.address.pick=[{pick}]"))
     assert [golden[who]["city"] for who in "ab"] == cities
+
+
+def test_the_majority_can_pick(spark, tmp_path):
+    people = rows(spark, "id|who|name\n1|a|\n2|a|\n3|a|\n4|a|Anm\n5|a|Ann\n6|a|Ann\n7|b|")
+    matching.run(policy_with("golden.pick=[{most_frequent: name}]"), people, tmp_path)
+    assert sorted(row["id"] for row in read(tmp_path, "golden_records")) == ["5", "7"]
 
 
 def test_a_column_has_its_own_pick(store):

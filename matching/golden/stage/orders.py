@@ -61,6 +61,9 @@ def _criterion(
     if criterion.source:
         places = (F.when(source_of() == name, n) for n, name in enumerate(criterion.source))
         return (SortKey(cargo.add(criterion, F.coalesce(*places))),)
+    if name := find_column(cargo.records, criterion.most_frequent):
+        filled = F.when(~is_blank(settings, cargo.records, name), column(name))
+        return (SortKey(cargo.add(criterion, filled), descending=True, by_frequency=True),)
     if not (amounts := _amounts(settings, cargo.records, criterion, group)):
         return ()
     return (SortKey(cargo.add((criterion, group), _total(amounts)), descending=True),)

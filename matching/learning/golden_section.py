@@ -1,0 +1,27 @@
+"""The `golden` section of a learned policy."""
+
+from collections.abc import Iterable, Iterator
+
+from matching.learning.columns import Column, Survey
+from matching.learning.golden_groups import propose_groups
+from matching.learning.yaml_lines import flow
+
+
+def golden_lines(survey: Survey, evidence: Iterable[Column]) -> Iterator[str]:
+    """`evidence` has the columns that the policy's fields read."""
+    pick = ["latest", "most_complete"] if survey.updated_at else ["most_complete"]
+    yield from ("golden:", f"  pick: {flow(pick)}", "  default: fill_gaps")
+    yield "  strategies: {fill_gaps: {method: first_non_empty}}"
+    # A column that is no evidence, such as a state, is still part of an address.
+    kinds: dict[str, str | None] = {column.name: column.kind for column in survey.columns}
+    kinds |= {name: None for name in survey.left_out if name != survey.updated_at}
+    if groups := propose_groups(kinds, is_dated=bool(survey.updated_at)):
+        yield "  groups:  # each comes from one record, so that no address or name is invented"
+    for name, group in groups.items():
+        yield f"    {flow(name)}:"
+        yield from (f"      {key}: {flow(value)}" for key, value in group.items())
+    grouped = {name for group in groups.values() for name in group["columns"]}
+    lasting = [column.name for column in evidence if column.kind in ("given_name", "date")]
+    if lasting := [name for name in lasting if name not in grouped]:
+        yield "  columns:  # these seldom change, so the majority outvotes a typing error"
+    yield from (f"    {flow(name)}: {{method: most_frequent}}" for name in lasting)
