@@ -8,8 +8,8 @@ import matching
 from matching.demo.customers import generate_customers
 from matching.demo.systems import deal_to_systems
 from matching.errors import MatchlakeError
-from matching.learning.mapping.own_columns import OwnColumn
-from matching.learning.mapping.proposal import SourceSample, propose
+from matching.learning.mapping.own_columns import OwnColumn, SourceSample
+from matching.learning.mapping.proposal import propose
 from matching.learning.stage import sources as stage
 from matching.sources.inputs import read_inputs
 from tests.stores import command

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from matching.fields.dates_and_numbers import read_moment
+from matching.learning.mapping.meanings import Meaning
 from matching.learning.mapping.own_columns import OwnColumn
-from matching.learning.mapping.roles import Role
 from matching.learning.vocabulary import folded, header_hint
 
 _LATEST_EVENT = re.compile("last|latest|letzt|dernier|ultim|laatst")
@@ -15,10 +15,14 @@ _MARKS = {"true", "false", "yes", "no", "y", "n", "t", "f", "1", "0"}
 
 def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
     """One that is named for a change; else for a last event, or the latest column of timestamps."""
-    dated = [one for one in columns if one.role in (Role.DATE, Role.TIME) and _has_one_reading(one)]
+    dated = [
+        one
+        for one in columns
+        if one.meaning in (Meaning.DATE, Meaning.TIME) and _has_one_reading(one)
+    ]
     named = [one for one in dated if header_hint(one.header) == "updated_at"]
     named += [one for one in dated if _LATEST_EVENT.search(folded(one.header))]
-    stamps = [one for one in dated if one.role is Role.TIME]
+    stamps = [one for one in dated if one.meaning is Meaning.TIME]
     return named[0] if named else max(stamps, key=_middle, default=None)
 
 

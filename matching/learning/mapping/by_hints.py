@@ -1,10 +1,10 @@
-"""Columns that hold the same thing by their roles or headers, where equal text did not show it."""
+"""Columns that are one thing by their meanings or headers, where equal text did not show it."""
 
 from collections.abc import Mapping, Sequence
 
+from matching.learning.mapping.meanings import DATES, PARTS, SEVERAL, Meaning
 from matching.learning.mapping.overlap import Columns, Overlap
 from matching.learning.mapping.own_columns import OwnColumn, are_alike
-from matching.learning.mapping.roles import DATES, PARTS, SEVERAL, Role
 from matching.learning.mapping.shared_columns import SharedColumn
 
 # "descr" and "item_description" may be one thing; "id" and "valid" are not.
@@ -18,12 +18,14 @@ def add_by_hints(
 ) -> list[SharedColumn]:
     columns = [column for own in sources.values() for column in own if not column.is_serial]
     found = list(found)
-    for role in Role:
-        if role in SEVERAL:
-            found = _with_one_list(role, found, columns)
-        elif role not in (Role.DATE, Role.TIME, Role.COUNTRY):
-            _add_by_role(role, found, _free(columns, found))
-    _add_by_role(Role.COUNTRY, found, _with_a_country_in_common(_free(columns, found), columns))
+    for meaning in Meaning:
+        if meaning in SEVERAL:
+            found = _with_one_list(meaning, found, columns)
+        elif meaning not in (Meaning.DATE, Meaning.TIME, Meaning.COUNTRY):
+            _add_by_meaning(meaning, found, _free(columns, found))
+    _add_by_meaning(
+        Meaning.COUNTRY, found, _with_a_country_in_common(_free(columns, found), columns)
+    )
     for shared in found:
         _complete(shared, _free(columns, found))
     for column in columns:
@@ -38,39 +40,36 @@ def _free(columns: list[OwnColumn], found: list[SharedColumn]) -> list[OwnColumn
 
 
 def _with_one_list(
-    role: Role, found: list[SharedColumn], columns: list[OwnColumn]
+    meaning: Meaning, found: list[SharedColumn], columns: list[OwnColumn]
 ) -> list[SharedColumn]:
     """One source's home phone is often another's mobile, so all go into one common column."""
-    same = [shared for shared in found if shared.role is role]
+    same = [shared for shared in found if shared.meaning is meaning]
     members = {column for shared in same for column in shared.columns}
-    members |= {column for column in _free(columns, found) if column.role is role}
-    joined = {part.source for shared in same for part in shared.joined_parts}
+    members |= {column for column in _free(columns, found) if column.meaning is meaning}
     by_source: dict[str, Columns] = {}
     for column in (one for one in columns if one in members):
         by_source[column.source] = (*by_source.get(column.source, ()), column)
     # A list cannot hold another list, nor a number that is joined from its area code and the rest.
-    by_source |= {
-        column.source: (column,) for column in columns if column.holds_lists and column in members
-    }
-    by_source |= {
-        source: own for one in same for source, own in one.by_source.items() if source in joined
-    }
+    for source, own in by_source.items():
+        by_source[source] = tuple(column for column in own if column.holds_lists)[:1] or own
+    joined = {part.source: one.by_source[part.source] for one in same for part in one.joined_parts}
+    by_source |= joined
     if len(by_source) < 2:
         return found
-    others = [shared for shared in found if shared.role is not role]
-    return [*others, SharedColumn(by_source, set(by_source) - joined)]
+    others = [shared for shared in found if shared.meaning is not meaning]
+    return [*others, SharedColumn(by_source, by_source.keys() - joined.keys())]
 
 
-def _add_by_role(role: Role, found: list[SharedColumn], free: list[OwnColumn]) -> None:
-    shared = next((one for one in found if one.role is role), None)
+def _add_by_meaning(meaning: Meaning, found: list[SharedColumn], free: list[OwnColumn]) -> None:
+    shared = next((one for one in found if one.meaning is meaning), None)
     by_source: dict[str, Columns] = {}
-    for column in (one for one in free if one.role is role):
+    for column in (one for one in free if one.meaning is meaning):
         by_source.setdefault(column.source, (column,))
-    if role in PARTS and (shared or by_source):
+    if meaning in PARTS and (shared or by_source):
         for source in dict.fromkeys(column.source for column in free):
-            own = {column.role: column for column in reversed(free) if column.source == source}
-            parts = tuple(own[part] for part in PARTS[role] if part in own)
-            if len(parts) > 1 and PARTS[role][0] in own:
+            own = {column.meaning: column for column in reversed(free) if column.source == source}
+            parts = tuple(own[part] for part in PARTS[meaning] if part in own)
+            if len(parts) > 1 and PARTS[meaning][0] in own:
                 by_source.setdefault(source, parts)
     if shared:
         shared.by_source |= {s: own for s, own in by_source.items() if s not in shared.by_source}
@@ -80,7 +79,7 @@ def _add_by_role(role: Role, found: list[SharedColumn], free: list[OwnColumn]) -
 
 def _with_a_country_in_common(free: list[OwnColumn], columns: list[OwnColumn]) -> list[OwnColumn]:
     """A column of "no" reads as Norway, and one of "CA" as Canada, but no other source agrees."""
-    countries = [column for column in columns if column.role is Role.COUNTRY]
+    countries = [column for column in columns if column.meaning is Meaning.COUNTRY]
 
     def is_met(one: OwnColumn) -> bool:
         others = (other for other in countries if other.source != one.source)
@@ -91,17 +90,20 @@ def _with_a_country_in_common(free: list[OwnColumn], columns: list[OwnColumn]) -
 
 def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
     """Adds the parts that few rows, or few equal words, may have failed to show."""
-    role = shared.role
+    meaning = shared.meaning
     for column in (one for one in free if one.source in shared.by_source.keys() - shared.listed):
         first, *rest = own = shared.by_source[column.source]
-        if column.role in (one.role for one in own):
+        if column.meaning in (one.meaning for one in own):
             continue
-        is_half_a_name = role is Role.NAME and not rest and first.is_one_word
-        if is_half_a_name and column.role is Role.GIVEN_NAME:
+        is_half_a_name = meaning is Meaning.NAME and not rest and first.is_one_word
+        if is_half_a_name and column.meaning is Meaning.GIVEN_NAME:
             shared.by_source[column.source] = (column, first)
-        elif is_half_a_name and column.role is Role.SURNAME:
+        elif is_half_a_name and column.meaning is Meaning.SURNAME:
             shared.by_source[column.source] = (first, column)
-        elif role is Role.ADDRESS and (first.role, column.role) == (Role.STREET, Role.UNIT):
+        elif meaning is Meaning.ADDRESS and (first.meaning, column.meaning) == (
+            Meaning.STREET,
+            Meaning.UNIT,
+        ):
             shared.by_source[column.source] = (first, column, *rest)
 
 
@@ -125,7 +127,7 @@ def _go_by_one_name(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> bool:
         return False
     if short == long:
         # Sources that have subjects in common would have a value in common.
-        should_meet = overlap.pairs(one.source, other.source) and one.role not in DATES
+        should_meet = overlap.pairs(one.source, other.source) and one.meaning not in DATES
         return not (should_meet and one.vocabulary.isdisjoint(other.vocabulary))
     if len(short) < _SHORTEST_STEM or short not in long:
         return False

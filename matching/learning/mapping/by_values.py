@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cmp_to_key
 
+from matching.learning.mapping.meanings import FAMILY_NAME_FIRST, Meaning
 from matching.learning.mapping.overlap import Columns, Overlap
 from matching.learning.mapping.own_columns import OwnColumn
-from matching.learning.mapping.roles import FAMILY_NAME_FIRST, Role
 from matching.learning.mapping.shared_columns import SharedColumn
 
 # A column belongs to another source's if this share of its text is there, and nowhere in its
@@ -26,7 +26,8 @@ def shared_by_values(
     """The longest columns go first, so that a whole gathers its parts before they pair off."""
     finder = _Finder(sources, overlap)
     longest_first = sorted(finder.columns, key=lambda column: -column.size)
-    free, found = set(longest_first), []
+    free = set(longest_first)
+    found: list[SharedColumn] = []
     for may_reuse_parts in (False, True):
         # A source that has only a postal code can still share it with the parts of an address.
         parts = {part for one in found for part in one.joined_parts} if may_reuse_parts else set()
@@ -101,7 +102,7 @@ class _Finder:
             return sum((own > its) - (own < its) for own, its in places if min(own, its) >= 0)
 
         in_source = [column for column in self._sources[parts[0].source] if column in parts]
-        in_source.sort(key=lambda column: column.role is Role.SURNAME)
+        in_source.sort(key=lambda column: column.meaning is Meaning.SURNAME)
         return tuple(sorted(in_source, key=cmp_to_key(comes_later)))
 
 
@@ -109,7 +110,7 @@ def _reading_order(whole: Columns, row: int) -> list[str]:
     """The words of a value. Those of "Lee, Ann" are turned round, as a join has no comma."""
     words = [word for column in whole for word in column.words[row]]
     text = whole[0].texts[row]
-    if whole[0].role is Role.NAME and re.fullmatch(FAMILY_NAME_FIRST, text):
+    if whole[0].meaning is Meaning.NAME and re.fullmatch(FAMILY_NAME_FIRST, text):
         family = len(re.findall(r"[^\W_]+", text.partition(",")[0]))
         return words[family:] + words[:family]
     return words

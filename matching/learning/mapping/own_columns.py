@@ -1,14 +1,16 @@
 """A source's own columns, with their values in forms that compare across sources."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from matching.fields.dates_and_numbers import read_date
-from matching.learning.mapping.roles import DATES, Role, country_codes, role_of
+from matching.learning.mapping.meanings import DATES, Meaning, country_codes, meaning_of
 from matching.learning.vocabulary import folded
+from matching.policy.mapping import name_key
 
 ROWS_TO_JUDGE = 300
 
@@ -49,14 +51,14 @@ class OwnColumn:
         return pd.Series(firsts, dtype=object)
 
     @cached_property
-    def role(self) -> Role | None:
-        role = role_of(self.header, self.examples)
-        return role if role is Role.EMAIL or not self.is_id else None
+    def meaning(self) -> Meaning | None:
+        meaning = meaning_of(self.header, self.examples)
+        return meaning if meaning is Meaning.EMAIL or not self.is_id else None
 
     @cached_property
     def words(self) -> list[tuple[str, ...]]:
         """For each row. A date, a country, a long number or an e-mail address is one word."""
-        if self.role is Role.COUNTRY:
+        if self.meaning is Meaning.COUNTRY:
             codes = map(country_codes(self.texts).get, self.texts)
             return [(f"country {code}",) if code else () for code in codes]
         distinct = {text: self._words_of(text) for text in set(self.texts)}
@@ -81,7 +83,7 @@ class OwnColumn:
     @property
     def is_serial(self) -> bool:
         """An id that its system gave out. Another system's like it are equal only by chance."""
-        return self.is_id and self.role is not Role.EMAIL
+        return self.is_id and self.meaning is not Meaning.EMAIL
 
     @property
     def is_one_word(self) -> bool:
@@ -91,7 +93,7 @@ class OwnColumn:
         """Runs of three characters, most of which survive a typing error or an abbreviation."""
         if row not in self._pieces:
             words = self.words[row]
-            if self.role not in (*DATES, Role.COUNTRY, Role.EMAIL):
+            if self.meaning not in (*DATES, Meaning.COUNTRY, Meaning.EMAIL):
                 words = tuple(
                     one[at : at + 3] for one in words for at in range(max(len(one) - 2, 1))
                 )
@@ -109,15 +111,30 @@ class OwnColumn:
         return {}
 
     def _words_of(self, text: str) -> tuple[str, ...]:
-        if self.role is Role.EMAIL:
+        if self.meaning is Meaning.EMAIL:
             return tuple(_EMAIL.findall(text))
-        if self.role in DATES:
+        if self.meaning in DATES:
             return _date_words(text)
         if _ONLY_A_NUMBER.fullmatch(text):
             text = re.sub(r"\D", "", text)
             text = text[-_LOCAL_DIGITS:] if len(text) > _LONGEST_CODE else text
         words = _WORD.findall(_BETWEEN_DIGITS.sub("", text))
         return tuple(word.lstrip("0") or "0" for word in words)
+
+
+@dataclass(frozen=True)
+class SourceSample:
+    """`columns` may be mapped. `others` are the source's further headers."""
+
+    id: str
+    records: int
+    columns: Sequence[OwnColumn]
+    others: Sequence[str] = ()
+
+    @property
+    def headers(self) -> set[str]:
+        """All of them, as `name_key` gives them."""
+        return set(map(name_key, [self.id, *(one.header for one in self.columns), *self.others]))
 
 
 def _plain(value: str) -> str:
@@ -138,10 +155,13 @@ def _middle_year(dates: OwnColumn) -> float:
 
 def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
     """Whether nothing in the look of two columns' values says that they hold different things."""
-    if one.role in DATES or other.role in DATES:
-        are_dates = one.role in DATES and other.role in DATES
+    if one.meaning in DATES or other.meaning in DATES:
+        are_dates = one.meaning in DATES and other.meaning in DATES
         return are_dates and abs(_middle_year(one) - _middle_year(other)) <= _MOST_YEARS_APART
-    if Role.EMAIL in (one.role, other.role) or one.role is other.role is Role.COUNTRY:
+    if (
+        Meaning.EMAIL in (one.meaning, other.meaning)
+        or one.meaning is other.meaning is Meaning.COUNTRY
+    ):
         return one.examples.str.contains("@").any() == other.examples.str.contains("@").any()
     (length, digits), (other_length, other_digits) = one.shape, other.shape
     is_as_long = max(length, other_length) < 5 * min(length, other_length) + 5

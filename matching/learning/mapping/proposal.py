@@ -1,37 +1,24 @@
-"""The `sources` section that `init` proposes, and what it has to say about it."""
+"""The `sources` section that `init` proposes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, count
-from math import log2
+from itertools import count
 from typing import Any
 
 from matching.learning.mapping.bookkeeping import deletion_column, time_column
 from matching.learning.mapping.by_hints import add_by_hints
 from matching.learning.mapping.by_values import shared_by_values
+from matching.learning.mapping.notes import warnings_on, what_was_mapped
 from matching.learning.mapping.overlap import Overlap
-from matching.learning.mapping.own_columns import OwnColumn, are_alike
+from matching.learning.mapping.own_columns import OwnColumn, SourceSample, are_alike
 from matching.learning.mapping.shared_columns import SharedColumn
 from matching.learning.yaml_lines import comment, flow
 from matching.policy.mapping import name_key
 from matching.policy.model import COMMON_ID, COMMON_TIME
 
-# One record among n takes log2(n) bits to single out. With fewer to spare, strangers often agree.
-_SPARE_BITS = 3
-
 
 @dataclass(frozen=True)
-class SourceSample:
-    """`columns` may be mapped. `others` are the source's further headers."""
-
-    id: str
-    records: int
-    columns: Sequence[OwnColumn]
-    others: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Proposal:
+class ProposedSources:
     """`sources` is as in a policy, and empty if they need no mapping. `notes` are for the user.
 
     `left_out` has the columns that the mapping shows to be no evidence, each with its reason.
@@ -70,9 +57,9 @@ class Proposal:
             yield from (f"      {flow(key)}: {flow(own)}" for key, own in source["columns"].items())
 
 
-def propose(samples: Mapping[str, SourceSample]) -> Proposal:
+def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
     if _are_one_table(list(samples.values())):
-        return Proposal()
+        return ProposedSources()
     times = {name: time_column(one.columns) for name, one in samples.items()}
     marks = {name: deletion_column(one.columns) for name, one in samples.items()}
     data = {
@@ -101,10 +88,10 @@ def propose(samples: Mapping[str, SourceSample]) -> Proposal:
             | {key: column.header for key, column in books.items() if column}
             | {"columns": columns}
         )
-    warnings = list(_warnings(samples, list(shared.values()), overlap))
+    warnings = list(warnings_on(samples, list(shared.values()), overlap))
     if not _changes_anything(sources):
-        return Proposal({}, warnings)
-    return Proposal(sources, [*_summary(shared, alone), *warnings], left_out)
+        return ProposedSources({}, warnings)
+    return ProposedSources(sources, [*what_was_mapped(shared, alone), *warnings], left_out)
 
 
 def _are_one_table(samples: list[SourceSample]) -> bool:
@@ -112,7 +99,7 @@ def _are_one_table(samples: list[SourceSample]) -> bool:
     first, *others = samples
     return all(
         name_key(other.id) == name_key(first.id)
-        and _headers(other) == _headers(first)
+        and other.headers == first.headers
         and all(_fits_its_namesake(column, first.columns) for column in other.columns)
         for other in others
     )
@@ -132,10 +119,6 @@ def _fits_its_namesake(column: OwnColumn, theirs: Sequence[OwnColumn]) -> bool:
     return are_alike(column, namesake) and 2 * shares[namesake] >= max(shares.values())
 
 
-def _headers(sample: SourceSample) -> set[str]:
-    return set(map(name_key, [sample.id, *(one.header for one in sample.columns), *sample.others]))
-
-
 def _named(
     found: list[SharedColumn], samples: Mapping[str, SourceSample]
 ) -> dict[str, SharedColumn]:
@@ -144,7 +127,7 @@ def _named(
     named: dict[str, SharedColumn] = {}
     for shared in sorted(found, key=lambda one: min(map(order.index, one.columns))):
         # A source with no part in a common column would give it its own column of that name.
-        outside = (_headers(one) for name, one in samples.items() if name not in shared.by_source)
+        outside = (one.headers for name, one in samples.items() if name not in shared.by_source)
         taken = {COMMON_ID, COMMON_TIME, *map(name_key, named)}.union(*outside)
         named[_first_free(shared.names(), taken)] = shared
     return named
@@ -157,7 +140,7 @@ def _name_apart(column: OwnColumn, common: list[str], samples: Mapping[str, Sour
     in_use += [other.header for one in theirs for other in one.columns]
     if name_key(column.header) not in map(name_key, in_use):
         return column.header
-    taken = set(map(name_key, in_use)).union(*map(_headers, samples.values()))
+    taken = set(map(name_key, in_use)).union(*(one.headers for one in samples.values()))
     return _first_free([f"{column.source}_{column.header}"], taken)
 
 
@@ -173,39 +156,3 @@ def _changes_anything(sources: Mapping[str, dict[str, Any]]) -> bool:
     recipes = (pair for source in sources.values() for pair in source["columns"].items())
     is_renamed = any(name_key(name) != name_key(str(own)) for name, own in recipes)
     return is_renamed or len(spellings("id")) > 1 or len(spellings("updated_at")) > 1
-
-
-def _summary(
-    shared: Mapping[str, SharedColumn], alone: Mapping[str, list[OwnColumn]]
-) -> Iterator[str]:
-    if shared:
-        listed = (
-            f"{name} ({', '.join(source for source in alone if source in one.by_source)})"
-            for name, one in shared.items()
-        )
-        yield f"Mapped to common columns: {'; '.join(listed)}. Check them under `sources`."
-    headers = {source: ", ".join(one.header for one in own) for source, own in alone.items()}
-    if unmapped := [f"{own} ({source})" for source, own in headers.items() if own]:
-        yield f"Not mapped, for want of a counterpart in another source: {'; '.join(unmapped)}."
-
-
-def _warnings(
-    samples: Mapping[str, SourceSample], shared: list[SharedColumn], overlap: Overlap
-) -> Iterator[str]:
-    filled = [name for name, sample in samples.items() if sample.records]
-    for one, other in combinations(filled, 2):
-        both = [column for column in shared if {one, other} <= column.by_source.keys()]
-        bits = sum(min(column.bits(one), column.bits(other)) for column in both)
-        if bits < log2(max(samples[one].records, samples[other].records)) + _SPARE_BITS:
-            headers = ", ".join(own.header for column in both for own in column.by_source[one])
-            what = f"only {headers}" if both else "no column"
-            yield (
-                f'Warning: "{one}" and "{other}" share too little to match their records with each '
-                f"other: {what}. If they have more in common, "
-                "map it under `sources`."
-            )
-        elif not overlap.pairs(one, other):
-            yield (
-                f'Warning: hardly a record of "{one}" resembles one of "{other}", so their columns '
-                "were mapped by their words, shapes and headers alone."
-            )

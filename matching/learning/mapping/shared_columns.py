@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from math import log2
 
+from matching.learning.mapping.meanings import PARTS, Meaning
 from matching.learning.mapping.overlap import Columns
 from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
-from matching.learning.mapping.roles import PARTS, Role
 from matching.learning.vocabulary import folded
 from matching.policy.golden import quoted
 from matching.policy.mapping import name_key
@@ -32,14 +32,14 @@ class SharedColumn:
         return [column for column in self.columns if self._is_joined(column.source)]
 
     @property
-    def role(self) -> Role | None:
+    def meaning(self) -> Meaning | None:
         """That of the columns which hold it whole, or else what the parts add up to."""
         parts = self.joined_parts
-        of_parts = {column.role for column in parts}
-        wholes = Counter(one.role for one in self.columns if one.role and one not in parts)
-        for whole, roles in PARTS.items():
+        of_parts = {column.meaning for column in parts}
+        wholes = Counter(one.meaning for one in self.columns if one.meaning and one not in parts)
+        for whole, meanings in PARTS.items():
             is_long = any(len(own) > 2 for own in self.by_source.values())
-            if whole in wholes or (roles[0] in of_parts and (whole is Role.NAME or is_long)):
+            if whole in wholes or (meanings[0] in of_parts and (whole is Meaning.NAME or is_long)):
                 return whole
         return max(wholes, key=wholes.__getitem__, default=None)
 
@@ -49,10 +49,14 @@ class SharedColumn:
             own[0].header for own in self.by_source.values() if len(own) == 1 and own[0].title
         ]
         plain = ["_".join(re.findall(r"[^\W_]+", folded(header))) for header in headers]
-        by_role = [self.role.value] if self.role else []
+        by_meaning = [self.meaning.value] if self.meaning else []
         agreed = headers[:1] if len(headers) > 1 and len(set(map(name_key, headers))) == 1 else []
         # That something is a date says less than its header does.
-        others = plain + by_role if self.role in (Role.DATE, Role.TIME) else by_role + plain
+        others = (
+            plain + by_meaning
+            if self.meaning in (Meaning.DATE, Meaning.TIME)
+            else by_meaning + plain
+        )
         return [*agreed, *others, "common"]
 
     def recipe(self, source: str) -> object:
@@ -64,7 +68,7 @@ class SharedColumn:
             names = (one if _PLAIN_IN_SQL.fullmatch(one) else quoted(one) for one in headers)
             return {"from": f"array({', '.join(names)})"}
         # Commas show where the street ends. They would tear a house number from its street.
-        if self.role is Role.ADDRESS and self.by_source[source][0].role is Role.STREET:
+        if self.meaning is Meaning.ADDRESS and self.by_source[source][0].meaning is Meaning.STREET:
             return {"join": headers, "separator": ", "}
         return headers
 

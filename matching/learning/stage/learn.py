@@ -17,7 +17,7 @@ from matching.errors import MatchlakeError, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
 from matching.fields.values import LONGEST_VALUE
 from matching.learning.columns import KINDS
-from matching.learning.mapping.proposal import Proposal
+from matching.learning.mapping.proposal import ProposedSources
 from matching.learning.model import ENTITIES, Hints, learn
 from matching.learning.sample import Sample
 from matching.learning.stage.sampling import Drawn, draw_sample
@@ -78,7 +78,7 @@ def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
     raise MatchlakeError("That store holds no stewards' decisions to learn from.")
 
 
-def _hints(records: DataFrame, lesson: Lesson, proposal: Proposal) -> Hints:
+def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hints:
     def own(name: str) -> str:
         if found := find_column(records, proposal.common_name(name)):
             return found

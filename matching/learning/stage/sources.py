@@ -14,8 +14,8 @@ from matching.engines.sql import as_text, column, find_column, source_of, user_c
 from matching.errors import MatchlakeError, suggest
 from matching.fields.values import LONGEST_VALUE
 from matching.learning.mapping.lookalikes import MOST_PAIRS
-from matching.learning.mapping.own_columns import OwnColumn
-from matching.learning.mapping.proposal import Proposal, SourceSample, propose
+from matching.learning.mapping.own_columns import OwnColumn, SourceSample
+from matching.learning.mapping.proposal import ProposedSources, propose
 from matching.learning.stage.sampling import in_fixed_order
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy, parse_policy
@@ -39,14 +39,14 @@ _GRAIN = 2**40
 
 def common_records(
     inputs: Sequence[Input], ids: Ids, source_column: str | None, excluded: Collection[str] = ()
-) -> tuple[DataFrame, str, Proposal]:
+) -> tuple[DataFrame, str, ProposedSources]:
     """The records as a run will see them, the column of their ids, and the mapping, if any."""
     _check_naming(inputs, ids, source_column)
     own_ids = {} if isinstance(ids, str) else {name: {"id": own} for name, own in ids.items()}
     one_id = ids if isinstance(ids, str) else next(iter(ids.values()))
     records = _combined(inputs, _naming_policy(one_id, source_column, own_ids))
     if not own_ids and len({one.name for one in inputs}) == 1:
-        return records, one_id, Proposal(notes=_on_unnamed(inputs, source_column))
+        return records, one_id, ProposedSources(notes=_on_unnamed(inputs, source_column))
     proposal = propose(_samples(records, inputs, ids, {source_column or "", *excluded}))
     if not proposal.sources:
         return records, one_id, proposal
