@@ -1,5 +1,7 @@
 """Spark's types as Arrow's, and back."""
 
+from functools import partial
+
 import pyarrow as pa
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
@@ -11,18 +13,22 @@ _MOST_DECIMAL_DIGITS = 38
 _AS_SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
 
 
-def readable_type(kind: pa.DataType) -> pa.DataType:
-    """The nearest type that Spark has, with every part of it nullable; text if there is none."""
+def readable_type(kind: pa.DataType, unit_of_instants: str | None = None) -> pa.DataType:
+    """The nearest type that Spark has, with every part of it nullable; text if there is none.
+
+    Times in `unit_of_instants` are in UTC, though their type names no zone.
+    """
+    inner = partial(readable_type, unit_of_instants=unit_of_instants)
     if pa.types.is_dictionary(kind):
-        return readable_type(kind.value_type)
+        return inner(kind.value_type)
     if pa.types.is_struct(kind):
-        return pa.struct([(field.name, readable_type(field.type)) for field in kind])
+        return pa.struct([(field.name, inner(field.type)) for field in kind])
     if pa.types.is_map(kind):
-        return pa.map_(readable_type(kind.key_type), readable_type(kind.item_type))
+        return pa.map_(inner(kind.key_type), inner(kind.item_type))
     if is_list(kind):
-        return pa.list_(readable_type(kind.value_type))
+        return pa.list_(inner(kind.value_type))
     if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", "UTC" if kind.tz else None)
+        return pa.timestamp("us", "UTC" if kind.tz or kind.unit == unit_of_instants else None)
     if pa.types.is_date(kind):
         return pa.date32()
     if pa.types.is_unsigned_integer(kind):

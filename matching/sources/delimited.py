@@ -4,6 +4,7 @@ Python's strict `csv` reader says what a file means. A *plain* file is one that 
 takes the same way and can split: UTF-8, the header first, and one whole row on each line.
 """
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as pa_csv
 
 from matching.errors import MatchlakeError
 from matching.sources.headers import (
@@ -26,6 +28,7 @@ from matching.sources.headers import (
 )
 from matching.sources.options import ReadOptions
 from matching.sources.text import ENCODING_ADVICE, MAX_LINE_LENGTH, is_utf8, text_lines
+from matching.sources.totals import is_totals_row
 
 _DELIMITERS = ",;\t|"
 _BLOCK_BYTES = 2**20
@@ -43,16 +46,27 @@ class CsvLayout(Layout):
 def inspect_csv(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
     """The file's layout, once every row is known to fit it; None if it has no header."""
     layout = sniff(path, stream, options)
-    if layout is None or (layout.plain and _has_plain_lines(stream, layout)):
-        return layout
+    if layout is None:
+        return None
+    if layout.plain and (last := _last_plain_line(stream, layout)):
+        number, line = last
+        ends_in_totals = number > layout.header_row and is_totals_line(line, layout)
+        return replace(layout, totals_row=number if ends_in_totals else None)
     # Nameless columns at the right edge are left by trailing delimiters, unless they hold values.
     width = len(layout.names)
     while width and layout.names[width - 1] == f"column_{width}":
         width -= 1
-    for cells in csv_rows(path, stream, layout):
-        if width < len(cells):
-            width = max(width, used_width(cells))
-    return replace(layout, names=layout.names[: width or None], plain=False)
+    row: NumberedRow = (0, [])
+    for row in _numbered_rows(path, stream, layout):
+        if width < len(row[1]):
+            width = max(width, used_width(row[1]))
+    totals_row = row[0] if is_totals_row(row[1]) else None
+    return replace(layout, names=layout.names[: width or None], plain=False, totals_row=totals_row)
+
+
+def is_totals_line(line: bytes, layout: CsvLayout) -> bool:
+    reader = _reader([line.decode()], layout.delimiter, layout.quotes, padded=False, strict=False)
+    return is_totals_row(next(reader, []))
 
 
 def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
@@ -84,6 +98,31 @@ def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | Non
 
 def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[str]]:
     """The rows under the header, but for empty ones. Each is as wide as the header."""
+    return (cells for _, cells in _numbered_rows(path, stream, layout))
+
+
+def plain_rows(lines: bytes, layout: CsvLayout, names: list[str]) -> pa.Table:
+    """As `csv_rows`, for whole lines of a plain file, and many times as fast. Empty cells are null."""
+    table = pa_csv.read_csv(
+        # After a line break, Arrow takes no character of a value for a byte-order mark.
+        pa.BufferReader(b"\n" + lines),
+        pa_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(lines) + 2),
+        pa_csv.ParseOptions(delimiter=layout.delimiter),
+        pa_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    filled = pa.scalar(False)
+    for cells in table.columns:
+        filled = pc.or_(filled, pc.not_equal(pc.ascii_trim(cells, " \t"), "").fill_null(False))
+        if pc.all(filled).as_py():
+            return table
+    return table.filter(filled)
+
+
+def _numbered_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[NumberedRow]:
     skipped = layout.header_row - 1
     lines = islice(text_lines(path, stream, layout.encoding), skipped, None)
     reader = _reader(lines, layout.delimiter, layout.quotes, layout.padded, strict=True)
@@ -95,7 +134,7 @@ def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[s
             if not is_blank(cells):
                 if len(cells) != width:
                     raise MatchlakeError(_ragged(f"{path}:{line}", len(cells), width, layout))
-                yield cells
+                yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise MatchlakeError(
@@ -117,23 +156,29 @@ def plain_row_pattern(layout: CsvLayout, possessive: bool = False) -> str:
     return f"(?:{delimiter.join([cell] * len(layout.names))})?"
 
 
-def _has_plain_lines(stream: IO[bytes], layout: CsvLayout) -> bool:
+def _last_plain_line(stream: IO[bytes], layout: CsvLayout) -> tuple[int, bytes] | None:
+    """The number and bytes of the last line that holds anything; None if any line is not plain."""
     row = plain_row_pattern(layout)
     pattern = rf"\A(?:{row}\r?\n)*{row}\z"
     stream.seek(0)
-    if stream.read(3) != b"\xef\xbb\xbf":
+    if stream.read(3) != codecs.BOM_UTF8:
         stream.seek(0)
+    lines, last = 0, (1, b"")
     while block := stream.read(_BLOCK_BYTES):
         block += stream.readline(MAX_LINE_LENGTH - _BLOCK_BYTES)
         if len(block) == MAX_LINE_LENGTH:
-            return False
+            return None
         try:
             block.decode()
         except UnicodeDecodeError:
-            return False
+            return None
         if not pc.match_substring_regex(pa.scalar(block), pattern).as_py():
-            return False
-    return True
+            return None
+        lines += block.count(b"\n")
+        if end := len(block.rstrip(f'{layout.delimiter}" \t\r\n'.encode())):
+            tail = block[block.rfind(b"\n", 0, end) + 1 :]
+            last = lines + 1 - tail.count(b"\n"), tail.partition(b"\n")[0]
+    return last
 
 
 def _until_enough(lines: Iterable[str]) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """A source's files, and how a Python function gets at their bytes wherever they are."""
 
+import codecs
 import gzip
 import io
 import os
 import pickle
 import re
+import sys
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import IO, Any, TypeVar
 from urllib.parse import unquote
 
@@ -18,11 +21,17 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from matching.engines.kinds import is_connect
 from matching.errors import MatchlakeError
 
 Finding = TypeVar("Finding")
 Inspector = Callable[[str, IO[bytes]], Finding]
 Parser = Callable[[str, IO[bytes]], Iterable[pa.RecordBatch]]
+# Takes whole lines, with no byte-order mark.
+LineParser = Callable[[bytes], pa.Table]
+
+_BYTES_OF_A_TASK = 2**25
+_BYTES_OF_A_BLOCK = 2**22
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Files(ABC):
     location: str
     paths: list[str]
     folder: str | None  # as Spark names it, if the location is one folder
+    warnings: list[str] = field(default_factory=list)
 
     @abstractmethod
     def uris(self, paths: Iterable[str]) -> list[str]:
@@ -59,15 +69,25 @@ class LocalFiles(Files):
         return findings
 
     def parse(self, parser: Parser, paths: list[str], schema: StructType) -> DataFrame:
-        places = [(path, os.path.abspath(path)) for path in paths]
+        def parse_file(path: str, absolute: str) -> Iterator[pa.RecordBatch]:
+            with opened(absolute) as stream:
+                yield from parser(path, stream)
 
-        def parse_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for batch in batches:
-                for path, absolute in (places[index] for index in batch["id"].to_pylist()):
-                    with opened(absolute) as stream:
-                        yield from parser(path, stream)
+        tasks = [(path, os.path.abspath(path)) for path in paths]
+        return batches_by_task(self.spark, parse_file, tasks, schema)
 
-        return self.spark.range(0, len(paths), 1, len(paths)).mapInArrow(parse_files, schema)
+    def parse_lines(
+        self, parser: LineParser, paths: list[str], schema: StructType, header: bool = False
+    ) -> DataFrame:
+        """As `parse`, where each line stands by itself, so that tasks can share a large file."""
+
+        def parse_part(path: str, start: int, end: int) -> Iterator[pa.RecordBatch]:
+            with opened(path) as stream:
+                for lines in _whole_lines(stream, start, end, header):
+                    yield from parser(lines).to_batches()
+
+        tasks = [(path, *part) for path in map(os.path.abspath, paths) for part in _parts(path)]
+        return batches_by_task(self.spark, parse_part, tasks, schema)
 
 
 class RemoteFiles(Files):
@@ -117,6 +137,21 @@ class RemoteFiles(Files):
         return files.select("_metadata.file_path", "content")
 
 
+def batches_by_task(
+    spark: SparkSession,
+    read: Callable[..., Iterable[pa.RecordBatch]],
+    tasks: Sequence[tuple[Any, ...]],
+    schema: StructType,
+) -> DataFrame:
+    """The rows that `read` yields, on executors, for each tuple of arguments."""
+
+    def read_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for number in (number for batch in batches for number in batch["id"].to_pylist()):
+            yield from read(*tasks[number])
+
+    return spark.range(0, len(tasks), 1, len(tasks)).mapInArrow(read_all, schema)
+
+
 @contextmanager
 def opened(path: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked if its name ends in .gz."""
@@ -132,8 +167,7 @@ def opened(path: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
 
 def local_uri(spark: SparkSession, path: str) -> str:
     """A bare path would mean HDFS or DBFS on a cluster; a Connect server may forbid `file:`."""
-    is_connect = ".connect." in type(spark).__module__
-    return ("" if is_connect else "file:") + os.path.abspath(path)
+    return ("" if is_connect(spark) else "file:") + os.path.abspath(path)
 
 
 def escape_glob(path: str) -> str:
@@ -146,13 +180,21 @@ def spark_can_open(path: str) -> bool:
     return not (name.startswith((".", "_")) or ":" in name or name.endswith((".GZ", ".Gz")))
 
 
-def require_spark_can_open(paths: Iterable[str]) -> None:
-    for path in paths:
-        if not spark_can_open(path):
-            raise MatchlakeError(
-                f"Spark cannot read {path}: a name may not start with a dot or an underscore, "
-                "hold a colon, or end in .GZ. Rename the file."
-            )
+def _parts(path: str) -> list[tuple[int, int]]:
+    """Each task's first byte and the byte after its last. A packed file has no middle to seek."""
+    size = 0 if path.lower().endswith(".gz") else os.path.getsize(path)
+    return list(pairwise([0, *range(_BYTES_OF_A_TASK, size, _BYTES_OF_A_TASK), sys.maxsize]))
+
+
+def _whole_lines(stream: IO[bytes], start: int, end: int, header: bool) -> Iterator[bytes]:
+    """In blocks, the lines that begin between two positions."""
+    if start or header:
+        stream.seek(max(start - 1, 0))
+        stream.readline()
+    elif stream.read(3) != codecs.BOM_UTF8:
+        stream.seek(0)
+    while block := stream.read(max(min(end - stream.tell(), _BYTES_OF_A_BLOCK), 0)):
+        yield block if block.endswith(b"\n") else block + stream.readline()
 
 
 def _contents(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, bytes]]:

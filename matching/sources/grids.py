@@ -14,12 +14,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
+from matching.engines.kinds import is_embedded
 from matching.errors import MatchlakeError
-from matching.sources.delimited import CsvLayout, csv_rows, inspect_csv, plain_row_pattern, sniff
-from matching.sources.files import Files, RemoteFiles, spark_can_open
+from matching.sources.delimited import CsvLayout, csv_rows, inspect_csv, plain_row_pattern, plain_rows, sniff, is_totals_line
+from matching.sources.files import Files, LocalFiles, RemoteFiles, spark_can_open
 from matching.sources.headers import SAMPLE_ROWS, Layout
 from matching.sources.options import ReadOptions
 from matching.sources.text import MAX_LINE_LENGTH, is_utf8
+from matching.sources.totals import totals_warning
 from matching.sources.workbooks import inspect_sheet, sheet_rows
 
 AnyLayout = TypeVar("AnyLayout", bound=Layout)
@@ -39,6 +41,10 @@ def read_csv(files: Files, options: ReadOptions) -> DataFrame:
             layouts[path] = replace(layout, plain=False)
 
     def read(layout: CsvLayout, paths: list[str]) -> DataFrame:
+        if layout.plain and isinstance(files, LocalFiles) and is_embedded(files.spark):
+            schema = _text_schema(layout)
+            parser = partial(plain_rows, layout=layout, names=schema.names)
+            return files.parse_lines(parser, paths, schema, header=True)
         if layout.plain:
             return _read_with_spark(files, layout, paths)
         return _read_with_python(files, csv_rows, layout, paths)
@@ -61,6 +67,8 @@ def _aligned(
     for path, layout in sorted(layouts.items()):
         if layout:
             groups[layout].append(path)
+        if layout and layout.totals_row:
+            files.warnings.append(totals_warning(path, layout.totals_row))
     if not groups:
         return files.spark.range(0).select()
     model, (model_path, *_) = next(iter(groups.items()))
@@ -136,8 +144,17 @@ def _plain_remote_files(files: RemoteFiles, options: ReadOptions) -> dict[str, C
     decodes = F.regexp_replace(F.col("line").cast("string"), r"\A", "").cast("binary")
     fits &= (decodes == F.col("line")) & (F.length("line") < MAX_LINE_LENGTH)
     lines = files.lines().withColumn("position", F.monotonically_increasing_id())
+    placed = F.struct("offset", "position", "line")
+    is_filled = ~text.rlike(rf'\A[{layout.delimiter}" \t]*\z')
     per_file = lines.groupBy("uri").agg(
-        F.min(fits).alias("fits"), F.min(F.struct("offset", "position", "line")).alias("start")
+        F.min(fits).alias("fits"),
+        F.min(placed).alias("start"),
+        F.max(F.when(is_filled, placed)).alias("end"),
     )
     plain = per_file.where(F.col("fits") & (F.col("start.line") == F.lit(head[0])))
-    return {unquote(row.uri): layout for row in plain.select("uri").collect()}
+    # A file that ends in totals is inspected whole, which finds that row's number.
+    return {
+        unquote(row.uri): layout
+        for row in plain.select("uri", "end.line").collect()
+        if not is_totals_line(bytes(row.line), layout)
+    }

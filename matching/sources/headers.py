@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame
 
@@ -21,6 +21,8 @@ class Layout:
 
     header_row: int
     names: tuple[str, ...]
+    # The number of a last row that looks like totals. Files may differ in it and be read alike.
+    totals_row: int | None = field(default=None, compare=False, kw_only=True)
 
 
 def is_blank(cells: Iterable[str]) -> bool:

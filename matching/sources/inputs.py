@@ -56,7 +56,9 @@ def read_inputs(
             }
             location = os.fspath(source)
             label = "The JDBC table" if location.startswith("jdbc:") else location
-            found.append(Input(read_source(spark, location, own), label, name))
+            warnings: list[str] = []
+            frame = read_source(spark, location, own, warnings)
+            found.append(Input(frame, label, name, warnings=warnings))
         else:
             label = f'The input "{name}"' if name else "The input"
             if isinstance(source, pd.DataFrame):

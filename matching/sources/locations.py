@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from matching.errors import MatchlakeError, suggest
+from matching.engines.kinds import is_embedded
+from matching.errors import MatchlakeError, NeedsSparkError, suggest
 from matching.policy.golden import quoted_parts
 from matching.sources.files import Files, LocalFiles, RemoteFiles, escape_glob, local_uri
 from matching.sources.options import ReadOptions
@@ -24,6 +25,20 @@ _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _TABLE_NAME = re.compile(r"(?:\w+|`[^`]+`)(?:\.(?:\w+|`[^`]+`)){0,2}")
 # Markers and checksums of Spark and Hadoop, and Excel's lock files.
 _HIDDEN = (".", "_", "~$")
+
+
+def require_local_files(location: str, options: ReadOptions) -> None:
+    """The embedded engine reads only what is on this machine's disks."""
+    local = _local_path(location)
+    if local is None:
+        raise NeedsSparkError("an input is not on this machine")
+    if options.format == "table":
+        raise NeedsSparkError("an input is a catalog table")
+    if os.path.exists(local) or glob.glob(local, recursive=True):
+        return
+    if not (options.format or _format_by_name(location)) and _TABLE_NAME.fullmatch(location):
+        raise NeedsSparkError(f"there is no file named {location}, so it would be a catalog table")
+    raise MatchlakeError(_no_such_file(location))
 
 
 def is_catalog_table(spark: SparkSession, location: str, options: ReadOptions) -> bool:
@@ -46,6 +61,8 @@ def delta_path(spark: SparkSession, location: str, options: ReadOptions) -> str 
     if local is not None and os.path.exists(local):
         found = os.path.isdir(os.path.join(local, "_delta_log"))
         path = local_uri(spark, local)
+    elif is_embedded(spark):  # A pattern.
+        return None
     else:
         path = location.rstrip("/")
         found = _has_log(spark, path)
@@ -141,6 +158,13 @@ def _is_hidden(path: Path) -> bool:
 
 
 def _missing(spark: SparkSession, location: str) -> str:
+    if _TABLE_NAME.fullmatch(location) and not _format_by_name(location):
+        nearest = suggest(location, _names_in(Path()) + _tables_beside(spark, location))
+        return f"There is no file or table named {location}. {nearest}"
+    return _no_such_file(location)
+
+
+def _no_such_file(location: str) -> str:
     if glob.has_magic(location):
         return f"No file matches {location}."
     local = _local_path(location)
@@ -149,11 +173,11 @@ def _missing(spark: SparkSession, location: str) -> str:
     absent = Path(local)
     while not absent.parent.is_dir():
         absent = absent.parent
-    names = [path.name for path in absent.parent.glob("[!.]*")]
-    if _TABLE_NAME.fullmatch(location) and not _format_by_name(location):
-        nearest = suggest(location, sorted(names) + _tables_beside(spark, location))
-        return f"There is no file or table named {location}. {nearest}"
-    return f"{absent} does not exist. {suggest(absent.name, sorted(names))}"
+    return f"{absent} does not exist. {suggest(absent.name, _names_in(absent.parent))}"
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("[!.]*"))
 
 
 def _tables_beside(spark: SparkSession, table: str) -> list[str]:

@@ -1,16 +1,18 @@
 """Inputs: a location and its options in, a DataFrame of the values as written out."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.failures import plain_failure
+from matching.engines.kinds import is_embedded
 from matching.errors import MatchlakeError
 from matching.sources.grids import read_csv, read_excel
 from matching.sources.headers import with_clean_names
 from matching.sources.jdbc import is_jdbc, read_jdbc
 from matching.sources.json_lines import read_json_lines
-from matching.sources.locations import delta_path, find_files, format_of, is_catalog_table
+from matching.sources.locations import delta_path, find_files, format_of, is_catalog_table, require_local_files
 from matching.sources.options import ReadOptions, parse_options
 from matching.sources.parquet import read_parquet
 from matching.sources.tables import read_catalog_table, read_delta
@@ -24,30 +26,34 @@ _FILE_READERS = {
 
 
 def read_source(
-    spark: SparkSession, location: str, options: Mapping[str, str] | None = None
+    spark: SparkSession, location: str, options: Mapping[str, str] | None = None, warnings: list[str] | None = None
 ) -> DataFrame:
     """Read a file, folder, glob, Delta path, catalog table or JDBC table.
 
     Text files are checked whole before this returns. Input with no header, such as a
     zero-byte file, gives a frame with no columns. With the option `changes_since`, the rows
-    are a Delta change feed: they also have `_change_type` and `_commit_version`.
+    are a Delta change feed: they also have `_change_type` and `_commit_version`. What is doubtful
+    in a file is added to `warnings`.
     """
     settings = parse_options(ReadOptions, options)
     if is_jdbc(location):
         _refuse_change_feed("A JDBC table", settings)
         return with_clean_names(read_jdbc(spark, location, settings), f"{settings.table}")
     with plain_failure(f"Cannot read {location}"):
-        return with_clean_names(_read(spark, location, settings), location)
+        frame = _read(spark, location, settings, [] if warnings is None else warnings)
+        return with_clean_names(frame, location)
 
 
-def _read(spark: SparkSession, location: str, options: ReadOptions) -> DataFrame:
+def _read(spark: SparkSession, location: str, options: ReadOptions, warnings: list[str]) -> DataFrame:
     if not location.strip():
         raise MatchlakeError("An input's location is empty. Name a file, a folder or a table.")
+    if is_embedded(spark):
+        require_local_files(location, options)
     if is_catalog_table(spark, location, options):
         return read_catalog_table(spark, location, options)
     if path := delta_path(spark, location, options):
         return read_delta(spark, path, options)
-    files = find_files(spark, location)
+    files = replace(find_files(spark, location), warnings=warnings)
     _refuse_change_feed(location, options)
     if not files.paths:
         return spark.range(0).select()

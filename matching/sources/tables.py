@@ -1,15 +1,31 @@
 """Delta paths and catalog tables, whole or as a change feed."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
+import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql.types import StructType
 
+from matching.engines.arrow_calls import is_plain_data
 from matching.engines.failures import plain_failure
-from matching.errors import MatchlakeError
+from matching.engines.kinds import is_embedded
+from matching.errors import MatchlakeError, NeedsSparkError
+from matching.sources.arrow_types import arrow_type, spark_schema
+from matching.sources.drift import convert_batch
+from matching.sources.files import batches_by_task
 from matching.sources.options import ReadOptions
+
+# With these, delta-rs is tested to give Spark's rows.
+_TESTED_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz"}
 
 
 def read_delta(spark: SparkSession, path: str, options: ReadOptions) -> DataFrame:
+    if is_embedded(spark):
+        if options.changes_since is not None:
+            raise NeedsSparkError("an input is a change feed")
+        return _read_with_delta_rs(spark, path)
     if options.changes_since is None:
         return spark.read.format("delta").load(path)
     table = f"delta.`{path.replace('`', '``')}`"
@@ -22,6 +38,30 @@ def read_catalog_table(spark: SparkSession, name: str, options: ReadOptions) -> 
         return whole
     whole.schema  # noqa: B018 (proves that the text is a table's name before it goes into SQL)
     return _changes(spark, name, name, lambda reader: reader.table(name), options.changes_since)
+
+
+def _read_with_delta_rs(spark: SparkSession, path: str) -> DataFrame:
+    from deltalake import DeltaTable, QueryBuilder  # Only the embedded engine brings it.
+    from deltalake.exceptions import DeltaError
+
+    try:
+        table = DeltaTable(Path(path))
+        features, declared = table.protocol().reader_features or (), table.schema().to_json()
+    except DeltaError:
+        raise NeedsSparkError(f"delta-rs cannot open {path} as a Delta table") from None
+    if untested := sorted(set(features) - _TESTED_FEATURES):
+        raise NeedsSparkError(f"{path} uses Delta's feature {untested[0]}")
+    types = StructType.fromJson(json.loads(declared))
+    if unusual := [field.name for field in types if not is_plain_data(field.dataType)]:
+        raise NeedsSparkError(f'the column "{unusual[0]}" of {path} has an unusual type')
+    schema = pa.schema((field.name, arrow_type(field.dataType)) for field in types)
+
+    def read(version: int) -> Iterator[pa.RecordBatch]:
+        query = QueryBuilder().register("input", DeltaTable(Path(path), version))
+        for batch in query.execute("SELECT * FROM input"):
+            yield convert_batch(pa.record_batch(batch), schema)
+
+    return batches_by_task(spark, read, [(table.version(),)], spark_schema(schema))
 
 
 def _changes(
