@@ -13,6 +13,7 @@ from matching.evaluation.results import Evaluation
 from matching.evaluation.stage.evaluate import evaluate
 from matching.lookup.stage.browser import Browser
 from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
+from matching.nights.stage.missing_columns import refuse_unrelated_batch
 from matching.pipeline import compute
 from matching.policy.loading import Policy, policy_from_json
 from matching.report.page import Report, render
@@ -134,9 +135,13 @@ class Store:
         batch = [
             replace(one, name=one.name or "batch") for one in read_inputs(self.spark, inputs, read)
         ]
-        job = replace(make_job(self._tables, last, policy, batch, hold, changes=True), scope=scope)
-        outcome = compute(job)
+        job = make_job(
+            self._tables, last, policy, batch, hold, changes=True, allow_missing_columns=True
+        )
         assert job.before
+        for one in batch:
+            refuse_unrelated_batch(policy, job.before.records, one)
+        outcome = compute(replace(job, scope=scope))
         after = Snapshot(
             outcome.tables.get if outcome else job.before.read, policy, job.arrival.run_id
         )

@@ -102,7 +102,7 @@ def csv_rows(path: str, stream: IO[bytes], layout: CsvLayout) -> Iterator[list[s
 
 
 def plain_rows(lines: bytes, layout: CsvLayout, names: list[str]) -> pa.Table:
-    """As `csv_rows`, for whole lines of a plain file, and many times as fast. Empty cells are null."""
+    """As `csv_rows`, for whole lines of a plain file, and far faster. Empty cells are null."""
     table = pa_csv.read_csv(
         # After a line break, Arrow takes no character of a value for a byte-order mark.
         pa.BufferReader(b"\n" + lines),

@@ -16,7 +16,15 @@ from pyspark.sql.types import StringType, StructField, StructType
 
 from matching.engines.kinds import is_embedded
 from matching.errors import MatchlakeError
-from matching.sources.delimited import CsvLayout, csv_rows, inspect_csv, plain_row_pattern, plain_rows, sniff, is_totals_line
+from matching.sources.delimited import (
+    CsvLayout,
+    csv_rows,
+    inspect_csv,
+    is_totals_line,
+    plain_row_pattern,
+    plain_rows,
+    sniff,
+)
 from matching.sources.files import Files, LocalFiles, RemoteFiles, spark_can_open
 from matching.sources.headers import SAMPLE_ROWS, Layout
 from matching.sources.options import ReadOptions

@@ -7,12 +7,18 @@ from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.failures import plain_failure
 from matching.engines.kinds import is_embedded
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, NeedsSparkError
 from matching.sources.grids import read_csv, read_excel
 from matching.sources.headers import with_clean_names
 from matching.sources.jdbc import is_jdbc, read_jdbc
 from matching.sources.json_lines import read_json_lines
-from matching.sources.locations import delta_path, find_files, format_of, is_catalog_table, require_local_files
+from matching.sources.locations import (
+    delta_path,
+    find_files,
+    format_of,
+    is_catalog_table,
+    require_local_files,
+)
 from matching.sources.options import ReadOptions, parse_options
 from matching.sources.parquet import read_parquet
 from matching.sources.tables import read_catalog_table, read_delta
@@ -26,7 +32,10 @@ _FILE_READERS = {
 
 
 def read_source(
-    spark: SparkSession, location: str, options: Mapping[str, str] | None = None, warnings: list[str] | None = None
+    spark: SparkSession,
+    location: str,
+    options: Mapping[str, str] | None = None,
+    warnings: list[str] | None = None,
 ) -> DataFrame:
     """Read a file, folder, glob, Delta path, catalog table or JDBC table.
 
@@ -37,6 +46,8 @@ def read_source(
     """
     settings = parse_options(ReadOptions, options)
     if is_jdbc(location):
+        if is_embedded(spark):
+            raise NeedsSparkError("an input is a database")
         _refuse_change_feed("A JDBC table", settings)
         return with_clean_names(read_jdbc(spark, location, settings), f"{settings.table}")
     with plain_failure(f"Cannot read {location}"):
@@ -44,7 +55,9 @@ def read_source(
         return with_clean_names(frame, location)
 
 
-def _read(spark: SparkSession, location: str, options: ReadOptions, warnings: list[str]) -> DataFrame:
+def _read(
+    spark: SparkSession, location: str, options: ReadOptions, warnings: list[str]
+) -> DataFrame:
     if not location.strip():
         raise MatchlakeError("An input's location is empty. Name a file, a folder or a table.")
     if is_embedded(spark):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_WORDS = "totals?|totale?s|totale|totaal|totalt|totaux|sum|summe|summa|suma|gesamt|razem|итого|合计|合計"
+_WORDS = "total(?:e|e?s|t)?|totaal|totaux|sum(?:me|m?a)?|gesamt|razem|итого|合计|合計"
 _LABEL = re.compile(
     rf"\W*(?:grand |sub-?|gesamt)?(?:{_WORDS})(?:[\W\d]|records|rows|count|g[eé]n[eé]ral)*",
     re.IGNORECASE,

@@ -32,6 +32,8 @@ PROPERTIES = {
     "delta.logRetentionDuration": "interval 3650 days",
     "delta.deletedFileRetentionDuration": "interval 3650 days",
 }
+# Delta adds this by itself to a new table, but not to one that is replaced.
+_LOCAL_TIMESTAMPS = {"delta.feature.timestampNtz": "supported"}
 MAPPING = {"delta.columnMapping.mode": "name"}
 WRITER_ID = "matchlake"
 _NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
@@ -239,7 +241,8 @@ class DeltaTables:
     def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
         writer = frame.writeTo(self.identifier(name)).using("delta")
         mapping = MAPPING if needs_mapping(frame.schema) else {}
-        for key, value in (PROPERTIES | mapping).items():
+        features = _LOCAL_TIMESTAMPS if "timestamp_ntz" in frame.schema.simpleString() else {}
+        for key, value in (PROPERTIES | mapping | features).items():
             writer = writer.tableProperty(key, value)
         return writer
 

@@ -170,3 +170,21 @@ def test_whatever_a_csv_writer_writes_comes_back(values, delimiter):
 def test_a_bad_json_line_is_named(line, message):
     with pytest.raises(MatchlakeError, match=f"in.jsonl:3: this is {message}"):
         inspect_json_lines("in.jsonl", io.BytesIO(b'{"id": 1}\n\n' + line + b'\n{"id": 4}\n'))
+
+
+@pytest.mark.parametrize("delimiter", [",", ", "], ids=["plain", "not plain"])
+@pytest.mark.parametrize(
+    ("last", "is_totals"),
+    [
+        (["Total", "", "12.50"], True),
+        (["", "GRAND TOTAL:", "$ 12"], True),
+        (["Total (2 records)", "", ""], True),
+        (["Gesamtsumme", "-", "3"], True),
+        (["9", "Total", "75001"], False),
+        (["Total", "Paris", "75001"], False),
+        (["Sumner", "", ""], False),
+    ],
+)
+def test_a_last_row_of_totals_is_noticed(delimiter, last, is_totals):
+    content = "".join(f"{delimiter.join(row)}\r\n" for row in [*TABLE, [], last, [""] * 3])
+    assert inspect(content)[0].totals_row == (5 if is_totals else None)

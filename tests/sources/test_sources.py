@@ -1,4 +1,4 @@
-"""`read_source` on real Spark: files here and files that only Spark can reach, and tables."""
+"""`read_source` on files here, on files that only Spark can reach, and on tables."""
 
 import csv
 import datetime as dt
@@ -32,11 +32,11 @@ def is_split_by_spark(frame):
 
 
 @pytest.fixture
-def remote(spark, tmp_path):
+def remote(jvm, tmp_path):
     """`tmp_path` under a URI that Hadoop resolves and Python cannot, as with an object store."""
     host = tmp_path.name.replace("_", "-").lower()
     setting = f"fs.viewfs.mounttable.{host}.link./bucket"
-    spark._jsc.hadoopConfiguration().set(setting, tmp_path.as_uri())
+    jvm._jsc.hadoopConfiguration().set(setting, tmp_path.as_uri())
     return f"viewfs://{host}/bucket"
 
 
@@ -65,10 +65,10 @@ def test_a_folder_of_files_saved_differently_is_aligned_by_name(spark, tmp_path)
     assert rows(read_source(spark, f"{tmp_path}/[ab]*.csv")) == FOLDER_ROWS[:3]
 
 
-def test_the_same_folder_through_spark_alone(spark, tmp_path, remote):
+def test_the_same_folder_through_spark_alone(jvm, tmp_path, remote):
     save(tmp_path, FOLDER)
-    assert rows(read_source(spark, remote)) == FOLDER_ROWS
-    plain = read_source(spark, f"{remote}/[ab]*.csv")
+    assert rows(read_source(jvm, remote)) == FOLDER_ROWS
+    plain = read_source(jvm, f"{remote}/[ab]*.csv")
     assert is_split_by_spark(plain)
     assert "MapInArrow" not in plain._jdf.queryExecution().executedPlan().toString()
 
@@ -82,13 +82,13 @@ def test_the_same_folder_through_spark_alone(spark, tmp_path, remote):
     ],
     ids=["ragged", "bytes", "json"],
 )
-def test_faults_in_remote_files_are_named(spark, tmp_path, remote, name, content, message):
+def test_faults_in_remote_files_are_named(jvm, tmp_path, remote, name, content, message):
     save(tmp_path, {name: content})
     with pytest.raises(MatchlakeError, match=message):
-        read_source(spark, f"{remote}/{name}")
+        read_source(jvm, f"{remote}/{name}")
 
 
-def test_spark_reads_a_plain_file_as_the_strict_reader_does(spark, tmp_path):
+def test_spark_reads_a_plain_file_as_the_strict_reader_does(jvm, tmp_path):
     pick = random.Random(0)
     text = "id,a,b\n"
     for number in range(3000):
@@ -100,16 +100,16 @@ def test_spark_reads_a_plain_file_as_the_strict_reader_does(spark, tmp_path):
         quoted = ['"' + cell.replace('"', '""') + '"' for cell in cells]
         text += ",".join(c if b else q for c, q, b in zip(cells, quoted, bare, strict=True)) + "\n"
     _, *expected = csv.reader(io.StringIO(text, newline=""), strict=True)
-    frame = read_source(spark, save(tmp_path, {"a.csv": text}))
+    frame = read_source(jvm, save(tmp_path, {"a.csv": text}))
     assert is_split_by_spark(frame)
     assert rows(frame) == sorted((tuple(c or None for c in row) for row in expected), key=repr)
 
 
-def test_checking_a_local_csv_file_runs_no_spark_job(spark, tmp_path):
+def test_checking_a_local_csv_file_runs_no_spark_job(jvm, tmp_path):
     save(tmp_path, {"a.csv": "id,name\n1,Ann\n"})
-    jobs = spark.sparkContext.statusTracker().getJobIdsForGroup
+    jobs = jvm.sparkContext.statusTracker().getJobIdsForGroup
     before = max(jobs(), default=-1)
-    frame = read_source(spark, f"{tmp_path}/a.csv")
+    frame = read_source(jvm, f"{tmp_path}/a.csv")
     assert max(jobs(), default=-1) == before
     assert rows(frame) == [("1", "Ann")]
 
@@ -137,24 +137,23 @@ def test_a_workbook(spark, tmp_path):
 def test_json_lines_keep_nesting_and_the_spelling_of_numbers(spark, tmp_path):
     lines = '\ufeff{"id": 1, "at": {"zip": "01234"}, "n": 1.50}\r\n\n{"id": "b", "tel": [1, "2"]}'
     frame = read_source(spark, save(tmp_path, {"a.jsonl": lines})).orderBy("id")
-    fraction = "1.5" if spark.version.startswith("3.") else "1.50"
     assert [row.asDict(recursive=True) for row in frame.collect()] == [
-        {"id": "1", "at": {"zip": "01234"}, "n": fraction, "tel": None},
+        {"id": "1", "at": {"zip": "01234"}, "n": "1.50", "tel": None},
         {"id": "b", "at": None, "n": None, "tel": ["1", "2"]},
     ]
 
 
-def test_json_values_of_clashing_kinds_become_text(spark, tmp_path, remote):
+def test_json_values_of_clashing_kinds_become_text(jvm, tmp_path, remote):
     save(tmp_path, {"a.jsonl": '{"at": {"zip":1}, "x": []}', "b.jsonl": '{"at": "", "y": null}'})
-    assert rows(read_source(spark, remote)) == [("", None, None), ('{"zip":1}', [], None)]
+    assert rows(read_source(jvm, remote)) == [("", None, None), ('{"zip":1}', [], None)]
 
 
-def test_parquet_keeps_later_columns_and_the_zeros_of_folder_names(spark, tmp_path, remote):
+def test_parquet_keeps_later_columns_and_the_zeros_of_folder_names(jvm, tmp_path, remote):
     for folder, columns in {"zip=01": {"id": [1]}, "zip=02": {"id": [2], "tel": [["5"]]}}.items():
         (tmp_path / folder).mkdir()
         pq.write_table(pa.table(columns), tmp_path / folder / "part.parquet")
     for location in (str(tmp_path), remote):
-        assert rows(read_source(spark, location)) == [(1, None, "01"), (2, ["5"], "02")]
+        assert rows(read_source(jvm, location)) == [(1, None, "01"), (2, ["5"], "02")]
 
 
 def test_parquet_from_pandas(spark, tmp_path):
@@ -184,7 +183,6 @@ def test_an_empty_input_has_no_columns(spark, tmp_path, name):
         ({"a.csv": "id,name\n", "b.csv": "id,city\n"}, "", 'only one has "city"'),
         ({"a.csv.gz": gzip.compress(b"id\n1\n")[:-9]}, "", "not a whole gzip file"),
         ({"a.parquet": "id\n1\n"}, "", "not a whole Parquet file"),
-        ({"_a.jsonl": "{}"}, "_a.jsonl", "Rename the file"),
         ({"a.jsonl": '{"id": 1}\n{"ID": 2}'}, "", "differ only in case"),
     ],
 )
@@ -193,32 +191,32 @@ def test_refusals(spark, tmp_path, files, location, message):
         read_source(spark, f"{save(tmp_path, files)}/{location}")
 
 
-def test_a_catalog_table(spark):
-    spark.sql("SELECT 1 AS id").createOrReplaceTempView("all_customers")
-    assert rows(read_source(spark, "all_customers")) == [(1,)]
+def test_a_catalog_table(jvm):
+    jvm.sql("SELECT 1 AS id").createOrReplaceTempView("all_customers")
+    assert rows(read_source(jvm, "all_customers")) == [(1,)]
     with pytest.raises(MatchlakeError, match=r'no file or table .* Did you mean "all_customers"'):
-        read_source(spark, "all_custmers")
+        read_source(jvm, "all_custmers")
     with pytest.raises(MatchlakeError, match=r"no file or table named no\.such\.table"):
-        read_source(spark, "no.such.table")
+        read_source(jvm, "no.such.table")
 
 
-def test_a_delta_table_and_its_change_feed(spark, tmp_path, remote):
+def test_a_delta_table_and_its_change_feed(jvm, tmp_path, remote):
     path = str(tmp_path / "my table.parquet")
-    people = spark.sql("SELECT * FROM VALUES (1, 'Ann'), (2, 'Bo') AS people(id, name)")
+    people = jvm.sql("SELECT * FROM VALUES (1, 'Ann'), (2, 'Bo') AS people(id, name)")
     people.coalesce(1).write.format("delta").save(path)
-    spark.sql(f"ALTER TABLE delta.`{path}` SET TBLPROPERTIES (delta.enableChangeDataFeed = true)")
-    spark.sql(f"UPDATE delta.`{path}` SET name = 'Anne' WHERE id = 1")
-    spark.sql(f"DELETE FROM delta.`{path}` WHERE id = 2")
+    jvm.sql(f"ALTER TABLE delta.`{path}` SET TBLPROPERTIES (delta.enableChangeDataFeed = true)")
+    jvm.sql(f"UPDATE delta.`{path}` SET name = 'Anne' WHERE id = 1")
+    jvm.sql(f"DELETE FROM delta.`{path}` WHERE id = 2")
 
-    assert rows(read_source(spark, f"{remote}/my table.parquet")) == [(1, "Anne")]
-    feed = read_source(spark, path, {"changes_since": "2"})
+    assert rows(read_source(jvm, f"{remote}/my table.parquet")) == [(1, "Anne")]
+    feed = read_source(jvm, path, {"changes_since": "2"})
     assert feed.columns == ["id", "name", "_change_type", "_commit_version"]
     assert rows(feed) == [(1, "Anne", "update_postimage", 2), (2, "Bo", "delete", 3)]
-    nothing_yet = read_source(spark, path, {"changes_since": "4"})
+    nothing_yet = read_source(jvm, path, {"changes_since": "4"})
     assert (nothing_yet.dtypes, rows(nothing_yet)) == (feed.dtypes, [])
     for version, message in {"0": "enableChangeDataFeed", "5": "can be 4 at most"}.items():
         with pytest.raises(MatchlakeError, match=message):
-            read_source(spark, path, {"changes_since": version})
+            read_source(jvm, path, {"changes_since": version})
 
 
 def test_only_delta_has_a_change_feed(spark, tmp_path):
@@ -226,13 +224,13 @@ def test_only_delta_has_a_change_feed(spark, tmp_path):
         read_source(spark, save(tmp_path, {"a.csv": "id\n1\n"}), {"changes_since": "1"})
 
 
-def test_a_wide_file_does_not_stall_a_session_with_sparks_defaults(spark, tmp_path):
+def test_a_wide_file_does_not_stall_a_session_with_sparks_defaults(jvm, tmp_path):
     """A filter that names every column is restated for each subset of the renamed ones."""
     names, setting = [f"c{n}" for n in range(60)], "spark.sql.constraintPropagation.enabled"
     folder = save(tmp_path, {"wide.csv": f"{','.join(names)}\n" * 2 + "," * 59 + "\n"})
-    spark.conf.set(setting, "true")
+    jvm.conf.set(setting, "true")
     try:
-        renamed = read_source(spark, folder, {}).toDF(*(f"our_{name}" for name in names))
-        assert rows(renamed.join(spark.range(1))) == [(*names, 0)]
+        renamed = read_source(jvm, folder, {}).toDF(*(f"our_{name}" for name in names))
+        assert rows(renamed.join(jvm.range(1))) == [(*names, 0)]
     finally:
-        spark.conf.set(setting, "false")
+        jvm.conf.set(setting, "false")

@@ -21,6 +21,7 @@ def _index(job: Job) -> Index:
         last.statistics["sources"],
         last.state.conventions,
         last.state.fingerprints["prepare"],
+        job.steps_to_redo,
     )
     return next_index(job.policy, job.arrival, stored, job.hold)
 

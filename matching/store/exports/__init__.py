@@ -11,7 +11,8 @@ from typing import IO
 
 from pyspark.sql import DataFrame
 
-from matching.errors import MatchlakeError
+from matching.engines.kinds import is_embedded
+from matching.errors import MatchlakeError, NeedsSparkError
 from matching.sources.jdbc import is_jdbc, write_jdbc
 from matching.sources.options import WriteOptions, parse_options
 from matching.store.exports.batches import arrow_batches, flattened
@@ -29,6 +30,8 @@ def write_export(frame: DataFrame, target: str, options: Mapping[str, str] | Non
     """
     settings = parse_options(WriteOptions, options)
     if is_jdbc(target):
+        if is_embedded(frame.sparkSession):
+            raise NeedsSparkError("the export is to a database")
         return write_jdbc(flattened(frame), target, settings)
     if options:
         raise MatchlakeError(f"The option {next(iter(options))} is for JDBC tables, not files.")

@@ -1,0 +1,137 @@
+"""Inputs that change in shape from one night to the next, or that are not what they seem."""
+
+import datetime as dt
+from contextlib import contextmanager
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import matching
+from matching import MatchlakeError
+from matching.sources.memory import frame_of_table
+from tests.sources.test_sources import save
+from tests.stores import command, contacts, files_of, groups, keys_in, people, read
+
+ZONE = "spark.sql.session.timeZone"
+BORN = "fields.name={type: date, column: born}"
+HEADER = "id,name,phone,email\n"
+
+
+def records(ids="a", **columns):
+    blank = dict.fromkeys(("name", "phone", "email"))
+    return pd.DataFrame({"id": list(ids)} | blank | columns)
+
+
+@contextmanager
+def time_zone(spark, zone):
+    spark.conf.set(ZONE, zone)
+    try:
+        yield
+        assert spark.conf.get(ZONE) == zone
+    finally:
+        spark.conf.set(ZONE, "UTC")
+
+
+def test_a_column_may_not_vanish_from_one_source_unannounced(spark, tmp_path):
+    files = {
+        "policy.yaml": contacts().text,
+        "crm.csv": HEADER + "a,ann,1,x",
+        "web.csv": HEADER + "b,bo,2,x",
+        "renamed.csv": "id,name,phone,mail\nb,bo,2,x",
+        "shop.csv": "id,name,phone\nc,cy,3",
+    }
+    save(tmp_path, files)
+    store, inputs = tmp_path / "store", {n: tmp_path / f"{n}.csv" for n in ("crm", "web", "shop")}
+    matching.run(contacts(), inputs, store)
+    assert not matching.run(contacts(), inputs, store).published  # The shop never had the column.
+
+    before = files_of(store)
+    message = 'renamed.csv has no column "email", .* source "web" .* mean "mail".* --allow-missing'
+    with pytest.raises(MatchlakeError, match=message):
+        matching.run(contacts(), inputs | {"web": tmp_path / "renamed.csv"}, store)
+    assert files_of(store) == before
+
+    renamed = f"web={tmp_path / 'renamed.csv'}"
+    assert not command("run", "--input", renamed, "--store", store, "--allow-missing-columns")
+    assert groups(keys_in(store)) == "a | b | c"
+
+
+def test_of_two_files_of_one_source_each_keeps_its_own_columns(spark, tmp_path):
+    full, narrow = records("a", email="x"), records("b", phone="1").drop(columns="email")
+    matching.run(contacts(), [full, narrow], tmp_path)
+    assert not matching.run(contacts(), [full, narrow], tmp_path).published
+    with pytest.raises(MatchlakeError, match='no column "email"'):
+        matching.run(contacts(), [full.drop(columns="email"), records("b", phone="1")], tmp_path)
+
+
+def test_a_batch_needs_a_fields_column_but_not_its_type(spark, tmp_path):
+    matching.run(contacts(), records("a", phone=617), tmp_path)
+    with matching.open_store(tmp_path) as store:
+        with pytest.raises(MatchlakeError, match="none of the columns .*: name, phone, email"):
+            store.match(pd.DataFrame({"id": ["b"], "tel": ["617"]}))
+        found = store.match(pd.DataFrame({"id": ["b"], "phone": ["617"]}), "match_keys").collect()
+    assert [row.cluster_size for row in found] == [2, 2]
+
+
+def test_types_widen_and_leave_records_unchanged(engine, tmp_path):
+    policy = contacts('golden.columns.most={method: first_non_empty, from: "greatest(a, b)"}')
+    day, noon = dt.date(1980, 2, 1), dt.datetime(1980, 2, 1, 12)
+    matching.run(policy, records("a", a=9, b=10, seen=day, at=[{"zip": "01"}]), tmp_path)
+    times = [dt.datetime(1980, 2, 1), noon]
+    wider = records("ab", a=[9.0, 0.5], b=10.0, seen=times, at=[{"zip": "01"}, {"box": 7}])
+    summary = matching.run(policy, wider, tmp_path)
+    assert summary.changes == {"added": 1, "updated": 0, "deleted": 0}
+    golden = sorted(read(tmp_path, "golden_records"), key=lambda row: row["id"])
+    assert [(repr(row["most"]), row["seen"], row["at"]) for row in golden] == [
+        ("10.0", times[0], {"zip": "01", "box": None}),
+        ("10.0", noon, {"zip": None, "box": 7}),
+    ]
+
+
+def test_a_column_that_was_always_blank_takes_the_type_of_its_first_value(spark, tmp_path):
+    matching.run(contacts(), records("a", at=None), tmp_path)
+    matching.run(contacts(), records("b", at=[{"zip": "01"}]), tmp_path, changes=True)
+    matching.run(contacts(), records("c", at=None), tmp_path, changes=True)
+    found = {row["id"]: row["at"] for row in read(tmp_path, "golden_records")}
+    assert found == {"a": None, "b": {"zip": "01"}, "c": None}
+
+
+def test_neither_the_time_zone_nor_the_order_of_a_map_changes_a_record(engine, tmp_path):
+    def frame(entries):
+        born = pa.array([dt.datetime(1980, 2, 1, hour) for hour in (1, 12)], pa.timestamp("us", "UTC"))
+        tags = pa.array([entries] * 2, pa.map_("string", "int64"))
+        table = pa.table({"id": ["a", "b"], "born": born, "name": ["x", "y"], "tags": tags})
+        return frame_of_table(engine, table)
+
+    policy = contacts("fields.phone={type: date, column: born}", "fields.email={type: text, column: id}")
+    with time_zone(engine, "America/New_York"):
+        matching.run(policy, frame([("x", 1), ("y", 2)]), tmp_path, spark=engine)
+    assert groups(keys_in(tmp_path)) == "a b"
+    assert not matching.run(policy, frame([("y", 2), ("x", 1)]), tmp_path, spark=engine).published
+
+
+def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path):
+    policy = contacts("golden.columns.hour={method: first_non_empty, from: hour(seen)}")
+    with time_zone(jvm, "America/New_York"):
+        seen = people(jvm, "a ann 1 x").selectExpr("*", "to_timestamp('2024-01-01 10:00') AS seen")
+        matching.run(policy, seen, tmp_path)
+    assert read(tmp_path, "golden_records")[0]["hour"] == 15
+
+
+def test_warnings_name_totals_serial_dates_and_a_renamed_source(spark, tmp_path):
+    rows = "".join(f"{n},1980-02-0{n},{n},\n" for n in range(1, 9))
+    save(tmp_path, {"a.csv": f"id,born,phone,email\n{rows}9,29252,9,\nTotal,,45,\n\n"})
+    run = lambda name: matching.run(contacts(BORN), {name: tmp_path / "a.csv"}, tmp_path / "store")
+    totals, serial = run("crm").warnings
+    assert "a.csv: its last row, number 11, looks like a row of totals" in totals
+    assert '"name" in source "crm": 1 of its dates look like a spreadsheet\'s serial' in serial
+    renamed = '10 of the 10 records of the new source "sales" equal those of source "crm"'
+    assert renamed in run("sales").warnings[-1]
+
+
+def test_a_sources_name_may_not_hold_the_record_separator(spark, tmp_path):
+    with pytest.raises(MatchlakeError, match=r"U\+0001"):
+        matching.run(contacts(), {"a\x01b": records()}, tmp_path)
+    with pytest.raises(MatchlakeError, match=r'"system" holds the control character U\+0001'):
+        matching.run(contacts("record.source=system"), records(system="a\x01b"), tmp_path)
