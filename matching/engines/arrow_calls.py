@@ -11,6 +11,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
 from matching.engines.grouping import plain_type
+from matching.fields.nesting import entries_of, with_entries, with_items
 
 TypedColumn = tuple[Column, T.DataType]
 
@@ -48,7 +49,7 @@ def call_through_pandas(
         for values, in_list, (sent, kind) in zip(series, is_struct, types, strict=True):
             array = pa.array(values, pa.list_(sent) if in_list else sent, from_pandas=True)
             array = array.flatten() if in_list else array
-            arrays.append(array.cast(_readable(kind)).cast(_readable(kind, "UTC")))
+            arrays.append(_from_text(array, kind))
         return function(*arrays).cast(returned)
 
     def to_series(*series: pd.Series) -> pd.Series:
@@ -89,14 +90,17 @@ def _with_text(kind: T.DataType) -> T.DataType:
     return kind if isinstance(kind, T.BinaryType | T.ByteType) else T.StringType()
 
 
-def _readable(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
-    """A type to read texts into. Spark writes a time with no offset, so zones are added later."""
+def _from_text(texts: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Not by one cast, which would also read the empty texts that stand under a null struct."""
     if pa.types.is_struct(kind):
-        return pa.struct([(one.name, _readable(one.type, zone)) for one in kind])
+        members = [_from_text(own, one.type) for own, one in zip(texts.flatten(), kind, strict=True)]
+        return pa.StructArray.from_arrays(members, [one.name for one in kind], mask=texts.is_null())
     if pa.types.is_map(kind):
-        return pa.map_(_readable(kind.key_type, zone), _readable(kind.item_type, zone))
+        return with_entries(
+            texts, *map(_from_text, entries_of(texts), (kind.key_type, kind.item_type))
+        )
     if pa.types.is_list(kind):
-        return pa.list_(_readable(kind.value_type, zone))
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz and zone)
-    return pa.string() if pa.types.is_null(kind) else kind
+        return with_items(texts, _from_text(texts.flatten(), kind.value_type))
+    if pa.types.is_timestamp(kind):  # Spark writes no offset.
+        return texts.cast(pa.timestamp("us")).cast(kind)
+    return texts if pa.types.is_null(kind) else texts.cast(kind)

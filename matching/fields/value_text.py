@@ -12,14 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.fields.nesting import as_lists, entries_of, is_list, with_items
+
 # Fractions between these are written in full, and others with an exponent, as Spark does.
 _LEAST_PLAIN, _MOST_PLAIN = 1e-3, 1e7
 _MOST_WHOLE = 1e18
-
-
-def is_list(kind: pa.DataType) -> bool:
-    lists = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
-    return isinstance(kind, lists) and not pa.types.is_map(kind)
 
 
 def to_text(values: pa.Array) -> pa.Array:
@@ -41,19 +38,6 @@ def to_text(values: pa.Array) -> pa.Array:
     if pa.types.is_nested(kind):
         return _json(values)
     return values.cast(pa.string())
-
-
-def with_items(lists: pa.Array, items: pa.Array) -> pa.Array:
-    """Lists of the same lengths, whose items are these in place of `lists.flatten()`."""
-    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
-    return pa.ListArray.from_arrays(offsets, items, mask=lists.is_null())
-
-
-def map_entries(maps: pa.Array) -> pa.Array:
-    """Maps as lists of structs, each of a key and its value."""
-    entries = pa.list_(pa.struct([maps.type.key_field, maps.type.item_field]))
-    return maps.cast(entries)
 
 
 def _numbers(values: pa.Array) -> pa.Array:
@@ -103,7 +87,7 @@ def _json(values: pa.Array) -> pa.Array:
     if pa.types.is_struct(kind):
         return _json_objects(values)
     if pa.types.is_map(kind):
-        return _json_maps(map_entries(values))
+        return _json_maps(values)
     if is_list(kind):
         items = _json(values.flatten()).fill_null("null")
         return _joined("[", pc.binary_join(with_items(values, items), ","), "]")
@@ -131,10 +115,10 @@ def _json_objects(structs: pa.Array) -> pa.Array:
     return _joined("{", pc.utf8_ltrim(inside, ","), "}")
 
 
-def _json_maps(entries: pa.Array) -> pa.Array:
-    keys, values = entries.flatten().flatten()
+def _json_maps(maps: pa.Array) -> pa.Array:
+    keys, values = entries_of(maps)
     members = _joined(_quoted(to_text(keys)), ":", _json(values).fill_null("null"))
-    rows = with_items(entries, members)
+    rows = with_items(as_lists(maps), members)
     order = pc.sort_indices(
         pa.table({"row": pc.list_parent_indices(rows), "key": to_text(keys)}),
         [("row", "ascending"), ("key", "ascending")],

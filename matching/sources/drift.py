@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.errors import MatchlakeError
-from matching.fields.value_text import is_list, map_entries, to_text, with_items
+from matching.fields.nesting import entries_of, is_list, with_entries, with_items
+from matching.fields.value_text import to_text
 from matching.policy.mapping import name_key
 
 _MOST_DECIMAL_DIGITS = 38
@@ -86,7 +87,8 @@ def convert(values: pa.Array, target: pa.DataType) -> pa.Array:
         members = _members(list(kind), values.flatten(), list(target), len(values))
         return pa.StructArray.from_arrays(members, fields=list(target), mask=values.is_null())
     if pa.types.is_map(target):
-        return _convert_maps(values, target)
+        keys, items = entries_of(values)
+        return with_entries(values, convert(keys, target.key_type), convert(items, target.item_type))
     if pa.types.is_float64(target):
         return _doubles(values)
     return values.cast(target, safe=not pa.types.is_timestamp(target))
@@ -159,11 +161,3 @@ def _lists_of_one(values: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, values, mask=values.is_null())
 
 
-def _convert_maps(maps: pa.Array, target: pa.MapType) -> pa.Array:
-    entries = map_entries(maps)
-    keys, items = entries.flatten().flatten()
-    # A null offset makes a null map.
-    is_null = np.append(maps.is_null().to_numpy(zero_copy_only=False), False)
-    offsets = pa.array(with_items(entries, keys).offsets.to_numpy(), mask=is_null)
-    keys, items = convert(keys, target.key_type), convert(items, target.item_type)
-    return pa.MapArray.from_arrays(offsets, keys, items)

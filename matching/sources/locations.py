@@ -60,7 +60,7 @@ def delta_path(spark: SparkSession, location: str, options: ReadOptions) -> str 
     local = _local_path(location)
     if local is not None and os.path.exists(local):
         found = os.path.isdir(os.path.join(local, "_delta_log"))
-        path = local_uri(spark, local)
+        path = local_uri(spark, local, location)
     elif is_embedded(spark):  # A pattern.
         return None
     else:
@@ -149,7 +149,7 @@ def _local_files(spark: SparkSession, location: str, local: str, matches: list[s
     for path in paths:
         if not path.is_file():
             raise MatchlakeError(f"{path} is not a regular file. Save its data to one first.")
-    folder = escape_glob(local_uri(spark, local)) if os.path.isdir(local) else None
+    folder = escape_glob(local_uri(spark, local, location)) if os.path.isdir(local) else None
     return LocalFiles(spark, location, sorted(map(str, paths)), folder)
 
 

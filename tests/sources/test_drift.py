@@ -63,6 +63,15 @@ def collected(frame):
 
 
 def test_sources_are_aligned(engine):
+    check_alignment(engine)
+
+
+def test_sources_are_aligned_where_spark_has_no_arrow_functions(jvm, monkeypatch):
+    monkeypatch.delattr("pyspark.sql.functions.arrow_udf", raising=False)
+    check_alignment(jvm)
+
+
+def check_alignment(engine):
     tables = [
         pa.table({"id": [side, side + 2]} | {k: with_null(v[side]) for k, v in PAIRS.items()})
         for side in (0, 1)
