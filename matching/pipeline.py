@@ -6,6 +6,7 @@ from matching.engines.kinds import engine_of
 from matching.nights.stage.identifying import identify
 from matching.nights.stage.job import Job
 from matching.nights.stage.linking import link
+from matching.nights.stage.one_zone import whatever_the_time_zone
 from matching.nights.stage.preparing import prepare
 from matching.nights.stage.resolving import resolve
 from matching.nights.stage.surviving import Outcome, survive
@@ -14,6 +15,7 @@ from matching.store.running import Writing
 from matching.store.summary import RunSummary
 
 
+@whatever_the_time_zone
 def compute(job: Job) -> Outcome | None:
     """Every table as it will stand after this run; None if nothing would change."""
     with job.clock.stage("prepare"):

@@ -62,6 +62,10 @@ def run(
     allow_deletions: Annotated[
         bool, typer.Option("--allow-deletions", help="Let over half of a source be deleted.")
     ] = False,
+    allow_missing_columns: Annotated[
+        bool,
+        typer.Option("--allow-missing-columns", help="Let a source lose a column that is read."),
+    ] = False,
     overrides: options.Overrides = None,
     read: options.ReadOptions = None,
     summary: Annotated[
@@ -82,6 +86,7 @@ def run(
                 scope=scope,
                 resolver=resolver,
                 allow_deletions=allow_deletions,
+                allow_missing_columns=allow_missing_columns,
                 overrides=() if loaded else overrides or (),
                 read=options.key_values(read),
                 progress=progress,

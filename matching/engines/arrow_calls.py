@@ -93,7 +93,9 @@ def _with_text(kind: T.DataType) -> T.DataType:
 def _from_text(texts: pa.Array, kind: pa.DataType) -> pa.Array:
     """Not by one cast, which would also read the empty texts that stand under a null struct."""
     if pa.types.is_struct(kind):
-        members = [_from_text(own, one.type) for own, one in zip(texts.flatten(), kind, strict=True)]
+        members = [
+            _from_text(own, one.type) for own, one in zip(texts.flatten(), kind, strict=True)
+        ]
         return pa.StructArray.from_arrays(members, [one.name for one in kind], mask=texts.is_null())
     if pa.types.is_map(kind):
         return with_entries(

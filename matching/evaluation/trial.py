@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from matching import columns as names
 from matching.clusters.refinement import refine
 from matching.errors import MatchlakeError, suggest
+from matching.fields.nesting import is_list
 from matching.fields.preparation import prepare_and_settle
-from matching.fields.value_text import is_list, to_text
+from matching.fields.value_text import to_text
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy
 from matching.policy.plan import Matching, Plan

@@ -56,11 +56,7 @@ def made_text_by(stored: DataFrame, frames: Sequence[DataFrame]) -> list[str]:
     for field in (stored.schema[name] for name in user_columns(stored)):
         names = ((frame, find_column(frame, field.name)) for frame in frames)
         theirs = drift.common_type(arrow_type(one.schema[n].dataType) for one, n in names if n)
-        together = drift.leaves(drift.common_type([arrow_type(field.dataType), theirs]))
-        typed = (
-            p for p, leaf in drift.leaves(theirs).items() if leaf not in (pa.string(), pa.null())
-        )
-        if any(together.get(path, pa.string()) == pa.string() for path in typed):
+        if drift.becomes_text(theirs, drift.common_type([arrow_type(field.dataType), theirs])):
             found.append(field.name)
     return found
 

@@ -7,7 +7,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 
 from matching.engines.arrow_calls import is_plain_data
-from matching.fields.value_text import is_list
+from matching.fields.nesting import is_list
 
 _MOST_DECIMAL_DIGITS = 38
 _AS_SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}

@@ -88,7 +88,9 @@ def convert(values: pa.Array, target: pa.DataType) -> pa.Array:
         return pa.StructArray.from_arrays(members, fields=list(target), mask=values.is_null())
     if pa.types.is_map(target):
         keys, items = entries_of(values)
-        return with_entries(values, convert(keys, target.key_type), convert(items, target.item_type))
+        return with_entries(
+            values, convert(keys, target.key_type), convert(items, target.item_type)
+        )
     if pa.types.is_float64(target):
         return _doubles(values)
     return values.cast(target, safe=not pa.types.is_timestamp(target))
@@ -105,6 +107,16 @@ def would_round(values: pa.Array, target: pa.DataType) -> bool:
 def convert_batch(batch: pa.RecordBatch, target: pa.Schema) -> pa.RecordBatch:
     columns = _members(list(batch.schema), batch.columns, list(target), len(batch))
     return pa.RecordBatch.from_arrays(columns, schema=target)
+
+
+def becomes_text(kind: pa.DataType, target: pa.DataType) -> bool:
+    """Whether a value that is no text, such as a number or a struct, would be one in `target`."""
+    after = leaves(target)
+    return any(
+        path not in after or (after[path] == pa.string() and leaf not in (pa.string(), pa.null()))
+        for path, leaf in leaves(kind).items()
+        if path or leaf != pa.null()
+    )
 
 
 def leaves(kind: pa.DataType, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], pa.DataType]:
@@ -159,5 +171,3 @@ def _doubles(numbers: pa.Array) -> pa.Array:
 def _lists_of_one(values: pa.Array) -> pa.Array:
     offsets = pa.array(np.arange(len(values) + 1), pa.int32())
     return pa.ListArray.from_arrays(offsets, values, mask=values.is_null())
-
-

@@ -99,12 +99,14 @@ def test_a_column_that_was_always_blank_takes_the_type_of_its_first_value(spark,
 
 def test_neither_the_time_zone_nor_the_order_of_a_map_changes_a_record(engine, tmp_path):
     def frame(entries):
-        born = pa.array([dt.datetime(1980, 2, 1, hour) for hour in (1, 12)], pa.timestamp("us", "UTC"))
+        born = pa.array(
+            [dt.datetime(1980, 2, 1, hour) for hour in (1, 12)], pa.timestamp("us", "UTC")
+        )
         tags = pa.array([entries] * 2, pa.map_("string", "int64"))
-        table = pa.table({"id": ["a", "b"], "born": born, "name": ["x", "y"], "tags": tags})
+        table = pa.table({"id": ["a", "b"], "born": born, "phone": ["1", "2"], "tags": tags})
         return frame_of_table(engine, table)
 
-    policy = contacts("fields.phone={type: date, column: born}", "fields.email={type: text, column: id}")
+    policy = contacts("fields.name={column: id}", "fields.email={type: date, column: born}")
     with time_zone(engine, "America/New_York"):
         matching.run(policy, frame([("x", 1), ("y", 2)]), tmp_path, spark=engine)
     assert groups(keys_in(tmp_path)) == "a b"

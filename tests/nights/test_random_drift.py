@@ -112,7 +112,9 @@ class Table:
             key = f"new {name}" if name == renamed != "name" else name
             columns[key] = form([row.get(name) for row in rows])
         tags = [self.chance.sample([("x", 1), ("y", 2)], 2) for _ in ids]
-        pq.write_table(pa.table(columns | {"tags": pa.array(tags, pa.map_("string", "int64"))}), path)
+        pq.write_table(
+            pa.table(columns | {"tags": pa.array(tags, pa.map_("string", "int64"))}), path
+        )
         return path
 
 
@@ -124,7 +126,7 @@ def results(store):
     return groups(keys), links, golden
 
 
-@pytest.mark.parametrize("seed", map(int, os.environ.get("DRIFT_SEEDS", "0,1").split(",")))
+@pytest.mark.parametrize("seed", [int(n) for n in os.environ.get("DRIFT_SEEDS", "0,1").split(",")])
 def test_every_night_equals_a_run_from_scratch_or_is_refused(spark, tmp_path, seed):
     table, store, policy = Table(seed), tmp_path / "store", matching.parse_policy(POLICY)
     matching.run(policy, table.save(tmp_path / "first.parquet"), store)
