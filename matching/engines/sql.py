@@ -54,7 +54,8 @@ def why_unusable(frame: DataFrame, expression: str) -> str | None:
         require_tested_sql(expression, frame.schema)
     try:
         # A filter admits no aggregate, window or generator, none of which is of one record.
-        _ = frame.where(F.expr(expression).isNull()).schema
+        # Spark Connect takes a filter's schema for granted, and checks only what is selected.
+        _ = frame.where(F.expr(expression).isNull()).select(F.lit(0)).schema
     except (AnalysisException, ParseException) as error:
         return str(error).strip().splitlines()[0].split("] ", 1)[-1].partition(" SQLSTATE")[0]
     return None
