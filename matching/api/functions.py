@@ -39,6 +39,7 @@ def run(
     scope: str = "full",
     resolver: str = "auto",
     allow_deletions: bool = False,
+    allow_missing_columns: bool = False,
     overrides: Sequence[str] = (),
     read: Mapping[str, str] | None = None,
     progress: Progress | None = None,
@@ -66,6 +67,7 @@ def run(
             held.scratch.hold,
             changes=changes,
             allow_deletions=allow_deletions,
+            allow_missing_columns=allow_missing_columns,
         )
         return run_job(held, replace(job, scope=scope, resolver=resolver, clock=clock))
 

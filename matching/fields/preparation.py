@@ -16,7 +16,8 @@ from matching.columns import (
     window_column,
 )
 from matching.errors import MatchlakeError
-from matching.fields.value_text import is_list, to_text, with_items
+from matching.fields.nesting import is_list, with_items
+from matching.fields.value_text import to_text
 from matching.fields.values import Field, State, bag_of_words, prepare_field
 from matching.windows.keys import KeyPart, window_keys
 

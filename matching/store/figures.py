@@ -6,6 +6,7 @@ from matching.engines.frames import together
 from matching.engines.sql import find_column
 from matching.nights.code_stamp import upgrade_notices
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
+from matching.nights.stage.input_warnings import input_warnings
 from matching.nights.stage.job import Job
 from matching.nights.stage.surviving import Outcome
 from matching.policy.advice import absent_sources
@@ -58,7 +59,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 work.window_counts.windows.where("oversized"),
                 _NAMED_WINDOWS,
             )
-    warnings = _pass_warnings(passes) + _field_warnings(records) + _input_warnings(job, outcome)
+    warnings = _pass_warnings(passes) + _field_warnings(records) + _lacking_columns(job, outcome)
+    warnings += input_warnings(job, outcome.index, records["sources"])
     warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)
     unused = absent_sources(job.policy.settings, records["sources"])
     warnings += job.policy.document.describe(list(unused))
@@ -104,7 +106,7 @@ def _field_warnings(records: dict[str, Any]) -> list[str]:
     ]
 
 
-def _input_warnings(job: Job, outcome: Outcome) -> list[str]:
+def _lacking_columns(job: Job, outcome: Outcome) -> list[str]:
     read = dict.fromkeys(
         reader.column for reader in outcome.index.plan.readers.values() if reader.column
     )
