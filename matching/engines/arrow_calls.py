@@ -53,10 +53,11 @@ def call_through_pandas(
         return function(*arrays).cast(returned)
 
     def to_series(*series: pd.Series) -> pd.Series:
-        return on_series(*series).to_pandas()
+        return on_series(*series).to_pandas(maps_as_pydicts="strict")
 
     def to_frame(*series: pd.Series) -> pd.DataFrame:
-        return pa.table(on_series(*series).flatten(), [one.name for one in returned]).to_pandas()
+        table = pa.table(on_series(*series).flatten(), [one.name for one in returned])
+        return table.to_pandas(maps_as_pydicts="strict")
 
     texts = [value.cast(_with_text(kind)) for value, kind in arguments]
     wrapped = (F.array(one) if wrap else one for one, wrap in zip(texts, is_struct, strict=True))

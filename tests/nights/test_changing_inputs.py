@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pyspark.sql import functions as F
 
 import matching
 from matching import MatchlakeError
@@ -68,7 +69,7 @@ def test_of_two_files_of_one_source_each_keeps_its_own_columns(spark, tmp_path):
 def test_a_batch_needs_a_fields_column_but_not_its_type(spark, tmp_path):
     matching.run(contacts(), records("a", phone=617), tmp_path)
     with matching.open_store(tmp_path) as store:
-        with pytest.raises(MatchlakeError, match="none of the columns .*: name, phone, email"):
+        with pytest.raises(MatchlakeError, match=r"none of the columns .*: name, phone, email"):
             store.match(pd.DataFrame({"id": ["b"], "tel": ["617"]}))
         found = store.match(pd.DataFrame({"id": ["b"], "phone": ["617"]}), "match_keys").collect()
     assert [row.cluster_size for row in found] == [2, 2]
@@ -124,12 +125,32 @@ def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path)
 def test_warnings_name_totals_serial_dates_and_a_renamed_source(spark, tmp_path):
     rows = "".join(f"{n},1980-02-0{n},{n},\n" for n in range(1, 9))
     save(tmp_path, {"a.csv": f"id,born,phone,email\n{rows}9,29252,9,\nTotal,,45,\n\n"})
-    run = lambda name: matching.run(contacts(BORN), {name: tmp_path / "a.csv"}, tmp_path / "store")
+
+    def run(name):
+        return matching.run(contacts(BORN), {name: tmp_path / "a.csv"}, tmp_path / "store")
+
     totals, serial = run("crm").warnings
     assert "a.csv: its last row, number 11, looks like a row of totals" in totals
     assert '"name" in source "crm": 1 of its dates look like a spreadsheet\'s serial' in serial
     renamed = '10 of the 10 records of the new source "sales" equal those of source "crm"'
     assert renamed in run("sales").warnings[-1]
+
+
+def test_a_refusal_mentions_a_row_of_totals(spark, tmp_path):
+    save(tmp_path, {"a.csv": HEADER + "a,ann,1,x\n,Total,1,"})
+    with pytest.raises(
+        MatchlakeError, match=r"id is blank .* number 3, looks like a row of totals"
+    ):
+        matching.run(contacts(), tmp_path / "a.csv", tmp_path / "store")
+
+
+def test_digests_from_older_code_make_no_record_an_update(spark, tmp_path, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("matching.nights.stage.index.digest", lambda _: F.lit(0).cast("long"))
+        older.setattr("matching.store.run_publishing.code_stamps", dict)
+        matching.run(contacts(), records("ab", name=["ann", "bo"]), tmp_path)
+    summary = matching.run(contacts(), records("ab", name=["ann", "bob"]), tmp_path)
+    assert summary.changes == {"added": 0, "updated": 1, "deleted": 0}
 
 
 def test_a_sources_name_may_not_hold_the_record_separator(spark, tmp_path):
