@@ -13,17 +13,21 @@ from matching.scoring.explanation import Row
 from matching.workbench.live_store import OpenRun, Signed
 
 PENDING, IN_EFFECT, WITHOUT_EFFECT = "pending", "in effect", "record gone"
-UNDO_PENDING, UNDONE = "undo pending", "undone"
+UNDO_PENDING, UNDONE, REPLACED = "undo pending", "undone", "replaced"
 
 
 @dataclass(frozen=True)
 class ListedDecision:
-    """`sides` has the keys of the records that it joins or parts; `rows`, those the run has."""
+    """`sides` has the keys of the records that it joins or parts; `rows`, those the run has.
+
+    An override has one record on its first side, and its `values` by column.
+    """
 
     signed: Signed
     sides: tuple[list[str], list[str]]
     rows: Mapping[str, Row]
     names: Mapping[str, str]
+    values: Mapping[str, str | None]
     state: str
     undone_by: str | None
 
@@ -40,7 +44,8 @@ class ListedDecision:
         signed = self.signed
         records = [":".join(split_record_key(key)) for side in self.sides for key in side]
         parts = [signed.decision.action, self.state, signed.by, signed.why or "", *records]
-        text = " ".join([*parts, *self.names.values()]).casefold()
+        overridden = [f"{column} {value or ''}" for column, value in self.values.items()]
+        text = " ".join([*parts, *self.names.values(), *overridden]).casefold()
         number = str(signed.decision.number)
         return all(word.lstrip("#") == number or word.casefold() in text for word in words)
 
@@ -53,6 +58,7 @@ class ListedDecision:
                 [{"record": split_record_key(key), "name": self.names.get(key)} for key in side]
                 for side in self.sides
             ],
+            "values": self.values,
             "by": signed.by,
             "why": signed.why,
             "time": signed.time.isoformat(),
@@ -67,23 +73,28 @@ def list_decisions(history: list[Signed], opened: OpenRun) -> list[ListedDecisio
     stated = [one for one in history if one.decision.left]
     known = opened.browser.known({key for one in stated for key in _records(one)})
     policy, seen = opened.browser.snapshot.policy, opened.run.state.decisions_seen
-    listed = []
-    for number, group in groupby(stated, lambda one: one.decision.number):
+    listed: list[ListedDecision] = []
+    overridden_later: set[tuple[str, str]] = set()
+    for number, group in groupby(reversed(stated), lambda one: one.decision.number):
         parts, undo = list(group), undos.get(number)
         sides = _sides(parts)
         rows = {key: known[key] for side in sides for key in side if key in known}
+        values = {one.decision.column: one.decision.value for one in parts if one.decision.column}
+        places = {(row[MATCH_KEY], column) for row in rows.values() for column in values}
         if undo:
             state = UNDO_PENDING if number <= seen < undo.decision.number else UNDONE
         elif number > seen:
             state = PENDING
+        elif not any({*_records(one)} <= rows.keys() for one in parts):
+            state = WITHOUT_EFFECT
         else:
-            applies = any({*_records(one)} <= rows.keys() for one in parts)
-            state = IN_EFFECT if applies else WITHOUT_EFFECT
+            state = REPLACED if places and places <= overridden_later else IN_EFFECT
+        if state in (IN_EFFECT, UNDO_PENDING):
+            overridden_later |= places
         names = {key: record_label(policy, row) for key, row in rows.items()}
-        listed.append(
-            ListedDecision(parts[0], sides, rows, names, state, undo.by if undo else None)
-        )
-    return listed[::-1]
+        undone_by = undo.by if undo else None
+        listed.append(ListedDecision(parts[0], sides, rows, names, values, state, undone_by))
+    return listed
 
 
 def _records(one: Signed) -> list[str]:

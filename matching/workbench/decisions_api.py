@@ -10,10 +10,20 @@ from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
 from matching.report.graphs import record_label
+from matching.store.overrides import Correction, override
 from matching.store.stewardship import LARGEST_CLUSTER_TO_LEAVE, Request, store_decisions
 from matching.workbench.bench import bench
 from matching.workbench.decision_list import list_decisions
-from matching.workbench.messages import Apply, Decide, OutdatedError, Split, Undo, asked_count, sent
+from matching.workbench.messages import (
+    Apply,
+    Decide,
+    OutdatedError,
+    OverrideValue,
+    Split,
+    Undo,
+    asked_count,
+    sent,
+)
 from matching.workbench.side_effects import Pair, links_cut_by
 
 routes = Blueprint("decisions", __name__)
@@ -84,6 +94,17 @@ def split() -> dict[str, int]:
     pairs = [(min(one, other), max(one, other)) for one in leaving for other in sorted(staying)]
     _refuse_repeat(UNMERGE, pairs)
     return _store(UNMERGE, pairs, asked.why)
+
+
+@routes.post("/override")
+def override_value() -> dict[str, int]:
+    asked, store = sent(OverrideValue), bench().store
+    bench().shown_run(asked.run)
+    why = asked.why.strip() or None
+    correction = Correction(asked.record, {asked.column: asked.value}, bench().steward, why)
+    (number,) = override(store.tables, [correction])
+    store.decisions.look_again()
+    return {"decision": number}
 
 
 @routes.post("/undo")

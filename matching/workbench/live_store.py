@@ -14,12 +14,12 @@ from pyspark.sql import functions as F
 from matching.clusters.decisions import Decision
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
+from matching.store.decisions import read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.policies import read_policies
 from matching.store.publishing import snapshot_of
 from matching.store.running import ship_functions
 from matching.store.runs import DECISIONS, POLICIES, RUNS, Run, latest_run
-from matching.store.tables import keyed_pairs
 
 T = TypeVar("T")
 
@@ -92,16 +92,14 @@ class LiveStore:
 
     def _read_decisions(self) -> list[Signed]:
         """Oldest first."""
-        if not self.tables.exists(DECISIONS):
+        if not (history := read_decisions(self.tables)):
             return []
-        facts = ("decision_id", "action", "left", "right", "undoes")
-        signature = ("decided_by", "reason", F.col("decided_at").cast("double"))
-        rows = keyed_pairs(self.tables.read(DECISIONS)).select(*facts, *signature).collect()
-        rows.sort(key=lambda row: (row["decision_id"], row["left"] or "", row["right"] or ""))
-        return [
-            Signed(Decision(*stated), by, why, datetime.fromtimestamp(seconds, timezone.utc))
-            for *stated, by, why, seconds in rows
-        ]
+        signed = ("decision_id", "decided_by", "reason", F.col("decided_at").cast("double"))
+        signatures = {
+            number: (by, why, datetime.fromtimestamp(seconds, timezone.utc))
+            for number, by, why, seconds in self.tables.read(DECISIONS).select(*signed).collect()
+        }
+        return [Signed(one, *signatures[one.number]) for one in history]
 
 
 class _Watched(Generic[T]):

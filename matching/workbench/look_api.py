@@ -8,6 +8,7 @@ from flask import Blueprint, Response, request
 from matching.api.store import Store
 from matching.columns import RECORD, split_record_key
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
+from matching.policy.golden_columns import source_column, spelling
 from matching.report.graphs import cluster_graph
 from matching.scoring.explanation import Row
 from matching.workbench.bench import bench
@@ -84,6 +85,7 @@ def cluster() -> dict[str, Any]:
         "run": opened.run.run_id,
         "key": asked[MATCH_KEY],
         "size": asked[CLUSTER_SIZE],
+        "page": asked_count("page"),
         "pageSize": _MEMBERS_A_PAGE,
         "columns": browser.columns,
         "records": [
@@ -96,18 +98,23 @@ def cluster() -> dict[str, Any]:
 
 
 @routes.get("/golden")
-def golden() -> list[dict[str, Any]]:
+def golden() -> dict[str, Any]:
     opened = bench().open_run()
-    return [
+    snapshot = opened.browser.snapshot
+    settings = snapshot.policy.settings
+    naming = [settings.record.id, source_column(settings, snapshot.records.columns)]
+    values = [
         {
             "column": one.column,
             "value": one.value,
             "rule": one.rule,
             "records": list(map(split_record_key, one.records[:_ORIGINS_NAMED])),
             "count": len(one.records),
+            "fixed": bool(spelling(one.column, naming)),
         }
         for one in opened.browser.golden(_asked_record(opened)[MATCH_KEY])
     ]
+    return {"run": opened.run.run_id, "values": values}
 
 
 @routes.get("/pair")

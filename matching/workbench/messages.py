@@ -69,6 +69,13 @@ class Split(OfRun):
     why: str = ""
 
 
+class OverrideValue(OfRun):
+    record: RecordName
+    column: str
+    value: str | None
+    why: str = ""
+
+
 class Apply(OfRun):
     """The latest decision and published policy that the page knows of."""
 

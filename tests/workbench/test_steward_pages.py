@@ -64,16 +64,25 @@ def test_review_split_and_apply_now(steward, own_bench, own_store):
     split_off(steward, *HOSTILE_IDS[-2:])
     alert(steward, "Decision 5 already says so")
 
+    click(steward, "Override dob")
+    enter(steward, "New value of dob", "never")
+    alert(steward, "takes a date")
+    expect(steward.get_by_label("New value of dob")).to_have_value("never")
+    enter(steward, "New value of dob", "1943-06-01")
+    born = steward.locator(".golden-value", has_text="dob")
+    expect(born).to_contain_text("1943-06-01 from the next run")
+
     click(steward, "Apply now")
     expect(steward.get_by_role("progressbar")).to_be_visible()
     expect(steward.get_by_role("heading", name="Cluster of 6 records")).to_be_visible()
+    expect(born).to_contain_text(f"1943-06-01override{HOSTILE_IDS[0]}")
     keys = dict(own_store.table("match_keys").select("record_id", "match_key").collect())
     assert keys[merged[0]] == keys[merged[1]]
     assert keys[rejected[0]] != keys[rejected[1]]
     assert keys[HOSTILE_IDS[0]] != keys[HOSTILE_IDS[-1]] == keys[HOSTILE_IDS[-2]]
 
     click(steward, "Decisions", "link")
-    states = ["in effect", "in effect", "undone", "in effect"]
+    states = ["in effect", "in effect", "in effect", "undone", "in effect"]
     expect(steward.locator(".entry .state")).to_have_text(states)
     enter(steward, "Search", f"ann {merged[0]} harmed")
     expect(steward.locator(".entry q")).to_have_text([SCRIPT])
@@ -177,10 +186,8 @@ def test_what_a_record_holds_stays_text(page, serve, warm_bench):
     enter(page, "Search", f"{FORMULA} </SCRIPT>")
     expect(page.locator("tr.action")).to_have_count(len(HOSTILE_IDS))
     page.locator("tr.action").last.click()
-    golden = page.locator("section", has_text="Golden record")
-    expect(golden.locator("tr", has_text="first_non_empty")).to_contain_text(
-        f"{FORMULA}first_non_empty{HOSTILE_IDS[0]}"
-    )
+    golden = page.locator(".golden")
+    expect(golden).to_contain_text(f"{FORMULA}first_non_empty{HOSTILE_IDS[0]}")
     expect(golden).to_contain_text(ODD_COLUMN)
     expect(page.locator(".graph circle title").first).to_contain_text(SCRIPT)
     page.locator("tr.action").nth(1).click()

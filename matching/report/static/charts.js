@@ -41,7 +41,8 @@ const charts = (() => {
       const steps = d3.range(start(low), high + 2 * step, step).filter((edge) => cuts.every((cut) => Math.abs(edge - cut) > step / 3));
       const edges = d3.sort(new Set([start(low) - step, ...steps, ...cuts, start(high) + 2 * step]));
       const bars = d3.flatRollup(counts, (same) => d3.sum(same, (one) => one.count), (one) => d3.bisectRight(edges, one.score + 1e-6), (one) => one.action)
-        .map(([edge, action, pairs]) => ({ from: edges[edge - 1], to: edges[edge], action, pairs }));
+        .map(([edge, action, pairs]) => ({ from: edges[edge - 1], to: edges[edge], action, pairs }))
+        .sort((one, other) => d3.ascending(one.action, other.action));
       const plot = Plot.plot({
         width, height, style, marginTop: 30, marginBottom: 24, marginRight: 12,
         x: { label: null, domain: [start(low) - step, start(high) + 2 * step], ticks: width / 90 },
@@ -81,12 +82,14 @@ const charts = (() => {
   }
 
   function layOut(nodes, links, width, height) {
+    // Repelling alone first untangles the links; keeping records apart then makes room for labels.
     d3.forceSimulation(nodes)
       .force("link", d3.forceLink(links).distance(60))
-      .force("charge", d3.forceManyBody().strength(-260))
-      .force("apart", d3.forceCollide(28))
+      .force("charge", d3.forceManyBody().strength(-900))
       .force("x", d3.forceX()).force("y", d3.forceY())
-      .stop().tick(200);
+      .stop().tick(120)
+      .force("charge", d3.forceManyBody().strength(-260)).force("apart", d3.forceCollide(28))
+      .alpha(0.5).tick(120);
     const [dx, dy] = ["x", "y"].map((axis) => d3.deviation(nodes, (node) => node[axis]));
     if (dy > dx) for (const node of nodes) [node.x, node.y] = [node.y, node.x];
     for (const [axis, size, margin] of [["x", width, 52], ["y", height, 26]]) {

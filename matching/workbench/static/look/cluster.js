@@ -13,36 +13,38 @@ import { Golden } from "./golden.js";
 
 export function Cluster({ record, page, run }) {
   const answer = useAnswer("cluster", { record: keyOf(record), page }, { version: run });
+  return html`<${Answer} of=${answer} waiting="Reading the store…">${(cluster) => html`<${Parts} cluster=${cluster} record=${record} />`}<//>`;
+}
+
+function Parts({ cluster, record }) {
+  const pending = useDecisions({ cluster: cluster.key });
   const [pair, setPair] = useState(null);
-  const [why, setWhy] = useState("");
+  const [why, setWhy] = useState(""); // Kept here, as a newer run clears the ticks but not the reason.
   const compare = (left, right) => setPair({ left, right });
   return html`
-    <${Answer} of=${answer} waiting="Reading the store…">${(cluster) => html`
-      <div class="row heading">
-        <h1>${cluster.size > 1 ? `Cluster of ${counted(cluster.size, "record")}` : "A unique record"}</h1>
-        <span class="soft">match key <code>${cluster.key}</code></span>
-      </div>
-      <${Pending} matchKey=${cluster.key} />
-      <${Members} key=${`${cluster.run} ${page}`} cluster=${cluster} asked=${record} page=${page} compare=${compare} why=${why} setWhy=${setWhy} />
-      <div class="columns top-aligned">
-        <${Golden} record=${record} run=${cluster.run} />
-        <${Links} cluster=${cluster} compare=${compare} />
-      </div>`}
-    <//>
+    <div class="row heading">
+      <h1>${cluster.size > 1 ? `Cluster of ${counted(cluster.size, "record")}` : "A unique record"}</h1>
+      <span class="soft">match key <code>${cluster.key}</code></span>
+    </div>
+    <${Pending} ...${pending} />
+    <${Members} key=${`${cluster.run} ${cluster.page}`} cluster=${cluster} asked=${record} compare=${compare} why=${why} setWhy=${setWhy} />
+    <div class="columns top-aligned">
+      <${Golden} record=${record} run=${cluster.run} pending=${pending.data?.decisions ?? []} />
+      <${Links} cluster=${cluster} compare=${compare} />
+    </div>
     ${pair && html`<${PairDialog} ...${pair} close=${() => setPair(null)} />`}`;
 }
 
-function Pending({ matchKey }) {
-  const { data, error, retry } = useDecisions({ cluster: matchKey });
+function Pending({ data, error, retry }) {
   if (error) return html`<${Problem} error=${error} retry=${retry} />`;
   return data?.decisions.length > 0 && html`
-    <${Card} kind="pending" title="Waiting for the next run" about="These decisions are stored, and what you see below does not show them yet." tools=${html`<${ApplyButton} ...${data} />`}>
+    <${Card} kind="pending" title="Waiting for the next run" about="These decisions are stored, but have not changed this cluster yet." tools=${html`<${ApplyButton} ...${data} />`}>
       <${ApplyProgress} />
       ${data.decisions.map((one) => html`<${DecisionEntry} key=${one.id} decision=${one} />`)}
     <//>`;
 }
 
-function Members({ cluster: { records, columns, size, pageSize, run }, asked, page, compare, why, setWhy }) {
+function Members({ cluster: { records, columns, size, page, pageSize, run }, asked, compare, why, setWhy }) {
   const [ticks, setTicks] = useState([]);
   const [storing, setStoring] = useState(false);
   const ticked = records.map((one) => one.record).filter((record) => ticks.includes(keyOf(record)));

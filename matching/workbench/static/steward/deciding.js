@@ -14,6 +14,7 @@ const ACTIONS = { unmerge: "split" };
 const STATES = {
   pending: "from the next run",
   "undo pending": "undone, but in effect until the next run",
+  replaced: "replaced by a later override",
   "record gone": "without effect: a record has left the store",
 };
 
@@ -32,7 +33,7 @@ export function useDecisions(values) {
   return useAnswer("decisions", values, { version: [store.run.id, writes], paused: writing > 0 });
 }
 
-export function DecisionEntry({ decision: { id, action, sides, by, time, why, state, undoneBy } }) {
+export function DecisionEntry({ decision: { id, action, sides, values, by, time, why, state, undoneBy } }) {
   const [undoing, setUndoing] = useState(false);
   const withdraw = async () => {
     setUndoing(true);
@@ -45,6 +46,7 @@ export function DecisionEntry({ decision: { id, action, sides, by, time, why, st
       <div class="whom">
         <${Side} records=${sides[0]} />
         ${sides[1].length > 0 && html`<span class="soft">${action === "unmerge" ? " from " : " and "}</span><${Side} records=${sides[1]} />`}
+        ${Object.entries(values).map(([column, value]) => html`<div><span class="soft">${column}: </span>${value === null ? "blank" : html`<b>${value}</b>`}</div>`)}
         <div class="small faint">${[by, moment(time), undoneBy && `undone by ${undoneBy}`].filter(Boolean).join(" · ")}</div>
         ${why && html`<q>${why}</q>`}
       </div>

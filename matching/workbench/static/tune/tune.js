@@ -60,7 +60,7 @@ function Actions({ store }) {
     else saveAs("policy.yaml", draft.text);
   };
   return html`
-    <div class="row">
+    <div class="row actions">
       <span class="small soft">${saved && !draft.steps.length ? "No unsaved changes" : "Unsaved changes"}</span>
       <a class="button" href="#tune" onClick=${download}>Download</a>
       ${file && html`<button title="Take the file as it is on disk. Restore previous brings the draft back." onClick=${() => draft.send("read")}>Read file</button>`}
