@@ -37,7 +37,7 @@ liveStore.listen(() => {
   const { stage, error, run, warnings } = liveStore.store?.applying ?? {};
   const ended = wasRunning && !stage;
   wasRunning = Boolean(stage);
-  if (ended && error) failed("The run did not finish.")({ message: error });
+  if (ended && error) failed("The run met a problem.")({ message: error });
   if (ended && run) {
     toast(`Run ${run} is published.`);
     warnings.forEach((warning) => warn(warning));
