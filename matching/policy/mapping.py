@@ -11,7 +11,7 @@ from typing import Any
 from matching.columns import DEFAULT_SOURCE
 from matching.errors import MatchlakeError
 from matching.policy.golden import bare_column, criteria, readings
-from matching.policy.model import CommonColumn, Settings, Source
+from matching.policy.model import CommonColumn, Settings, SourceRule
 
 # A value of nothing else is blank.
 WHITE_SPACE = " \t\r\n\u00a0\u3000"
@@ -27,16 +27,16 @@ def name_key(name: str) -> str:
 
 
 def id_column(settings: Settings, source: str) -> str:
-    return settings.sources.get(source, Source()).id or settings.record.id
+    return settings.sources.get(source, SourceRule()).id or settings.record.id
 
 
 def deletion_column(settings: Settings, source: str) -> str | None:
-    return settings.sources.get(source, Source()).deleted or settings.record.deleted
+    return settings.sources.get(source, SourceRule()).deleted or settings.record.deleted
 
 
 def recipes(settings: Settings, source: str) -> dict[str, CommonColumn]:
     """How a source makes each common column that it maps, its update time among them."""
-    own = settings.sources.get(source, Source())
+    own = settings.sources.get(source, SourceRule())
     if own.updated_at and settings.record.updated_at:
         return {**own.columns, settings.record.updated_at: CommonColumn(join=(own.updated_at,))}
     return dict(own.columns)
@@ -63,7 +63,7 @@ def renamed_by(settings: Settings, source: str) -> set[str]:
 
     With `company: name`, this source's `name` holds no person's name, whatever the others' does.
     """
-    own = settings.sources.get(source, Source()).columns.values()
+    own = settings.sources.get(source, SourceRule()).columns.values()
     whole = {name_key(recipe.join[0]) for recipe in own if len(recipe.join) == 1}
     return whole & set(map(name_key, common_names(settings)))
 

@@ -102,7 +102,7 @@ class CommonColumn(Section):
 ShortCommonColumn = Annotated[CommonColumn, _shorthand(CommonColumn, _joining, str | list[str])]
 
 
-class Source(Section):
+class SourceRule(Section):
     """One source's own columns, where they are not those of `record` and the fields."""
 
     id: str | None = None
@@ -340,7 +340,7 @@ class Settings(Section):
 
     version: Annotated[int, WithJsonSchema({"const": POLICY_FORMAT})]
     record: Record
-    sources: dict[str, Source] = {}
+    sources: dict[str, SourceRule] = {}
     locales: tuple[str, ...] = ()
     fields: Annotated[dict[str, ShortFieldRule], Field(min_length=1)]
     rules: Annotated[dict[str, Rule], Field(min_length=1)]

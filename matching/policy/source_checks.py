@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matching.columns import PREFIX
 from matching.policy.document import Path, Problem
 from matching.policy.mapping import name_key
-from matching.policy.model import CommonColumn, Settings, Source
+from matching.policy.model import CommonColumn, Settings, SourceRule
 
 
 def check_sources(settings: Settings) -> Iterator[Problem]:
@@ -18,7 +18,7 @@ def check_sources(settings: Settings) -> Iterator[Problem]:
             yield from _check_recipe((*path, "columns", common), recipe)
 
 
-def _check_names(settings: Settings, path: Path, source: Source) -> Iterator[Problem]:
+def _check_names(settings: Settings, path: Path, source: SourceRule) -> Iterator[Problem]:
     record = settings.record
     taken = {name_key(record.id): "the record's id. Set the source's `id`."}
     if record.source:
