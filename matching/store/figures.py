@@ -3,13 +3,13 @@
 from typing import Any
 
 from matching.engines.frames import together
-from matching.engines.sql import find_column
 from matching.nights.code_stamp import upgrade_notices
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.nights.stage.input_warnings import input_warnings
 from matching.nights.stage.job import Job
 from matching.nights.stage.surviving import Outcome
 from matching.policy.advice import absent_sources
+from matching.policy.mapping import unmapped_columns
 from matching.scoring.rules import CUT, NOTIFY
 from matching.store import statistics, tables
 from matching.store.outputs import VIEWS, Request
@@ -112,7 +112,7 @@ def _lacking_columns(job: Job, outcome: Outcome) -> list[str]:
     )
     inputs = job.arrival.inputs if outcome.index.changed else ()
     lacking = {
-        one.label: [name for name in read if not find_column(one.frame, name)]
+        one.label: unmapped_columns(job.policy.settings, one.name, one.frame.columns, read)
         for one in inputs
         if one.frame.columns
     }

@@ -65,7 +65,7 @@ def mapped_rows(spark, given, *overrides):
 
 
 def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
-    matching.run(policy(), inputs(spark), tmp_path, spark=spark)
+    assert not matching.run(policy(), inputs(spark), tmp_path, spark=spark).warnings
     store = matching.open_store(tmp_path, spark)
     assert groups(keys_in(tmp_path)) == "c1 w1 | c2 w2 | c3 | w3"
     golden = {row["name"]: row for row in read(tmp_path, "golden_records")}
@@ -85,6 +85,8 @@ def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
     assert [[row[name] for name in WEB] for row in passed[3:]] == USERS
     assert store.explain("c1", "w1").fields[0].left.given == "Ann Lee"
     assert not matching.run(None, inputs(spark), tmp_path, spark=spark).published
+    batch = {"web": frame_of(spark, [["w9", "Cy Fox", None, "333", None, None]], WEB)}
+    assert {row["record_id"] for row in store.match(batch).collect()} == {"c3", "w9"}
 
     turned = policy("sources.crm.columns.name=[last, first]")
     matching.run(turned, None, tmp_path, spark=spark)
@@ -103,9 +105,9 @@ def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
         matching.run(None, renamed, tmp_path, spark=spark, changes=True, overrides=following)
 
 
-def test_one_record_is_mapped_as_a_frame_is(spark):
+def test_one_record_is_mapped_as_a_frame_is(engine):
     overrides = ["sources.crm.columns.label={join: [last, first, home], separator: ', '}"]
-    found, settings = mapped_rows(spark, inputs(spark), *overrides), policy(*overrides).settings
+    found, settings = mapped_rows(engine, inputs(engine), *overrides), policy(*overrides).settings
     assert found["c1"]["label"] == "Lee, Ann, 111"
     assert (found["c2"]["name"], found["c2"]["phone"]) == ("Roy", None)
     for source, names, rows in (("crm", CRM, CONTACTS), ("web", WEB, USERS)):
