@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.clusters.decisions import MERGE, REJECT, UNDO, UNMERGE, decided_pairs
+from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, decided_pairs
 from matching.engines.failures import plain_failures
 from matching.engines.scratch import Scratch
+from matching.errors import MatchlakeError
 from matching.evaluation.results import Evaluation
 from matching.evaluation.stage.evaluate import evaluate
 from matching.lookup.stage.browser import Browser
@@ -20,17 +21,28 @@ from matching.report.page import Report, render
 from matching.report.stage.findings import findings
 from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
-from matching.store import decisions, erasing, history, policies, runs, stewardship, verifying
+from matching.store import (
+    decisions,
+    erasing,
+    history,
+    overrides,
+    policies,
+    runs,
+    stewardship,
+    verifying,
+)
 from matching.store.delta import DeltaTables
 from matching.store.exports import write_export
 from matching.store.figures import summary_of
+from matching.store.golden_changes import changes_table
 from matching.store.outputs import VIEWS, Request
+from matching.store.override_list import overrides_table
 from matching.store.publishing import snapshot_of
 from matching.store.record_names import RecordName, find_records
 from matching.store.running import make_job, ship_functions
 from matching.store.summary import RunSummary
 from matching.store.tables import Snapshot
-from matching.store.views import TABLE_NAMES, check_choice, view
+from matching.store.views import GOLDEN_CHANGES, OVERRIDES, TABLE_NAMES, check_choice, view
 
 
 class Store:
@@ -78,9 +90,13 @@ class Store:
         min_score: float | None = None,
         rows: str = "all",
         master: str | None = None,
+        since: int | None = None,
+        old_values: bool = False,
     ) -> DataFrame:
         """A table or an output view, as of a run. The filters are those of `matchlake export`."""
         check_choice("table", name, TABLE_NAMES)
+        if name != GOLDEN_CHANGES and (since is not None or old_values):
+            raise MatchlakeError("Only golden_changes takes --since and --old-values.")
         if name == runs.POLICIES:
             return policies.policies_table(self._tables).drop("source").orderBy("policy_version")
         found = runs.find_run(self._tables, run)
@@ -95,6 +111,16 @@ class Store:
                 if run is None
                 else frame.where(f"decision_id <= {found.state.decisions_seen}")
             )
+        is_filtered = min_score is not None or rows != "all" or master is not None
+        if name == GOLDEN_CHANGES:
+            if is_filtered or only:
+                raise MatchlakeError("Of the filters, golden_changes takes only --column.")
+            return changes_table(self._tables, since, found, columns, old_values)
+        if name == OVERRIDES:
+            if is_filtered or columns is not None or only not in (None, "stale"):
+                raise MatchlakeError("Of the filters, overrides takes only --only stale.")
+            listed = overrides_table(self._tables, found, with_waiting=run is None)
+            return listed.where("stale") if only else listed
         snapshot = snapshot_of(self._tables, found)
         ship_functions(snapshot.policy)
         request = Request(
@@ -209,6 +235,18 @@ class Store:
         """Says that a pair under review is no match, and holds its records apart."""
         return self._decide(stewardship.Request(REJECT, one, other, by=by, why=why))
 
+    @plain_failures
+    def override(
+        self,
+        record: RecordName,
+        values: Mapping[str, object],
+        *,
+        by: str | None = None,
+        why: str | None = None,
+    ) -> int:
+        """Sets golden values of the record's cluster from the next run on. None makes one blank."""
+        return overrides.override(self._tables, [overrides.Correction(record, values, by, why)])[0]
+
     def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
         return self._decide(stewardship.Request(UNDO, undoes=decision, by=by, why=why))
 
@@ -223,8 +261,11 @@ class Store:
         read: Mapping[str, str] | None = None,
     ) -> list[int]:
         """One action for every row of a file or frame; all are stored, or none."""
-        check_choice("action", action, (MERGE, UNMERGE, REJECT, UNDO))
+        check_choice("action", action, (MERGE, UNMERGE, REJECT, OVERRIDE, UNDO))
         frame = read_inputs(self.spark, source, read)[0].frame
+        if action == OVERRIDE:
+            corrections = overrides.corrections_from(frame, by, why)
+            return overrides.override(self._tables, corrections, from_file=True)
         requests = stewardship.requests_from(frame, action, by, why)
         return stewardship.decide(self._tables, requests, from_file=True)
 

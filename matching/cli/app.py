@@ -41,6 +41,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         stewarding.merge,
         stewarding.unmerge,
         stewarding.reject,
+        stewarding.override,
         stewarding.undo,
         stewarding.erase,
     ],

@@ -1,4 +1,4 @@
-"""A steward's commands: `merge`, `unmerge`, `reject`, `undo` and `erase`."""
+"""A steward's commands: `merge`, `unmerge`, `reject`, `override`, `undo` and `erase`."""
 
 from typing import Annotated
 
@@ -54,6 +54,34 @@ def reject(
     _decide("reject", store, records or [], (2,), file, by, why, read)
 
 
+def override(
+    store: options.StoreArgument,
+    record: Annotated[
+        str | None, typer.Argument(metavar="[RECORD]", help="As ID or SOURCE:ID.")
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[COLUMN=VALUE]...", help="COLUMN= makes the value blank."),
+    ] = None,
+    file: Annotated[
+        str | None,
+        typer.Option(help="Many at once: record_id, column, value, and optionally source."),
+    ] = None,
+    by: By = None,
+    why: Why = None,
+    read: options.ReadOptions = None,
+) -> None:
+    """Set golden values of a record's cluster."""
+    if file and not record:
+        return _decide("override", store, [], (), file, by, why, read)
+    if file or not (record and values) or not all("=" in one for one in values):
+        raise MatchlakeError("To override, give either a record and COLUMN=VALUE, or --file.")
+    by_column = dict(one.split("=", 1) for one in values)
+    if len(by_column) < len(values):
+        raise MatchlakeError("A column is given twice. Nothing was stored.")
+    _say_stored([matching.open_store(store).override(record, by_column, by=by, why=why)])
+
+
 def undo(
     store: options.StoreArgument,
     decision: Annotated[
@@ -106,6 +134,10 @@ def _decide(
         numbers = opened.decide_from(action, file, by=by, why=why, read=options.key_values(read))
     else:
         numbers = [getattr(opened, action)(*named, by=by, why=why)]
+    _say_stored(numbers)
+
+
+def _say_stored(numbers: list[int]) -> None:
     if not numbers:
         return display.say("The file holds no decisions.")
     stored = (

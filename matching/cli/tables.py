@@ -18,12 +18,21 @@ def export(
     columns: Annotated[
         list[str] | None, typer.Option("--column", help="Only this column of yours. Repeat it.")
     ] = None,
-    only: Annotated[str | None, typer.Option(help="matched or unmatched.")] = None,
+    only: Annotated[
+        str | None, typer.Option(help="matched or unmatched; of overrides, stale.")
+    ] = None,
     min_score: Annotated[float | None, typer.Option(help="The least score to show.")] = None,
     rows: Annotated[
         str, typer.Option(help="all; new; or related: new rows and those clustered with them.")
     ] = "all",
     master: Annotated[str | None, typer.Option(help="The master source of best_match.")] = None,
+    since: Annotated[
+        int | None,
+        typer.Option(metavar="RUN", help="For golden_changes: the run that your copy is of, or 0."),
+    ] = None,
+    old_values: Annotated[
+        bool, typer.Option("--old-values", help="For golden_changes: each column as it was, too.")
+    ] = False,
     write: options.WriteOptions = None,
 ) -> None:
     """Write a table or an output view to a file or a database."""
@@ -36,6 +45,8 @@ def export(
             min_score=min_score,
             rows=rows,
             master=master,
+            since=since,
+            old_values=old_values,
         )
         opened.export(frame, to, options.key_values(write))
 

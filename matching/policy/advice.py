@@ -6,6 +6,7 @@ from matching.errors import suggest
 from matching.policy import comparisons
 from matching.policy.checks import Problems
 from matching.policy.document import Path, Problem
+from matching.policy.golden import criteria
 from matching.policy.model import Rule, Settings
 
 _LIGHT_WEIGHT = 10
@@ -33,8 +34,7 @@ def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
     named: dict[Path, Iterable[str]] = {("sources", name): [name] for name in settings.sources}
     for place, guards in settings.all_guards.items():
         named[(*place, "duplicate_free")] = guards.duplicate_free
-    for number, criterion in enumerate(golden.pick):
-        named["golden", "pick", number] = criterion.source
+    named |= {path: criterion.source for criterion, path in criteria(settings)}
     for section, rules in (("strategies", golden.strategies), ("columns", golden.columns)):
         for name, rule in rules.items():
             named["golden", section, name, "source_weights"] = rule.source_weights

@@ -9,8 +9,8 @@ from matching.policy.model import ColumnRule, Criterion, Settings, TagChange
 NUMERIC_METHODS = ("add", "average")
 MEASURED_TYPES = ("date", "integer", "decimal")
 RANKED_KEYS = ("max_values", "max_sources", "source_weights", "length_weight")
-# The golden column that says whose a record id is, where the input has none.
-SOURCE = "source"
+# What the golden column that says whose a record id is may be called, if the input has none.
+SOURCE_NAMES = ("source", "record_source")
 DEFAULT_TAGS = {
     "on_merge": "merged",
     "on_no_match": "unique",
@@ -70,7 +70,7 @@ def criteria(settings: Settings) -> Iterator[tuple[Criterion, Path]]:
 
 def readings(settings: Settings) -> Iterator[tuple[Path, str | None, str | None]]:
     """What the section reads of the input, but for its orders: a place, and a column or SQL."""
-    section, made = settings.golden, [SOURCE]
+    section, made = settings.golden, ["match_key", *SOURCE_NAMES]
     for name, own in section.columns.items():
         rule = column_rule(settings, own)
         made += rule.into or [name]

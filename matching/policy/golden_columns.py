@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from matching.policy.golden import SOURCE, column_rule, same_name
+from matching.policy.golden import SOURCE_NAMES, column_rule, same_name
 from matching.policy.model import ColumnRule, Settings
 
 OF_THE_SURVIVOR = "pick"
@@ -60,7 +60,7 @@ def source_column(settings: Settings, columns: Sequence[str]) -> str:
     """The golden column that says whose the record id is. `columns` has the others."""
     if own := spelling(settings.record.source, columns):
         return own
-    name = SOURCE
+    name = SOURCE_NAMES[0]
     while spelling(name, columns):
         name = f"record_{name}"
     return name
@@ -77,7 +77,10 @@ def _kept(
     record_id = spelling(settings.record.id, inputs)
     assert record_id
     source = source_column(settings, list(found))
-    wanted = [spelling(name, [*found, source]) or name for name in settings.golden.keep or found]
+    wanted = []
+    for name in settings.golden.keep or found:
+        if own := spelling(name, list(found)) or (spelling(name, SOURCE_NAMES) and source):
+            wanted.append(own)
     if record_id in wanted and source not in wanted and (has_sources or source in found):
         wanted.append(source)
     if source not in found or found[source].label == OF_THE_SURVIVOR:

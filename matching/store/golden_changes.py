@@ -35,11 +35,12 @@ def changes_table(
 
 def _golden_records_of(tables: DeltaTables, since: int, run: Run) -> DataFrame:
     try:
-        return read_pinned(tables, find_run(tables, since), GOLDEN_RECORDS)
+        found = find_run(tables, since)
     except MatchlakeError as error:
         if 0 < since < run.run_id:
-            raise type(error)(f"{error} Empty your copy, and fill it with --since 0.") from None
+            raise MatchlakeError(f"{error} Empty your copy, and fill it with --since 0.") from None
         raise
+    return read_pinned(tables, found, GOLDEN_RECORDS)
 
 
 def _only(golden: DataFrame, columns: Sequence[str] | None) -> DataFrame:

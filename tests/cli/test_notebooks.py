@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from ruamel.yaml import YAML
 
-from matching import LimitError
+from matching import LimitError, open_store
 from matching.demo.customers import generate_customers
 from tests.processes import ROOT
 
@@ -18,7 +18,7 @@ NOTEBOOKS = ROOT / "notebooks"
 def run_notebook(spark, monkeypatch):
     monkeypatch.chdir(NOTEBOOKS)
 
-    def run(name, **parameters):
+    def run(name, spark=spark, **parameters):
         widgets, shown, exits = {}, [], []
 
         def declare(widget, default, *_):
@@ -75,6 +75,15 @@ def test_nightly(run_notebook, customers, tmp_path):
     (answer,) = run_notebook("nightly.py", input=new, store=store, holds="changes").exits
     summary = json.loads(answer)
     assert (summary["run_id"], summary["records"], summary["changes"]["added"]) == (2, 300, 10)
+
+
+def test_stream(run_notebook, jvm, customers, tmp_path):
+    places = {name: tmp_path / name for name in ("events", "store", "checkpoint")}
+    jvm.createDataFrame(customers[:20]).write.save(str(places["events"]), "delta")
+    (changes,) = run_notebook("stream.py", jvm, policy="../conf/people.yaml", **places).shown
+    (run,) = open_store(places["store"], jvm).runs()
+    assert run.records == 20
+    assert [row.change for row in changes] == ["insert"] * run.keys
 
 
 def test_the_bundle_fills_each_widget_of_its_notebook():

@@ -119,7 +119,7 @@ def test_tidy_forms(kind, text, tidy):
 
 
 def test_keep_chooses_the_columns_and_their_order(spark, tmp_path):
-    store = run(spark, tmp_path, "golden.keep=[phones, CITY, who]")
+    store = run(spark, tmp_path, "golden.keep=[match_key, phones, CITY, who]")
     assert store.table("golden_records").columns == ["match_key", "phones", "city", "who"]
     assert {row["column"] for row in dicts(store.table("lineage"))} == {"phones", "city", "who"}
 
