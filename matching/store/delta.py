@@ -183,9 +183,14 @@ class DeltaTables:
         """Of all who write under one number, exactly one succeeds; says whether this call did."""
         with self.appending():
             has_won = self._append_once(name, frame, number, mode)
-            if has_won and (log := self.log(name)):
-                log.write_receipt()
+            if has_won:
+                self.write_receipt(name)
         return has_won
+
+    def write_receipt(self, name: str) -> None:
+        """After writing to a table that no run pins, so that a lost commit is noticed."""
+        if log := self.log(name):
+            log.write_receipt()
 
     def appending(self) -> AbstractContextManager[object]:
         """In a folder, other callers of `append_once` wait while this is held."""

@@ -58,8 +58,10 @@ class DeltaLog:
         """The data files of a version, once it is sure that they and its commits are whole."""
         files = self.files(version)
         receipted, count = self._read_receipt()
-        if self._lacks_added_files(version) or (version == receipted and len(files) != count):
+        if self._lacks_added_files(version):
             raise self._damaged(self._commit(version), "has lost lines")
+        if NO_VERSION < receipted <= version and len(self.files(receipted)) != count:
+            raise self._damaged(self._commit(receipted), "has lost lines")
         for path, size in files.items():
             if not path.is_file():
                 raise self._damaged(path, "is missing")

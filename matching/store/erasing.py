@@ -136,7 +136,10 @@ def _purge(store: Writing, keys: list[str]) -> None:
     with tables.appending():
         for holder in HOLDERS if keys else ():
             holder.forget(tables, keys)
-        tables.vacuum(tables.existing(HOLDER_TABLES), 0)
+        rewritten = tables.existing(HOLDER_TABLES)
+        for name in rewritten:
+            tables.write_receipt(name)
+        tables.vacuum(rewritten, 0)
     written = tables.existing(RESULT_TABLES)
     if tables.folder:
         # A run that died in a table's first write left files that no log knows.

@@ -122,8 +122,11 @@ def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
         # With every table at its pinned version, no file of the latest run can be deleted.
         versions = write_tables(tables, last.table_versions, {})
         shared = tables.existing(health.SHARED_TABLES)
-        for name in (KEY_EVENTS, *shared):
-            tables.compact(name)
+        for name in shared:
+            with tables.appending():
+                tables.compact(name)
+                tables.write_receipt(name)
+        tables.compact(KEY_EVENTS)
         versions[KEY_EVENTS] = tables.version(KEY_EVENTS)
         kept = [
             run

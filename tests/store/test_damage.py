@@ -173,6 +173,15 @@ def test_a_backup_recovers_from_a_lost_log(spark, two_nights, store):
     assert third_night(spark, store).records == 6
 
 
+def test_a_compaction_that_lost_lines_does_not_lose_decisions(spark, store):
+    opened = matching.open_store(store)
+    opened.merge("a", "c")
+    opened.vacuum()
+    commits = store.glob("decisions/_delta_log/*.json")
+    drop_lines(next(one for one in commits if b"OPTIMIZE" in one.read_bytes()))
+    assert "has lost lines" in refusal(store, opened.verify)
+
+
 def test_readers_are_told_too(spark, store):
     drop_lines(newest_commit(store, "golden_records"))
     opened = matching.open_store(store)

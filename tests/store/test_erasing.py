@@ -45,9 +45,11 @@ def test_a_record_that_a_night_deleted_is_erased_from_history(engine, store):
 
 def test_present_and_deleted_records_in_one_call(spark, store):
     opened = matching.open_store(store)
+    opened.reject("e", "b", why="why-i-asked")
+    opened.vacuum()
     assert opened.erase("private-13", "e").changes["deleted"] == 1
     assert traces(store, [*PRIVATE, b"'eve'"]) == []
-    assert opened.merge("a", "c") == 2
+    assert opened.merge("a", "c") == 3
     assert opened.verify().records == 4
 
 
