@@ -18,8 +18,8 @@ fields:
 rules:
   name_and_address:
     compare:
-      - {field: name, part: words, using: tfidf, grams: 3, weight: 35, floor: 0, both_blank: 1}
-      - {field: name, using: whole_name, weight: 35}     # 0 for Fund II and Fund III
+      - {field: name, part: words, using: tfidf, grams: 3, weight: 25, floor: 0, both_blank: 1}
+      - {field: name, using: whole_name, levels: {0.82: 45, 0.6: 20}}    # Fund II is not Fund III
       - {field: street, using: token_sort, weight: 20}
       - {field: postal_code, using: zip, weight: 10}
     thresholds:

@@ -41,7 +41,7 @@ _UNSPEAKABLE = re.compile("[b-df-hj-np-tv-xz]{3,}")
 class FullNameGrammar(Grammar):
     sections: tuple[str, ...] = (
         *("titles", "credentials", "also_names", "generations", "remarks", "remark_starts"),
-        *("joiners", "particles", "offices"),
+        *("joiners", "particles", "offices", "nicknames"),
     )
 
     def split(self, text: str) -> list[str]:

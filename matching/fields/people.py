@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from matching.fields.grammar import VALUE, Slot, Templates, at, between_commas, show, spaced
+from matching.fields.grammar import VALUE, Slot, Templates, any_is, at, between_commas, show, spaced
 
 _SUFFIXES = ("credentials", "generations")
 
@@ -85,16 +85,25 @@ def without_remarks(slots: list[Slot]) -> list[Slot]:
 
 
 def without_titles(slots: list[Slot], after_comma: bool = False) -> list[Slot]:
-    while at(slots, 0).is_("titles"):
-        first, rest = slots[0], slots[1:]
-        if first.is_("also_names"):
-            needed = 1 if after_comma else 2
-        else:
-            needed = 0 if after_comma and not first.is_(*_SUFFIXES) else 1
-        if sum(not slot.is_("sign", "generations") for slot in rest) < needed:
-            break
-        slots = rest[1:] if at(rest, 0).is_("joiners") and at(rest, 1).is_("titles") else rest
+    while slots and _starts_with_title(slots, after_comma):
+        shares_a_name = at(slots, 1).is_("joiners") and at(slots, 2).is_("titles")
+        slots = slots[2:] if shares_a_name else slots[1:]
     return slots
+
+
+def _starts_with_title(slots: list[Slot], after_comma: bool) -> bool:
+    """The more a word looks like a name, the more names must follow it."""
+    first, second = slots[0], at(slots, 1)
+    names = sum(not slot.is_("sign", "letter", *_SUFFIXES) for slot in slots[1:])
+    if not first.is_("titles"):  # No list has every rank, but "Cdre." is no given name.
+        is_shortened = first.is_("abbreviated") and not first.is_("short", "nicknames", "particles")
+        return is_shortened and names >= 2 and not after_comma and not any_is(slots, ",")
+    words = sum(not slot.is_("sign", "generations") for slot in slots[1:])
+    if first.is_("also_names"):
+        return words >= (1 if after_comma else 2) and not second.is_(",")
+    if second.is_(","):
+        return words >= 2
+    return words >= 1 or (after_comma and not first.is_(*_SUFFIXES))
 
 
 def show_names(slots: list[Slot], is_family: bool = False) -> str:

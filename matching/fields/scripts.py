@@ -17,8 +17,10 @@ _EAST_ASIAN_NAME = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]{2,3}")
 _JOINED_FORM = re.compile(
     "(株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|주식회사)"
 )
-# Passports do not spell these letter by letter.
+# Where passports differ from the usual table of letters.
 _GREEK_PAIRS = {"ου": "ou", "αυ": "av", "ευ": "ev", "γγ": "ng"}
+_UKRAINIAN = str.maketrans("гГиИ", "hHyY")
+_ONLY_UKRAINIAN = re.compile("[іїєґ]", re.IGNORECASE)
 _KOREAN_FAMILIES = {
     "김": "kim",
     "이": "lee",
@@ -37,6 +39,8 @@ def transliterate(texts: pa.Array) -> pa.Array:
 def romanize(text: str) -> str:
     """Latin letters stay as they are, with their accents."""
     parted = part_legal_forms(unicodedata.normalize("NFC", text))
+    if _ONLY_UKRAINIAN.search(parted):
+        parted = parted.translate(_UKRAINIAN)
     return _OTHER_SCRIPT.sub(lambda run: _in_latin(run[0]), parted).strip()
 
 

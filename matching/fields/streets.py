@@ -56,7 +56,7 @@ class StreetGrammar(Grammar):
     sections: tuple[str, ...] = (
         *("street_types", "street_endings", "street_words", "routes", "directions", "ordinals"),
         *("number_signs", "number_suffixes", "fillers", "units", "floors", "buildings"),
-        *("unit_names", "boxes", "houses"),
+        *("unit_names", "boxes", "houses", "numerals"),
     )
 
     def __init__(self, locales: Locales) -> None:
@@ -78,6 +78,8 @@ class StreetGrammar(Grammar):
         return [word for token in tokens for word in _split_at_hyphens(token)]
 
     def words(self, written: str) -> list[Word]:
+        if written in ("-", "–"):  # Like a comma, unless it stands between two numbers.
+            return [Word("-", dict.fromkeys(("-", ",", "sign"), ""))]
         texts = []
         for text in self.split(written):
             joined = _WORD_THEN_NUMBER.fullmatch(text)  # Apt4, Hauptstr12.
@@ -115,7 +117,7 @@ class StreetGrammar(Grammar):
                 yield "mistyped_type", forms["street_types"]
 
     def arrange(self, slots: list[Slot]) -> Templates:
-        """`stem`, `type` and `marks` divide the name for the comparison of addresses."""
+        """`stem`, `type`, `marks` and `addition` divide the name, for `whole_address`."""
         rest, units = take_units(slots)
         street = _read_street(rest, units)
         name, house = _show_name(street), show(street.house, *_STANDARD)
@@ -149,11 +151,14 @@ def _is_plain_word(slot: Slot) -> bool:
 def _read_street(slots: list[Slot], units: Units) -> Street:
     """Adds to `units` what turns out to be a unit, though no word says so."""
     numbers = [index for index, slot in enumerate(slots) if slot.is_("number")]
+    is_spelled = len(slots) > 2 and slots[0].is_("numerals") and not slots[0].is_("ordinals")
+    if is_spelled and not numbers:  # One Larch Plaza.
+        return _number_first([], slots, units)
     if not numbers or (units.box and slots[0].is_("routes")):
         return _without_number(slots)
     first = numbers[0]
     before = slots[:first]
-    after = next(iter(between_commas(slots[first:])))
+    after = between_commas([slot for slot in slots[first:] if not slot.is_("-")])[0]
     has_name_after = any(map(_is_plain_word, after)) and (
         any_is(after, *STREET_TYPES) or not any_is(before, *STREET_TYPES, "routes")
     )
@@ -171,15 +176,22 @@ def _without_number(slots: list[Slot]) -> Street:
     return Street(words)
 
 
+def _take_number(slots: list[Slot]) -> tuple[str, list[Slot]]:
+    number = slots[0].show("number", "numerals")
+    if at(slots, 1).is_("-") and at(slots, 2).is_("number"):
+        return f"{number}-{slots[2].show('number')}", slots[3:]
+    return number, slots[1:]
+
+
 def _number_first(house: list[Slot], slots: list[Slot], units: Units) -> Street:
     if not any(map(_is_plain_word, house)) and not any_is(house, "directions"):
         units.add(house)
         house = []
     # "2/15 Larch Street" and "2, 15 Larch Street" start with the unit.
-    while at(slots, 1).is_("/", ",") and at(slots, 2).is_("number"):
+    while at(slots, 1).is_("/", ",") and not slots[1].is_("-") and at(slots, 2).is_("number"):
         units.add(slots[:1])
         slots = slots[2:]
-    number, slots = slots[0].show("number"), slots[1:]
+    number, slots = _take_number(slots)
     first, second, third = (at(slots, index) for index in range(3))
     if first.is_("number") and second.is_("/") and third.is_("number"):
         number, slots = f"{number} {first.show()}/{third.show()}", slots[3:]
@@ -217,7 +229,7 @@ def _are_identifiers(slots: list[Slot]) -> bool:
 
 
 def _number_last(name: list[Slot], slots: list[Slot], units: Units) -> Street:
-    number, slots = slots[0].show("number"), slots[1:]
+    number, slots = _take_number(slots)
     if at(slots, 0).is_("letter", "number_suffixes"):
         number, slots = number + slots[0].show(), slots[1:]
     end = next((index for index, slot in enumerate(slots) if _is_plain_word(slot)), len(slots))
@@ -245,17 +257,25 @@ def _show_name(street: Street) -> str:
 
 
 def _divide_name(street: Street) -> Templates:
-    name = street.name
-    directions = [slot for slot in name if slot.is_("directions")]
-    others = [slot for slot in name if slot not in directions]
-    # Of "St John Street" and "Court Road", only the last word says what kind of street it is.
-    types = [slot for slot in others if slot.is_("street_types")][-1:]
-    types = types or [slot for slot in others[1:][-1:] if slot.is_("mistyped_type")]
-    marks = [slot for slot in others if slot.is_(*_MARKS)]
-    stem = [slot for slot in others if slot not in types + marks and not slot.is_("fillers")]
+    name = [slot for slot in street.name if not slot.is_("directions")]
+    # The name ends with the last of its first run of types: "St John Street", "Elm Grove Road".
+    ends = (
+        index
+        for index in range(1, len(name))
+        if name[index].is_("street_types") and not at(name, index + 1).is_("street_types")
+    )
+    end = next(ends, None) if street.number_first else None
+    if end is None:
+        types = [slot for slot in name if slot.is_("street_types")][-1:]
+        types = types or [slot for slot in name[1:][-1:] if slot.is_("mistyped_type")]
+    else:
+        types = [name[end]]
+    words = [slot for slot in name if slot not in types and not slot.is_(*_MARKS, "fillers")]
+    stem = [slot for slot in words if end is None or slot in name[:end]]
     return {
-        "direction": show(directions, "directions"),
+        "direction": show((slot for slot in street.name if slot.is_("directions")), "directions"),
         "type": show(types, "street_types", "mistyped_type"),
-        "marks": show(marks, "cardinal", "number"),
+        "marks": show((slot for slot in name if slot.is_(*_MARKS)), "cardinal", "number"),
         "stem": show(stem, "mended", *_STANDARD).replace(" ", ""),
+        "addition": show(words[len(stem) :], *_STANDARD),
     }

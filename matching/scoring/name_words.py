@@ -24,6 +24,7 @@ _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"y|\Bj|^j(?=u)", "i"),
+        (r"(?<=[fpmt])io(?=[dtnm])", "e"),  # The Russian ё of Fyodor and Fedor.
         ("x", "ks"),
         ("w", "v"),
         ("ph", "f"),
@@ -43,7 +44,7 @@ _ONE_EDIT, _TWO_EDITS = 4, 9
 
 
 class NameWord(NamedTuple):
-    """`joined` has the particles before it: kolk and vanderkolk. Arabic and Hebrew lack vowels."""
+    """`joined` has the particles before it: kolk and vanderkolk. Some scripts omit vowels."""
 
     text: str
     joined: str
@@ -128,6 +129,7 @@ class WordComparer:
         may_be_another = (
             (known == 2)
             | same(self._stem)
+            | ((shorter == longer) & ~same(self._first))
             | (same(self._bare) & (known > 0))  # The ae of Michael is no umlaut.
             | ((known == 0) & (shorter == longer) & ~self._are_anagrams(a, b, is_near))
             | ((longer == _ONE_EDIT) & (known == 0))

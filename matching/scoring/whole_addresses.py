@@ -22,6 +22,7 @@ _FACTORS = {
     "direction": (0.97, 0),
     "type": (0.98, _DOUBTFUL),
     "marks": (_DOUBTFUL, 0),
+    "addition": (0.97, _DOUBTFUL),
     "box": (0.98, 0),
     "house": (0.99, _DOUBTFUL),
 }

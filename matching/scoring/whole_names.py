@@ -38,7 +38,7 @@ _LOSS = {
 _MOST_WORDS = 8
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
-_LACKS_VOWELS = re.compile("[\u0590-\u06ff]")
+_LACKS_VOWELS = re.compile("[\u0590-\u06ff\u0900-\u0dff]")  # Hebrew, Arabic and Indian scripts.
 _NAME_PARTS = ("given_name", "surname")
 _GENERATIONS = ("jr", "sr", "ii", "iii", "iv")
 

@@ -27,6 +27,12 @@ SAME_NAMES = _pairs("""
     Hugh Penry [do not mail] | Hugh Penry c/o Ann Lee
     Robert "Bob" Penry | Robert Penry
     Bob Penry | PENRY, ROBERT J
+    Cdre. Hugh Penry | Hugh Penry
+    Wm. Hugh Penry | William Penry
+    Doctor, Zarin | Zarin Doctor
+    Ігор Гнатюк | Ihor Hnatiuk
+    Алексей Фёдоров | Alexei Fyodorov
+    राहुल शर्मा | Rahul Sharma
     Do, Linh | Linh Do
     Ba, Amadou | Amadou Ba
     MBA, NGOZI | Ngozi Adaeze Mba
@@ -96,6 +102,7 @@ OTHER_NAMES = _pairs("""
     Mario Rossi | Maria Rossi
     Michael Novak | Michal Novak
     Michael Novak | Michaela Novak
+    Mst. Rina Akter | Mst. Mina Akter
     Rajesh Patel | Ramesh Patel
     Mark Penry | Mary Penry
     Ann A Keel | Anna B Keel
@@ -141,6 +148,9 @@ SAME_STREETS = _pairs("""
     9 Alder Avenu | 9 Alder Ave
     Lindenstrase 4 | Lindenstr. 4
     c/o Ann Lee, 9 Alder Road | 9 Alder Road
+    9 - 11 Alder Road | 9-11 Alder Rd
+    One Alder Plaza | 1 Alder Plz
+    9 Alder Road - Apt 4, Ivy Court | Flat 4, 9 Alder Road
     9 Alderney Road | 9 Aldreney Road
     Berliner Straße 7 b | Berliner Str. 7B
     Karl-Marx-Straße 7 | Karl Marx Str.7
@@ -181,6 +191,7 @@ OTHER_STREETS = _pairs("""
     500 Avenue B | 500 Avenue C
     500 County Road 12 | 500 County Road 13
     500 Highway 61 | 500 Highway 67
+    9 Alder Road, Ripon | 9 Alder Road, Leeds
     9 Alder Road | 9 Alder Close
     9 Larch Road | 9 March Road
     Lindenweg 4 a | Lindenweg 4 b
@@ -247,6 +258,7 @@ SAME_COMPANIES = _pairs("""
     Quillon Fund V L P | Quillon Fund V
     Quillon Park No. 3 Ltd | Quillon Park 3 Limited
     Müller & Söhne KG | Mueller und Soehne
+    Quillon-Tek Svcs Ltd | QuillonTek Services
     1776 LLC | 1776, L.L.C.
 """)
 

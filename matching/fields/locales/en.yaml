@@ -13,7 +13,8 @@ titles: >
   pfc, spc, cdr, cmdr, lcdr, commander, adm, admiral, ens, ensign, det, detective, insp, inspector,
   officer, constable, chief, sheriff, judge, justice, atty, attorney, adv, sen, senator, rep, gov,
   governor, mayor, pres, president, amb, ambassador, cllr, councillor, coach, nurse, engr, dott,
-  dottssa, sig, avv
+  dottssa, sig, avv, chef, sgt 1st class, sergeant first class, petty officer, wing cdr,
+  air marshal, field marshal, rear admiral, vice admiral, lance corporal, mst, mosammat
 
 credentials: >
   phd, ph d, dphil, edd, ed d, psyd, psy d, pharmd, pharm d, thd, dmin, dba, dsc, scd, drph, dd,
@@ -63,6 +64,14 @@ particles: st, saint, bin, binti, bint, ibn, al, el, abu, di, da, dos, das, dell
 nicknames:
   mohammed: md, mohd, mohammad, mohamed, muhammad, muhammed, mohamad
   william: wm
+  james: jas
+  joseph: jos
+  benjamin: benj
+  edward: edw
+  samuel: saml
+  richard: richd
+  margaret: margt
+  elizabeth: eliz
   charles: chas
   thomas: thos
   robert: robt
@@ -106,6 +115,12 @@ company_words:
   intl: international
   mfg: manufacturing
   assn: association
+  services: svcs
+  management: mgmt
+  holdings: hldgs
+  group: grp
+  national: natl
+  department: dept
 
 numerals:
   1: one, first
@@ -180,7 +195,7 @@ routes:
 
 directions:
   n: north
-  s: south
+  s: south, so
   e: east
   w: west
   ne: northeast, north east, n e
