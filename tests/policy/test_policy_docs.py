@@ -101,7 +101,8 @@ def test_the_table_of_types():
         policy = policy_of({"f": kind}, {"rule": points_rule(*compare)})
         (found,) = prepare_records(policy, table_of(f=[written]))[1].to_pylist()
         assert found[value_column("f")] == standard
-        assert "; ".join(f"{part}: {found[value_column('f', part)]}" for part in names) == parts
+        present = {part: found[value_column("f", part)] for part in names}
+        assert "; ".join(f"{part}: {text}" for part, text in present.items() if text) == parts
 
 
 def test_the_table_of_similarities():
