@@ -1,7 +1,6 @@
 """A function of Arrow arrays as a column expression, on every engine."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -30,7 +29,8 @@ def call_on_arrays(
     def on_arrays(*arrays: pa.Array) -> pa.Array:
         return function(*(array.cast(plain_type(array.type)) for array in arrays))
 
-    return F.arrow_udf(on_arrays, returns)(*(value for value, _ in arguments))
+    udf = F.arrow_udf(on_arrays, returns)  # type: ignore[call-overload]
+    return udf(*(value for value, _ in arguments))
 
 
 def call_through_pandas(
@@ -61,8 +61,9 @@ def call_through_pandas(
 
     texts = [value.cast(_with_text(kind)) for value, kind in arguments]
     wrapped = (F.array(one) if wrap else one for one, wrap in zip(texts, is_struct, strict=True))
-    on_pandas: Any = to_frame if isinstance(returns, T.StructType) else to_series
-    return F.pandas_udf(on_pandas, _with_text(returns))(*wrapped).cast(returns)
+    on_pandas = to_frame if isinstance(returns, T.StructType) else to_series
+    udf = F.pandas_udf(on_pandas, _with_text(returns))  # type: ignore[call-overload]
+    return udf(*wrapped).cast(returns)
 
 
 def _as_arrow_has_it(value: Column, kind: T.DataType) -> TypedColumn:
