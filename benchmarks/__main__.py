@@ -9,6 +9,7 @@ from benchmarks import accuracy, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 from benchmarks.preparing import preparing
+from benchmarks.reading import reading
 
 
 def prepare() -> None:
@@ -31,6 +32,7 @@ for command in (
     nights.nights,
     skew.skew,
     preparing,
+    reading,
     workbench.workbench,
     accuracy.accuracy,
 ):

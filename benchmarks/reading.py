@@ -1,6 +1,5 @@
-"""The time to check and read a plain CSV file on the embedded engine: reading.py [ROWS]."""
+"""The time to check and read a plain CSV file on the embedded engine."""
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,8 @@ import matching
 from matching.sources.reading import read_source
 
 
-def main(rows: int) -> None:
+def reading(rows: int = 1_000_000) -> None:
+    """Check and read a plain CSV file of nine columns, on the embedded engine."""
     spark = matching.embedded_session()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "people.csv")
@@ -32,7 +32,3 @@ def main(rows: int) -> None:
         f"{rows:,} rows: checked in {checked - started:.2f} s, read in {ended - checked:.2f} s, "
         f"with {time.process_time() - cpu:.2f} s of processor time"
     )
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
