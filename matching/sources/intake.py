@@ -24,7 +24,7 @@ from matching.policy.document import Path, Problem
 from matching.policy.loading import Policy
 from matching.policy.mapping import columns_read, deletion_column, id_column
 from matching.sources.alignment import align
-from matching.sources.mapping import check_source, unlisted_source_hint
+from matching.sources.mapping import check_source, unlisted_source_hint, with_missing_columns
 
 MOST_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
@@ -54,7 +54,7 @@ class Input:
         return set(_FEED_COLUMNS[:2]) <= set(self.frame.columns)
 
 
-def named_records(policy: Policy, one: Input) -> DataFrame:
+def named_records(policy: Policy, one: Input, allow_missing_columns: bool = False) -> DataFrame:
     """Out: the user's columns, the record key (null if its id is blank) and `DELETED`."""
     if one.deletes:
         return one.frame.withColumn(DELETED, F.lit(True))
@@ -74,6 +74,7 @@ def named_records(policy: Policy, one: Input) -> DataFrame:
         named = _last_changes(named)
     named = named.select(*(column(name) for name in named.columns if name not in marks.values()))
     for name in sources:
+        named = with_missing_columns(settings, name, named) if allow_missing_columns else named
         check_source(policy, name, named.where(~F.col(DELETED)), one.label)
     return named
 

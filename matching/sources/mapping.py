@@ -84,6 +84,19 @@ def check_source(policy: Policy, source: str, rows: DataFrame, label: str) -> bo
     return not problems
 
 
+def with_missing_columns(settings: Settings, source: str, rows: DataFrame) -> DataFrame:
+    """Adds, as blank, the columns that a mapping names and these rows lack."""
+    recipes = mapping.recipes(settings, source).values()
+    named = {name for one in recipes for name in mapping.listed_columns(one) or one.join}
+    missing = {name for name in named if not find_column(rows, name)}
+    if not missing:
+        return rows
+    data = named - {settings.sources[source].updated_at}
+    if data and data <= missing:  # These are not that source's rows.
+        return rows
+    return rows.withColumns({name: F.lit(None) for name in sorted(missing)})
+
+
 def unlisted_source_hint(settings: Settings, source: str) -> str:
     return (
         f'It is read as the source "{source}", which `sources` does not list. Add that, or name '

@@ -85,7 +85,7 @@ def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
     assert [[row[name] for name in WEB] for row in passed[3:]] == USERS
     assert store.explain("c1", "w1").fields[0].left.given == "Ann Lee"
     assert not matching.run(None, inputs(spark), tmp_path, spark=spark).published
-    batch = {"web": frame_of(spark, [["w9", "Cy Fox", None, "333", None, None]], WEB)}
+    batch = {"web": frame_of(spark, [["w9", "Cy Fox", "333"]], ["user id", "full_name", "phone"])}
     assert {row["record_id"] for row in store.match(batch).collect()} == {"c3", "w9"}
 
     turned = policy("sources.crm.columns.name=[last, first]")

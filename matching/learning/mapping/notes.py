@@ -30,6 +30,8 @@ def warnings_on(
     samples: Mapping[str, SourceSample], shared: list[SharedColumn], overlap: Overlap
 ) -> Iterator[str]:
     filled = [name for name, sample in samples.items() if sample.records]
+    for name in (name for name in samples if name not in filled):
+        yield f'Warning: "{name}" has no records, so its columns could not be mapped.'
     for one, other in combinations(filled, 2):
         both = [column for column in shared if {one, other} <= column.by_source.keys()]
         bits = sum(min(column.bits(one), column.bits(other)) for column in both)

@@ -155,7 +155,9 @@ def _aligned(
     kept = as_they_came(stored.records)
     if not arrival.inputs:
         return kept, None
-    named = [intake.named_records(policy, one) for one in arrival.inputs]
+    named = [
+        intake.named_records(policy, one, arrival.allow_missing_columns) for one in arrival.inputs
+    ]
     if not arrival.allow_missing_columns:
         given = zip(arrival.inputs, named, strict=True)
         labelled = [(one.label, frame) for one, frame in given if not one.deletes]
