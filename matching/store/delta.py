@@ -182,6 +182,8 @@ class DeltaTables:
     def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
         """Of all who write under one number, exactly one succeeds; says whether this call did."""
         with self.appending():
+            if (log := self.log(name)) and log.newest() == NO_VERSION and not log.is_gone():
+                log.write_receipt()
             has_won = self._append_once(name, frame, number, mode)
             if has_won:
                 self.write_receipt(name)

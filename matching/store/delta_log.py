@@ -105,6 +105,11 @@ class DeltaLog:
     def is_yet_to_come(self) -> bool:
         return self._read_receipt() == (NO_VERSION, 0)
 
+    def is_gone(self) -> bool:
+        """Whether data files lie here that no first write, cut short, would explain."""
+        has_files = any(self._folder.glob("*.parquet"))
+        return has_files and not self._log.exists() and not self.is_yet_to_come()
+
     def _read_receipt(self) -> tuple[int, int | None]:
         """The version, and the number of its files."""
         try:

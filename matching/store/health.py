@@ -92,6 +92,8 @@ def _check_log(tables: DeltaTables, name: str, last: Run) -> str | None:
 
 
 def _check_shared(tables: DeltaTables, name: str, last: Run) -> str | None:
+    if (log := tables.log(name)) and log.is_gone():
+        return f'the log of the table "{name}" is missing'
     rows = tables.rows(name, tables.version(name)) if tables.exists(name) else 0
     if name == RUNS and rows != last.run_id:
         return f'the table "{RUNS}" has {rows:,} rows for {last.run_id:,} runs'

@@ -159,13 +159,13 @@ def test_decisions_hold_through_third_records_until_undone(spark, store, tmp_pat
     assert first["decided_at"].year >= 2026
 
 
-def test_a_change_feed_with_a_new_column(spark, store, tmp_path):
+def test_a_change_feed_with_a_new_column(jvm, store, tmp_path):
     source = tmp_path / "source"
     table = f"delta.`{source}`"
-    writer = people(spark, FIRST_NIGHT).selectExpr("*", "string(null) AS tier").write
+    writer = people(jvm, FIRST_NIGHT).selectExpr("*", "string(null) AS tier").write
     writer.format("delta").option("delta.enableChangeDataFeed", "true").save(str(source))
-    spark.sql(f"UPDATE {table} SET phone = '2', tier = 'gold' WHERE id IN ('f', 'b')")
-    spark.sql(f"DELETE FROM {table} WHERE id = 'b'")
+    jvm.sql(f"UPDATE {table} SET phone = '2', tier = 'gold' WHERE id IN ('f', 'b')")
+    jvm.sql(f"DELETE FROM {table} WHERE id = 'b'")
     summary = matching.run(contacts(), source, store, changes=True, read={"changes_since": "1"})
     assert summary.changes == {"added": 0, "updated": 1, "deleted": 1}
     assert groups(keys_in(store)) == "a | c | d e f | g | h"
@@ -218,34 +218,34 @@ def test_a_store_named_default_is_a_folder(spark, tmp_path, monkeypatch):
     assert DeltaTables(spark, "default").folder == tmp_path / "default"
 
 
-def test_a_store_in_a_warehouse_that_ends_with_the_process_is_refused(spark):
+def test_a_store_in_a_warehouse_that_ends_with_the_process_is_refused(jvm):
     with pytest.raises(matching.MatchlakeError, match="would be lost when this process ends"):
-        matching.run(contacts(), people(spark, FIRST_NIGHT), "catalog:default")
-    assert not spark.catalog.tableExists("default.runs")
+        matching.run(contacts(), people(jvm, FIRST_NIGHT), "catalog:default")
+    assert not jvm.catalog.tableExists("default.runs")
 
 
 @pytest.mark.parametrize(("mode", "left"), [("append", [1, 3]), ("overwrite", [3])])
-def test_in_a_catalog_any_thread_writes_once_for_a_number(spark, tmp_path, mode, left):
-    spark.sql(f"CREATE SCHEMA once LOCATION '{tmp_path / 'once'}'")
+def test_in_a_catalog_any_thread_writes_once_for_a_number(jvm, tmp_path, mode, left):
+    jvm.sql(f"CREATE SCHEMA once LOCATION '{tmp_path / 'once'}'")
     try:
-        tables = DeltaTables(spark, "catalog:once")
+        tables = DeltaTables(jvm, "catalog:once")
         won = [
-            together(partial(tables.append_once, "t", spark.range(row, row + 1), number, mode))[0]
+            together(partial(tables.append_once, "t", jvm.range(row, row + 1), number, mode))[0]
             for row, number in [(1, 1), (2, 1), (3, 2)]
         ]
         assert won == [True, False, True]
         assert sorted(row.id for row in tables.read("t").collect()) == left
     finally:
-        spark.sql("DROP SCHEMA once CASCADE")
+        jvm.sql("DROP SCHEMA once CASCADE")
 
 
-def test_a_store_in_a_catalog_schema(spark, first_night, tmp_path):
-    spark.sql(f"CREATE SCHEMA people LOCATION '{tmp_path / 'people'}'")
+def test_a_store_in_a_catalog_schema(jvm, first_night, tmp_path):
+    jvm.sql(f"CREATE SCHEMA people LOCATION '{tmp_path / 'people'}'")
     try:
-        matching.run(contacts(), people(spark, FIRST_NIGHT), "catalog:people")
-        changes(spark, "catalog:people", "h hal 4 - no")
-        keys = dict(spark.table("people.match_keys").select("record_id", "match_key").collect())
+        matching.run(contacts(), people(jvm, FIRST_NIGHT), "catalog:people")
+        changes(jvm, "catalog:people", "h hal 4 - no")
+        keys = dict(jvm.table("people.match_keys").select("record_id", "match_key").collect())
     finally:
-        spark.sql("DROP SCHEMA people CASCADE")
+        jvm.sql("DROP SCHEMA people CASCADE")
     before = keys_in(first_night)
     assert keys == before | {"h": before["g"]}

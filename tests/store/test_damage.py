@@ -122,6 +122,7 @@ def test_no_lost_or_truncated_file_leads_to_a_wrong_result(spark, two_nights, st
         (lambda store: drop_lines(newest_commit(store, "records")), "has lost lines"),
         (lambda store: drop_lines(newest_commit(store, "records"), "remove"), "run 2 left 14"),
         (lambda store: drop_lines(newest_commit(store, "key_events")), "has lost lines"),
+        (lambda store: shutil.rmtree(store / "policies" / "_delta_log"), '"policies" is missing'),
         (lambda store: shutil.rmtree(store / "decisions"), "decision 1 is missing"),
         (lambda store: live_file(store, "golden_records").unlink(), "parquet is missing"),
         (lambda store: cut_in_half(live_file(store, "final_links")), "bytes in place of"),
