@@ -62,9 +62,9 @@ class AddressGrammar(StreetGrammar):
         postal = _find_postal_code(slots)
         before, after = (slots[: postal.start], slots[postal.end :]) if postal else (slots, [])
         before, after = _trimmed(before), _trimmed(after)
+        region: list[Slot] = []
         if any(not slot.is_("regions") for slot in after):  # 10115 Berlin.
-            city, region = between_commas(after)[0], []
-            street = before
+            street, city = before, between_commas(after)[0]
         else:
             before, region = (before, after) if after else _take_region(before, bool(postal))
             street, city = _take_city(before, has_region=bool(region), has_code=bool(postal))

@@ -50,7 +50,8 @@ def country_names(
         gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language], fallback=True)
         for language in languages
     ]
-    translated, english = {}, {}
+    translated: dict[str, str] = {}
+    english: dict[str, str] = {}
     for country in pycountry.countries:
         code = country.alpha_2.lower()
         names = [getattr(country, key, country.name) for key in ("common_name", "official_name")]

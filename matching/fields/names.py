@@ -30,6 +30,7 @@ from matching.fields.people import (
 PERSON, COUPLE, ORGANISATION = "person", "couple", "organisation"
 BETWEEN_PARTNERS = " & "
 
+_DOTTED_KINDS = frozenset({"credentials", "legal_forms"})
 _SAME_SIGNS = str.maketrans("[]{}“”„«»;+", '()()""""",&')
 _SIGNS = ',&/()"'
 _TOKEN = re.compile(rf"[{_SIGNS}]|[^ {_SIGNS}]+")
@@ -77,7 +78,7 @@ class FullNameGrammar(Grammar):
         texts = [text for _, text, _ in found]
         joined = "".join(texts)
         listed = self.listed.get(joined, {})
-        forms = {kind: listed[kind] for kind in ("credentials", "legal_forms") if kind in listed}
+        forms = {kind: form for kind, form in listed.items() if kind in _DOTTED_KINDS}
         if len(joined) == len(texts) > 2:
             forms["unspeakable"] = joined
         if not forms:

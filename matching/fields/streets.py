@@ -80,7 +80,7 @@ class StreetGrammar(Grammar):
     def words(self, written: str) -> list[Word]:
         if written in ("-", "–"):  # Like a comma, unless it stands between two numbers.
             return [Word("-", dict.fromkeys(("-", ",", "sign"), ""))]
-        texts = []
+        texts: list[str] = []
         for text in self.split(written):
             joined = _WORD_THEN_NUMBER.fullmatch(text)  # Apt4, Hauptstr12.
             is_two = joined and (joined[1] in self.listed or joined[1].endswith(self._endings))

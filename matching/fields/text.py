@@ -26,7 +26,6 @@ _DIGIT = re.compile(r"\d")
 # Arrow compiles a pattern at every call, which is most of the time of looking up one record.
 # Python keeps its patterns but can backtrack, so it gets only a few short texts.
 _FEW_VALUES, _SHORT_TEXT = 4, 64
-_EMPTY = pa.scalar("")
 
 
 def strip_accents(text: str) -> str:
@@ -116,16 +115,19 @@ def as_mask(condition: pa.Array) -> np.ndarray:
 
 
 def empty_to_null(values: pa.Array) -> pa.Array:
-    return null_where(values, pc.equal(values, _EMPTY))
+    return null_where(values, pc.equal(values, pa.scalar("", pa.string())))
 
 
 def distinct_by_row(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:
     """For each of `count` rows, the sorted list of its distinct values."""
-    pairs = pa.table({"row": rows, "value": values}).drop_null()
-    pairs = pairs.group_by(["row", "value"], use_threads=False).aggregate([])
-    pairs = pairs.sort_by([("row", "ascending"), ("value", "ascending")])
-    offsets = np.searchsorted(pairs["row"].to_numpy(), np.arange(count + 1)).astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, pairs["value"].combine_chunks())
+    rows, values = rows[as_mask(values.is_valid())], values.drop_null()
+    if (np.diff(rows) <= 0).any():  # Mostly each row has one value, and nothing needs sorting.
+        pairs = pa.table({"row": rows, "value": values})
+        pairs = pairs.group_by(["row", "value"], use_threads=False).aggregate([])
+        pairs = pairs.sort_by([("row", "ascending"), ("value", "ascending")])
+        rows, values = pairs["row"].to_numpy(), pairs["value"].combine_chunks()
+    offsets = np.searchsorted(rows, np.arange(count + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, values)
 
 
 def terms(text: str, grams: int | None) -> set[str]:

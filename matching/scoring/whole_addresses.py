@@ -82,6 +82,7 @@ def whole_addresses(
         replace(pc.binary_join_element_wise(number.texts, unit.texts, "-"), r"-(\D|$)", r"\1")
     )
     innermost = _Part(replace(unit.texts, r"^\w+-(\d{3,})$", r"\1"))
+    is_plain = innermost.texts.to_numpy(False) == unit.texts.to_numpy(False)
     # Where no comma ends the street, a city's first word may have been taken for the street's.
     line = _Part(
         pc.utf8_trim(pc.binary_join_element_wise(parts["name"].texts, city.texts, " "), " ")
@@ -90,7 +91,6 @@ def whole_addresses(
     def of_door(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         same_house = parts["house"].equal(i, j)
         of_number = number.factor(i, j, np.where(same_house, _ONE_UNIT, _DOUBTFUL), 0)
-        is_plain = innermost.texts.to_numpy(False) == unit.texts.to_numpy(False)
         same_unit = innermost.equal(i, j) & (is_plain[i] | is_plain[j])
         of_unit = unit.factor(i, j, _ONE_UNIT, same_unit * _ONE_UNIT)
         unnumbered = np.where(number.count(i, j) == 0, parts["house"].factor(i, j, _DOUBTFUL, 0), 1)

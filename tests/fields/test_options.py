@@ -14,7 +14,7 @@ from matching.evaluation.trial import prepare_records
 from matching.fields import phones
 from matching.fields.standardizing import this_year
 from matching.policy.loading import policy_from_json
-from tests.trials import points_rule, policy_of, table_of
+from tests.trials import points_rule, policy_of, score_of, table_of
 
 ITALIAN = "titles: sig.ra, geom\nstreet_types:\n  piazza: p.za, p.zza\nletters: {aa: å}\n"
 RULES = {"rule": points_rule({"field": "f", "weight": 1})}
@@ -142,3 +142,12 @@ def test_the_shortcut_for_phones_agrees_with_the_library():
         ]
         expected = [phones.international(text, region) for text in texts]
         assert phones.regional_phone(pa.array(texts), region).to_pylist() == expected, region
+
+
+def test_the_zip_comparison_allows_for_a_lost_zero():
+    rule = points_rule({"field": "f", "using": "zip", "weight": 10})
+    scores = [
+        score_of({"f": "postal_code"}, rule, f=["5055", other])
+        for other in ("05055", "05055-1234", "50550")
+    ]
+    assert scores == [10, 8, 0]
