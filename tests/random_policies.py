@@ -133,7 +133,8 @@ def random_pass(random, rules, wide):
         return random.choice(TEXTUAL) | shape
 
     window = ["everyone"] if wide else [part() for _ in range(random.choice([1, 1, 2]))]
-    return {"window": window} | sometimes(random, 0.5, rules=[some_of(random, rules, 2)])
+    rare = {"oversized": "skip", "max_window": 5} if not wide and random.random() < 0.2 else {}
+    return {"window": window} | rare | sometimes(random, 0.5, rules=[some_of(random, rules, 2)])
 
 
 def random_guards(random):

@@ -29,7 +29,8 @@ def init(
         typer.Option("--type", metavar="COLUMN=TYPE", help="A column's field type, or category."),
     ] = None,
     entity: Annotated[
-        str | None, typer.Option(help="What to match: person, household or company.")
+        str | None,
+        typer.Option(help="What to match: person, household, company, product or other."),
     ] = None,
     truth: Annotated[
         str | None, typer.Option(help="The record_id and entity_id of some or all records.")

@@ -31,6 +31,27 @@ class SweepPoint:
     f1: float
 
 
+class Relinked:
+    """One rule's links down to a `lowest` threshold, to be clustered at any higher one."""
+
+    def __init__(self, matching: Matching, rule: Rule, prepared: pa.Table, lowest: float) -> None:
+        self._refinement, self._rule, self._prepared = matching.refinement, rule, prepared
+        profile = matching.refinement.profile
+        is_own = profile and profile.rule.name == rule.name
+        self._margin = profile.merge_at - profile.plausible_at if profile and is_own else 0
+        self._links = link_prepared(_lowered(matching, rule, lowest - self._margin), prepared)[0]
+
+    def pivots(self, at: float) -> pd.Series:
+        """Each record's pivot, by record key, if the rule merged from `at`."""
+        links = self._links
+        kept = links[(links["action"] != NOTIFY) | (links["score"] >= at - self._margin)]
+        reached = (kept["action"] == NOTIFY) & (kept["score"] >= at)
+        kept = kept.assign(action=kept["action"].mask(reached, MERGE))
+        table = pa.Table.from_pandas(kept, _LINKS, preserve_index=False)
+        members = refine(_moved(self._refinement, self._rule, at), self._prepared, table)[0]
+        return members.to_pandas().set_index("record")["pivot"]
+
+
 def sweep(matching: Matching, prepared: pa.Table, entities: np.ndarray) -> list[SweepPoint]:
     """`entities` has each record's, or None. Each rule that merges is swept in its turn."""
     known = pd.Series(entities, prepared[RECORD].to_pylist())
@@ -46,16 +67,10 @@ def _sweep_rule(
     if now is None:
         return []
     thresholds, points = _thresholds(rule, now), []
-    profile = matching.refinement.profile
-    margin = now - profile.plausible_at if profile and profile.rule.name == rule.name else 0
-    links, _ = link_prepared(_lowered(matching, rule, thresholds[0] - margin), prepared)
+    relinked = Relinked(matching, rule, prepared, thresholds[0])
     for at in thresholds:
-        kept = links[(links["action"] != NOTIFY) | (links["score"] >= at - margin)]
-        reached = (kept["action"] == NOTIFY) & (kept["score"] >= at)
-        kept = kept.assign(action=kept["action"].mask(reached, MERGE))
-        table = pa.Table.from_pandas(kept, _LINKS, preserve_index=False)
-        members = refine(_moved(matching.refinement, rule, at), prepared, table)[0].to_pandas()
-        found = pairwise_accuracy(members["pivot"].to_numpy(), known[members["record"]].to_numpy())
+        pivots = relinked.pivots(at)
+        found = pairwise_accuracy(pivots.to_numpy(), known[pivots.index].to_numpy())
         points.append(SweepPoint(rule.name, at, at == now, found.precision, found.recall, found.f1))
     return points
 

@@ -1,79 +1,109 @@
 """The few passes that hold nearly all the matches, within a budget of pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from matching.learning.comparing import Pairs
 from matching.learning.sample import Sample
-from matching.learning.windows import Part, Pass, pair_count
+from matching.learning.windows import Cut, Window, is_plain, pair_count
 
 MOST_PASSES = 12
+MOST_PARTS = 3
+# Enough to tell a pass that adds one match in some thousands.
 MATCHES_TO_COVER = 20_000
+# The cost of a pass is estimated from so many rows.
+ROWS_TO_COUNT = 15_000
+# The budget is so many pairs a record, but never under what takes a few seconds.
+PAIRS_A_RECORD, SMALL_JOB = 8, 1_500_000
 # Sending a record to its window costs about as much as scoring this many pairs.
 RECORD_COST = 2
 # What it is worth to hold a match twice: tomorrow's typing errors will fall elsewhere.
 SECOND_CHANCE = 1e-3
-SMALL_JOB = 1_500_000
+# A pass must add this share of the matches for each record of the table, within these bounds.
+SHARE_A_RECORD, LEAST_SHARE = 4e-9, (1e-4, 4e-3)
+# The limits tried for a pass on rare words or runs. A limit must exceed the size of a cluster.
+LIMITS = (10, 30, 100, 300, 1000)
 
 
 @dataclass(frozen=True)
 class ChosenPass:
-    parts: Pass
+    parts: Window
     pairs: float
-    share: float | None  # of the likely matches, alone
+    share: float  # of the likely matches, alone
 
 
 def choose_passes(
-    parts: list[list[Part]], sample: Sample, pairs: Pairs, mass: np.ndarray
+    cuts: Sequence[Cut],
+    sample: Sample,
+    left: np.ndarray,
+    right: np.ndarray,
+    mass: np.ndarray,
+    least_share: float = 0,
 ) -> list[ChosenPass]:
-    """Greedily, by new matches for the work. `mass` is how many matches each pair stands for."""
-    drawn = np.random.default_rng(0).choice(len(mass), MATCHES_TO_COVER, p=mass / mass.sum())
-    left, right = pairs.left[drawn], pairs.right[drawn]
-    flat = [part for field in parts for part in field]
-    shared = {part: part.shared(left, right, len(sample.table)) for part in flat}
-    budget: float = max(SMALL_JOB, 8 * sample.records)
-    costs = _affordable(flat, sample, budget / 2)
-    holds = {window: np.logical_and.reduce([shared[part] for part in window]) for window in costs}
-    overhead = max(RECORD_COST * sample.records, SMALL_JOB / 10)
-    # On a large table a pass must earn its shuffle.
-    worthwhile = MATCHES_TO_COVER * np.clip(sample.records * 2e-9, 1e-4, 2e-3)
-    wanted = np.ones(MATCHES_TO_COVER)
+    """Adds passes one at a time, each the one that finds the most new matches for its cost.
+
+    `mass` is how many matches each pair stands for.
+    """
+    budget: float = max(SMALL_JOB, PAIRS_A_RECORD * sample.records)
+    costs = _affordable(cuts, sample, budget / 2)
+    left, right, wanted = _to_cover(left, right, mass)
+    shared = {cut: cut.shared(left, right) for cut in cuts}
+    windows = list(costs)
+    holds = np.array([np.logical_and.reduce([shared[cut] for cut in one]) for one in windows])
+    pairs = np.array(list(costs.values()))
+    shipped = np.array([_keys_a_record(one) for one in windows]) * sample.records
+    work = pairs + np.maximum(RECORD_COST * shipped, SMALL_JOB / MOST_PASSES)
+    worthwhile = max(least_share, np.clip(sample.records * SHARE_A_RECORD, *LEAST_SHARE))
+    shares = holds @ wanted
     chosen: list[ChosenPass] = []
     while len(chosen) < MOST_PASSES:
-        gains = {w: wanted @ holds[w] for w in costs if costs[w] <= budget}
-        worth = {w: gain / (costs[w] + overhead) for w, gain in gains.items() if gain >= worthwhile}
-        if not worth:
+        gains = holds @ wanted * (pairs <= budget)
+        best = int(np.argmax(gains * (gains >= worthwhile) / work))
+        if chosen and gains[best] < worthwhile:
             break
-        best = max(worth, key=worth.__getitem__)
-        chosen.append(ChosenPass(best, costs[best], holds[best].mean()))
+        chosen.append(ChosenPass(windows[best], pairs[best], shares[best]))
         wanted[holds[best]] *= SECOND_CHANCE
-        budget -= costs.pop(best)
-    return chosen
+        budget -= pairs[best]
+        holds[best] = False
+    # A wider limit on the same keys makes the narrower one needless.
+    widest = {_shapes(one.parts): one for one in sorted(chosen, key=lambda one: one.pairs)}
+    return [one for one in chosen if widest[_shapes(one.parts)] is one]
 
 
-def cautious_passes(parts: list[list[Part]], sample: Sample) -> list[ChosenPass]:
-    """With no matches to go by: the simplest cheap passes that have no field in common."""
-    costs = _affordable([field[0] for field in parts], sample, max(SMALL_JOB / 10, sample.records))
-    chosen: list[ChosenPass] = []
-    for window in sorted(costs, key=lambda window: (len(window), costs[window])):
-        if not any(set(window) & set(other.parts) for other in chosen):
-            chosen.append(ChosenPass(window, costs[window], None))
-    strictest = tuple(field[0] for field in parts)
-    return chosen[: MOST_PASSES // 2] or [
-        ChosenPass(strictest, pair_count(strictest, sample), None)
-    ]
+def _shapes(window: Window) -> tuple:
+    return tuple(cut.shape for cut in window)
 
 
-def _affordable(parts: list[Part], sample: Sample, most: float) -> dict[Pass, float]:
-    """Passes of one to three parts. A part is added only to passes that are dear without it."""
-    costs: dict[Pass, float] = {}
-    for size in (1, 2, 3):
-        for window in combinations(parts, size):
-            if len({part.field for part in window}) < size or sum(p.several for p in window) > 1:
+def _to_cover(
+    left: np.ndarray, right: np.ndarray, mass: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs drawn by their mass, each with its share of the draws."""
+    if not mass.sum():
+        return left[:0], right[:0], np.zeros(0, np.float32)
+    draws = np.random.default_rng(0).choice(len(mass), MATCHES_TO_COVER, p=mass / mass.sum())
+    drawn, times = np.unique(draws, return_counts=True)
+    return left[drawn], right[drawn], (times / MATCHES_TO_COVER).astype(np.float32)
+
+
+def _keys_a_record(window: Window) -> float:
+    return max(1, *(len(cut.rows) / len(cut.aspect.codes) for cut in window))
+
+
+def _affordable(cuts: Sequence[Cut], sample: Sample, most: float) -> dict[Window, float]:
+    """Passes with their pairs in the whole table, or else the cheapest one.
+
+    A part is added only to passes that are dear without it.
+    """
+    rows = min(sample.uniform, ROWS_TO_COUNT)
+    costs: dict[Window, float] = {}
+    for size in range(1, MOST_PARTS + 1):
+        dear = sample.records if size < MOST_PARTS else most / 2
+        for window in combinations(cuts, size):
+            if len({cut.aspect for cut in window}) < size or not is_plain(window):
                 continue
-            dear = sample.records if size == 2 else most / 2
             if size == 1 or all(costs.get(w, 0) > dear for w in combinations(window, size - 1)):
-                costs[window] = pair_count(window, sample)
+                costs[window] = pair_count(window, rows) * (sample.records / rows) ** 2
+    most = max(most, min(costs.values()))
     return {window: cost for window, cost in costs.items() if cost <= most}

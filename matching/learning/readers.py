@@ -1,5 +1,6 @@
 """How each column is best read: its field type and that type's options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,63 +8,90 @@ import pandas as pd
 import phonenumbers
 import pyarrow as pa
 
-from matching.columns import state_column, value_column
+from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import Field, State, prepare_field
-from matching.learning.columns import ROWS_TO_JUDGE, Column
+from matching.learning.column_values import ROWS_TO_JUDGE
+from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
 
 _PARTS = {
-    "full_name": ("given", "middle", "family"),
+    "given_name": ("name", "generation"),
+    "surname": ("name", "generation"),
+    "full_name": ("given", "middle", "family", "generation"),
+    "name": ("given", "middle", "family", "generation"),
     "street": ("number", "name", "unit"),
-    "company": ("name",),
+    "address": ("number", "street", "unit", "postal_code", "city"),
+    "company": ("name", "numbers"),
 }
+# Dates are compared by their digits if so many fail to parse, though nearly all have one shape.
+_MISTYPED_DATES, _ONE_SHAPE = 0.005, 0.9
+# A country is assumed if at least this share of the numbers lack a code and as many have one,
+# and if that many of the codes are its own.
+_MIXED_PHONES, _ONE_COUNTRY = 0.02, 0.8
+# A placeholder is so many times as common as the value of this rank, which is taken to be real.
+_PLACEHOLDER_FACTOR, _REAL_RANK = 8, 10
+# Only long values that are mostly rare can be judged so.
+_SHORTEST_RARE, _COMMONEST_RARE = 6, 0.002
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     """A column as a field of the policy, with its standard values and their parts."""
 
     column: Column
     spec: Field
     values: dict[str, pa.Array]
+    is_list: bool
+    country: "Reading | None" = None  # whose values say where a phone number is
 
     def filled(self, part: str | None = None) -> int:
         values = self.values[value_column(self.spec.name, part)]
         return len(values) - values.null_count
 
 
-def read_column(column: Column, name: str, sample: Sample) -> Reading:
-    raw = sample.table[column.name]
-    texts = pa.array(raw, pa.string(), from_pandas=True)
+def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
+    names = field_names([column.name for column in columns])
+    countries = {
+        one: _read(one, names[one.name], sample) for one in columns if one.kind == "country"
+    }
+    country = next((one for one in countries.values() if not one.is_list), None)
+    return [countries.get(one) or _read(one, names[one.name], sample, country) for one in columns]
+
+
+def _read(column: Column, name: str, sample: Sample, country: Reading | None = None) -> Reading:
+    raw, texts = sample.table[column.name], sample.array(column.name)
     kind = column.kind if column.kind in FIELD_TYPES else "text"
-    spec, day_first = Field(name, kind, _PARTS.get(kind, ())), None
-    if kind == "date":
-        spec, day_first = _date(spec, column, texts, sample)
-    if kind == "phone":
+    spec, by_row, regions = Field(name, kind, _PARTS.get(kind, ())), None, None
+    country = country if kind == "phone" else None
+    if spec.kind.read:
+        spec, by_row = _with_convention(spec, column, texts, sample)
+    if country:
+        spec = replace(spec, region_from=country.spec.name)
+        regions = country.values[value_column(country.spec.name)]
+    elif kind == "phone":
         spec = replace(spec, region=_region(raw.dropna().head(ROWS_TO_JUDGE)))
-    values = prepare_field(spec, texts, day_first)
+    values = prepare_field(spec, texts, by_row, regions)
     if ignore := _placeholders(column, raw, values[value_column(name)], sample.uniform):
         spec = replace(spec, ignore=ignore)
-        values = prepare_field(spec, texts, day_first)
-    return Reading(column, spec, values)
+        values = prepare_field(spec, texts, by_row, regions)
+    return Reading(column, spec, values, pa.types.is_list(texts.type), country)
 
 
-def _date(
+def _with_convention(
     spec: Field, column: Column, texts: pa.Array, sample: Sample
 ) -> tuple[Field, np.ndarray | None]:
-    """The field, and the rows that put the day first if the sources differ in that."""
+    """Settles day first, or the decimal comma. Where sources differ, gives the rows that use it."""
     states = prepare_field(spec, texts)[state_column(spec.name)].to_numpy()
     votes = (states == State.SECOND_ONLY) * 1 - (states == State.FIRST_ONLY)
     by_source = pd.Series(votes).groupby(sample.sources).transform("sum").to_numpy()
     if by_source.min() < 0 < by_source.max():
         return spec, by_source > 0
-    filled = sample.table[column.name][states != State.BLANK].head(ROWS_TO_JUDGE)
-    shapes = filled.str.replace(r"\d", "9", regex=True).value_counts(normalize=True)
-    mistyped = np.count_nonzero(states & State.INVALID) > 0.005 * len(states)
-    if mistyped and shapes.iloc[0] > 0.9 and not column.declared:
-        # A mistyped date does not parse, but its digits are still evidence.
-        return replace(spec, type="identifier"), None
+    if spec.type == "date" and not column.declared:
+        filled = sample.table[column.name][states != State.BLANK].head(ROWS_TO_JUDGE)
+        shapes = filled.str.replace(r"\d", "9", regex=True).value_counts(normalize=True)
+        if np.mean(states & State.INVALID > 0) > _MISTYPED_DATES and shapes.iloc[0] > _ONE_SHAPE:
+            return replace(spec, type="identifier"), None
     if votes.any() or (states == State.AMBIGUOUS).any():
         return replace(spec, second_convention=bool(votes.sum() > 0)), None
     return spec, None
@@ -72,7 +100,7 @@ def _date(
 def _region(numbers: pd.Series) -> str | None:
     """The country, where some numbers carry its code and others do not."""
     digits = numbers.str.replace(r"[^\d+]", "", regex=True).str.extract(r"^(?:\+|00)(\d{3})")[0]
-    if not 0.02 < digits.notna().mean() < 0.98:
+    if not _MIXED_PHONES < digits.notna().mean() < 1 - _MIXED_PHONES:
         return None
     regions = phonenumbers.COUNTRY_CODE_TO_REGION_CODE
     codes = pd.Series(
@@ -81,7 +109,7 @@ def _region(numbers: pd.Series) -> str | None:
     )
     code = codes.mode()[0]
     # The standardizer knows North America's code without being told.
-    if code <= 1 or (codes == code).mean() < 0.8:
+    if code <= 1 or (codes == code).mean() < _ONE_COUNTRY:
         return None
     return regions[code][0] if regions[code][0] in phonenumbers.SUPPORTED_REGIONS else None
 
@@ -92,7 +120,19 @@ def _placeholders(column: Column, raw: pd.Series, values: pa.Array, rows: int) -
         return ()
     standard = values[:rows].to_pandas()
     counts = standard.value_counts()
-    if len(counts) < 50 or counts.iloc[10] > 0.002 * rows + 3 or standard.str.len().mean() < 6:
+    if len(counts) <= _REAL_RANK or standard.str.len().mean() < _SHORTEST_RARE:
         return ()
-    common = counts.index[counts >= max(10, 8 * counts.iloc[10])]
-    return tuple(sorted(raw.head(rows)[(standard == value).to_numpy()].min() for value in common))
+    real = counts.iloc[_REAL_RANK]
+    if real > _COMMONEST_RARE * rows + _PLACEHOLDER_FACTOR:
+        return ()
+    common = [
+        one
+        for one in counts.index[counts > _PLACEHOLDER_FACTOR * real]
+        if VALUE_SEPARATOR not in one
+    ]
+    return tuple(
+        sorted(
+            raw.head(rows)[(standard == value).to_numpy()].min().partition(VALUE_SEPARATOR)[0]
+            for value in common
+        )
+    )

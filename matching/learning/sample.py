@@ -4,9 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from matching.columns import split_record_key
+from matching.columns import VALUE_SEPARATOR, split_record_key
 
+# So many identical records stand for all their copies.
 MOST_COPIES = 8
 
 
@@ -29,7 +32,9 @@ class Sample:
     drawn: np.ndarray | None = None
     # For each row, a number for its known entity, or -1.
     entities: np.ndarray | None = None
-    # Pairs of rows that a steward has judged: left, right, and 1 for a match or -1 for none.
+    # The columns of lists, whose values are joined by VALUE_SEPARATOR.
+    lists: frozenset[str] = frozenset()
+    # Pairs of rows that a person has judged: left, right, and 1 for a match or -1 for none.
     decided: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.int64))
 
     @classmethod
@@ -45,6 +50,32 @@ class Sample:
     @property
     def pairs(self) -> float:
         return self.records * (self.records - 1) / 2
+
+    @property
+    def is_whole(self) -> bool:
+        return self.hashes is None and self.uniform == self.records
+
+    @property
+    def has_labels(self) -> bool:
+        return self.entities is not None or len(self.decided) > 0
+
+    def without_labels(self) -> "Sample":
+        return replace(self, entities=None, decided=self.decided[:0])
+
+    def array(self, name: str) -> pa.Array:
+        """A column as a run reads it: text, or lists of text."""
+        texts = pa.array(self.table[name], pa.string(), from_pandas=True)
+        return pc.split_pattern(texts, VALUE_SEPARATOR) if name in self.lists else texts
+
+    def labelled_pairs(self) -> np.ndarray:
+        """The decided ones, then a chain through each entity; as lower row * rows + higher row."""
+        pairs = [self.decided[:, :2]]
+        if self.entities is not None:
+            order = np.argsort(self.entities, kind="stable")
+            chain = np.column_stack([order[:-1], order[1:]])
+            one, other = self.entities[chain].T
+            pairs.append(chain[(one == other) & (one >= 0)])
+        return np.sort(np.concatenate(pairs), axis=1) @ [len(self.table), 1]
 
     def without_crowds(self) -> "Sample":
         """Very many copies of one record would pass for strangers who agree in everything."""
@@ -78,12 +109,15 @@ class Sample:
         return np.where(chances > 0, by_value, (right < self.uniform) * self.scale**2)
 
     def labels(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """1 for a known match, -1 for a known mismatch, else 0. `left` is the lower row."""
+        """1 for a known match, -1 for a known mismatch, else 0."""
         labels = np.zeros(len(left), np.int8)
         if self.entities is not None:
             one, other = self.entities[left], self.entities[right]
             labels[:] = ((one >= 0) & (other >= 0)) * np.where(one == other, 1, -1)
-        pairs, by_row = left * len(self.table) + right, [len(self.table), 1]
+        if not len(self.decided):
+            return labels
+        rows = len(self.table)
+        pairs, by_row = np.minimum(left, right) * rows + np.maximum(left, right), [rows, 1]
         for verdict in (1, -1):
             judged = np.sort(self.decided[self.decided[:, 2] == verdict, :2], axis=1)
             labels[np.isin(pairs, judged @ by_row)] = verdict

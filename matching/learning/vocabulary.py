@@ -10,6 +10,8 @@ from nicknames import NickNamer
 _HEADERS = {
     "updated_at": "updat|modif|changed|geandert|actualiz|gewijzigd",
     "birth": "birth|^dob$|born|gebur|geboort|naissance|nacimiento|nascita|nascimento|urodz|рожд",
+    "personal_id": "^ssn|socialsec|socsec|passport|nationalid|nationalins|^nino$|^dni$"
+    "|^pesel$|^bsn$",
     "email": "e?mail(?!ing)|correo|courriel",
     "phone": "phone|^tel|mobil|handy|^fax|movil|celular",
     "postal_code": "zip|postal|postcode|postleit|^plz|^c[ae]?p$|postnu?m?m?e?r|pincode",
@@ -41,10 +43,6 @@ LEGAL_FORM = re.compile(
     r"\b(?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|llp|plc|pty|gmbh|ag|kg|ug"
     r"|sa|sas|sarl|srl|spa|sl|ltda|lda|bv|nv|ab|oy|oyj|aps|kk|ооо|оао|зао)\b|公司|会社"
 )
-INSTITUTION = re.compile(
-    r"\b(?:academ|associa|asocia|cafe|cent(?:er|re|ro)\b|church|clini[cq]|college|ecole|escuela"
-    r"|found?ation|group|hospital|hotel|institut|restaurant|school|schule|scuola|service|universi)"
-)
 STREET_WORD = re.compile(
     r"\b(?:st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|way|ct|court|pl|place"
     r"|crescent|rue|chemin|calle|avenida|via|viale|rua|ul|ulica|ул|улица)\b"
@@ -54,12 +52,14 @@ STREET_WORD = re.compile(
 
 def folded(text: str) -> str:
     """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def header_hint(header: str) -> str | None:
-    """The field type that a column's name suggests, or `updated_at` or `birth`."""
+    """The field type that a column's name suggests, or `updated_at`, `birth` or `personal_id`."""
     squeezed = re.sub(r"[\W_]", "", folded(header))
     return next((hint for hint, words in _HEADERS.items() if re.search(words, squeezed)), None)
 

@@ -1,146 +1,120 @@
 """Candidate passes: what they cost, and the pairs that they hold."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, product
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from matching.learning.evidence import Evidence
-from matching.learning.sample import Sample
+from matching.learning.aspects import Aspect
+from matching.scoring.overlaps import expand_ranges, overlap
 from matching.windows.keys import KeyPart, window_keys
 
-RANDOM_PAIRS = 300_000
-# A word shared by more records than this is no reason to look at a pair.
-COMMON_WORD = 100
+# Runs of characters that are about as rare as a word: in an alphabet, and in Chinese or Japanese.
+RUN, UNSPACED_RUN = 5, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """A part of a window key, with each of its (row, key) entries; keys count from 0."""
+class Cut:
+    """A way to make window keys of an aspect, with each (row, key) that it gives, by row.
 
-    field: int
+    With a `limit`, the keys that more records hold are left out.
+    """
+
+    aspect: Aspect
     shape: KeyPart
     rows: np.ndarray
     keys: np.ndarray
+    limit: int | None = None
+
+    @classmethod
+    def of(
+        cls, aspect: Aspect, take: int | None = None, words: bool = False, runs: bool = False
+    ) -> "Cut":
+        grams = (UNSPACED_RUN if aspect.is_unspaced else RUN) if runs else None
+        is_list = aspect.reading.is_list
+        shape = KeyPart(aspect.column, take, each_token=words, each_value=is_list, grams=grams)
+        keys = window_keys([shape], {aspect.column: aspect.values})
+        if shape.several:
+            rows, keys = pc.list_parent_indices(keys).to_numpy(), keys.flatten()
+        else:
+            rows, keys = pc.indices_nonzero(keys.is_valid()).to_numpy(), keys.drop_null()
+        codes = keys.dictionary_encode().indices.to_numpy()
+        return cls(aspect, shape, rows.astype(np.int64), codes.astype(np.int64))
+
+    def rare(self, limit: int) -> "Cut":
+        sample = self.aspect.sample
+        seen = np.bincount(self.keys[self.rows < sample.uniform], None, self.width)
+        holders = np.maximum(np.bincount(self.keys), (seen - 1) * sample.scale)
+        kept = holders[self.keys] <= limit
+        return replace(self, rows=self.rows[kept], keys=self.keys[kept], limit=limit)
 
     @property
     def several(self) -> bool:
         return self.shape.several
 
-    def by_row(self, rows: int) -> np.ndarray:
-        keys = np.full(rows, -1, np.int64)
+    @cached_property
+    def width(self) -> int:
+        return int(self.keys.max(initial=0)) + 1
+
+    @cached_property
+    def by_row(self) -> np.ndarray:
+        """A key of each row, or -1."""
+        keys = np.full(len(self.aspect.codes), -1, np.int32)
         keys[self.rows] = self.keys
         return keys
 
-    def shared(self, left: np.ndarray, right: np.ndarray, rows: int) -> np.ndarray:
-        shape = (rows, self.keys.max(initial=0) + 1)
-        held = csr_matrix((np.ones(len(self.rows), bool), (self.rows, self.keys)), shape)
-        return held[left].multiply(held[right]).getnnz(axis=1) > 0
+    @cached_property
+    def matrix(self) -> csr_matrix:
+        shape = (len(self.aspect.codes), self.width)
+        return csr_matrix((np.ones(len(self.rows), np.int32), (self.rows, self.keys)), shape)
+
+    def shared(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        if self.several:
+            return overlap(self.matrix, self.matrix, left, right) > 0
+        own = self.by_row[left]
+        return (own == self.by_row[right]) & (own >= 0)
 
 
-Pass = tuple[Part, ...]
+Window = tuple[Cut, ...]
 
 
-def key_parts(evidence: Sequence[Evidence]) -> list[list[Part]]:
-    """For each field, the ways to cut it into keys; the whole value comes first."""
-    return [
-        [_part(index, field, shape) for shape in field.key_parts()]
-        for index, field in enumerate(evidence)
-    ]
+def is_plain(window: Window) -> bool:
+    """Keys multiply, so one part at most may give several; and a limit holds for a key alone."""
+    return len(window) == 1 or (
+        sum(cut.several for cut in window) <= 1 and not any(cut.limit for cut in window)
+    )
 
 
-def _part(index: int, field: Evidence, shape: KeyPart) -> Part:
-    keys = window_keys([shape], {field.column: field.values})
-    if shape.several:
-        rows, keys = pc.list_parent_indices(keys).to_numpy(), keys.flatten()
-    else:
-        rows, keys = pc.indices_nonzero(keys.is_valid()).to_numpy(), keys.drop_null()
-    codes = keys.dictionary_encode().indices.to_numpy()
-    return Part(index, shape, rows.astype(np.int64), codes.astype(np.int64))
+def entries(window: Window, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each (row, window) of a pass, among the first so many rows."""
+    first, *rest = sorted(window, key=lambda cut: not cut.several)
+    end = np.searchsorted(first.rows, rows)
+    members, keys = first.rows[:end], first.keys[:end]
+    for cut in rest:
+        more = cut.by_row[members]
+        members, keys = members[more >= 0], (keys * cut.width + more)[more >= 0]
+    return members, pd.factorize(keys)[0] if rest else keys
 
 
-def entries(parts: Pass, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each (row, window) of a pass. At most one part yields several keys."""
-    first, *rest = sorted(parts, key=lambda part: not part.several)
-    members, keys = first.rows, first.keys
-    for part in rest:
-        more = part.by_row(rows)[members]
-        members, keys = members[more >= 0], (keys * (more.max(initial=0) + 1) + more)[more >= 0]
-        keys = pd.factorize(keys)[0]
-    return members, keys
+def pair_count(window: Window, rows: int) -> float:
+    """The pairs that a pass makes of the first so many rows."""
+    sizes = np.bincount(entries(window, rows)[1]).astype(float)
+    return sizes @ (sizes - 1) / 2
 
 
-def pair_count(parts: Pass, sample: Sample) -> float:
-    """The pairs that a pass makes of the whole table, estimated from the uniform rows."""
-    members, keys = entries(parts, len(sample.table))
-    sizes = np.bincount(keys[members < sample.uniform]).astype(float)
-    return (sizes @ (sizes - 1)) / 2 * sample.scale**2
-
-
-def pairs_of(parts: Pass, rows: int) -> np.ndarray:
+def pairs_of(window: Window, rows: int) -> np.ndarray:
     """The pairs of a pass, each as lower row * rows + higher row."""
-    members, keys = entries(parts, rows)
-    if any(part.several for part in parts):
-        rare = np.bincount(keys)[keys] <= COMMON_WORD
-        members, keys = members[rare], keys[rare]
-    order = np.lexsort((members, keys))
-    members, keys = members[order].astype(np.int64), keys[order]
-    later = np.searchsorted(keys, keys, side="right") - np.arange(len(keys)) - 1
-    left = np.repeat(np.arange(len(keys)), later)
-    right = left + 1 + np.arange(len(left)) - np.repeat(np.cumsum(later) - later, later)
+    members, keys = entries(window, rows)
+    keys, members = np.divmod(np.sort(keys * rows + members), rows)
+    after = np.arange(len(keys)) + 1
+    left, right = expand_ranges(after, np.cumsum(np.bincount(keys))[keys] - after)
     return members[left] * rows + members[right]
 
 
-def candidate_pairs(parts: list[list[Part]], sample: Sample) -> np.ndarray:
-    """Pairs that agree in any way that is rare, from the rarest up to a budget."""
-    rows = len(sample.table)
-    budget = np.clip(50 * rows, 300_000, 2_500_000)
-    found = np.zeros(0, np.int64)
-    for window in _wide_passes(parts, rows, budget / 2):
-        found = pd.unique(np.concatenate([found, pairs_of(window, rows)]))
-        if len(found) > budget:
-            break
-    return np.sort(found)
-
-
-def random_pairs(sample: Sample, candidates: np.ndarray) -> tuple[np.ndarray, float]:
-    """Pairs outside the candidates, and the number of the table's pairs that each stands for."""
-    one, other = np.random.default_rng(0).integers(0, sample.uniform, (2, RANDOM_PAIRS))
-    drawn = (np.minimum(one, other) * len(sample.table) + np.maximum(one, other))[one != other]
-    drawn = np.unique(drawn)
-    return drawn[~np.isin(drawn, candidates)], sample.pairs / len(drawn)
-
-
-def _wide_passes(parts: list[list[Part]], rows: int, most: float) -> list[Pass]:
-    """For each few fields, their affordable passes; no set of fields extends an affordable one."""
-    costs: dict[Pass, float] = {}
-    covered: list[set[int]] = []
-    for size in (1, 2, 3):
-        for fields in combinations(range(len(parts)), size):
-            if any(smaller <= set(fields) for smaller in covered):
-                continue
-            variants = {w: _sample_cost(w, rows) for w in _variants(parts, fields)}
-            costs |= {window: cost for window, cost in variants.items() if cost <= most}
-            whole = tuple(parts[field][0] for field in fields)
-            if variants[whole] <= (most if size > 1 else most / 10):
-                covered.append(set(fields))
-    return sorted(costs, key=costs.__getitem__)
-
-
-def _variants(parts: list[list[Part]], fields: tuple[int, ...]) -> Iterator[Pass]:
-    """Whole values; one field alone is also cut in every way, and two by their first cut."""
-    choices = [parts[field][: {1: None, 2: 2, 3: 1}[len(fields)]] for field in fields]
-    for window in product(*choices):
-        if sum(part.several for part in window) <= 1:
-            yield window
-
-
-def _sample_cost(parts: Pass, rows: int) -> float:
-    sizes = np.bincount(entries(parts, rows)[1]).astype(float)
-    if any(part.several for part in parts):
-        sizes = sizes[sizes <= COMMON_WORD]
-    return sizes @ (sizes - 1) / 2
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which takes many times as long on millions of numbers."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) > 0]

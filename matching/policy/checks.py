@@ -176,14 +176,20 @@ def _check_rule_names(settings: Settings, path: Path, names: tuple[str, ...]) ->
 
 def _check_clustering(settings: Settings) -> Problems:
     clustering, path = settings.clustering, ("clustering", "rule")
-    if clustering.method != "profile":
+    if clustering.method == "components":
         return
     name = clustering.rule or next(iter(settings.rules))
     if clustering.rule is None and len(settings.rules) > 1:
-        yield Problem(path, "profile clustering needs `rule`, as the policy has several.")
+        yield Problem(
+            path, f"{clustering.method} clustering needs `rule`, as the policy has several."
+        )
     elif name not in settings.rules:
         yield from check_choice(path, "rule", name, settings.rules)
     elif all(threshold.action != "merge" for threshold in settings.rules[name].thresholds):
-        yield Problem(path, f'profile clustering needs a `merge` threshold in rule "{name}".')
+        yield Problem(
+            path, f'{clustering.method} clustering needs a `merge` threshold in rule "{name}".'
+        )
     elif any(compare.required for compare in settings.rules[name].compare):
-        yield Problem(path, f'profile clustering cannot honour `required` in rule "{name}".')
+        yield Problem(
+            path, f'{clustering.method} clustering cannot honour `required` in rule "{name}".'
+        )

@@ -74,7 +74,7 @@ def test_other_subjects_in_other_languages(make):
 def test_a_table_without_duplicates_gets_a_policy_that_cannot_merge(make):
     cautious = make().without_duplicates().learn()
     assert actions(cautious) == ["notify"]
-    assert "no sign of duplicates" in cautious.text
+    assert "merges nothing" in cautious.text.replace("\n# ", " ")
 
 
 def test_company_names_alone_merge_only_where_names_recur():
@@ -99,7 +99,7 @@ def test_small_public_sets_reach_their_targets(shared, name):
 def test_a_column_made_of_others_is_not_counted_twice(customers):
     table = customers.sample().table
     both = table.assign(label=table["first_name"] + " " + table["last_name"])
-    assert survey_columns(both, {}).left_out["label"] == "repeats first_name, last_name"
+    assert survey_columns(both, {}).repeats["label"] == "repeats first_name, last_name"
 
 
 def test_a_placeholder_is_ignored(customers):

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
-from matching.columns import RECORD
+from matching.columns import RECORD, VALUE_SEPARATOR
 from matching.engines.frames import Hold
 from matching.engines.sql import as_text, column, find_column, user_columns
 from matching.errors import MatchlakeError, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
-from matching.fields.values import LONGEST_VALUE
+from matching.fields.values import LONGEST_VALUE, MOST_VALUES
 from matching.learning.columns import KINDS
 from matching.learning.mapping.proposal import ProposedSources
 from matching.learning.model import ENTITIES, Hints, learn
@@ -55,9 +56,8 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     hints = _hints(records, lesson, proposal)
     naming = {find_column(records, id_column), find_column(records, lesson.source)}
     names = [name for name in user_columns(records) if name not in {*naming, *hints.left_out}]
-    texts = {name: as_text(column(name), records.schema[name].dataType) for name in names}
-    cut = [text.substr(1, LONGEST_VALUE).alias(name) for name, text in texts.items()]
-    records = records.select(RECORD, *cut)
+    lists = frozenset(name for name in names if _is_text_list(records.schema[name].dataType))
+    records = records.select(RECORD, *(_as_one_text(records, name) for name in names))
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
     if lesson.truth:
@@ -66,7 +66,7 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
         records = records.join(label_records(records, truth, hold), RECORD, "left")
     judged = [record for *pair, _ in lesson.decided for record in pair]
     sample = _sample(draw_sample(records, count, names, judged), names, lesson.decided)
-    survey, learned = learn(sample, hints)
+    survey, learned = learn(replace(sample, lists=lists), hints)
     survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
     text = write_policy(survey, learned, id_column, lesson.source)
     return parse_policy(proposal.written_into(text))
@@ -78,6 +78,19 @@ def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
     raise MatchlakeError("That store holds no stewards' decisions to learn from.")
 
 
+def _is_text_list(kind: T.DataType) -> bool:
+    return isinstance(kind, T.ArrayType) and isinstance(kind.elementType, T.StringType)
+
+
+def _as_one_text(records: DataFrame, name: str) -> Column:
+    kind = records.schema[name].dataType
+    if _is_text_list(kind):
+        text = F.array_join(F.slice(column(name), 1, MOST_VALUES), VALUE_SEPARATOR)
+    else:
+        text = as_text(column(name), kind)
+    return text.substr(1, LONGEST_VALUE).alias(name)
+
+
 def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hints:
     def own(name: str) -> str:
         if found := find_column(records, proposal.common_name(name)):
@@ -86,9 +99,9 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hin
         raise MatchlakeError(f'The input has no column "{name}". {hint}')
 
     left_out = {
-        one.name: "lists, structures or bytes"
+        one.name: "structures, bytes, or lists of other things than text"
         for one in records.schema
-        if isinstance(one.dataType, _NESTED)
+        if isinstance(one.dataType, _NESTED) and not _is_text_list(one.dataType)
     }
     left_out |= {own(name): "as asked" for name in lesson.exclude}
     types = {own(name): kind for name, kind in lesson.types.items()}

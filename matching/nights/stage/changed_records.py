@@ -102,7 +102,7 @@ def _in_irregular_windows(
 ) -> Selection:
     if window_counts.is_regular:
         return NOTHING
-    members = Selection.of(window_counts.irregular, hold).keep(
+    members = Selection.of(window_counts.unsettled, hold).keep(
         memberships(records, matching, RECORD), "window"
     )
     return Selection.of(members.select(RECORD).distinct(), hold)

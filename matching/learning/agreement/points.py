@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import lsq_linear
-from scipy.special import expit
 
-from matching.learning.patterns import BLANK, Patterns
+from matching.learning.agreement.mixture import Mixture
+from matching.learning.agreement.patterns import BLANK, Patterns
+from matching.learning.regression import Regression, chance_of
 
 MOST_REDUCTIONS = 6
+# A reduction must lower the loss by this much, and by this share of the pairs' uncertainty.
+LEAST_GAIN, LEAST_SHARE = 5.0, 0.02
 # Where the pairs say nothing, as when matches and strangers lie far apart, points keep their prior.
 PRIOR_STRENGTH = 1.0
+# Labels may move a level by about a point, and all scores together by about three, for little.
+LEVEL_STRENGTH, SHIFT_STRENGTH = 1.0, 0.1
 # Pairs with odds beyond this many bits have no say in where the line falls.
-SETTLED_BITS = 25
-NEWTON_STEPS = 12
-LN2 = np.log(2)
+SETTLED_BITS = 20
 
 
 @dataclass(frozen=True)
@@ -41,83 +43,38 @@ class Points:
         return scores
 
 
-def fit_points(
-    patterns: Patterns,
-    log_odds: np.ndarray,
-    prior: list[np.ndarray],
-    prior_odds: float,
-    graded: list[int],
-) -> Points:
-    """Logistic regression to the mixture's verdicts, starting from each level's `prior` bits.
+def fit_points(patterns: Patterns, mixture: Mixture, graded: list[int]) -> Points:
+    """Logistic regression to the mixture's verdicts, and from there to the labels alone.
 
     In a `graded` field a closer level always earns more, so that the closest of rivals wins.
     """
-    naive = patterns.total(prior) + patterns.rarity.sum(axis=1) + prior_odds
-    settled = (np.minimum(naive, log_odds) > SETTLED_BITS) | (
-        np.maximum(naive, log_odds) < -SETTLED_BITS
-    )
-    patterns, target = patterns[~settled], expit(LN2 * log_odds[~settled])
-    fit = _Regression(
-        _features(patterns), target, patterns.weight, *_start(prior, prior_odds, graded)
-    )
-    fit.solve()
+    prior = [mixture.bits(field) for field in range(len(patterns.level_counts))]
+    naive = patterns.total(prior) + patterns.rarity.sum(axis=1) + mixture.prior_odds
+    odds = mixture.log_odds
+    unsettled = (np.minimum(naive, odds) < SETTLED_BITS) & (np.maximum(naive, odds) > -SETTLED_BITS)
+    rows = unsettled & ~patterns.background
+    shown, (start, bounds) = patterns[rows], _start(prior, mixture.prior_odds, graded)
+    target = chance_of(odds[rows])
+    fit = Regression(_features(shown), target, shown.weight, start, bounds, PRIOR_STRENGTH)
     groups: list[tuple[int, ...]] = []
-    while len(groups) < MOST_REDUCTIONS and (group := _best_reduction(patterns, fit, groups)):
+    while len(groups) < MOST_REDUCTIONS and (group := _best_reduction(shown, fit, groups)):
         groups.append(group)
-        fit.add(np.where(patterns.equal[:, group].all(axis=1), -1.0, 0.0))
+        fit.add(_reduced(shown, group))
+    if patterns.label.any():
+        fit = _to_labels(patterns[patterns.label != 0], fit, groups)
     return _rounded(patterns, fit, groups)
 
 
-class _Regression:
-    """Bounded coefficients, in bits, pulled gently towards where they start."""
+def _to_labels(labelled: Patterns, fit: Regression, groups: list[tuple[int, ...]]) -> Regression:
+    """Asks only how likely a label is given its pair, so the pairs may be chosen in any way."""
+    features = np.column_stack([_features(labelled), *(_reduced(labelled, g) for g in groups)])
+    strength = np.array([SHIFT_STRENGTH, *[LEVEL_STRENGTH] * (features.shape[1] - 1)])
+    target = labelled.label > 0
+    return Regression(features, target, labelled.weight, fit.coefficients, fit.bounds, strength)
 
-    def __init__(
-        self,
-        features: np.ndarray,
-        target: np.ndarray,
-        weight: np.ndarray,
-        start: np.ndarray,
-        bounds: np.ndarray,
-    ) -> None:
-        self.features, self.target, self.weight = features, target, weight
-        self.start, self.bounds = start, bounds
-        self.coefficients = np.clip(start, *bounds.T)
 
-    def add(self, feature: np.ndarray) -> None:
-        self.features = np.column_stack([self.features, feature])
-        self.start, self.coefficients = np.append(self.start, 0), np.append(self.coefficients, 0)
-        self.bounds = np.vstack([self.bounds, [0, np.inf]])
-        self.solve()
-
-    def slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The loss's first and second derivative by each row's score."""
-        fitted = expit(LN2 * self.features @ self.coefficients)
-        return (
-            LN2 * self.weight * (fitted - self.target),
-            LN2**2 * self.weight * fitted * (1 - fitted),
-        )
-
-    def curvature(self, second: np.ndarray) -> np.ndarray:
-        return (self.features.T * second) @ self.features + PRIOR_STRENGTH * np.eye(len(self.start))
-
-    def loss(self, coefficients: np.ndarray) -> float:
-        logit = LN2 * self.features @ coefficients
-        misfit = self.weight @ (np.logaddexp(0, logit) - self.target * logit)
-        return misfit + PRIOR_STRENGTH / 2 * np.sum((coefficients - self.start) ** 2)
-
-    def solve(self) -> None:
-        for _ in range(NEWTON_STEPS):
-            first, second = self.slopes()
-            gradient = self.features.T @ first + PRIOR_STRENGTH * (self.coefficients - self.start)
-            root = np.linalg.cholesky(self.curvature(second))
-            room = tuple((self.bounds - self.coefficients[:, None]).T)
-            step = lsq_linear(root.T, -np.linalg.solve(root, gradient), room, method="bvls").x
-            before = self.loss(self.coefficients)
-            while np.abs(step).max() > 0.02 and self.loss(self.coefficients + step) > before:
-                step /= 2
-            self.coefficients = self.coefficients + step
-            if np.abs(step).max() <= 0.02:
-                return
+def _reduced(patterns: Patterns, group: tuple[int, ...]) -> np.ndarray:
+    return -1.0 * patterns.equal[:, group].all(axis=1)
 
 
 def _features(patterns: Patterns) -> np.ndarray:
@@ -140,12 +97,12 @@ def _start(
 
 
 def _best_reduction(
-    patterns: Patterns, fit: _Regression, taken: list[tuple[int, ...]]
+    patterns: Patterns, fit: Regression, taken: list[tuple[int, ...]]
 ) -> tuple[int, ...] | None:
     """The fields whose joint agreement is most overrated, if that misjudges enough pairs."""
     first, second = fit.slopes()
     inverse = np.linalg.inv(fit.curvature(second))
-    best, best_gain = None, max(5.0, 0.02 * second.sum())
+    best, best_gain = None, max(LEAST_GAIN, LEAST_SHARE * second.sum())
     fields = range(len(patterns.level_counts))
     for group in (*combinations(fields, 2), *combinations(fields, 3)):
         rows = np.flatnonzero(patterns.equal[:, group].all(axis=1))
@@ -159,7 +116,7 @@ def _best_reduction(
     return best
 
 
-def _rounded(patterns: Patterns, fit: _Regression, groups: list[tuple[int, ...]]) -> Points:
+def _rounded(patterns: Patterns, fit: Regression, groups: list[tuple[int, ...]]) -> Points:
     fields = len(patterns.level_counts)
     edges = np.cumsum([1, fields, *patterns.level_counts])
     constant, rarity, *steps, reductions = np.split(fit.coefficients, edges)

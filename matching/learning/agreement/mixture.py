@@ -3,22 +3,37 @@
 With two classes alone the match class swallows whatever agrees together: a household, or a city
 and its postal code. So each such pattern gets a class of its own, in which some fields agree as
 they please and the rest only by chance.
+
+Left to itself in a table with no duplicates, the match class would still find something to hold,
+such as namesakes. So a fair share of its pairs must be borne out: nothing personal speaks against
+them, and more than a name speaks for them. The odds of the others are lowered until that is so.
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit, logsumexp
 
-from matching.learning.patterns import Patterns
+from matching.learning.agreement.patterns import Patterns
 
 STRANGERS, MATCH = 0, 1
-ROUNDS = 70
+ROUNDS = 50
 # Matches keep their starting rates this long, so that look-alikes settle in their own classes.
-SETTLING_ROUNDS = 15
+SETTLING_ROUNDS = 12
 # Rates are smoothed by this many imaginary pairs, so that no level is ever impossible.
 PRIOR_PAIRS = 2.0
+# At first, matches agree in a field this often beyond chance; and this share of those exactly.
+USUAL_AGREEMENT, EXACT_SHARE = 0.85, 0.8
+# Even in very dirty data, this share of the matches are borne out.
+BORNE_OUT = 0.2
+# A field tells if matches agree in it this much more often than strangers, and more than by luck.
+LEAST_LEAD = 0.05
+# Odds beyond so many bits are as good as certain.
+MOST_BITS = 200
 _RULED_OUT = -1e3
+_PENALTIES = np.geomspace(0.1, 100, 40)
 
 
 @dataclass(frozen=True)
@@ -54,17 +69,13 @@ class Mixture:
     chance_rates: list[np.ndarray]
 
     @property
-    def probability(self) -> np.ndarray:
-        return 1 / (1 + np.exp2(-self.log_odds))
-
-    @property
     def prior_odds(self) -> float:
         return np.log2(self.matches / self.pairs.sum())
 
     def tells(self, field: int) -> bool:
         """Whether matches agree in a field noticeably more than strangers do."""
         lead = np.cumsum(self.match_rates[field] - self.chance_rates[field]).max()
-        return lead > 0.05 + 1 / np.sqrt(self.matches + 1)
+        return lead > LEAST_LEAD + 1 / np.sqrt(self.matches + 1)
 
     def bits(self, field: int) -> np.ndarray:
         """What each level says for a match against strangers; pooled where a worse says more."""
@@ -78,7 +89,9 @@ class Mixture:
         return np.repeat(np.log2(match / chance), levels.astype(int))
 
 
-def fit_mixture(patterns: Patterns, classes: Sequence[PairClass], floor: np.ndarray) -> Mixture:
+def fit_mixture(
+    patterns: Patterns, classes: Sequence[PairClass], floor: np.ndarray, borne_out: np.ndarray
+) -> Mixture:
     """`classes` starts with the strangers and the matches.
 
     `floor` is the least chance granted to exact and to near agreement between strangers.
@@ -89,19 +102,23 @@ def fit_mixture(patterns: Patterns, classes: Sequence[PairClass], floor: np.ndar
     start = [_starting_rates(classes, f, patterns.chance(f))[owners[f]] for f in fields]
     fixed, indicators = _fixed_terms(patterns, owners, is_match), patterns.indicators()
     rates, pairs = start, np.array([kind.pairs for kind in classes])
+    unproven, by_level = ~borne_out & (patterns.label <= 0), indicators.T.tocsr()
     for number in range(ROUNDS):
-        logs = indicators @ np.log(np.hstack(rates)).T + fixed + np.log(pairs)
-        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-        shares *= (patterns.weight / shares.sum(axis=1))[:, None]
-        counts = np.split((indicators.T @ shares).T, np.cumsum(patterns.level_counts)[:-1], axis=1)
+        logs = indicators @ np.log(np.hstack(rates), dtype=np.float32).T + fixed
+        logs += np.log(pairs, dtype=np.float32)
+        shares = _shares(logs)
+        if penalty := _penalty(logs, shares @ is_match, is_match, unproven, patterns.weight):
+            logs[np.ix_(unproven, is_match)] -= penalty
+            shares = _shares(logs)
+        shares *= patterns.weight[:, None].astype(np.float32)
+        counts = np.split((by_level @ shares).T, np.cumsum(patterns.level_counts)[:-1], axis=1)
         rates = [_rates(counts[f], start[f], owners[f], floor) for f in fields]
         for f in fields if number < SETTLING_ROUNDS else ():
             rates[f][owners[f] == MATCH] = start[f][MATCH]
-        pairs = shares.sum(axis=0) + 1e-3
+        pairs = shares.sum(axis=0, dtype=float) + 1e-3
         _constrain(classes, rates, pairs)
-    for_match, against = (np.logaddexp.reduce(logs[:, s], axis=1) for s in (is_match, ~is_match))
     return Mixture(
-        log_odds=np.clip((for_match - against) / np.log(2), -200, 200),
+        log_odds=np.clip(_match_odds(logs, is_match) / np.log(2), -MOST_BITS, MOST_BITS),
         matches=pairs[is_match].sum(),
         pairs=pairs,
         match_rates=[np.average(r, 0, pairs * is_match) for r in rates],
@@ -109,10 +126,37 @@ def fit_mixture(patterns: Patterns, classes: Sequence[PairClass], floor: np.ndar
     )
 
 
+def _shares(logs: np.ndarray) -> np.ndarray:
+    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _match_odds(logs: np.ndarray, is_match: np.ndarray) -> np.ndarray:
+    for_match, against = (logsumexp(logs[:, side], axis=1) for side in (is_match, ~is_match))
+    return (for_match - against).astype(float)
+
+
+def _penalty(
+    logs: np.ndarray,
+    chances: np.ndarray,
+    is_match: np.ndarray,
+    unproven: np.ndarray,
+    weight: np.ndarray,
+) -> float:
+    """The least that must come off the log odds of the unproven pairs, to keep to their share."""
+    matches = weight * chances
+    allowed = (matches @ ~unproven + 1) * (1 - BORNE_OUT) / BORNE_OUT
+    if matches @ unproven <= allowed:
+        return 0
+    odds, weight = _match_odds(logs[unproven], is_match), weight[unproven]
+    enough = bisect_left(_PENALTIES, True, key=lambda off: weight @ expit(odds - off) <= allowed)
+    return _PENALTIES[min(enough, len(_PENALTIES) - 1)]
+
+
 def expected_rates(chance: np.ndarray, agreement: float) -> np.ndarray:
     """Level rates of a field that agrees this often beyond chance, mostly exactly."""
     near = len(chance) - 2
-    beyond = np.array([0.8, *[0.2 / max(near, 1)] * near, 0.0])
+    beyond = np.array([EXACT_SHARE, *[(1 - EXACT_SHARE) / max(near, 1)] * near, 0.0])
     return agreement * beyond / beyond.sum() + (1 - agreement) * chance
 
 
@@ -125,7 +169,7 @@ def _fixed_terms(patterns: Patterns, owners: np.ndarray, is_match: np.ndarray) -
     terms = patterns.rarity @ (np.log(2) * (owners != STRANGERS))
     terms[np.ix_((patterns.label < 0) | patterns.background, is_match)] = _RULED_OUT
     terms[np.ix_(patterns.label > 0, ~is_match)] = _RULED_OUT
-    return terms
+    return terms.astype(np.float32)
 
 
 def _rates(

@@ -7,7 +7,10 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 BLANK = -1
-MOST_PATTERNS = 80_000
+# The time of a fit grows with these.
+MOST_PATTERNS = 30_000
+_BISECTIONS = 40
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Patterns:
         rows, fields = np.nonzero(self.level != BLANK)
         first = np.cumsum([0, *self.level_counts])
         columns = first[fields] + self.level[rows, fields]
-        return csr_matrix((np.ones(len(rows)), (rows, columns)), (len(self.weight), first[-1]))
+        return csr_matrix(
+            (np.ones(len(rows), np.float32), (rows, columns)), (len(self.weight), first[-1])
+        )
 
     def total(self, points: list[np.ndarray]) -> np.ndarray:
         """Each row's sum of the points given for each field's levels."""
@@ -61,20 +66,27 @@ class Patterns:
     def condensed(self) -> "Patterns":
         """Alike rows as one. If still too many, the light ones are thinned and weigh more."""
         traits = [self.level, self.equal, self.rarity, self.label, self.background]
-        described = pd.DataFrame(np.column_stack(traits))
-        group = pd.factorize(pd.util.hash_pandas_object(described, index=False))[0]
-        first = np.unique(group, return_index=True)[1]
+        described = np.zeros(len(self.weight), np.uint64)
+        for trait in np.column_stack(traits).astype(np.uint8).T:
+            described = described * _MIXER + trait
+        group = pd.factorize(described)[0]
+        first = np.empty(group.max() + 1, np.int64)
+        first[group] = np.arange(len(group))
         distinct = replace(self[first], weight=np.bincount(group, self.weight))
         if len(first) <= MOST_PATTERNS:
             return distinct
-        keep = _keep_rates(distinct.weight, distinct.label != 0)
+        keep = keep_rates(np.sqrt(distinct.weight), np.ones(len(first)), MOST_PATTERNS)
+        if np.count_nonzero(distinct.label) < MOST_PATTERNS:
+            keep[distinct.label != 0] = 1
         kept = np.random.default_rng(0).random(len(keep)) < keep
         return replace(distinct, weight=distinct.weight / keep)[kept]
 
 
-def _keep_rates(weight: np.ndarray, certain: np.ndarray) -> np.ndarray:
-    """Chances in proportion to weight, at most 1, that sum to about MOST_PATTERNS."""
-    scale = 1 / weight.min()
-    while np.minimum(weight * scale, 1).sum() > MOST_PATTERNS:
-        scale *= 0.9
-    return np.where(certain, 1, np.minimum(weight * scale, 1))
+def keep_rates(worth: np.ndarray, counts: np.ndarray, most: float) -> np.ndarray:
+    """Chances in proportion to `worth`, at most 1, that keep about `most` of so many things."""
+    low, high = np.log([1 / worth.max() / counts.sum(), 1 / worth.min()])
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        is_over = counts @ np.minimum(worth * np.exp(middle), 1) > most
+        low, high = (low, middle) if is_over else (middle, high)
+    return np.minimum(worth * np.exp(high), 1)

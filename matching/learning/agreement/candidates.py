@@ -1,0 +1,110 @@
+"""The pairs to learn from: those that agree in something rare, and random ones for the rest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from matching.learning.agreement.evidence import Evidence
+from matching.learning.agreement.patterns import keep_rates
+from matching.learning.passes import MOST_PARTS, ROWS_TO_COUNT
+from matching.learning.sample import Sample
+from matching.learning.windows import Window, distinct, is_plain, pair_count, pairs_of
+
+# So many pairs a record are listed, within these bounds; so many of them are then compared.
+LISTED_A_RECORD, LISTED = 50, (200_000, 2_500_000)
+COMPARED = 200_000
+RANDOM_PAIRS = 60_000
+# A field that alone makes this share of what a pass may is still tried with others.
+CHEAP_ALONE = 0.1
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`weight` is how many pairs of the table each stands for. The `background` is random."""
+
+    left: np.ndarray
+    right: np.ndarray
+    weight: np.ndarray
+    background: np.ndarray
+
+
+def draw_candidates(evidence: Sequence[Evidence], sample: Sample) -> Candidates:
+    rows, labelled = len(sample.table), sample.labelled_pairs()
+    listed = distinct(np.concatenate([_rare_agreements(evidence, rows), labelled]))
+    random, random_weight = _random_pairs(sample, listed)
+    left, right = np.divmod(listed, rows)
+    weight = sample.pair_weights(left, right)
+    rate = _thinning(evidence, left, right, weight > 0)
+    decided = np.isin(listed, labelled[: len(sample.decided)])
+    weight[decided], rate[decided] = np.maximum(weight[decided], 1), 1
+    kept = np.random.default_rng(0).random(len(listed)) < rate
+    pairs = np.concatenate([listed[kept], random])
+    weights = np.concatenate([weight[kept] / rate[kept], np.full(len(random), random_weight)])
+    return Candidates(*np.divmod(pairs, rows), weights, np.arange(len(pairs)) >= kept.sum())
+
+
+def _thinning(
+    evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
+    """Each pair's chance to be compared: of very many that share the same keys, some will do."""
+    if wanted.sum() <= COMPARED:
+        return wanted * 1.0
+    left, right = left[wanted], right[wanted]
+    signature = np.zeros(len(left), np.int64)
+    for field in evidence:
+        ends = [cut.shared(left, right) for cut in field.cuts if not cut.several]
+        signature = signature * 4 + sum(ends)
+    group = pd.factorize(signature)[0]
+    counts = np.bincount(group)
+    rates = np.zeros(len(wanted))
+    rates[wanted] = keep_rates(1 / counts, counts, COMPARED)[group]
+    return rates
+
+
+def _rare_agreements(evidence: Sequence[Evidence], rows: int) -> np.ndarray:
+    """Pairs that agree in any way that is rare, from the rarest up to a budget."""
+    budget = np.clip(LISTED_A_RECORD * rows, *LISTED)
+    found, waiting, room = np.zeros(0, np.int64), [], budget
+    for window in _wide_passes(evidence, rows, budget / 2):
+        waiting.append(pairs_of(window, rows))
+        room -= len(waiting[-1])
+        if room < -budget / 2:
+            found, waiting = distinct(np.concatenate([found, *waiting])), []
+            if (room := budget - len(found)) < 0:
+                break
+    return np.concatenate([found, *waiting])
+
+
+def _random_pairs(sample: Sample, listed: np.ndarray) -> tuple[np.ndarray, float]:
+    """Pairs outside those listed, and the number of the table's pairs that each stands for."""
+    one, other = np.random.default_rng(0).integers(0, sample.uniform, (2, RANDOM_PAIRS))
+    drawn = (np.minimum(one, other) * len(sample.table) + np.maximum(one, other))[one != other]
+    drawn = distinct(drawn)
+    is_listed = np.append(listed, -1)[np.searchsorted(listed, drawn)] == drawn
+    return drawn[~is_listed], sample.pairs / len(drawn)
+
+
+def _wide_passes(evidence: Sequence[Evidence], rows: int, most: float) -> list[Window]:
+    """For each few fields, their affordable passes; no set of fields extends an affordable one."""
+    counted = min(rows, ROWS_TO_COUNT)
+    costs: dict[Window, float] = {}
+    covered: list[set[Evidence]] = []
+    for size in range(1, MOST_PARTS + 1):
+        for fields in combinations(evidence, size):
+            if any(smaller <= set(fields) for smaller in covered):
+                continue
+            found = {w: pair_count(w, counted) * (rows / counted) ** 2 for w in _variants(fields)}
+            costs |= {window: cost for window, cost in found.items() if cost <= most}
+            whole = found.get(tuple(field.cuts[0] for field in fields), 0)
+            if whole <= most * (CHEAP_ALONE if size == 1 else 1):
+                covered.append(set(fields))
+    return sorted(costs, key=costs.__getitem__)
+
+
+def _variants(fields: Sequence[Evidence]) -> Iterator[Window]:
+    """One or two fields are cut in every way; more are taken whole."""
+    choices = [field.cuts[: None if len(fields) < MOST_PARTS else 1] for field in fields]
+    return filter(is_plain, product(*choices))

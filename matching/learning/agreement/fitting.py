@@ -1,0 +1,114 @@
+"""From a sample's evidence to points, and to the sources that list each subject once."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from matching.learning.agreement import sources
+from matching.learning.agreement.candidates import RANDOM_PAIRS
+from matching.learning.agreement.classes import pair_classes
+from matching.learning.agreement.comparing import Compared, compare_sample
+from matching.learning.agreement.evidence import TEXTS, Evidence
+from matching.learning.agreement.mixture import Mixture, fit_mixture
+from matching.learning.agreement.points import Points, fit_points
+from matching.learning.agreement.relevance import Guess
+from matching.learning.agreement.roles import Roles, assign_roles, is_declared_personal
+from matching.learning.columns import UNTYPED
+from matching.learning.regression import chance_of
+from matching.learning.sample import Sample
+
+# No one value is proof on its own: strangers share it once in so many times the table's records.
+LEAST_COINCIDENCE = 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    roles: Roles
+    pairs: Compared
+    mixture: Mixture
+    points: Points
+    duplicate_free: Sequence[str] = ()
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.points.scores(self.pairs.patterns)
+
+    @cached_property
+    def matches(self) -> np.ndarray:
+        """How many of the table's matches each pair stands for."""
+        patterns = self.pairs.patterns
+        chances = chance_of(self.scores - self.points.even_odds)
+        return patterns.weight * ~patterns.background * chances
+
+
+def fit_agreement(evidence: Sequence[Evidence], sample: Sample, entity: str | None) -> Fit:
+    pairs = compare_sample(evidence, sample)
+    guess = Guess(pairs.patterns.condensed())
+    roles = assign_roles(evidence, guess.patterns, entity)
+    related = _related(roles, Guess(pairs.patterns))
+    kept = [field for field in evidence if field.reading in related]
+    if 0 < len(kept) < len(evidence):
+        pairs = compare_sample(kept, sample)
+        guess = Guess(pairs.patterns.condensed())
+        roles = assign_roles(kept, guess.patterns, entity)
+    return _with_duplicate_free_sources(_fit(roles, pairs, guess, sample), sample)
+
+
+def _related(roles: Roles, guess: Guess) -> Collection[object]:
+    """Unrelated columns would pass for witnesses against true matches, so they must go.
+
+    A name, a date of birth or a contact detail stays whatever the closest pairs say: if they
+    disagree in it, that speaks against them.
+    """
+    return {
+        field.reading
+        for index, field in enumerate(roles.evidence)
+        if index in roles.subject
+        or field.kind not in UNTYPED
+        or field.reading.column.declared
+        or is_declared_personal(field)
+        or guess.lead(index)
+    }
+
+
+def _fit(roles: Roles, pairs: Compared, guess: Guess, sample: Sample) -> Fit:
+    patterns, evidence = guess.patterns, roles.evidence
+    # Near misses are too rare for the random pairs to count them.
+    alone = 1 / (LEAST_COINCIDENCE * sample.records)
+    floor = np.array([alone, max(alone, 0.1 / RANDOM_PAIRS)])
+    classes = pair_classes(roles, guess, sample.records)
+    mixture = fit_mixture(patterns, classes, floor, roles.borne_out(patterns))
+    graded = [f for f in roles.subject if evidence[f].kind in TEXTS]
+    points = fit_points(patterns, mixture, graded)
+    counted = [field.needs_counting for field in evidence]
+    points = replace(points, term_frequency=points.term_frequency * counted)
+    kept = {*roles.personal, *roles.names}
+    idle = [f for f in range(len(evidence)) if f not in kept and not mixture.tells(f)]
+    return Fit(roles, pairs, mixture, points.without(idle))
+
+
+def _with_duplicate_free_sources(fit: Fit, sample: Sample) -> Fit:
+    """Learns again across sources alone, to see whether matches within each look real."""
+    numbers, names = pd.factorize(sample.sources, sort=True)
+    if len(names) < 2:
+        return fit
+    one, other = numbers[fit.pairs.left], numbers[fit.pairs.right]
+
+    def without_inner_pairs(free: list[int]) -> Fit:
+        kept = fit.pairs[(one != other) | ~np.isin(one, free)]
+        across = _fit(fit.roles, kept, Guess(kept.patterns.condensed()), sample)
+        return replace(across, duplicate_free=names[free].tolist())
+
+    if not (suspects := sources.with_few_inner_links(fit.matches, one, other, numbers)):
+        return fit
+    across = without_inner_pairs(suspects)
+    scores = across.points.scores(fit.pairs.patterns)
+    free = [
+        s for s in suspects if sources.inner_links_are_false(s, fit.matches, scores, one, other)
+    ]
+    if not free:
+        return fit
+    return across if free == suspects else without_inner_pairs(free)

@@ -1,0 +1,125 @@
+"""From the fitted points to a proposal."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from matching.learning.agreement.evidence import Evidence
+from matching.learning.agreement.fitting import Fit, fit_agreement
+from matching.learning.agreement.relevance import Guess
+from matching.learning.learned import EVEN, FEWEST_MATCHES, Clause, Doubt, Learned, Outlook
+from matching.learning.passes import choose_passes
+from matching.learning.regression import chance_of
+from matching.learning.sample import Sample
+
+# Profile clustering considers pairs so many points under the threshold.
+PROFILE_MARGIN = 8
+# It is worth its time if over this share of the matches are in doubt.
+DOUBTFUL_SHARE = 0.002
+# With names alone, namesakes can account for this share of the records having a match.
+NAMESAKES = 0.15
+# Where there are no matches to hold, the passes hold so many of the closest pairs.
+CLOSEST_TO_HOLD = 200
+# A field is guarded if it differs in under this share of the duplicates.
+GUARD_LOSS = 0.005
+_SCALE = "A point doubles the odds of a match. The first level counts; a blank is 0."
+
+
+def propose_by_agreement(
+    evidence: Sequence[Evidence], sample: Sample, entity: str | None
+) -> Learned:
+    fit = fit_agreement(evidence, sample, entity)
+    evidence, pairs, points = fit.roles.evidence, fit.pairs, fit.points
+    listed = ~pairs.patterns.background
+    figures = (fit.scores[listed], pairs.patterns.weight[listed], fit.matches[listed])
+    outlook = Outlook(*figures, list(_doubts(fit, sample)))
+    # The odds at which a pair is as likely a match as not, once the doubts are counted.
+    needed = -np.log2(2 * outlook.trust - 1) if outlook.trust > EVEN else 0
+    compared = [index for index, levels in enumerate(points.levels) if levels.any()]
+    cuts = [cut for index in compared for cut in evidence[index].cuts]
+    is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
+    doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / outlook.total
+    by_profile = doubtful > DOUBTFUL_SHARE and not is_paired_off
+    return Learned(
+        method="fields that agree",
+        scale=_SCALE,
+        clauses=[_clause(fit, index, outlook.trust > EVEN) for index in compared],
+        passes=choose_passes(cuts, sample, pairs.left, pairs.right, _to_hold(fit, outlook)),
+        outlook=outlook,
+        threshold=round(points.even_odds + needed),
+        step=1,
+        merges=outlook.trust > EVEN,
+        reductions=[([evidence[f] for f in group], w) for group, w in points.reductions.items()],
+        duplicate_free=fit.duplicate_free,
+        no_conflict=_guarded(fit),
+        clustering={"method": "profile", "margin": PROFILE_MARGIN} if by_profile else {},
+        remark=_remark(fit),
+    )
+
+
+def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
+    roles = fit.roles
+    if (fit.pairs.patterns.label > 0).sum() >= 2 * FEWEST_MATCHES:
+        return
+    if not roles.witnesses:
+        likely = fit.scores >= fit.points.even_odds
+        matched = np.bincount(
+            np.concatenate([fit.pairs.left[likely], fit.pairs.right[likely]]), None, sample.uniform
+        )
+        share = min(np.mean(matched[: sample.uniform] > 0) * sample.scale, 1)
+        yield Doubt(
+            min(1, share / (2 * NAMESAKES)),
+            "There is nothing to check a name against, so namesakes cannot be told from "
+            "duplicates. A date of birth, an address or a contact detail would help.",
+        )
+
+
+def _guarded(fit: Fit) -> list[Evidence]:
+    """What relatives differ in. A guard parts duplicates too, so they must hardly ever differ."""
+    roles, rates = fit.roles, fit.mixture.match_rates
+    births = [f for f in roles.of_kind("date") if rates[f][0] > 1 - GUARD_LOSS]
+    fields = [roles.evidence[f] for f in (*births, *roles.of_kind("generation"))]
+    return [field for field in fields if not field.reading.is_list]
+
+
+def _to_hold(fit: Fit, outlook: Outlook) -> np.ndarray:
+    if outlook.trust > EVEN:
+        return fit.matches
+    closeness = Guess(fit.pairs.patterns).without([])
+    return 1.0 * (closeness >= np.sort(closeness)[-CLOSEST_TO_HOLD:][0])
+
+
+def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
+    field, swaps = fit.roles.evidence[index], fit.pairs.swaps
+    levels = _levels(field.ladder, [int(value) for value in fit.points.levels[index]])
+    using = {level.split()[0] for level in levels}
+    options = {
+        **(field.options if using & {"tfidf", "number"} else {}),
+        "term_frequency": float(fit.points.term_frequency[index]) or None,
+        "one_blank": 0 if field.kind == "generation" else None,
+        "levels": levels,
+    }
+    swap = fit.roles.evidence[swaps[index]] if index in swaps else None
+    note = f"equal in {fit.mixture.match_rates[index][0]:.0%} of duplicates"
+    return Clause(field, options, swap, note if is_noted else "")
+
+
+def _levels(ladder: tuple[str, ...], points: list[int]) -> dict[str, int]:
+    """Without the levels that change nothing."""
+    levels = {}
+    for place, level in enumerate(ladder):
+        looser = ladder[place + 1] if place + 1 < len(ladder) else "else"
+        implied = looser.split()[0] == level.split()[0] and points[place + 1] == points[place]
+        if place == 0 or not (implied or points[place] == points[-1]):
+            levels[level] = points[place]
+    return levels | {"else": points[-1]}
+
+
+def _remark(fit: Fit) -> str:
+    """Said where the table names both, since it decides what a duplicate is."""
+    roles = fit.roles
+    if not (roles.of_kind("company") and roles.of_kind("given_name")):
+        return ""
+    if set(roles.subject) & set(roles.of_kind("company")):
+        return "A record is taken for a company; to match people, use --entity person."
+    return "A record is taken for a person; to match companies, use --entity company."
