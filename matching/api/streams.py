@@ -31,7 +31,8 @@ def stream_into(
     """
     chosen = policy if policy is None or isinstance(policy, Policy) else load_policy(policy)
     # As text, since Spark Connect sends this function to the server.
-    return partial(_take_batch, os.fspath(store), chosen and chosen.to_json(), source, sequence)
+    stored = chosen.to_json() if chosen else None
+    return partial(_take_batch, os.fspath(store), stored, source, sequence)
 
 
 @plain_failures

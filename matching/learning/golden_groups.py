@@ -88,7 +88,7 @@ def _sets(subject: _Subject, kinds: Mapping[str, str | None]) -> dict[str, dict[
     if len(led) == 1 and led[0]:
         # home_address, city, zip
         found[led[0]] |= found.pop("", {})
-    sets = {}
+    sets: dict[str, dict[str, str]] = {}
     for label, parts in found.items():
         sets |= _by_digit(label, parts) if _has_two(subject, parts) else {label: parts}
     return {
@@ -106,7 +106,7 @@ def _read(subject: _Subject, name: str, kind: str | None) -> tuple[str, str] | N
     for part, words in subject.headers.items():
         if re.search(words, header):
             return re.sub("|".join([*subject.headers.values(), _FILLERS]), "", header), part
-    if kind not in subject.kinds:
+    if kind is None or kind not in subject.kinds:
         return None
     # A whole name beside the parts of one is theirs only if its header names nobody else.
     is_whole = subject.kinds[kind] == "whole"

@@ -119,7 +119,8 @@ def _check_region(settings: Settings, path: Path, field: str) -> Problems:
 
 
 def _check_groups(settings: Settings) -> Problems:
-    section, grouped = settings.golden, []
+    section = settings.golden
+    grouped: list[str] = []
     rules = section.columns.items()
     ruled = [name for name, own in rules if own.given != ["tidy"]]
     ruled += [name for _, own in rules for name in golden.column_rule(settings, own).into]
