@@ -13,6 +13,7 @@ from benchmarks.data import customers
 
 ROOT = Path(__file__).parents[1]
 POLICIES = ("benchmarks/customers.yaml", "conf/people.yaml")
+_RUNS = 3
 
 # Runs in a fresh process, so that loading word lists and filling caches count. It gets by with
 # the names that every release has. A batch is as large as one that an engine hands over.
@@ -47,18 +48,20 @@ print(whole, seconds(singles) / len(singles))
 
 
 def preparing(records: int = 1_000_000, against: Path | None = None) -> None:
-    """CPU time to standardize generated customers, here and in the checkout `against`."""
+    """CPU time to standardize generated customers, here and in `against`; the best of 3."""
     table = pa.Table.from_pandas(customers(records).read(), preserve_index=False)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "records.parquet")
         pq.write_table(table, file)
+        checkouts = [ROOT, *([against.resolve()] if against else [])]
         for policy in POLICIES:
-            here, single = _seconds(ROOT, policy, file)
-            print(f"{policy:28}{here:6.2f} s, and {single * 1000:.1f} ms for one record alone")
+            runs = [[_seconds(one, policy, file) for one in checkouts] for _ in range(_RUNS)]
+            best = [min(times) for times in zip(*runs, strict=True)]
+            print(policy)
+            for checkout, (whole, single) in zip(checkouts, best, strict=True):
+                print(f"    {whole:6.2f} s, and {single * 1000:.1f} ms for one record: {checkout}")
             if against:
-                there, single = _seconds(against.resolve(), policy, file)
-                print(f"    the other checkout's    {there:6.2f} s, and {single * 1000:.1f} ms")
-                print(f"    ratio                   {here / there:6.2f}")
+                print(f"    {best[0][0] / best[1][0]:6.2f} times as long")
 
 
 def _seconds(checkout: Path, policy: str, records: Path) -> tuple[float, float]:

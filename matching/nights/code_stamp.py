@@ -26,9 +26,9 @@ FILES = {
 LIBRARIES = {
     PREPARING: (
         *("anyascii", "doublemetaphone", "jellyfish", "nicknames", "phonenumbers", "pycountry"),
-        "python-dateutil",
+        *("python-dateutil", "rapidfuzz"),
     ),
-    SCORING: ("rapidfuzz",),
+    SCORING: (),
     CLUSTERING: (),
 }
 

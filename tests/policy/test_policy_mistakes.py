@@ -113,7 +113,7 @@ def mistakes(text, overrides=()):
         ("min: 1900-01-01", "pattern: '('", 6, "no regular expression"),
         ("ignore: [007]", "ignore: 007", 5, "must be a list"),
         ("{type: date, ", "{type: date, split: ';', ", 29, "holds several values"),
-        ("ignore: [007]", "region: US", 5, "is for phone fields"),
+        ("ignore: [007]", "order: dmy", 5, "is for date fields"),
         ("of: [name, zip]", "of: [name]", 7, "two or more"),
         ("method: add", "method: stack", 33, "needs `into`"),
         ("method: add", "method: first, separator: x", 33, "does not apply"),
