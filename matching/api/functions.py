@@ -9,9 +9,10 @@ from pyspark.sql import SparkSession
 from matching.api.store import Store
 from matching.clusters.stage.components import RESOLVERS
 from matching.engines.failures import plain_failures
+from matching.engines.kinds import is_embedded
 from matching.engines.scratch import Scratch
 from matching.engines.session import spark_session
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, NeedsSparkError
 from matching.learning.stage.learn import Lesson, decided_in, learn_policy
 from matching.nights.stage.changed_records import SCOPES
 from matching.pipeline import run_job
@@ -55,6 +56,8 @@ def run(
     clock = Stopwatch(progress)
     with clock.stage("read"):
         spark = session_for(inputs, spark)
+        if resolver == "graphframes" and is_embedded(spark):
+            raise NeedsSparkError("the resolver is graphframes")
         frames = read_inputs(spark, inputs, read)
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:

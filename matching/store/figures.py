@@ -26,7 +26,7 @@ def summary_of(run: Run) -> RunSummary:
 
 
 def stored_figures(summary: RunSummary) -> dict[str, Any]:
-    own_columns = ("run_id", "kind", "published", "finished_at")
+    own_columns = ("run_id", "kind", "published", "finished_at", "engine")
     return {name: value for name, value in summary.as_dict().items() if name not in own_columns}
 
 
