@@ -14,6 +14,8 @@ from matching.fields.nesting import entries_of, with_entries, with_items
 
 TypedColumn = tuple[Column, T.DataType]
 
+_HAS_ARROW_FUNCTIONS = hasattr(F, "arrow_udf")
+
 # The types whose values every engine spells as Arrow does.
 SPELLED_ALIKE = (T.StringType, T.IntegralType, T.BooleanType, T.DateType, T.NullType)
 
@@ -23,7 +25,7 @@ def call_on_arrays(
 ) -> Column:
     """`function` is given one array for each argument, and returns an array of their length."""
     arguments = [_as_arrow_has_it(*argument) for argument in arguments]
-    if not hasattr(F, "arrow_udf"):
+    if not _HAS_ARROW_FUNCTIONS:
         return call_through_pandas(function, returns, arguments)
 
     def on_arrays(*arrays: pa.Array) -> pa.Array:

@@ -116,7 +116,7 @@ def test_neither_the_time_zone_nor_the_order_of_a_map_changes_a_record(engine, t
 
 def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path, monkeypatch):
     # As on Spark 3.5, where times reach Python as text in the session's zone.
-    monkeypatch.delattr("pyspark.sql.functions.arrow_udf", raising=False)
+    monkeypatch.setattr("matching.engines.arrow_calls._HAS_ARROW_FUNCTIONS", False)
     policy = contacts("golden.columns.hour={method: first_non_empty, from: hour(seen)}")
     with time_zone(jvm, "America/New_York"):
         seen = people(jvm, "a ann 1 x").selectExpr("*", "to_timestamp('2024-01-01 10:00') AS seen")

@@ -67,7 +67,7 @@ def test_sources_are_aligned(engine):
 
 
 def test_sources_are_aligned_where_spark_has_no_arrow_functions(jvm, monkeypatch):
-    monkeypatch.delattr("pyspark.sql.functions.arrow_udf", raising=False)
+    monkeypatch.setattr("matching.engines.arrow_calls._HAS_ARROW_FUNCTIONS", False)
     check_alignment(jvm)
 
 
