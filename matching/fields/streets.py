@@ -1,10 +1,11 @@
 """The grammar of a street address: house number, street, unit and box, in any order."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rapidfuzz.distance import OSA
+from jellyfish import damerau_levenshtein_distance
 
 from matching.fields.grammar import (
     VALUE,
@@ -64,11 +65,13 @@ class StreetGrammar(Grammar):
         self._endings = tuple(
             key for key, forms in self.listed.items() if "street_endings" in forms
         )
-        self._long_types = {
-            word: forms
-            for word, forms in self.listed.items()
-            if len(word) >= _LONG_TYPE and not forms.keys().isdisjoint(STREET_TYPES)
-        }
+        long = {word: forms for word, forms in self.listed.items() if len(word) >= _LONG_TYPE}
+        self._long_endings = [word for word, forms in long.items() if "street_endings" in forms]
+        # One edit leaves either the first two letters of a type as they are, or the last two.
+        self._long_types = defaultdict(list)
+        for word in (word for word, forms in long.items() if "street_types" in forms):
+            self._long_types[word[:2]].append(word)
+            self._long_types[word[-2:]].append(word)
 
     def split(self, text: str) -> list[str]:
         if text.isascii() and text.isalnum():
@@ -97,7 +100,7 @@ class StreetGrammar(Grammar):
             yield from (("ordinals", ordinal[0]), ("cardinal", ordinal[1]))
         elif _NUMBER.fullmatch(text):
             yield "number", re.sub(r"^0+(?=\d)", "", text)
-        elif re.search(r"\d", text):
+        elif not text.isalpha() and re.search(r"\d", text):
             yield "code", text
         elif len(text) <= 2 and text.isascii():
             yield "letter" if len(text) == 1 else "two_letters", text
@@ -109,12 +112,12 @@ class StreetGrammar(Grammar):
 
     def _mistyped(self, text: str) -> Iterator[tuple[str, str]]:
         """For the comparison alone, "Avenu" is an avenue, and "Hauptstrase" is Hauptstr."""
-        for word, forms in self._long_types.items():
-            if "street_endings" in forms and (start := text.rfind(word[:3])) > 0:
-                if OSA.distance(text[start:], word) == 1:
-                    yield "mended", text[:start] + forms["street_endings"]
-            elif "street_types" in forms and OSA.distance(text, word, score_cutoff=1) == 1:
-                yield "mistyped_type", forms["street_types"]
+        for word in self._long_endings:
+            if (start := text.rfind(word[:3])) > 0 and _is_one_edit(text[start:], word):
+                yield "mended", text[:start] + self.listed[word]["street_endings"]
+        for word in (*self._long_types.get(text[:2], ()), *self._long_types.get(text[-2:], ())):
+            if _is_one_edit(text, word):
+                yield "mistyped_type", self.listed[word]["street_types"]
 
     def arrange(self, slots: list[Slot]) -> Templates:
         """`stem`, `type`, `marks` and `addition` divide the name, for `whole_address`."""
@@ -134,6 +137,10 @@ class StreetGrammar(Grammar):
             "house": house,
             **_divide_name(street),
         }
+
+
+def _is_one_edit(text: str, word: str) -> bool:
+    return abs(len(text) - len(word)) <= 1 and damerau_levenshtein_distance(text, word) == 1
 
 
 def _split_at_hyphens(token: str) -> list[str]:

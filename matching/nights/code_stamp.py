@@ -26,9 +26,9 @@ FILES = {
 LIBRARIES = {
     PREPARING: (
         *("anyascii", "doublemetaphone", "jellyfish", "nicknames", "phonenumbers", "pycountry"),
-        *("python-dateutil", "rapidfuzz"),
+        "python-dateutil",
     ),
-    SCORING: (),
+    SCORING: ("rapidfuzz",),
     CLUSTERING: (),
 }
 
