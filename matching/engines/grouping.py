@@ -83,12 +83,16 @@ def plain_table(table: pa.Table) -> pa.Table:
 
 
 def _sorted(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:
-    if tables := [plain_table(pa.Table.from_batches([batch])) for batch in batches]:
-        whole = pa.concat_tables(tables).combine_chunks()
-        del tables
-        order = pc.sort_indices(whole[key])
-        for start in range(0, len(order), _ROWS_OF_A_TABLE):
-            yield from whole.take(order[start : start + _ROWS_OF_A_TABLE]).to_batches()
+    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches]
+    if not tables:
+        return
+    schema, columns = tables[0].schema, pa.concat_tables(tables).columns
+    del tables
+    order = pc.sort_indices(columns[schema.get_field_index(key)].combine_chunks())
+    # A column at a time, so that the rows are in memory only once.
+    for position, column in enumerate(columns):
+        columns[position] = column.take(order)
+    yield from pa.table(columns, schema=schema).to_batches(_ROWS_OF_A_TABLE)
 
 
 def _check_order(pieces: list[pa.Array]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD, window_column
@@ -48,9 +48,10 @@ def score_windows(
     linking, pass_names = matching.linking, matching.pass_names
     numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
     guarded = [name for name in matching.identifying_columns if name not in linking.columns]
-    members = memberships(records, matching, RECORD, "fresh", *linking.columns, *guarded, *numbers)
+    shipped: list[str | Column] = [RECORD, "fresh", *linking.columns, *numbers]
+    members = memberships(records, matching, *shipped, *guarded)
     members, followers = _without_followers(members, matching, counts, exclusive)
-    laid_out = lay_out(members.drop(*guarded), linking, counts)
+    laid_out = lay_out(records.select(*shipped), members.drop(*guarded), linking, counts)
 
     def finish(links: pa.Table) -> pa.Table:
         united = strongest_links(linking, links) if len(linking.rules) > 1 else links

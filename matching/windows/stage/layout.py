@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from matching.columns import RECORD
 from matching.engines.frames import MOST_BROADCAST_ROWS, joinable, union
+from matching.engines.kinds import is_embedded
 from matching.scoring.in_windows import Linking
 from matching.windows.layout import neighbourhood_order
 from matching.windows.stage.window_counts import WindowCounts, has_several
@@ -21,19 +22,19 @@ _NEIGHBOUR_COST = 10
 
 
 def lay_out(
-    members: DataFrame, linking: Linking, window_counts: WindowCounts
+    records: DataFrame, members: DataFrame, linking: Linking, window_counts: WindowCounts
 ) -> dict[str, DataFrame]:
-    """In: a row for each record in each window. Out: frames with the columns that
-    `WindowScorer` needs, each under the column by which it has been shuffled.
+    """In: the records, and a row for each of them in each of its windows. Out: frames with the
+    columns that `WindowScorer` needs, each under the column by which it has been shuffled.
     """
     counts = window_counts.passes.values()
     work = sum(one.pairs * (_NEIGHBOUR_COST if one.oversized else 1) for one in counts)
-    records = sum(one.records for one in counts)
-    tasks = max(1, ceil(work / _PAIRS_OF_A_TASK), ceil(records / _RECORDS_OF_A_TASK))
+    rows = sum(one.records for one in counts)
+    tasks = max(1, ceil(work / _PAIRS_OF_A_TASK), ceil(rows / _RECORDS_OF_A_TASK))
     regular = window_counts.windows.where("pairs > 0 AND NOT oversized")
     several = any(has_several(members, position) for position in range(len(linking.passes)))
     small = _without_twins(regular.where(f"pairs <= {_PAIRS_OF_A_STRIP}"), linking, several)
-    whole = _whole(members, small, sum(one.windows for one in counts), tasks)
+    whole = _whole(records, members, small, sum(one.windows for one in counts), tasks)
 
     divided = []
     if any(one.largest * (one.largest - 1) // 2 > _PAIRS_OF_A_STRIP for one in counts):
@@ -60,8 +61,15 @@ def _without_twins(windows: DataFrame, linking: Linking, several: bool) -> DataF
     return first.select("window", "copies")
 
 
-def _whole(members: DataFrame, windows: DataFrame, count: int, tasks: int) -> DataFrame:
-    if count <= MOST_BROADCAST_ROWS:
+def _whole(
+    records: DataFrame, members: DataFrame, windows: DataFrame, count: int, tasks: int
+) -> DataFrame:
+    if is_embedded(members.sparkSession):
+        # Sail copies every column at each step, so the values are joined to the rows that remain.
+        placed = (
+            members.select(RECORD, "pass", "window").join(windows, "window").join(records, RECORD)
+        )
+    elif count <= MOST_BROADCAST_ROWS:
         placed = members.join(F.broadcast(windows), "window")
     else:
         # Spark sees that the join's shuffle serves the layout too.
