@@ -22,6 +22,7 @@ _QUICK_PARQUET = {
     "compression": "uncompressed",
     "dictionary_enabled": "false",
     "statistics_enabled": "none",
+    "allow_single_file_parallelism": "false",
 }
 
 

@@ -4,8 +4,17 @@ import json
 import re
 from pathlib import Path
 
-from deltalake import CommitProperties, DeltaTable, TableFeatures, Transaction, write_deltalake
+import pyarrow.parquet as pq
+from deltalake import (
+    CommitProperties,
+    DeltaTable,
+    Schema,
+    TableFeatures,
+    Transaction,
+    write_deltalake,
+)
 from deltalake.exceptions import DeltaError
+from deltalake.transaction import AddAction, create_table_with_add_actions
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
@@ -27,6 +36,13 @@ from matching.store.delta_log import DeltaLog
 _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
 # Every writer stores these alike, so their files can be read with no word from the log.
 _PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
+# Most columns hold too many values for a dictionary: let Parquet find that out early.
+_PARQUET = {
+    "compression": "snappy",
+    "dictionary_page_size_limit": "16384",
+    "statistics_enabled": "none",
+    "allow_single_file_parallelism": "false",
+}
 
 
 class EmbeddedDeltaTables(DeltaTables):
@@ -43,10 +59,7 @@ class EmbeddedDeltaTables(DeltaTables):
         assert version is not None
         table = DeltaTable(Path(self.root, name), version)
         schema = T.StructType.fromJson(json.loads(table.schema().to_json()))
-        is_plain = (
-            table.protocol().min_reader_version == 1 and not table.metadata().partition_columns
-        )
-        if not (is_plain and all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)):
+        if not _is_plain(schema, table):
             return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
         # Sail would replay the log for each query, which is much of a small run.
         files = [
@@ -58,10 +71,12 @@ class EmbeddedDeltaTables(DeltaTables):
         return reader.parquet(*files) if files else no_rows(self.spark, schema)
 
     def replace(self, name: str, frame: DataFrame) -> None:
-        is_new = not self.exists(name)
-        if not is_new and "timestamp_ntz" in frame.schema.simpleString():
-            self._allow_local_timestamps(name)
-        mapping = MAPPING if is_new and needs_mapping(frame.schema) else {}
+        table = self._table(name) if self.exists(name) else None
+        if _is_plain(frame.schema, table) and not needs_mapping(frame.schema):
+            return self._replace_files(name, frame, table)
+        if table and "timestamp_ntz" in frame.schema.simpleString():
+            _allow_local_timestamps(table)
+        mapping = MAPPING if not table and needs_mapping(frame.schema) else {}
         self._write(name, frame, "overwrite", overwriteSchema="true", **mapping)
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
@@ -108,15 +123,39 @@ class EmbeddedDeltaTables(DeltaTables):
         Path(self.root, name).mkdir(parents=True, exist_ok=True)
         frame.write.save(self._for_sail(name), "delta", mode, **PROPERTIES, **options)
 
-    def _allow_local_timestamps(self, name: str) -> None:
-        table = self._table(name)
-        if "timestampNtz" not in (table.protocol().reader_features or ()):
-            table.alter.add_feature(
-                TableFeatures.TimestampWithoutTimezone, allow_protocol_versions_increase=True
-            )
+    def _replace_files(self, name: str, frame: DataFrame, table: DeltaTable | None) -> None:
+        """Sail's Delta writer takes three times as long as its Parquet writer, and no options."""
+        folder = Path(self.root, name)
+        folder.mkdir(parents=True, exist_ok=True)
+        before = set(folder.glob("*.parquet"))
+        frame.write.options(**_PARQUET).parquet(f"{self._for_sail(name)}/", mode="append")
+        added = [_addition(path) for path in sorted(set(folder.glob("*.parquet")) - before)]
+        fields = [T.StructField(one.name, one.dataType) for one in frame.schema.toNullable()]
+        schema = Schema.from_json(T.StructType(fields).json())
+        if table:
+            table.create_write_transaction([*added], "overwrite", schema)
+        else:
+            create_table_with_add_actions(str(folder), schema, added, configuration=PROPERTIES)
 
     def _table(self, name: str) -> DeltaTable:
         return DeltaTable(Path(self.root, name))
 
     def _for_sail(self, name: str) -> str:
         return f"{plain_path(self.root)}/{name}"
+
+
+def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:
+    if table and (table.protocol().min_reader_version > 1 or table.metadata().partition_columns):
+        return False
+    return all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)
+
+
+def _addition(path: Path) -> AddAction:
+    about, counted = path.stat(), json.dumps({"numRecords": pq.read_metadata(path).num_rows})
+    return AddAction(path.name, about.st_size, {}, about.st_mtime_ns // 10**6, True, counted)
+
+
+def _allow_local_timestamps(table: DeltaTable) -> None:
+    if "timestampNtz" not in (table.protocol().reader_features or ()):
+        feature = TableFeatures.TimestampWithoutTimezone
+        table.alter.add_feature(feature, allow_protocol_versions_increase=True)

@@ -228,7 +228,7 @@ def _recounted(index: Index, hold: Hold) -> Index:
     known = [name for name in names if name in records.columns]
     if not names or (known == names and not index.changed and not index.deleted):
         return index
-    remembered = records.withColumns({f"{name}_before": F.col(name) for name in known})
+    remembered = records.select("*", *(F.col(name).alias(f"{name}_before") for name in known))
     counted = hold(with_frequencies(remembered, frequencies, hold))
     differs = " OR ".join(
         [f"NOT ({name} <=> {name}_before)" for name in known] if known == names else ["true"]
