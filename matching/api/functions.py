@@ -13,6 +13,7 @@ from matching.engines.kinds import is_embedded
 from matching.engines.scratch import Scratch
 from matching.engines.session import spark_session
 from matching.errors import MatchlakeError, NeedsSparkError
+from matching.labels.stage.reading import LabelSources, read_labels
 from matching.learning.stage.learn import Lesson, decided_in, learn_policy
 from matching.nights.stage.changed_records import SCOPES
 from matching.pipeline import run_job
@@ -107,6 +108,7 @@ def init(
     entity: str | None = None,
     truth: Source | None = None,
     decisions: Location | None = None,
+    labels: LabelSources | None = None,
     spark: SparkSession | None = None,
     read: Mapping[str, str] | None = None,
     scratch: Location | None = None,
@@ -116,14 +118,15 @@ def init(
     `id` is the column of the record ids, or a dict of each source's own. The columns of sources
     that differ are mapped to common ones.
 
-    `exclude`, `types` and `entity` say what the data cannot. `truth`, and the `decisions` of a
-    store's stewards, are optional labels. `scratch` is as for `check`.
+    `exclude`, `types` and `entity` say what the data cannot. It also learns from any `truth`,
+    `labels` of pairs, and `decisions` of a store's stewards. `scratch` is as for `check`.
     """
     spark = session_for(inputs, spark)
     known = None if truth is None else read_inputs(spark, truth)[0]
     decided = [] if decisions is None else decided_in(DeltaTables(spark, os.fspath(decisions)))
     left_out = [exclude] if isinstance(exclude, str) else exclude
-    lesson = Lesson(id, source, left_out, types or {}, entity, known, decided)
+    rows = read_labels(spark, labels)
+    lesson = Lesson(id, source, left_out, types or {}, entity, known, decided, rows)
     tables = None if scratch is None else DeltaTables(spark, os.fspath(scratch))
     with Scratch(spark, tables) as space:
         return learn_policy(read_inputs(spark, inputs, read), lesson, space.hold)

@@ -1,9 +1,11 @@
 """A store, as Python programs use it."""
 
 import getpass
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, decided_pairs
@@ -12,6 +14,9 @@ from matching.engines.scratch import Scratch
 from matching.errors import MatchlakeError
 from matching.evaluation.results import Evaluation
 from matching.evaluation.stage.evaluate import evaluate
+from matching.labels.audit import Audit
+from matching.labels.stage import auditing, kept, sampling, sheets
+from matching.labels.stage.reading import LabelSources, labels_of, read_labels
 from matching.lookup.stage.browser import Browser
 from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
 from matching.nights.stage.missing_columns import refuse_unrelated_batch
@@ -176,19 +181,28 @@ class Store:
     @plain_failures
     def evaluate(
         self,
-        truth: Source,
+        truth: Source | None = None,
         run: int | None = None,
         *,
+        labels: LabelSources | None = None,
         key: str = "match_key",
         entity: str | None = None,
         examples: int = 3,
         brief: bool = False,
         read: Mapping[str, str] | None = None,
-    ) -> Evaluation:
+    ) -> Evaluation | Audit:
         """A run's clusters against record_id and entity_id (or `entity`) of some or all records.
 
-        `brief` gives the figures alone: no passes, sweep or examples.
+        `brief` gives the figures alone: no passes, sweep or examples. With the `labels` of an
+        audit in place of a truth, the figures are estimates.
         """
+        rows = read_labels(self.spark, labels)
+        if (truth is None) != bool(rows):
+            raise MatchlakeError("Give either a truth (--truth) or an audit's labels (--labels).")
+        if truth is None:
+            if key != "match_key" or entity or read:
+                raise MatchlakeError("--key, --entity and --read go with --truth, not --labels.")
+            return auditing.audit_from(self._tables, rows, run)
         known = read_inputs(self.spark, truth, read)[0]
         with Scratch(self.spark, self._tables) as space:
             return evaluate(
@@ -200,6 +214,27 @@ class Store:
                 examples=examples,
                 brief=brief,
             )
+
+    @plain_failures
+    def sample(
+        self,
+        purpose: str,
+        size: int | None = None,
+        *,
+        labels: LabelSources | None = None,
+        seed: int = 0,
+        to: str | os.PathLike[str] | None = None,
+    ) -> pd.DataFrame:
+        """Pairs to label, for "learning" or for an "audit". `labels` are those given so far."""
+        if to is not None:
+            sheets.check_target(os.fspath(to))
+        given = labels_of(auditing.identify_in_store(self._tables, read_labels(self.spark, labels)))
+        kept.keep_new_labels(self._tables, given)
+        drawn = sampling.draw_sample(self._tables, purpose, size, seed)
+        sheet = sheets.side_by_side(self._tables, drawn, given)
+        if to is not None:
+            sheets.write_sheet(sheet, os.fspath(to))
+        return sheet
 
     @plain_failures
     def explain(self, one: RecordName, other: RecordName, run: int | None = None) -> Explanation:

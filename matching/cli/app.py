@@ -11,6 +11,7 @@ from matching.cli import (
     evaluating,
     importing,
     inspecting,
+    labelling,
     learning,
     running,
     stewarding,
@@ -30,6 +31,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
     ],
     "Look": [
         tables.export,
+        labelling.sample,
         evaluating.evaluate,
         tables.runs,
         inspecting.explain,

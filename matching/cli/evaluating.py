@@ -1,4 +1,4 @@
-"""`matchlake evaluate`: a run against the truth."""
+"""`matchlake evaluate`: a run against the truth, or against the labels of an audit."""
 
 import json
 from dataclasses import astuple
@@ -8,6 +8,7 @@ import typer
 
 import matching
 from matching.cli import display, options
+from matching.cli.labelling import show_audit
 
 if TYPE_CHECKING:
     from matching.evaluation.results import Evaluation, Mistake
@@ -18,8 +19,10 @@ _SHOWN_LENGTH = 40
 def evaluate(
     store: options.StoreArgument,
     truth: Annotated[
-        str, typer.Option(help="The record_id and entity_id of some or all records; maybe source.")
-    ],
+        str | None,
+        typer.Option(help="The record_id and entity_id of some or all records; maybe source."),
+    ] = None,
+    labels: options.LabelFiles = None,
     key: Annotated[str, typer.Option(help="match_key or final_key.")] = "match_key",
     entity: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The truth's column, if not entity_id.")
@@ -30,10 +33,11 @@ def evaluate(
     run: options.RunNumber = None,
     read: options.ReadOptions = None,
 ) -> None:
-    """Measure a run against known entities, and explain its worst mistakes."""
+    """Measure a run against known entities, or estimate its accuracy from an audit's labels."""
     found = matching.open_store(store).evaluate(
         truth,
         run,
+        labels=labels,
         key=key,
         entity=entity,
         examples=examples,
@@ -42,6 +46,8 @@ def evaluate(
     )
     if as_json:
         typer.echo(json.dumps(found.as_dict(), indent=2))
+    elif labels:
+        show_audit(found)
     else:
         show_evaluation(found)
 

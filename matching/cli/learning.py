@@ -38,6 +38,7 @@ def init(
     decisions: Annotated[
         str | None, typer.Option(metavar="STORE", help="Learn from its stewards' decisions too.")
     ] = None,
+    labels: options.LabelFiles = None,
     read: options.ReadOptions = None,
     scratch: Annotated[
         str | None, typer.Option(help="A place for working tables, where Spark may not checkpoint.")
@@ -57,6 +58,7 @@ def init(
             entity=entity,
             truth=truth,
             decisions=decisions,
+            labels=labels,
             read=options.key_values(read),
             scratch=scratch,
         )

@@ -36,6 +36,10 @@ Overrides = Annotated[
 Target = Annotated[
     str, typer.Option("--to", help="A .csv, .parquet or .xlsx file, a jdbc: URL, or - to print.")
 ]
+LabelFiles = Annotated[
+    list[str] | None,
+    typer.Option("--labels", metavar="FILE", help="Labelled pairs. Repeat it for several files."),
+]
 RunNumber = Annotated[int | None, typer.Option("--run", help="As of this run, not the latest.")]
 
 

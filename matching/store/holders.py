@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 
 from matching.store import decisions
 from matching.store.delta import DeltaTables
+from matching.store.labels import LABELS, SAMPLES
 from matching.store.runs import DECISIONS
 
 
@@ -27,6 +28,10 @@ class Holder:
     records: Callable[[DeltaTables], DataFrame] | None = None
 
 
-HOLDERS = (Holder(decisions.forget, DECISIONS, decisions.named_records),)
+HOLDERS = (
+    Holder(decisions.forget, DECISIONS, decisions.named_records),
+    Holder(LABELS.forget, LABELS.name, LABELS.named_records),
+    Holder(SAMPLES.forget, SAMPLES.name, SAMPLES.named_records),
+)
 
 HOLDER_TABLES = tuple(one.table for one in HOLDERS if one.table)

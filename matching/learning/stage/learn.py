@@ -17,6 +17,9 @@ from matching.engines.sql import as_text, column, find_column, user_columns
 from matching.errors import MatchlakeError, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
 from matching.fields.values import LONGEST_VALUE, MOST_VALUES
+from matching.labels.label_files import LabelRow
+from matching.labels.pairs import verdicts
+from matching.labels.stage.reading import identify, labels_of
 from matching.learning.columns import KINDS
 from matching.learning.mapping.proposal import ProposedSources
 from matching.learning.model import ENTITIES, Hints, learn
@@ -46,6 +49,7 @@ class Lesson:
     entity: str | None = None
     truth: Input | None = None
     decided: Sequence[tuple[str, str, str]] = ()
+    labels: Sequence[LabelRow] = ()
 
 
 def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
@@ -64,8 +68,9 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
         own_id = lesson.id if isinstance(lesson.id, str) else id_column
         truth = read_truth(lesson.truth, Record(id=own_id, source=lesson.source))
         records = records.join(label_records(records, truth, hold), RECORD, "left")
-    judged = [record for *pair, _ in lesson.decided for record in pair]
-    sample = _sample(draw_sample(records, count, names, judged), names, lesson.decided)
+    decided = _with_labels(lesson, records)
+    judged = [record for *pair, _ in decided for record in pair]
+    sample = _sample(draw_sample(records, count, names, judged), names, decided)
     survey, learned = learn(replace(sample, lists=lists), hints)
     survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
     text = write_policy(survey, learned, id_column, lesson.source)
@@ -76,6 +81,12 @@ def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
     if decided := decided_pairs(read_decisions(tables)):
         return decided
     raise MatchlakeError("That store holds no stewards' decisions to learn from.")
+
+
+def _with_labels(lesson: Lesson, records: DataFrame) -> list[tuple[str, str, str]]:
+    """Where a label and a steward's decision are of one pair, the decision holds."""
+    labelled = verdicts(labels_of(identify(lesson.labels, records)))
+    return list({one[:2]: one for one in (*labelled, *lesson.decided)}.values())
 
 
 def _is_text_list(kind: T.DataType) -> bool:
@@ -117,8 +128,8 @@ def _sample(drawn: Drawn, names: list[str], decided: Sequence[tuple[str, str, st
     rows = drawn.rows
     sample = Sample.of(rows[names], rows[RECORD])
     ends = pd.Index(rows[RECORD]).get_indexer([end for *pair, _ in decided for end in pair])
-    verdicts = [1 if action == TOGETHER else -1 for *_, action in decided]
-    judged = np.column_stack([ends.reshape(-1, 2), verdicts]).astype(np.int64)
+    signs = [1 if action == TOGETHER else -1 for *_, action in decided]
+    judged = np.column_stack([ends.reshape(-1, 2), signs]).astype(np.int64)
     judged = judged[(judged[:, :2] >= 0).all(axis=1)]
     if decided and not len(judged):
         raise MatchlakeError("The stewards' decisions name none of the input's records.")

@@ -20,7 +20,7 @@ from matching.store.exports.delimited import write_csv
 from matching.store.exports.parquet import write_parquet
 from matching.store.exports.workbooks import check_fits_sheet, write_workbook
 
-__all__ = ["write_export"]
+__all__ = ["replacing", "write_export"]
 
 
 def write_export(frame: DataFrame, target: str, options: Mapping[str, str] | None = None) -> None:
@@ -43,7 +43,7 @@ def write_export(frame: DataFrame, target: str, options: Mapping[str, str] | Non
             f"Cannot export to {target}. Name a local file that ends in .csv, .xlsx or "
             ".parquet, a jdbc: URL, or - for standard output."
         )
-    with _replacing(Path(target).expanduser()) as stream:
+    with replacing(Path(target).expanduser()) as stream:
         export(frame, stream)
 
 
@@ -70,7 +70,7 @@ def _if_supported() -> Iterator[None]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` once it is complete."""
     real = path.resolve()
     partial = real.with_name(f".matchlake-{uuid.uuid4().hex}.partial")

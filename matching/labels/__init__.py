@@ -1,0 +1,1 @@
+"""Labels: choosing the pairs to ask about, reading the answers, and estimating accuracy."""

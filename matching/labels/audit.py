@@ -1,0 +1,134 @@
+"""What the labels of an audit say about a run."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from matching.evaluation.grading import Accuracy
+from matching.labels.intervals import Counted, Estimate, precision_of, recall_of
+from matching.labels.pairs import MATCH, UNSURE, Labels, PairSample
+from matching.labels.strata import MERGED_STRATA, NEAR_STRATA
+
+_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class EstimatedAccuracy:
+    """Each interval is (low, high) at 95%. Recall is None until enough near pairs have labels."""
+
+    precision: float
+    recall: float | None
+    f1: float | None
+    precision_interval: tuple[float, float]
+    recall_interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Of the `drawn` pairs, `labelled` have a label, and `unsure` of those say so.
+
+    They stand for `merged_pairs` inside the run's clusters and `near_pairs` outside them.
+    """
+
+    run_id: int
+    drawn: int
+    labelled: int
+    unsure: int
+    merged_pairs: int
+    near_pairs: int
+    pairwise: EstimatedAccuracy
+    labels_to_halve: int
+    notes: tuple[str, ...]
+
+    def as_dict(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return asdict(self)
+
+
+def estimate(sample: PairSample, labels: Labels) -> Audit | None:
+    """None until every stratum of the merged pairs has a label of match or different."""
+    rows = pd.DataFrame(
+        [(one.stratum, one.weight, labels.get(one.pair)) for one in sample.pairs],
+        columns=["stratum", "weight", "label"],
+    )
+    merged_rows, near_rows = (
+        rows[rows["stratum"].isin(one)] for one in (MERGED_STRATA, NEAR_STRATA)
+    )
+    merged, near = _counted(merged_rows), _counted(near_rows)
+    labelled, unsure = int(rows["label"].count()), int((rows["label"] == UNSURE).sum())
+    if merged is None or labelled == unsure:
+        return None
+    precision = precision_of(merged)
+    recall = None if near is None else recall_of(merged, near)
+    near_pairs = round(near_rows["weight"].sum())
+    return Audit(
+        run_id=sample.run_id,
+        drawn=len(rows),
+        labelled=labelled,
+        unsure=unsure,
+        merged_pairs=round(merged.pairs.sum()),
+        near_pairs=near_pairs,
+        pairwise=_accuracy(precision, recall),
+        labels_to_halve=_labels_to_halve(merged, near),
+        notes=_notes(merged, recall, near_pairs, len(rows) - labelled, unsure),
+    )
+
+
+def _counted(rows: pd.DataFrame) -> Counted | None:
+    """None if a stratum has no firm label. Pairs without a label leave their weight to the rest."""
+    strata = []
+    for _, own in rows.groupby("stratum"):
+        labelled = own[own["label"].notna()]
+        weights, labels = labelled["weight"].to_numpy(), labelled["label"].to_numpy()
+        if (labels == UNSURE).all():
+            return None
+        shares = [weights[labels == label].sum() / weights.sum() for label in (MATCH, UNSURE)]
+        # Kish's effective size: labels of unequal weights are worth fewer than their number.
+        strata.append((own["weight"].sum(), weights.sum() ** 2 / (weights @ weights), *shares))
+    return Counted(*np.reshape(strata, (-1, 4)).T)
+
+
+def _accuracy(precision: Estimate, recall: Estimate | None) -> EstimatedAccuracy:
+    value, low, high = _rounded(precision)
+    if recall is None:
+        return EstimatedAccuracy(value, None, None, (low, high), None)
+    found = _rounded(recall)
+    f1 = round(Accuracy.of(value, found.value).f1, _DECIMALS)
+    return EstimatedAccuracy(value, found.value, f1, (low, high), (found.low, found.high))
+
+
+def _rounded(found: Estimate) -> Estimate:
+    return Estimate(*(round(float(one), _DECIMALS) for one in found))
+
+
+def _labels_to_halve(merged: Counted, near: Counted | None) -> int:
+    """How many more labels would halve the interval of precision, if they came out the same."""
+
+    def width(times: float) -> float:
+        found = precision_of(merged.without_unsure().enlarged(times))
+        return round(found.high - found.low, _DECIMALS)
+
+    wanted = width(1) / 2
+    # An interval narrows at least with the root of the labels, so little over four times will do.
+    times = next((one for one in np.arange(1, 5, 0.05) if width(one) <= wanted), 5)
+    sides = (one for one in (merged, near) if one)
+    return round(sum((one.enlarged(times).labels - one.labels).sum() for one in sides))
+
+
+def _notes(
+    merged: Counted, recall: Estimate | None, near_pairs: int, unlabelled: int, unsure: int
+) -> tuple[str, ...]:
+    notes = {
+        "The run merged no pair, so none is wrong.": not len(merged.pairs),
+        "Too few of the near pairs have a label to estimate recall.": recall is None,
+        f"Recall counts the misses among {near_pairs:,} near pairs: those outside the clusters "
+        "that share a window or an uncommon word, and look most alike. It cannot see a true pair "
+        "whose records look less alike than that, so the true recall may be lower.": recall,
+        f"Pairs without a label: {unlabelled:,}. The figures hold only if those were not skipped "
+        "for being hard. Label a hard pair as unsure.": unlabelled,
+        f"Unsure pairs: {unsure:,}. The intervals allow for all of them to be matches, and for "
+        "none to be.": unsure,
+    }
+    return tuple(note for note, applies in notes.items() if applies)

@@ -1,0 +1,89 @@
+"""The pairs of a pool whose labels would teach most."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from matching.labels.groups import lots
+from matching.labels.pairs import DIFFERENT, MATCH, UNSURE, DrawnPair, Labels
+from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, in_random_order
+
+# Before any label: the share of each stratum that the run may have wrong.
+_DOUBTS = dict(zip(MERGED_STRATA, (0.5, 0.2, 0.06, 0.02), strict=True))
+_DOUBTS |= dict(zip(NEAR_STRATA, (0.35, 0.25, 0.15, 0.08, 0.04), strict=True))
+# Those guesses count as so many labels of their stratum.
+_WORTH_OF_A_GUESS = 4
+# This share of a sample is of the closest pairs that no pass finds.
+_UNFOUND_SHARE = 0.1
+
+
+def draw_for_learning(pool: pd.DataFrame, size: int, known: Labels, seed: int) -> list[DrawnPair]:
+    """In: `strata.in_strata`, with pattern and in_window."""
+    doubts = _doubts(pool, known)
+    pool = pool[~_is_settled(pool, known)]
+    unfound = pool[~pool["in_window"] & ~pool["is_merged"]].sort_values(
+        ["closeness", "hash"], ascending=False
+    )
+    chosen = _unrepeated(unfound).head(int(np.ceil(_UNFOUND_SHARE * (size - 1))))
+    rest = pool.drop(chosen.index)
+    # Far pairs and repeated records come last: a small table may have nothing else.
+    for candidates in (_by_turns(rest, doubts, seed), rest[::-1]):
+        fresh = candidates.drop(chosen.index, errors="ignore")
+        chosen = pd.concat([chosen, fresh.head(size - len(chosen))])
+    rows = in_random_order(chosen, seed)[["left", "right", "stratum"]]
+    return [DrawnPair(*row) for row in rows.itertuples(index=False)]
+
+
+def _doubts(pool: pd.DataFrame, known: Labels) -> pd.Series:
+    """By stratum. Where labels have shown the run wrong, more pairs are asked."""
+    labels = pd.Series([known.get(pair) for pair in _pairs(pool)], pool.index, object)
+    is_judged = labels.notna() & (labels != UNSURE)
+    is_wrong = is_judged & ((labels == MATCH) != pool["is_merged"])
+    wrong, judged = (
+        one.groupby(pool["stratum"]).sum().reindex(list(_DOUBTS), fill_value=0)
+        for one in (is_wrong, is_judged)
+    )
+    return (wrong + _WORTH_OF_A_GUESS * pd.Series(_DOUBTS)) / (judged + _WORTH_OF_A_GUESS)
+
+
+def _is_settled(pool: pd.DataFrame, known: Labels) -> np.ndarray:
+    """Whether each pair has a label, or other labels imply one."""
+    entities = DisjointSet(record for pair in known for record in pair)
+    for pair, label in known.items():
+        if label == MATCH:
+            entities.merge(*pair)
+
+    def entities_of(pair: tuple[str, str]) -> frozenset[str]:
+        return frozenset(entities[record] for record in pair)
+
+    apart = {entities_of(pair) for pair, label in known.items() if label == DIFFERENT}
+    named = list(entities)
+    settled = (pool["left"].isin(named) & pool["right"].isin(named)).to_numpy(copy=True)
+    settled[settled] = [
+        pair in known or len(entities_of(pair)) == 1 or entities_of(pair) in apart
+        for pair in _pairs(pool[settled])
+    ]
+    return settled
+
+
+def _by_turns(pool: pd.DataFrame, doubts: pd.Series, seed: int) -> pd.DataFrame:
+    """Strata take turns, the doubtful ones more often. Within one, rare patterns are favoured."""
+    pool = pool[pool["stratum"] != FAR]
+    of_pattern = pool.groupby(["stratum", "pattern"])["weight"].transform("sum")
+    priority = pool["weight"] / np.sqrt(of_pattern.clip(1)) / lots(pool["hash"].to_numpy(), seed)
+    pool = pool.iloc[np.argsort(-priority.to_numpy(), kind="stable")]
+    varied = pd.concat([pool.head(0), *(_unrepeated(own) for _, own in pool.groupby("stratum"))])
+    turn = (varied.groupby("stratum").cumcount() + 0.5) / varied["stratum"].map(doubts)
+    return varied.iloc[np.argsort(turn.to_numpy(), kind="stable")]
+
+
+def _unrepeated(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Only the first pair of each record, so that one odd record does not fill a sample."""
+    ends = pd.Series(pairs[["left", "right"]].to_numpy().ravel())
+    return pairs[~ends.duplicated().to_numpy().reshape(-1, 2).any(axis=1)]
+
+
+def _pairs(pool: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    return zip(pool["left"], pool["right"], strict=True)

@@ -1,0 +1,1 @@
+"""Labels in a store, and pairs drawn from its frames."""

@@ -1,0 +1,48 @@
+"""A pool of pairs in strata: the merged pairs and the near ones, each in bands of closeness."""
+
+import numpy as np
+import pandas as pd
+
+from matching.labels.groups import lots
+
+# Where each band ends. Merged pairs are counted from the weakest, as a share of them all. Near
+# pairs are counted from the closest, in multiples of the number of merged pairs.
+_MERGED_BANDS = (0.1, 0.3, 0.6)
+_NEAR_BANDS = (0.04, 0.15, 0.5, 1.5, 4)
+MERGED_STRATA = (1, 2, 3, 4)
+NEAR_STRATA = (5, 6, 7, 8, 9)
+# The stratum of the pairs that are neither merged nor near.
+FAR = 0
+
+# Beyond the first two bands, a pair must be this close to be near. Each far pair in an audit
+# would widen the interval of recall, and hardly any of them is a match.
+_LEAST_CLOSENESS = 0.5
+# A run that merges little may miss much, so the bands are never narrower than for this many
+# merged pairs a record.
+_LEAST_PAIRS_A_RECORD = 0.1
+
+
+def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
+    """In: left, right, weight, is_merged, closeness. Adds `stratum`, and `hash` for `lots`."""
+    hashes = pd.util.hash_pandas_object(pairs[["left", "right"]], index=False)
+    pairs = pairs.assign(hash=hashes).sort_values(["closeness", "hash"], ignore_index=True)
+    merged, others = pairs[pairs["is_merged"]], pairs[~pairs["is_merged"]][::-1]
+    total = merged["weight"].sum()
+    weakest = _bands(merged, np.multiply(_MERGED_BANDS, total))
+    scale = max(total, _LEAST_PAIRS_A_RECORD * records)
+    closest = _bands(others, np.multiply(_NEAR_BANDS, scale))
+    is_near = (closest < 2) | (others["closeness"] >= _LEAST_CLOSENESS)
+    strata = np.zeros(len(pairs), np.int64)
+    strata[merged.index] = np.take(MERGED_STRATA, weakest)
+    strata[others.index] = np.where(is_near, np.take([*NEAR_STRATA, FAR], closest), FAR)
+    return pairs.assign(stratum=strata)
+
+
+def in_random_order(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """So that a row's place tells nothing, and the first rows are a fair sample of them all."""
+    return pairs.iloc[np.argsort(lots(~pairs["hash"].to_numpy(), seed))]
+
+
+def _bands(pairs: pd.DataFrame, ends: np.ndarray) -> np.ndarray:
+    before = pairs["weight"].cumsum() - pairs["weight"]
+    return np.searchsorted(ends, before.to_numpy(), side="right")

@@ -1,0 +1,122 @@
+"""Sampling, labelling, learning and measuring, through a real store."""
+
+import json
+import shutil
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+import matching
+from matching.cli.app import main
+from matching.demo.customers import generate_customers
+from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, Label
+from matching.labels.stage.auditing import latest_audit
+from matching.labels.stage.kept import latest_sample, standing_labels, store_labels
+from matching.labels.stage.relearning import learn_again
+from matching.store.delta import DeltaTables
+
+# It merges families that share a surname and a street, and misses everyone who moved.
+POLICY = """
+version: 1
+record: {id: record_id}
+fields: {first_name: text, last_name: text, street: text, email: text}
+rules:
+  alike:
+    compare:
+      - {field: first_name, using: exact, weight: 20}
+      - {field: last_name, using: exact, weight: 40}
+      - {field: street, using: exact, weight: 40}
+    thresholds: [{at: 80, action: merge}]
+passes:
+  by_street: {window: [street]}
+golden:
+  keep: [first_name, last_name]  # ours
+"""
+
+
+@pytest.fixture(scope="module")
+def people():
+    table = generate_customers(400).drop(columns=["source", "household_id"], errors="ignore")
+    return table.assign(record_id=[f"{number:05}" for number in range(len(table))])
+
+
+@pytest.fixture(scope="module")
+def audited(spark, people, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audited")
+    records = people.drop(columns="entity_id")
+    matching.run(matching.parse_policy(POLICY), records, folder / "store", spark=spark)
+    matching.open_store(folder / "store", spark).sample("audit", 150, to=folder / "audit.csv")
+    return folder
+
+
+@pytest.fixture
+def folder(audited, tmp_path):
+    return shutil.copytree(audited, tmp_path / "copy")
+
+
+def answered(sheet, people):
+    entities = people.set_index("record_id")["entity_id"]
+    same = sheet["left_id"].map(entities) == sheet["right_id"].map(entities)
+    return sheet.assign(label=same.map({True: "y", False: "N"}))
+
+
+def audit_sheet(folder, people):
+    return answered(pd.read_csv(folder / "audit.csv", dtype=str), people)
+
+
+def test_an_audit_saved_by_a_spreadsheet_holds_the_true_figures(spark, folder, people, capsys):
+    sheet = audit_sheet(folder, people)
+    mangled = sheet.astype({"left_id": int, "right_id": int}).sort_values("left_last_name")
+    mangled.to_csv(folder / "saved.csv", sep=";", index=False)
+    with pytest.raises(SystemExit) as ended:
+        main(["evaluate", str(folder / "store"), "--labels", str(folder / "saved.csv"), "--json"])
+    assert ended.value.code == 0
+    found = json.loads(capsys.readouterr().out)
+
+    store = matching.open_store(folder / "store", spark)
+    truth = store.evaluate(people[["record_id", "entity_id"]], brief=True)
+    low, high = found["pairwise"]["precision_interval"]
+    assert 0 < low <= truth.pairwise.precision <= high < 1
+    assert found["pairwise"]["recall_interval"][1] >= truth.pairwise.recall
+    assert found["pairwise"]["recall"] < 0.9
+    assert found["merged_pairs"] == truth.true_pairs - truth.missed_pairs + truth.false_pairs
+    kept = latest_audit(DeltaTables(spark, str(folder / "store")))
+    assert kept.pairwise.precision_interval == (low, high)
+
+
+def test_pairs_for_learning_are_new_and_teach_but_do_not_measure(spark, folder, people):
+    store, earlier = matching.open_store(folder / "store", spark), audit_sheet(folder, people)[:30]
+    sheet = store.sample("learning", 40, labels=earlier, to=folder / "audit.csv")
+    assert len(sheet) == 40 and sheet["label"].isna().all()
+    assert sheet.merge(earlier, on=["left_id", "right_id"]).empty
+    assert (sheet["left_street"].str.lower() != sheet["right_street"].str.lower()).any()
+
+    sheet = answered(sheet, people)
+    with pytest.raises(matching.MatchlakeError, match="not drawn at random"):
+        store.evaluate(labels=sheet)
+    by_hand = pd.DataFrame({"left_id": ["00001"], "right_id": ["2"], "label": [True]})
+    with pytest.raises(matching.MatchlakeError, match='row 1: there is no record "2"'):
+        matching.init(people, id="record_id", labels=[sheet, by_hand], spark=spark)
+
+    policy = learn_again(DeltaTables(spark, str(folder / "store")))
+    assert "alike" not in policy.settings.rules
+    assert policy.settings.record.id == "record_id"
+    assert "keep: [first_name, last_name]  # ours" in policy.text
+
+
+def test_erase_reaches_labels_and_samples(spark, folder):
+    tables = DeltaTables(spark, str(folder / "store"))
+    doomed, *others = latest_sample(tables, AUDIT).pairs
+    spared, withdrawn, *_ = (one for one in others if doomed.left not in one.pair)
+    store_labels(tables, [Label(*one.pair, MATCH) for one in (spared, withdrawn)])
+    store_labels(tables, [Label(*withdrawn.pair, None), Label(*doomed.pair, MATCH)])
+    record_id = doomed.left[-5:]
+    matching.open_store(folder / "store", spark).erase(record_id)
+
+    for name in ("labels", "samples"):
+        for file in (folder / "store" / name).glob("*.parquet"):
+            assert record_id not in pq.read_table(file)["left_id"].to_pylist()
+    assert standing_labels(tables) == {spared.pair: MATCH}
+    store_labels(tables, [Label(*spared.pair, DIFFERENT)])
+    assert standing_labels(tables) == {spared.pair: DIFFERENT}
