@@ -88,7 +88,10 @@ def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
     batch = {"web": frame_of(spark, [["w9", "Cy Fox", "333"]], ["user id", "full_name", "phone"])}
     assert {row["record_id"] for row in store.match(batch).collect()} == {"c3", "w9"}
 
-    turned = policy("sources.crm.columns.name=[last, first]")
+    turned = policy(
+        "sources.crm.columns.name=[last, first]",
+        "rules.contact.compare.2={field: email, levels: {exact: 3}, term_frequency: 0.1}",
+    )
     matching.run(turned, None, tmp_path, spark=spark)
     assert groups(keys_in(tmp_path)) == "c1 | c2 w2 | c3 w3 | w1"
 
