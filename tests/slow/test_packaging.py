@@ -1,5 +1,6 @@
 """Matchlake as its users install it: in a new environment, far from the checkout."""
 
+import csv
 import json
 import re
 import shutil
@@ -57,37 +58,51 @@ def test_a_clusters_own_spark_is_left_alone(wheel, programs):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installation_runs_demo_report_and_workbench(
+def test_with_no_java_the_commands_and_the_workbench_work(
     route, repository, wheel, programs, tmp_path
 ):
-    source = [f"matchlake[spark] @ git+file://localhost{repository}"]
-    if route == "wheel":
-        finish(programs / "pip", "wheel", "--wheel-dir", tmp_path / "wheels", f"{wheel}[spark]")
-        source = ["--no-index", "--find-links", tmp_path / "wheels", "matchlake[spark]"]
-    finish(programs / "pip", "install", "--no-compile", *source)
-    matchlake, home = programs / "matchlake", tmp_path / "home"
-    home.mkdir()
+    from_git = f"matchlake[embedded] @ git+file://localhost{repository}"
+    finish(programs / "pip", "install", from_git if route == "git" else f"{wheel}[embedded]")
+    laptop = dict.fromkeys(("MATCHLAKE_ENGINE", "MATCHLAKE_SPARK_CONF", "JAVA_HOME"))
+    laptop["PATH"] = programs
+    demo = tmp_path / "matchlake-demo"
 
-    # As on a machine with no network: the JARs were copied there, and no repository answers.
-    (tmp_path / "jars").mkdir()
-    for jar in finish(programs / "python", "-m", "matching.jars", cwd=home).stdout.splitlines():
-        shutil.copy(jar, tmp_path / "jars")
-    offline = {
-        "MATCHLAKE_JARS": tmp_path / "jars",
-        "MATCHLAKE_MAVEN_REPOSITORY": (tmp_path / "nothing").as_uri(),
-    }
-    assert "F1" in finish(matchlake, "demo", "--records", 500, cwd=home, **offline).stdout
+    def matchlake(*arguments, cwd=demo):
+        return finish(programs / "matchlake", *arguments, cwd=cwd, **laptop).stdout
 
-    demo = home / "matchlake-demo"
-    finish(matchlake, "report", demo / "store", "--out", "report.html", cwd=home, **offline)
-    assert "<style" in (home / "report.html").read_text()
+    assert "F1" in matchlake("demo", "--records", 500, cwd=tmp_path)
+    matchlake("init", "--input", "customers.csv", "--id", "record_id", "--out", "own.yaml")
+    assert "embedded" in matchlake("run", "own.yaml", "--input", "customers.csv", "--store", "own")
+    keys = list(csv.DictReader(matchlake("export", "own", "match_keys").splitlines()))
+    one, other = [row["record_id"] for row in keys if row["cluster_size"] == "1"][:2]
+    assert one in matchlake("explain", "own", one, other)
+    matchlake("merge", "own", one, other)
+    assert "1 merged" in matchlake("run", "--store", "own")
+    assert "F1" in matchlake("evaluate", "own", "--truth", "truth.csv")
+    matchlake("report", "own", "--out", "report.html")
+    assert "<style" in (demo / "report.html").read_text()
 
     log = tmp_path / "workbench.log"
-    arguments = [demo / "store", "--policy", demo / "policy.yaml"]
-    with running(matchlake, "workbench", *arguments, log=log, cwd=home, **offline) as workbench:
+    arguments = [programs / "matchlake", "workbench", "store", "--policy", "policy.yaml"]
+    with running(*arguments, log=log, cwd=demo, **laptop) as workbench:
         wait_until(lambda: "?token=" in log.read_text(), workbench, log)
         browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
         with browser.open(re.search(r"http://127\.0\.0\.1:\S+", log.read_text())[0]) as page:
             assert b"Matchlake" in page.read()
         with browser.open(f"{page.url}api/draft") as draft:
             assert json.load(draft)["data"]["rules"]
+
+
+def test_with_spark_alone_the_demo_runs_from_copied_jars(wheel, programs, tmp_path):
+    finish(programs / "pip", "install", "--no-compile", f"{wheel}[spark]")
+    # As on a machine with no network: the JARs were copied there, and no repository answers.
+    (tmp_path / "jars").mkdir()
+    for jar in finish(programs / "python", "-m", "matching.jars", cwd=tmp_path).stdout.splitlines():
+        shutil.copy(jar, tmp_path / "jars")
+    offline = {
+        "MATCHLAKE_ENGINE": None,
+        "MATCHLAKE_JARS": tmp_path / "jars",
+        "MATCHLAKE_MAVEN_REPOSITORY": (tmp_path / "nothing").as_uri(),
+    }
+    said = finish(programs / "matchlake", "demo", "--records", 500, cwd=tmp_path, **offline).stdout
+    assert "on Spark" in said and "F1" in said
