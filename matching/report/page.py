@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from matching.errors import MatchlakeError
+from matching.labels.audit import Audit
 from matching.profiling.profiles import Profile, percent_of
 from matching.store.summary import RunSummary
 
@@ -42,6 +43,7 @@ class Findings:
     weakest: list[Figures]
     review: int
     review_before: int | None
+    audit: Audit | None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from flask import Blueprint, Response
 
 from matching.errors import MatchlakeError, PolicyError
 from matching.fields.standardizers import FIELD_TYPES
+from matching.labels.stage.relearning import learn_again
 from matching.scoring.comparators import COMPARATORS
 from matching.scoring.frequencies import MOST_RARITY
 from matching.store.policies import publish_policy
@@ -75,6 +76,16 @@ def save() -> dict[str, Any]:
 @routes.post("/draft/read")
 def read_file() -> dict[str, Any]:
     _shown().read_file()
+    return describe_draft()
+
+
+@routes.post("/draft/learn")
+def learn() -> dict[str, Any]:
+    """The sample keeps its records, so that the page can show what the new policy changes."""
+    draft = _shown()
+    learned = learn_again(bench().store.tables)
+    bench().sample_for(learned)
+    draft.take(learned)
     return describe_draft()
 
 

@@ -83,6 +83,19 @@ class Apply(OfRun):
     version: int | None
 
 
+class Draw(OfRun):
+    purpose: Literal["learning", "audit"]
+    size: Annotated[int, Field(ge=1)]
+
+
+class GiveLabel(OfRun):
+    """With no label, the pair's label is withdrawn."""
+
+    left: RecordName
+    right: RecordName
+    label: Literal["match", "different", "unsure"] | None
+
+
 class Undo(BaseModel):
     decision: int
 

@@ -15,7 +15,7 @@ from werkzeug.wrappers import Response as BaseResponse
 
 from matching.errors import MatchlakeError
 from matching.report.page import STATIC
-from matching.workbench import decisions_api, draft_api, look_api, trial_api
+from matching.workbench import decisions_api, draft_api, labels_api, look_api, trial_api
 from matching.workbench.bench import Bench
 from matching.workbench.messages import OutdatedError
 
@@ -69,10 +69,11 @@ def create_app(bench: Bench, token: str) -> Flask:
     app.after_request(_protect)
     app.register_error_handler(MatchlakeError, _mistake)
     app.register_error_handler(HTTPException, _refusal)
-    for requests in (draft_api, trial_api, look_api, decisions_api):
+    for requests in (draft_api, trial_api, look_api, decisions_api, labels_api):
         app.register_blueprint(requests.routes, url_prefix="/api")
     _one_at_a_time(app, draft_api.routes.name, trial_api.routes.name)
     _one_at_a_time(app, decisions_api.routes.name)
+    _one_at_a_time(app, labels_api.routes.name)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     app.add_url_rule(
         "/shared/<path:name>", "shared", lambda name: send_from_directory(STATIC, name)

@@ -12,6 +12,7 @@ from matching.columns import RECORD
 from matching.engines.frames import together
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
 from matching.errors import MatchlakeError
+from matching.labels.stage.auditing import latest_audit
 from matching.lookup.stage.shapes import as_texts, clustered_links, review_queue
 from matching.profiling.stage.profile import profile_prepared, readable_predecessor
 from matching.report.graphs import cluster_graph
@@ -53,6 +54,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         queue.count,
         lambda: earlier and before and _queue(tables, earlier, before).count(),
     )
+    audit = latest_audit(tables)
     drawn = _drawings(snapshot, [*largest, *made.weakest], values)
     return Findings(
         summary,
@@ -68,6 +70,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         [drawn[key] for key in made.weakest],
         review,
         review_before,
+        audit if audit and audit.run_id <= run.run_id else None,
     )
 
 

@@ -10,10 +10,11 @@ import { useShared } from "./common/shared.js";
 import { liveStore, refreshStore } from "./common/store.js";
 import { Look } from "./look/look.js";
 import { Decisions } from "./steward/decisions.js";
+import { Label } from "./steward/label.js";
 import { Review } from "./steward/review.js";
 import { Tune } from "./tune/tune.js";
 
-const PAGES = { tune: ["Tune", Tune], look: ["Look", Look], review: ["Review", Review], decisions: ["Decisions", Decisions] };
+const PAGES = { tune: ["Tune", Tune], look: ["Look", Look], review: ["Review", Review], decisions: ["Decisions", Decisions], label: ["Label", Label] };
 
 function App() {
   const { name, params } = useRoute();

@@ -25,7 +25,10 @@ export function Desk({ queue, run, finished, ...sheet }) {
     <div class="stack">
       ${error && html`<${Problem} error=${error} retry=${() => queue.refresh()} />`}
       ${waiting.slice(0, PAIRS_READ).map((pair, position) => html`<${Sheet} key=${identity(pair)} queue=${queue} run=${run} pair=${pair} inView=${!position} ...${sheet} />`)}
-      ${!waiting.length && total !== null && html`<${Keys} queue=${queue} answers=${sheet.answers} /><${End} queue=${queue} finished=${finished} />`}
+      ${total === null && !error && html`<div class="card"><${Empty}>Reading the queue…<//></div>`}
+      ${!waiting.length && total !== null && html`
+        ${queue.passed.length > 0 && html`<${Keys} queue=${queue} answers=${sheet.answers} />`}
+        <${End} queue=${queue} finished=${finished} />`}
     </div>`;
 }
 

@@ -14,7 +14,7 @@ const named = ({ left, right }) => `${left[1]} and ${right[1]}`;
  */
 export class PairQueue extends Shared {
   constructor({ read, withdraw }) {
-    super({ read, withdraw, waiting: [], passed: [], total: null, error: null, undoing: false });
+    super({ read, withdraw, waiting: [], passed: [], total: null, found: {}, error: null, undoing: false });
   }
 
   get skipped() {
@@ -28,14 +28,15 @@ export class PairQueue extends Shared {
   /** On `opening` the page, the first pair goes too if it has been answered elsewhere. */
   async refresh(opening = false) {
     try {
-      const { pairs, total } = await inTurn(() => this.read(this.skipped));
+      const found = await inTurn(() => this.read(this.skipped));
+      const { pairs, total } = found;
       const open = new Set(pairs.map(identity));
       const passed = this.passed.filter((step) => step.storing || open.has(identity(step.pair)) === !step.stored);
       const first = this.waiting.slice(0, 1).filter((pair) => !opening || open.has(identity(pair)));
       const taken = new Set([...first, ...passed.map((step) => step.pair)].map(identity));
       const known = new Map(this.waiting.map((pair) => [identity(pair), pair]));
       const rest = pairs.filter((pair) => !taken.has(identity(pair))).map((pair) => known.get(identity(pair)) ?? pair);
-      this.update({ waiting: [...first, ...rest], passed, total: total - this.storing, error: null });
+      this.update({ waiting: [...first, ...rest], passed, found, total: total - this.storing, error: null });
     } catch (error) {
       this.update({ error });
     }

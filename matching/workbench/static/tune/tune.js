@@ -28,6 +28,7 @@ export function Tune({ store }) {
   return html`
     <div class="row apart"><h1>${draft.stored.file ?? "The store's policy"}</h1><${Actions} store=${store} /></div>
     ${draft.error && html`<${Failure} error=${draft.error} />`}
+    ${draft.steps.some((step) => step.action === "learn") && html`<p class="notice">Learning from the store's records, labels and decisions…</p>`}
     <div class="tune">
       <section class="card draft">
         <div class="toolbar tabs" role="tablist">
