@@ -102,6 +102,14 @@ def test_a_draft_that_the_next_run_would_refuse_is_not_published(tune, store):
     expect(tune.get_by_label("Policy text")).to_have_value(POLICY)
 
 
+def test_a_reduction_is_named_with_its_part(tune):
+    click(tune, "Whole policy", "tab")
+    reduction = "    reduce: [{fields: [{field: dob, part: year}], weight: 2}]\n    thresholds:\n"
+    tune.get_by_label("Policy text").fill(POLICY.replace("    thresholds:\n", reduction))
+    click(tune, "person", "tab")
+    expect(tune.locator(".grow")).to_have_text("dob.year")
+
+
 def test_a_pair_opens_by_keyboard_and_its_sections_by_a_click(tune):
     tune.locator("tr.action").first.press("Enter")
     for name in ("Windows", "person"):

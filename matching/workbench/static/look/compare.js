@@ -1,5 +1,5 @@
 // Comparing any two records of the run.
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { ends, keyOf } from "../common/format.js";
 import { html } from "../common/html.js";
 import { failed, toast } from "../common/notices.js";
@@ -34,6 +34,7 @@ export function PairDialog({ left, right, close }) {
 function Merge({ pair, close }) {
   const [why, setWhy] = useState("");
   const [{ storing, error }, setState] = useState({});
+  const bar = useRef(null);
   const merge = async () => {
     setState({ storing: true });
     try {
@@ -42,11 +43,11 @@ function Merge({ pair, close }) {
       close();
     } catch (error) {
       // An open dialog covers the notices, and a closed one can show nothing.
-      if (document.querySelector("dialog[open] .decide")) setState({ error });
+      if (bar.current) setState({ error });
       else failed("The merge was not stored.")(error);
     }
   };
   return html`
     ${error && html`<${Problem} error=${error} />`}
-    <div class="card decide row"><${Why} value=${why} set=${setWhy} disabled=${storing} /><button class="primary" disabled=${storing} onClick=${merge}>Merge them</button></div>`;
+    <div ref=${bar} class="card decide row"><${Why} value=${why} set=${setWhy} disabled=${storing} /><button class="primary" disabled=${storing} onClick=${merge}>Merge them</button></div>`;
 }
