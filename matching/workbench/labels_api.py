@@ -28,7 +28,7 @@ def queue() -> dict[str, Any]:
     tables, browser = bench().store.tables, bench().open_run().browser
     sample = latest_sample(tables, AUDIT if request.args.get("purpose") == AUDIT else LEARNING)
     labels = standing_labels(tables)
-    drawn = [(one.left, one.right) for one in sample.pairs] if sample else []
+    drawn = [one.pair for one in sample.pairs] if sample else []
     known = browser.known({key for pair in drawn for key in pair})
     waiting = [pair for pair in drawn if pair not in labels and {*pair} <= known.keys()]
     return {

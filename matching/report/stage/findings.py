@@ -54,7 +54,6 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         queue.count,
         lambda: earlier and before and _queue(tables, earlier, before).count(),
     )
-    audit = latest_audit(tables)
     drawn = _drawings(snapshot, [*largest, *made.weakest], values)
     return Findings(
         summary,
@@ -70,7 +69,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         [drawn[key] for key in made.weakest],
         review,
         review_before,
-        audit if audit and audit.run_id <= run.run_id else None,
+        latest_audit(tables, run.run_id),
     )
 
 

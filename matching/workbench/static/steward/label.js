@@ -44,9 +44,8 @@ export function Label({ store }) {
   const { purpose } = useShared(labelling);
   const { about, path, queue, show } = PURPOSES[purpose];
   const { drawn } = useShared(queue).found;
-  const finished = html`
-    <p>${drawn ? "Every pair of this sample has its label." : about}</p>
-    <${Draw} key=${purpose} purpose=${purpose} run=${store.run.id} more=${drawn > 0} />`;
+  const draw = html`<${Draw} purpose=${purpose} run=${store.run.id} drawn=${drawn} />`;
+  const finished = html`<p>${drawn ? "Every pair of this sample has its label." : about}</p>${draw}`;
   return html`
     <div class="row apart">
       <div class="row heading"><h1>Label</h1>${drawn > 0 && html`<${Remaining} queue=${queue} />`}</div>
@@ -56,22 +55,29 @@ export function Label({ store }) {
     </div>
     <div class="with-side" key=${purpose}>
       <${Desk} queue=${queue} run=${store.run.id} path=${path} answers=${ANSWERS} finished=${finished}>${show}<//>
-      ${purpose === "audit" ? html`<${Audit} queue=${queue} />` : html`<${Learning} queue=${queue} />`}
+      <div class="stack">
+        ${purpose === "audit" ? html`<${Audit} queue=${queue} />` : html`<${Learning} queue=${queue} />`}
+        ${queue.total > 0 && html`<details class="card"><summary>Draw another sample</summary><div class="body">${draw}</div></details>`}
+      </div>
     </div>`;
 }
 
-function Draw({ purpose, run, more }) {
-  const [size, setSize] = useState(PURPOSES[purpose].size);
+function Draw({ purpose, run, drawn }) {
+  const { size: usual, queue } = PURPOSES[purpose];
+  // A larger audit of the same run holds the smaller one, whose labels then count again.
+  const grows = purpose === "audit" && drawn > 0;
+  const [size, setSize] = useState(grows ? 2 * drawn : usual);
   async function draw(event) {
     event.preventDefault();
     labelling.update({ drawing: true });
-    await write("labels/draw", { run, purpose, size }).catch(failed("No pairs were drawn."));
+    await write("labels/draw", { run, purpose, size }).then(() => queue.refresh(true), failed("No pairs were drawn."));
     labelling.update({ drawing: false });
   }
   return html`
     <form class="row draw" onSubmit=${draw}>
       <input class="amount" type="number" min="1" required aria-label="Pairs to draw" value=${size} onInput=${({ target }) => setSize(target.value)} />
-      <button class="primary" disabled=${labelling.drawing}>${labelling.drawing ? "Drawing…" : more ? "Draw more pairs" : "Draw pairs"}</button>
+      ${grows && html`<span class="small soft">in all</span>`}
+      <button disabled=${labelling.drawing} class=${!queue.total && "primary"}>${labelling.drawing ? "Drawing…" : "Draw pairs"}</button>
     </form>`;
 }
 
