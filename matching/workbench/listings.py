@@ -102,16 +102,24 @@ def unmatched(outcome: Outcome) -> Listing:
     return Listing(len(loners), lambda position: Group([Member(loners[position])]))
 
 
-def changes(outcome: Outcome, previous: Outcome | None, least: float) -> Listing:
-    """Pairs that merge now and did not before, and the other way round."""
+def changes(outcome: Outcome, previous: Outcome | None, least: float) -> dict[str, Listing]:
+    """The pairs that merge now and did not before, those the other way round, and both."""
     before = previous or outcome
     both = outcome.links.merge(before.links, "outer", ["left", "right"], suffixes=("", "_before"))
     both = both[(both["action"] == MERGE) != (both["action_before"] == MERGE)]
     both = both[both[["score", "score_before"]].max(axis=1) >= least]
     both = both.sort_values(["score", "left", "right"], na_position="first")
+    merges = both["action"] == MERGE
+    return {
+        "changes": _changed(both),
+        "gained": _changed(both[merges]),
+        "lost": _changed(both[~merges]),
+    }
 
+
+def _changed(links: pd.DataFrame) -> Listing:
     def group(position: int) -> Group:
-        link = both.iloc[position]
+        link = links.iloc[position]
         score = None if pd.isna(link["score"]) else link["score"]
         was = "" if pd.isna(link["score_before"]) else f", scored {link['score_before']:.4g} before"
         kind, title = (
@@ -120,7 +128,7 @@ def changes(outcome: Outcome, previous: Outcome | None, least: float) -> Listing
         members = [Member(link["left"]), Member(link["right"], score, link["left"])]
         return Group(members, kind, title + was)
 
-    return Listing(len(both), group)
+    return Listing(len(links), group)
 
 
 def score_counts(outcome: Outcome, rule: str) -> list[dict[str, object]]:

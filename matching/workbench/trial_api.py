@@ -46,7 +46,7 @@ def trial() -> dict[str, Any]:
         "overlapping": listings.overlapping(outcome, least),
         "close": listings.undecided(outcome, least),
         "unmatched": listings.unmatched(outcome),
-        "changes": listings.changes(outcome, previous, least),
+        **listings.changes(outcome, previous, least),
     }
     view = request.args["view"] if request.args.get("view") in views else "clusters"
     listing, page = views[view], asked_count("page")

@@ -15,7 +15,7 @@ def labeller(page, serve, own_bench):
     return page
 
 
-def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_bench, own_store):
+def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_store):
     enter(labeller, "Pairs to draw", "4")
     shown = pair_on_screen(labeller)
     with failing(labeller, "labels/label"):
@@ -31,13 +31,14 @@ def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_b
 
     click(labeller, "Learn again")
     expect(labeller.get_by_role("status")).to_contain_text("learned policy")
+    click(labeller, "Gained")
     expect(labeller.locator(".tag[data-kind=gained]").first).to_contain_text("now merges")
     assert own_store.policies() == []
     click(labeller, "Restore previous")
     expect(labeller.get_by_label("Policy text")).to_have_value(POLICY)
 
 
-def test_an_audit_hides_the_score_and_ends_with_intervals(labeller, own_bench, own_store):
+def test_an_audit_hides_the_score_and_ends_with_intervals(labeller, own_bench, own_store, tmp_path):
     click(labeller, "To audit")
     with labeller.expect_response("**/blind-pair?*") as answer:
         enter(labeller, "Pairs to draw", "60")
@@ -55,5 +56,6 @@ def test_an_audit_hides_the_score_and_ends_with_intervals(labeller, own_bench, o
     idle(labeller)
     assert standing_labels(tables)[first.left, first.right] == "different"
     interval = precision.locator(".note").inner_text()
-    labeller.set_content(own_store.report().html)
+    own_store.report().save(tmp_path / "report.html")
+    labeller.goto((tmp_path / "report.html").as_uri())
     expect(precision).to_contain_text(interval)

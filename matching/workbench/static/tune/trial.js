@@ -16,6 +16,8 @@ const VIEWS = {
   unmatched: ["Unmatched", "Every record of the sample is matched."],
   changes: ["Changes", "The same pairs merge as before the last edit."],
 };
+const CHANGES = { changes: "Both", gained: "Gained", lost: "Lost" };
+const tabOf = (view) => (view in CHANGES ? "changes" : view);
 
 const sample = new Shared({ drawing: false, drawn: 0 });
 const choose = (changes) => chosen.update({ page: 0, ...changes });
@@ -105,15 +107,19 @@ const Passes = ({ passes }) => html`
 
 function Listing({ trial: { view, page, pageSize, counts, columns, groups, before }, open }) {
   const scored = view !== "unmatched";
-  const nothing = view === "changes" && !before ? "Edit the draft to see which pairs it gains and loses." : VIEWS[view][1];
+  const nothing = tabOf(view) === "changes" && !before ? "Edit the draft to see which pairs it gains and loses." : VIEWS[view]?.[1] ?? `No pair is ${view}.`;
   return html`
     <section class="card records">
       <div class="toolbar row apart">
         <div class="tabs" role="tablist">${Object.entries(VIEWS).map(([name, [label]]) => html`
-          <button role="tab" aria-selected=${name === chosen.view} onClick=${() => choose({ view: name })}>${label}<span class="count">${number(counts[name])}</span></button>`)}
+          <button role="tab" aria-selected=${name === tabOf(chosen.view)} onClick=${() => choose({ view: name })}>${label}<span class="count">${number(counts[name])}</span></button>`)}
         </div>
         ${scored && html`<label class="row small soft">Least score<${Entry} class="amount" type="number" placeholder="any" value=${chosen.least} commit=${(least) => choose({ least })} /></label>`}
       </div>
+      ${view in CHANGES && counts.changes > 0 && html`
+        <div class="toolbar row filters"><div class="segments">${Object.entries(CHANGES).map(([name, label]) => html`
+          <button aria-pressed=${name === chosen.view} onClick=${() => choose({ view: name })}>${label}<span class="count">${number(counts[name])}</span></button>`)}
+        </div></div>`}
       ${groups.length ? html`
         <${Table} headings=${["Record", ...(scored ? ["Score"] : []), ...columns]}>
           ${groups.map((group) => html`<${Group} ...${group} scored=${scored} width=${columns.length + 2} open=${open} />`)}
