@@ -16,6 +16,7 @@ _MODULES = {
     "check": "api.functions",
     "profile": "api.functions",
     "open_store": "api.functions",
+    "open_lookup": "lookup.answering",
     "embedded_session": "engines.embedded",
     "stream_into": "api.streams",
     "Store": "api.store",

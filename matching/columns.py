@@ -9,6 +9,9 @@ RECORD = f"{PREFIX}record"
 RECORD_SEPARATOR = "\x01"
 DEFAULT_SOURCE = "default"
 
+DIGEST = f"{PREFIX}digest"
+MATCH_KEY = f"{PREFIX}match_key"
+
 # Where a policy maps its sources, these columns hold each row as it came.
 OWN_PREFIX = f"{PREFIX}own_"
 
@@ -23,6 +26,11 @@ def record_key(source: str, record_id: str) -> str:
 def split_record_key(key: str) -> tuple[str, str]:
     source, _, record_id = key.partition(RECORD_SEPARATOR)
     return source, record_id
+
+
+def born_in(key: str) -> str:
+    """The column of the run that created a record's key."""
+    return f"{key}_run"
 
 
 def own_column(name: str) -> str:

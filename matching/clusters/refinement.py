@@ -52,6 +52,14 @@ class Refinement:
         compared = self.profile.rule.columns if self.profile else []
         return list(dict.fromkeys([*self.conflicts.values(), *compared]))
 
+    def can_join(self, links: pa.Table) -> np.ndarray:
+        """Which scored links clustering considers."""
+        found = links["action"].to_numpy() == MERGE
+        if self.profile:
+            own = links["rule"].to_numpy() == self.profile.rule.name
+            found |= own & (links["score"].to_numpy() >= self.profile.plausible_at)
+        return np.asarray(found)
+
 
 def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[pa.Table, pa.Table]:
     """In: the records of whole components; their links (left, right, rule, score, action).
@@ -61,6 +69,20 @@ def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[
     batch = Batch(members.sort_by(RECORD))
     records = batch.column(RECORD)
     left, right = (pc.index_in(links[end], records).to_numpy() for end in ("left", "right"))
+    pivots, changed, actions, reasons = refine_rows(refinement, batch, links, left, right)
+    changes = links.select(["left", "right"]).filter(changed)
+    changes = changes.append_column("action", _texts(actions[changed]))
+    changes = changes.append_column("reason", _texts(reasons[changed]))
+    return pa.table({"record": records, "pivot": records.take(pivots)}), changes
+
+
+def refine_rows(
+    refinement: Refinement, batch: Batch, links: pa.Table, left: np.ndarray, right: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """As `refine`, for links between the rows of a batch whose components are each in key order.
+
+    Out: each row's pivot; and for each link whether its action changed, to what, and why.
+    """
     action = links["action"].to_numpy(zero_copy_only=False)
     together, scored_merge = action == TOGETHER, action == MERGE
     joining = together | scored_merge
@@ -79,10 +101,7 @@ def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[
     reasons[chosen[list(refused)]] = list(refused.values())
     joined = pivots[left] == pivots[right]
     changed = np.where(joined, joining & ~scored_merge & ~together, joining | scored_merge)
-    changes = links.select(["left", "right"]).filter(changed)
-    changes = changes.append_column("action", _texts(np.where(joined, MERGE, CUT)[changed]))
-    changes = changes.append_column("reason", _texts(reasons[changed]))
-    return pa.table({"record": records, "pivot": records.take(pivots)}), changes
+    return pivots, changed, np.where(joined, MERGE, CUT), reasons
 
 
 def _profile_links(

@@ -5,27 +5,27 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from matching.columns import PREFIX, RECORD, RECORD_SEPARATOR
+from matching.columns import DIGEST as DIGEST
+from matching.columns import MATCH_KEY as MATCH_KEY
+from matching.columns import (
+    PREFIX,
+    RECORD,
+    RECORD_SEPARATOR,
+)
+from matching.columns import born_in as born_in
 from matching.engines.arrow_calls import SPELLED_ALIKE, call_on_arrays
 from matching.engines.kinds import is_embedded
 from matching.fields.value_text import to_text
 from matching.policy.golden import quoted, same_name
 from matching.policy.mapping import WHITE_SPACE
 
-DIGEST = f"{PREFIX}digest"
 CHANGED_RUN = f"{PREFIX}changed_run"
 # The record has pairs that a narrower scope left uncompared.
 PENDING = f"{PREFIX}pending"
 COMPONENT = f"{PREFIX}component"
 PIVOT = f"{PREFIX}pivot"
 CLUSTER_SIZE = f"{PREFIX}cluster_size"
-MATCH_KEY = f"{PREFIX}match_key"
 FINAL_KEY = f"{PREFIX}final_key"
-
-
-def born_in(key: str) -> str:
-    """The column of the run that created a record's key."""
-    return f"{key}_run"
 
 
 def column(name: str) -> Column:

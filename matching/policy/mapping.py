@@ -141,14 +141,20 @@ def map_record(
     source: str,
     record: Mapping[str, str | None],
     run_sql: Callable[[str], Any] | None = None,
+    wanted: Collection[str] | None = None,
 ) -> dict[str, Any]:
     """One record's own columns of text, with the common ones over them. What it lacks is blank.
 
     `run_sql` gives an expression's value for this record, where the caller has an engine.
+    With `wanted`, only the common columns of those name keys are made.
     """
     own = {name_key(name): value for name, value in record.items()}
 
     def filled(names: list[str]) -> list[str]:
+        if many := [name for name in names if not isinstance(own.get(name_key(name)), str | None)]:
+            raise MatchlakeError(
+                f'"{many[0]}" must be one value, as its source joins it to others.'
+            )
         values = ((own.get(name_key(name)) or "").strip(WHITE_SPACE) for name in names)
         return list(filter(None, values))
 
@@ -166,6 +172,10 @@ def map_record(
             return own.get(name_key(recipe.join[0]))
         return recipe.separator.join(filled(list(recipe.join))) or None
 
-    made = {name: value(name, recipe) for name, recipe in recipes(settings, source).items()}
+    made = {
+        name: value(name, recipe)
+        for name, recipe in recipes(settings, source).items()
+        if wanted is None or name_key(name) in wanted
+    }
     gone = renamed_by(settings, source) | set(map(name_key, made))
     return {name: value for name, value in record.items() if name_key(name) not in gone} | made

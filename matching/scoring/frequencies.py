@@ -41,7 +41,14 @@ def rarities(counts: np.ndarray, values: np.ndarray | int = 1) -> np.ndarray:
 
     `values` says how many values have each count.
     """
-    typical = max((counts**2 * values).sum(), 1) / max((counts * values).sum(), 1)
+    return rarities_among(counts, (counts * values).sum(), (counts**2 * values).sum())
+
+
+def rarities_among(
+    counts: np.ndarray, total: np.ndarray | int, squares: np.ndarray | int
+) -> np.ndarray:
+    """As `rarities`, where the counts of all values sum to `total`, and squared to `squares`."""
+    typical = np.maximum(squares, 1) / np.maximum(total, 1)
     return np.clip(bits(typical) - bits(counts), -MOST_RARITY, MOST_RARITY).astype(np.int8)
 
 
@@ -71,14 +78,17 @@ def weighted_terms(
     return pc.if_else(np.diff(offsets) > 0, pc.binary_join(lists, TERM_SEPARATOR), None)
 
 
+def counted_texts(frequency: Frequency, records: pa.Table) -> pa.Array:
+    """Each record's value, or the text whose terms count."""
+    columns = [records[name].combine_chunks() for name in frequency.columns]
+    if not frequency.by_term:
+        return columns[0]
+    return pc.binary_join_element_wise(*(one.fill_null("") for one in columns), VALUE_SEPARATOR)
+
+
 def count_frequency(frequency: Frequency, records: pa.Table) -> pa.Array:
     """The frequency's column for a table that is whole in memory."""
-    columns = [records[name].combine_chunks() for name in frequency.columns]
-    if frequency.by_term:
-        columns = [
-            pc.binary_join_element_wise(*(one.fill_null("") for one in columns), VALUE_SEPARATOR)
-        ]
-    encoded = columns[0].dictionary_encode()
+    encoded = counted_texts(frequency, records).dictionary_encode()
     counts = np.bincount(encoded.indices.drop_null().to_numpy())
     if not frequency.by_term:
         return pa.array(rarities(counts)).take(encoded.indices)

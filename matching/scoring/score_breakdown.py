@@ -1,6 +1,8 @@
 """The scorer's working for one pair: what each comparison saw and earned."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -52,19 +54,17 @@ class RuleScore:
 
 def show_working(rule: Rule, pair: Batch) -> RuleScore:
     """Scores the first two rows of a batch."""
-    scorer = Scorer(rule, pair)
-    score = _number(scorer.scores(_FIRST, _SECOND))
-    comparisons = tuple(_comparison(comparer, pair) for comparer in scorer.comparers)
-    thresholds = tuple(one for one in rule.thresholds if one.action != NEAR)
-    if score is None:
-        failed = [one.field for one in comparisons if one.required and one.note != "agrees"]
-        off = f"{', '.join(failed)} must agree" if failed else "no compared value in common"
-        return RuleScore(rule.name, None, off, None, thresholds, comparisons, ())
-    position = scorer.thresholds(np.array([score]))[0]
-    highest = rule.thresholds[position] if position >= 0 else None
-    reached = highest if highest in thresholds else None
-    adjustments = _adjustments(scorer, score - sum(one.points or 0 for one in comparisons))
-    return RuleScore(rule.name, score, None, reached, thresholds, comparisons, adjustments)
+    return show_workings(rule, pair, _FIRST, _SECOND)[0]
+
+
+def show_workings(rule: Rule, batch: Batch, i: np.ndarray, j: np.ndarray) -> list[RuleScore]:
+    """Scores a list of pairs."""
+    scorer = Scorer(rule, batch)
+    scores = scorer.scores(i, j)
+    comparisons = zip(*(_comparisons(one, batch, i, j) for one in scorer.comparers), strict=True)
+    positions, taken = scorer.thresholds(scores).tolist(), scorer.reductions(i, j).tolist()
+    pairs = zip(_numbers(scores), positions, comparisons, taken, strict=True)
+    return [_rule_score(rule, *pair) for pair in pairs]
 
 
 def readable(value: str | None) -> str | None:
@@ -72,25 +72,51 @@ def readable(value: str | None) -> str | None:
     return value and value.replace(VALUE_SEPARATOR, " | ")
 
 
-def _comparison(comparer: Comparer, pair: Batch) -> ComparisonScore:
+def _rule_score(
+    rule: Rule,
+    score: float | None,
+    position: int,
+    comparisons: tuple[ComparisonScore, ...],
+    taken: list[float],
+) -> RuleScore:
+    thresholds = tuple(one for one in rule.thresholds if one.action != NEAR)
+    if score is None:
+        failed = [one.field for one in comparisons if one.required and one.note != "agrees"]
+        off = f"{', '.join(failed)} must agree" if failed else "no compared value in common"
+        return RuleScore(rule.name, None, off, None, thresholds, comparisons, ())
+    highest = rule.thresholds[position] if position >= 0 else None
+    reached = highest if highest in thresholds else None
+    adjustments = _adjustments(rule, taken, score - sum(one.points or 0 for one in comparisons))
+    return RuleScore(rule.name, score, None, reached, thresholds, comparisons, adjustments)
+
+
+def _comparisons(
+    comparer: Comparer, batch: Batch, i: np.ndarray, j: np.ndarray
+) -> Iterator[ComparisonScore]:
     comparison = comparer.comparison
-    left, right = (readable(value) for value in pair.column(comparison.column)[:2].to_pylist())
-    similarities, levels = comparer.similarities(_FIRST, _SECOND)
-    similarity, level = _number(similarities), int(levels[0])
-    earned = comparer.earned(_FIRST, _SECOND)
-    points = _number(comparer.with_blanks(earned, _FIRST, _SECOND))
-    if comparison.required:
-        points, note = 0, "agrees" if earned[0] > 0 else "does not agree"
-    elif np.isnan(earned[0]):
-        note = "both blank" if left == right else "one is blank"
-        note += ", left out" if points is None else ""
-    else:
-        note = _note(comparer, float(earned[0]), similarity or 0, level)
-    using = _describe(comparison.measures[max(level, 0)])
+    values = batch.numbers(comparison.column)
+    similarities, levels = comparer.similarities(i, j)
+    all_earned = comparer.earned(i, j)
+    described = [_describe(measure) for measure in comparison.measures]
     full = 0 if comparison.required else comparison.full_points
-    return ComparisonScore(
-        comparison.label, using, left, right, similarity, points, full, comparison.required, note
-    )
+    for left, right, similarity, level, earned, points in zip(
+        map(readable, values[i]),
+        map(readable, values[j]),
+        _numbers(similarities),
+        levels.tolist(),
+        all_earned.tolist(),
+        _numbers(comparer.with_blanks(all_earned, i, j)),
+        strict=True,
+    ):
+        if comparison.required:
+            points, note = 0, "agrees" if earned > 0 else "does not agree"
+        elif isnan(earned):
+            note = "both blank" if left == right else "one is blank"
+            note += ", left out" if points is None else ""
+        else:
+            note = _note(comparer, earned, similarity or 0, level)
+        using, label, required = described[max(level, 0)], comparison.label, comparison.required
+        yield ComparisonScore(label, using, left, right, similarity, points, full, required, note)
 
 
 def _note(comparer: Comparer, earned: float, similarity: float, level: int) -> str:
@@ -115,17 +141,16 @@ def _describe(measure: Measure) -> str:
     return f"{measure.using} {within:g}" if within and options else measure.using
 
 
-def _adjustments(scorer: Scorer, unexplained: float) -> tuple[Adjustment, ...]:
-    taken = scorer.reductions(_FIRST, _SECOND)[0]
+def _adjustments(rule: Rule, taken: list[float], unexplained: float) -> tuple[Adjustment, ...]:
     found = [
-        Adjustment(f"same {reduction.label}", -float(points))
-        for reduction, points in zip(scorer.rule.reductions, taken, strict=True)
+        Adjustment(f"same {reduction.label}", -points)
+        for reduction, points in zip(rule.reductions, taken, strict=True)
         if points
     ]
-    if rescaled := round(unexplained + float(taken.sum()), 4):
+    if rescaled := round(unexplained + sum(taken), 4):
         found.insert(0, Adjustment("rescaled for what is left out", rescaled))
     return tuple(found)
 
 
-def _number(values: np.ndarray) -> float | None:
-    return None if np.isnan(values[0]) else round(float(values[0]), 6)
+def _numbers(values: np.ndarray) -> list[float | None]:
+    return [None if isnan(value) else round(float(value), 6) for value in values.tolist()]

@@ -26,7 +26,7 @@ def strongest_links(linking: Linking, links: pa.Table) -> pa.Table:
         return links
     left, right = (_numbered(links[end]) for end in ("left", "right"))
     pair = left * (right.max() + 1) + right
-    strength = _of_threshold(linking, links, "strength").to_numpy()
+    strength = of_threshold(linking, links, "strength").to_numpy()
     passes, rule, score = (links[name].to_numpy() for name in ("pass", "rule", "score"))
     by_score = np.lexsort((rule, -score, strength, pair))
     by_pass = np.lexsort((passes, strength, pair))
@@ -38,7 +38,7 @@ def strongest_links(linking: Linking, links: pa.Table) -> pa.Table:
 
 def named_links(linking: Linking, pass_names: tuple[str, ...], links: pa.Table) -> pa.Table:
     """In: `LINKS`. Out: `NAMED_LINKS`."""
-    action = _of_threshold(linking, links, "action")
+    action = of_threshold(linking, links, "action")
     columns = [
         links["left"],
         links["right"],
@@ -46,14 +46,15 @@ def named_links(linking: Linking, pass_names: tuple[str, ...], links: pa.Table) 
         pa.array([rule.name for rule in linking.rules]).take(links["rule"]),
         links["score"],
         action,
-        _of_threshold(linking, links, "name"),
+        of_threshold(linking, links, "name"),
         action,
         pa.nulls(len(links), pa.string()),
     ]
     return pa.table(columns, schema=NAMED_LINKS)
 
 
-def _of_threshold(linking: Linking, links: pa.Table, attribute: str) -> pa.Array:
+def of_threshold(linking: Linking, links: pa.Table, attribute: str) -> pa.Array:
+    """An attribute of the threshold that each of `LINKS` reached."""
     values = [getattr(one, attribute) for rule in linking.rules for one in rule.thresholds]
     first_of_rule = np.cumsum([0, *(len(rule.thresholds) for rule in linking.rules)])
     positions = first_of_rule[links["rule"].to_numpy()] + links["threshold"].to_numpy()

@@ -54,6 +54,26 @@ class DeltaLog:
             sizes |= {added["path"]: added["size"] for added in _of_kind("add", actions)}
         return {self._folder / unquote(path): size for path, size in sizes.items()}
 
+    def schema(self, version: int) -> dict[str, Any]:
+        """The columns of a version, as Delta describes them."""
+        for commit in range(version, NO_VERSION, -1):
+            checkpoint = self._log / f"{commit:020}.checkpoint.parquet"
+            actions = (
+                pq.read_table(checkpoint, columns=["metaData"]).drop_null().to_pylist()
+                if checkpoint.exists()
+                else self._actions(commit)
+            )
+            if found := _of_kind("metaData", actions):
+                return dict(json.loads(found[-1]["schemaString"]))
+        raise self._damaged(self._commit(0), "has lost lines")
+
+    def mark(self, version: int) -> int | None:
+        """A quick sign that a version is the newest, which differs for a table made anew."""
+        with suppress(OSError):
+            if not self._commit(version + 1).exists():
+                return self._commit(version).stat().st_mtime_ns
+        return None
+
     def check(self, version: int) -> list[Path]:
         """The data files of a version, once it is sure that they and its commits are whole."""
         files = self.files(version)

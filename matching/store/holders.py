@@ -12,7 +12,8 @@ from pyspark.sql import DataFrame
 from matching.store import decisions
 from matching.store.delta import DeltaTables
 from matching.store.labels import LABELS, SAMPLES
-from matching.store.runs import DECISIONS
+from matching.store.lookup_cache import LookupCache
+from matching.store.runs import DECISIONS, find_run
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,18 @@ class Holder:
     records: Callable[[DeltaTables], DataFrame] | None = None
 
 
+def _remove_lookup_indexes(tables: DeltaTables, _: Sequence[str]) -> None:
+    """An index of the erase's own run may be there already, and has nothing to forget."""
+    if tables.folder and (cache := LookupCache(tables.folder)).folder.exists():
+        with cache.locked():
+            cache.remove_all_but(find_run(tables))
+
+
 HOLDERS = (
     Holder(decisions.forget, DECISIONS, decisions.named_records),
     Holder(LABELS.forget, LABELS.name, LABELS.named_records),
     Holder(SAMPLES.forget, SAMPLES.name, SAMPLES.named_records),
+    Holder(_remove_lookup_indexes),
 )
 
 HOLDER_TABLES = tuple(one.table for one in HOLDERS if one.table)

@@ -1,30 +1,24 @@
 """The `runs` table. Its newest row says which version of every other table is the store."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from datetime import datetime, timezone
-from typing import Any
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, Row
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.errors import MatchlakeError, StoreBusyError, StoreDamagedError
 from matching.store.delta import DeltaTables
 from matching.store.locks import LOCK
+from matching.store.run_rows import STORE_FORMAT, Run, check_format, run_of
+from matching.store.run_rows import RunState as RunState
+from matching.store.table_names import DECISIONS, POLICIES, RUNS
 from matching.store.tables import (
-    GOLDEN_RECORDS,
-    LINKS,
     MATCH_KEYS,
-    RECENT_RECORDS,
     RECORDS,
     RESULT_TABLES,
 )
-
-RUNS = "runs"
-DECISIONS = "decisions"
-POLICIES = "policies"
-STORE_FORMAT = 1
 
 # Says whose folder this is even before its first run has finished.
 _MARKER = ".matchlake"
@@ -32,51 +26,6 @@ _SCHEMA = (
     "run_id long, kind string, finished_at timestamp, format_version int, policy string, "
     "policy_fingerprint string, statistics string, table_versions map<string, long>, state string"
 )
-
-
-@dataclass(frozen=True)
-class RunState:
-    """What the next run needs to know. `history_from` is the oldest run that can still be read.
-
-    `recent_records` is at least the number of rows in that table. `table_rows` has the exact rows
-    of each pinned table. `abandoned_runs` are those that a rollback from a damaged run left behind.
-    `batch` is the mark of the stream's batch that the run took.
-    """
-
-    policy: str
-    fingerprints: dict[str, str]
-    conventions: dict[str, dict[str, bool]]
-    input_run: int
-    decisions_seen: int = 0
-    has_irregular_windows: bool = False
-    history_from: int = 1
-    recent_records: int = 0
-    table_rows: dict[str, int] = field(default_factory=dict)
-    abandoned_runs: list[int] = field(default_factory=list)
-    batch: str | None = None
-
-
-@dataclass(frozen=True)
-class Run:
-    run_id: int
-    kind: str
-    policy_fingerprint: str
-    statistics: dict[str, Any]
-    state: RunState
-    table_versions: dict[str, int] = field(default_factory=dict)
-    finished_at: datetime | None = None
-
-    def rows_of(self, table: str) -> int | None:
-        """A run of the first release did not count its tables, but its figures tell of some."""
-        return self.state.table_rows.get(table, self.rows_by_figures().get(table))
-
-    def rows_by_figures(self) -> dict[str, int]:
-        rows = {
-            MATCH_KEYS: self.statistics["records"],
-            GOLDEN_RECORDS: self.statistics["keys"],
-            LINKS: sum(self.statistics["links"].values()),
-        }
-        return rows if RECENT_RECORDS in self.table_versions else rows | {RECORDS: rows[MATCH_KEYS]}
 
 
 def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None = None) -> list[Run]:
@@ -95,12 +44,11 @@ def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None =
         .withColumn("seconds", F.col("finished_at").cast("double"))
         .collect()
     )
-    if rows and rows[0]["format_version"] > STORE_FORMAT:
-        raise MatchlakeError(
-            f"The store {tables.location} has format version {rows[0]['format_version']}; this "
-            f"Matchlake reads version {STORE_FORMAT}. Upgrade Matchlake."
-        )
-    return [_run(row) for row in rows]
+    if rows:
+        check_format(tables.location, rows[0]["format_version"])
+    return [
+        run_of(row.asDict(), datetime.fromtimestamp(row["seconds"], timezone.utc)) for row in rows
+    ]
 
 
 def latest_run(tables: DeltaTables) -> Run | None:
@@ -186,18 +134,6 @@ def commit_run(tables: DeltaTables, run: Run) -> None:
 
 def public_runs(tables: DeltaTables) -> DataFrame:
     return tables.read(RUNS).drop("state").orderBy("run_id")
-
-
-def _run(row: Row) -> Run:
-    return Run(
-        row["run_id"],
-        row["kind"],
-        row["policy_fingerprint"],
-        json.loads(row["statistics"]),
-        RunState(**json.loads(row["state"])),
-        dict(row["table_versions"]),
-        datetime.fromtimestamp(row["seconds"], timezone.utc),
-    )
 
 
 def _refuse_lost_runs(tables: DeltaTables) -> None:

@@ -12,16 +12,17 @@ from matching.fields.stage import plan_for
 from matching.golden.overrides import Override
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
-
-RECORDS = "records"
-RECENT_RECORDS = "recent_records"
-MATCH_KEYS = "match_keys"
-GOLDEN_RECORDS = "golden_records"
-LINKS = "links"
-NEAR_LINKS = "near_links"
-FINAL_LINKS = "final_links"
-KEY_EVENTS = "key_events"
-REDIRECTS = "redirects"
+from matching.store.table_names import (
+    FINAL_LINKS,
+    GOLDEN_RECORDS,
+    KEY_EVENTS,
+    LINKS,
+    MATCH_KEYS,
+    NEAR_LINKS,
+    RECENT_RECORDS,
+    RECORDS,
+    REDIRECTS,
+)
 
 # The tables whose versions a run pins.
 RESULT_TABLES = (

@@ -1,0 +1,73 @@
+"""What a lookup answers. The server's JSON, and its OpenAPI document, come from these classes."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from matching.scoring.score_breakdown import Adjustment, ComparisonScore
+
+Verdict = Literal["match", "review", "none"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How the score came about. `left` is the value asked about, and `right` the stored one."""
+
+    comparisons: tuple[ComparisonScore, ...]
+    adjustments: tuple[Adjustment, ...]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A stored cluster, and the strongest link to it. `source` and `record_id` name its other end.
+
+    `reason` says why clustering or a guard changed the rule's action.
+    """
+
+    match_key: str
+    score: float
+    rule: str
+    action: str
+    reason: str | None
+    source: str
+    record_id: str
+    evidence: Evidence
+    golden: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """With the verdict "match", the first of `matches` has the key that the record would get.
+
+    `flags` names what made the search incomplete. `ignored` has the columns that were not read.
+    """
+
+    run: int
+    verdict: Verdict
+    matches: list[Match]
+    flags: list[str]
+    ignored: list[str]
+
+
+@dataclass(frozen=True)
+class Member:
+    source: str
+    record_id: str
+
+
+@dataclass(frozen=True)
+class StoredCluster:
+    """`match_key` is the living key: the one asked for, or its successor."""
+
+    run: int
+    match_key: str
+    cluster_size: int
+    golden: dict[str, Any]
+    members: list[Member]
+
+
+@dataclass(frozen=True)
+class StoredRecord:
+    run: int
+    source: str
+    record_id: str
+    match_key: str

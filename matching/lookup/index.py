@@ -1,0 +1,44 @@
+"""One run's index for lookups: a folder of Arrow files. `building` writes them."""
+
+from pathlib import Path
+
+from matching.lookup.mapped_tables import MappedTable
+from matching.lookup.served_policy import ServedPolicy
+from matching.store.run_rows import Run
+
+
+class LookupIndex:
+    """A record is known by its row in `values`, and a cluster by its row in `golden`.
+
+    values       the record key and the standard values, in the order of the keys
+    places       for each of those rows: cluster, component, and the run that its key was born in
+    golden       the golden records, in the order of their match keys
+    redirects    retired_key and match_key, in the order of the first
+
+    The others are sorted by `key`:
+
+    members      cluster: row
+    components   component: row
+    links        component: left, right, rule, score and action of all that clustering considers
+    windows      for each pass, a window key's digest: row; in a large window, neighbours in order
+    counts       for each frequency, a value's or a term's digest: the records that hold it
+    """
+
+    def __init__(self, folder: Path, run: Run, served: ServedPolicy) -> None:
+        self.run, self.served = run, served
+        self.values = MappedTable(folder, "values")
+        self.places = MappedTable(folder, "places")
+        self.golden = MappedTable(folder, "golden")
+        self.redirects = MappedTable(folder, "redirects")
+        self.members = MappedTable(folder, "members")
+        self.components = MappedTable(folder, "components")
+        self.links = MappedTable(folder, "links")
+        passes = range(len(served.matching.pass_names))
+        self.windows = [MappedTable(folder, f"windows_{position}") for position in passes]
+        self.counts = {
+            frequency: MappedTable(folder, f"counts_{position}")
+            for position, frequency in enumerate(served.frequencies)
+        }
+        sums = MappedTable(folder, "count_sums")
+        pairs = zip(sums.numbers("total"), sums.numbers("squares"), strict=True)
+        self.count_sums = dict(zip(served.frequencies, pairs, strict=True))

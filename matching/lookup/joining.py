@@ -1,0 +1,150 @@
+"""Which clusters a record would join: the components that it links to, clustered again with it.
+
+Each question gets a copy of its components, so that those of one list cannot affect each other.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from matching.clusters.refinement import refine_rows
+from matching.columns import RECORD
+from matching.lookup.index import LookupIndex
+from matching.lookup.limits import MOST_CLUSTERED
+from matching.lookup.term_counts import with_frequencies
+from matching.scoring.batch import Batch
+from matching.scoring.overlaps import expand_ranges
+from matching.scoring.rules import CUT, MERGE
+
+TOO_LARGE_TO_CLUSTER = "too_large_to_cluster"
+
+
+@dataclass(frozen=True)
+class NewLinks:
+    """From questions to stored rows. `scored` has each link's rule, score and action."""
+
+    question: np.ndarray
+    row: np.ndarray
+    scored: pa.Table
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Each link's action and reason after clustering.
+
+    `heirs` has, for a question that joins several clusters, the one whose key it would get.
+    """
+
+    actions: np.ndarray
+    reasons: np.ndarray
+    heirs: dict[int, int]
+
+
+def join(index: LookupIndex, asked: pa.RecordBatch, links: NewLinks) -> Joined:
+    refinement, width = index.served.matching.refinement, len(index.values) + 1
+    joined = Joined(links.scored["action"].to_numpy().copy(), np.full(len(links.row), None), {})
+    is_edge = refinement.can_join(links.scored)
+    touched = links.question * width + index.places.numbers("component")[links.row]
+    question, component = np.divmod(np.unique(touched[is_edge]), width)
+    members, stored = index.components.ranges(component), index.links.ranges(component)
+
+    is_too_large = np.bincount(question, members[1] + stored[1], len(asked)) > MOST_CLUSTERED
+    unsettled = is_too_large[links.question] & (joined.actions == MERGE)
+    joined.actions[unsettled], joined.reasons[unsettled] = CUT, TOO_LARGE_TO_CLUSTER
+    edges = np.flatnonzero(is_edge & ~is_too_large[links.question])
+    if not len(edges):
+        return joined
+
+    owners, places = expand_ranges(members[0], members[1] * ~is_too_large[question])
+    copies = _Copies(index, asked, question[owners], index.components.numbers("row")[places])
+    owners, places = expand_ranges(stored[0], stored[1] * ~is_too_large[question])
+    old = [
+        copies.of_rows(question[owners], index.links.numbers(end)[places])
+        for end in ("left", "right")
+    ]
+    # Only a steward's "apart" may name a record of another component, where it holds anyway.
+    inside = old[1] >= 0
+    new = (
+        copies.of_questions(links.question[edges]),
+        copies.of_rows(links.question[edges], links.row[edges]),
+    )
+    old_links = pa.table(index.links.take(places[inside]).select(links.scored.column_names))
+    pivots, changed, actions, reasons = refine_rows(
+        refinement,
+        copies.batch(),
+        pa.concat_tables([links.scored.take(edges), old_links]),
+        np.concatenate([np.minimum(*new), old[0][inside]]),
+        np.concatenate([np.maximum(*new), old[1][inside]]),
+    )
+    amended = np.flatnonzero(changed[: len(edges)])
+    joined.actions[edges[amended]] = actions[amended].tolist()
+    joined.reasons[edges[amended]] = reasons[amended]
+    joined.heirs.update(copies.heirs(pivots))
+    return joined
+
+
+class _Copies:
+    """The rows of a batch: each question among its components' records, in key order."""
+
+    def __init__(
+        self, index: LookupIndex, asked: pa.RecordBatch, question: np.ndarray, row: np.ndarray
+    ) -> None:
+        self._index, self._asked, self._question, self._row = index, asked, question, row
+        keys = asked[RECORD].to_pylist()
+        place_of = {key: index.values.place_of(RECORD, key) for key in set(keys)}
+        self._places = np.array([place_of[key] for key in keys])
+        self._questions = np.unique(question)
+        ranks = np.r_[
+            self._rank(self._questions, self._places[self._questions]),
+            self._rank(question, row) + 1,
+        ]
+        self._order = np.argsort(ranks)
+        self._ranks = ranks[self._order]
+
+    def of_questions(self, question: np.ndarray) -> np.ndarray:
+        return self._ranks.searchsorted(self._rank(question, self._places[question]))
+
+    def of_rows(self, question: np.ndarray, row: np.ndarray) -> np.ndarray:
+        """-1 where the question has no copy of the row."""
+        wanted = self._rank(question, row) + 1
+        found = np.minimum(self._ranks.searchsorted(wanted), len(self._ranks) - 1)
+        return np.where(self._ranks[found] == wanted, found, -1)
+
+    def batch(self) -> Batch:
+        stored = self._index.values.take(self._row)
+        own = self._asked.select(stored.column_names).take(self._questions)
+        rows = pa.Table.from_batches([pa.concat_batches([own, stored]).take(self._order)])
+        if not self._index.served.matching.refinement.profile:
+            return Batch(rows)
+        question = np.r_[self._questions, self._question][self._order]
+        return Batch(with_frequencies(self._index, rows, self.of_questions(question)))
+
+    def heirs(self, pivots: np.ndarray) -> dict[int, int]:
+        """A key goes to its largest part; of several keys, the largest wins, then the oldest."""
+        copies = self.of_rows(self._question, self._row)
+        cluster = self._index.places.numbers("cluster")[self._row]
+        is_joined = pivots[copies] == pivots[self.of_questions(self._question)]
+        joins = np.unique(np.column_stack([self._question, cluster])[is_joined], axis=0)
+        born, found = self._index.places.numbers("born")[self._row], {}
+        for question in np.flatnonzero(np.bincount(joins[:, 0]) > 1).tolist():
+            own = np.flatnonzero(self._question == question)
+            parts: dict[int, Counter[int]] = defaultdict(Counter)
+            first: dict[tuple[int, int], int] = {}
+            for n in own[np.argsort(copies[own])]:
+                parts[cluster[n]][pivots[copies[n]]] += 1
+                first.setdefault((cluster[n], pivots[copies[n]]), n)
+            largest = ((key, *sizes.most_common(1)[0]) for key, sizes in parts.items())
+            won = [
+                (-size, born[n], copies[n], int(key))
+                for key, pivot, size in largest
+                if is_joined[n := first[key, pivot]]
+            ]
+            if won:
+                found[question] = min(won)[-1]
+        return found
+
+    def _rank(self, question: np.ndarray, row: np.ndarray) -> np.ndarray:
+        """Even, so that a stored row can follow the question that belongs before it."""
+        return np.asarray(2 * (question * (len(self._index.values) + 1) + row))

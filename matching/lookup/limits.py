@@ -1,0 +1,11 @@
+"""What bounds the cost of a lookup. The manual states each."""
+
+MOST_BODY_BYTES = 4 * 2**20
+MOST_RECORDS = 1000
+LONGEST_TEXT = 10_000
+# The stored records that one record is compared with.
+MOST_CANDIDATES = 20_000
+# The stored records and links that are clustered again with one record.
+MOST_CLUSTERED = 20_000
+MOST_MATCHES = 10
+MOST_MEMBERS = 10_000

@@ -1,0 +1,183 @@
+"""From the records that a caller asks about to their standard values and window keys."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from matching.columns import RECORD, RECORD_SEPARATOR, raw_column, record_key, state_column
+from matching.errors import MatchlakeError
+from matching.fields.preparation import Conventions, field_text, prepare
+from matching.fields.spec import Field, State
+from matching.fields.value_text import to_text
+from matching.fields.values import MOST_VALUES
+from matching.lookup.limits import LONGEST_TEXT
+from matching.lookup.served_policy import Reading, ServedPolicy
+from matching.policy import mapping
+from matching.policy.mapping import name_key
+
+# As in `Store.match`.
+_UNNAMED_SOURCE = "batch"
+# Between equally strong links, records' order decides. A new record is the last of its source.
+_NEW_ID = "\U0010ffff"
+_LISTS = (list, tuple, np.ndarray)
+
+
+class RecordError(MatchlakeError):
+    """A record cannot be looked up. The message names columns, and never a value."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """`texts` has what each field reads."""
+
+    source: str
+    texts: dict[str, Any]
+    ignored: list[str]
+
+
+class QuestionReader:
+    def __init__(self, served: ServedPolicy, conventions: Conventions) -> None:
+        self._served, self._conventions = served, conventions
+        self._settings = settings = served.policy.settings
+        self._columns = list(
+            dict.fromkeys(name for one in served.readings.values() for name in one.columns)
+        )
+        self._read = set(map(name_key, self._columns))
+        self._source_column = name_key(settings.record.source or "source")
+        if not settings.record.source and self._source_column in self._read:
+            self._source_column = ""
+        self._mapped = {source: self._own_columns(source) for source in settings.sources}
+
+    def read(self, record: object, source: str | None) -> Question:
+        if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
+            raise RecordError("A record must be an object of column names and their values.")
+        given = {name_key(name): value for name, value in record.items()}
+        if len(given) < len(record):
+            raise RecordError("Two columns have the same name but for case or spaces. Keep one.")
+        source = (_text("source", given.get(self._source_column)) or "").strip() or source
+        source = _text("source", source) or _UNNAMED_SOURCE
+        if RECORD_SEPARATOR in source:
+            raise RecordError("No source's name may hold the control character U+0001.")
+        common = self._in_common_columns(source, given) if source in self._mapped else given
+        texts = {
+            spec.name: _field_value(spec, self._served.readings[spec.name], common)
+            for spec in self._served.preparation.fields
+        }
+        if not any(map(_is_filled, texts.values())):
+            hint = " For a source's own columns, name the source." if self._mapped else ""
+            raise RecordError(
+                "The record has no value in any column that the policy matches by: "
+                f"{', '.join(self._columns)}.{hint}"
+            )
+        known = (self._read, self._mapped.get(source, ()), (self._source_column,))
+        ignored = [name for name in record if not any(name_key(name) in one for one in known)]
+        return Question(source, texts, [name.encode(errors="replace").decode() for name in ignored])
+
+    def prepare(self, questions: Sequence[Question]) -> pa.RecordBatch:
+        """Out: the record key and `Preparation.schema`."""
+        preparation = self._served.preparation
+        keys = pa.array([record_key(one.source, _NEW_ID) for one in questions], pa.string())
+        raw = {
+            raw_column(name): pa.array(
+                [one.texts[name] for one in questions],
+                pa.list_(pa.string()) if reading.is_list else pa.string(),
+            )
+            for name, reading in self._served.readings.items()
+        }
+        conventions = self._conventions_for({one.source for one in questions})
+        prepared = prepare(preparation, raw | {RECORD: keys}, conventions)
+        for spec in preparation.fields_with_conventions:
+            states = prepared[state_column(spec.name)].to_numpy()
+            for position in np.flatnonzero(states & State.AMBIGUOUS.value).tolist():
+                if questions[position].source not in conventions[spec.name]:
+                    raise RecordError(
+                        f'{place(position, len(questions))}"{spec.name}" can be read in two ways, '
+                        "as 01/02/2024 and 1,234 can. Write it as 2024-02-01 or 1234, or name a "
+                        "stored source that spells it as this record does."
+                    )
+        return prepared.append_column(RECORD, keys)
+
+    def _conventions_for(self, sources: set[str]) -> Conventions:
+        """A source that has shown no convention has that of all the others, if they agree."""
+        found = {}
+        for spec in self._served.preparation.fields_with_conventions:
+            known = self._conventions.get(spec.name, {}) if spec.second_convention is None else {}
+            usual = set(known.values())
+            assumed = dict.fromkeys(sources, usual.pop()) if len(usual) == 1 else {}
+            found[spec.name] = assumed | dict(known)
+        return found
+
+    def _own_columns(self, source: str) -> set[str]:
+        """Those of a source's columns from which it makes one that a field reads."""
+        recipes = mapping.recipes(self._settings, source).items()
+        needed = (recipe for name, recipe in recipes if name_key(name) in self._read)
+        return {name_key(name) for recipe in needed for name in mapping.columns_of(recipe)}
+
+    def _in_common_columns(self, source: str, given: dict[str, Any]) -> dict[str, Any]:
+        """A common column that the record brings stands, where its own columns do not make it."""
+        own = self._mapped[source]
+        texts = {
+            name: value if isinstance(value, _LISTS) else _text(name, value)
+            for name, value in given.items()
+            if name in own
+        }
+        try:
+            made = (
+                mapping.map_record(self._settings, source, texts, wanted=self._read)
+                if texts
+                else {}
+            )
+        except MatchlakeError as error:
+            raise RecordError(str(error)) from None
+        renamed = mapping.renamed_by(self._settings, source) & own
+        kept = {name: value for name, value in given.items() if name not in renamed}
+        return kept | {name_key(name): value for name, value in made.items() if value is not None}
+
+
+def place(position: int, count: int) -> str:
+    """How a message about one record of a list begins."""
+    return f"Record {position + 1} of {count}: " if count > 1 else ""
+
+
+def _field_value(spec: Field, reading: Reading, record: Mapping[str, Any]) -> Any:
+    values = [record.get(name_key(name)) for name in reading.columns]
+    column = reading.columns[0]
+    if len(values) == 1 and isinstance(values[0], _LISTS) and (reading.is_list or spec.split):
+        values = list(values[0])
+    texts = [text for value in values if (text := _text(column, value, spec)) is not None]
+    count = (
+        len(texts)
+        if reading.is_list or not spec.split
+        else sum(one.count(spec.split) + 1 for one in texts)
+    )
+    if count > MOST_VALUES:
+        raise RecordError(f'"{column}" holds {count:,} values; the limit is {MOST_VALUES}.')
+    return texts if reading.is_list else (spec.split or "").join(texts)
+
+
+def _text(column: str, value: Any, spec: Field | None = None) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, (*_LISTS, Mapping, set)):
+        raise RecordError(f'"{column}" must be one value here, such as a text or a number.')
+    try:
+        if type(value) in (str, int):
+            text = str(value)
+            text.encode()
+        else:
+            typed = pa.array([value], from_pandas=True)
+            text = (field_text(spec, typed) if spec else to_text(typed))[0].as_py()
+    except (ValueError, pa.ArrowException):
+        raise RecordError(f'"{column}" is neither valid text, a number nor a date.') from None
+    if text and len(text) > LONGEST_TEXT:
+        raise RecordError(
+            f'"{column}" has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.'
+        )
+    return text
+
+
+def _is_filled(value: str | list[str]) -> bool:
+    return bool("".join(value).strip())

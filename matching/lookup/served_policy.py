@@ -1,0 +1,102 @@
+"""The part of a run's policy that finds a record's cluster, and whether that needs an engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pyarrow as pa
+
+from matching.columns import PREFIX, value_column
+from matching.errors import MatchlakeError
+from matching.fields.preparation import Preparation
+from matching.policy.document import Problem
+from matching.policy.golden import bare_column
+from matching.policy.loading import Policy, policy_from_json
+from matching.policy.mapping import listed_columns, name_key
+from matching.policy.model import CommonColumn
+from matching.policy.plan import Matching, Plan
+from matching.policy.readers import Reader
+from matching.scoring.frequencies import Frequency
+from matching.store.arrow_tables import ArrowTable
+from matching.store.run_rows import Run
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The columns that a field reads, spelled as in the store. Several make a list."""
+
+    columns: tuple[str, ...]
+    is_list: bool
+
+
+@dataclass(frozen=True)
+class ServedPolicy:
+    """`preparation` has only the fields that matching needs, and `readings` an entry for each.
+
+    `is_outdated` says that the stored standard values are not those that this code gives.
+    """
+
+    policy: Policy
+    matching: Matching
+    preparation: Preparation
+    readings: Mapping[str, Reading]
+    is_outdated: bool
+
+    @cached_property
+    def frequencies(self) -> list[Frequency]:
+        rules = self.matching.linking.used_rules
+        return list(dict.fromkeys(one for rule in rules for one in rule.frequencies))
+
+    @cached_property
+    def value_columns(self) -> list[str]:
+        """What rules and guards read of a stored record."""
+        conflicts = self.matching.refinement.conflicts.values()
+        return list(dict.fromkeys([*self.matching.linking.value_columns, *conflicts]))
+
+
+def served_policy(run: Run, records: ArrowTable) -> ServedPolicy:
+    """Refuses a policy that matches by SQL."""
+    policy = policy_from_json(run.state.policy)
+    general = policy.plan()
+    stored = {name_key(name): name for name in records.names if not name.startswith(PREFIX)}
+    readings = {name: _reading(one, stored, records) for name, one in general.readers.items()}
+    plan = policy.plan(frozenset(name for name, one in readings.items() if one and one.is_list))
+    preparation = _needed_for_matching(plan)
+    needed = {spec.name: readings[spec.name] for spec in preparation.fields}
+    if by_sql := [plan.readers[name] for name, reading in needed.items() if not reading]:
+        remedy = "Make that column in the input, or use `matchlake match`."
+        problems = [
+            Problem(one.path, f'a lookup has no engine to run the SQL "{one.expression}". {remedy}')
+            for one in by_sql
+        ]
+        raise policy.refuse(problems)
+    return ServedPolicy(
+        policy,
+        plan.main,
+        preparation,
+        {name: reading for name, reading in needed.items() if reading},
+        plan.preparation_fingerprint != run.state.fingerprints["prepare"],
+    )
+
+
+def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> Reading | None:
+    """None for any SQL but a column's name, or `array(a, b)` of columns."""
+    listed = listed_columns(CommonColumn.model_validate({"from": reader.expression}))
+    names = listed or [reader.column or bare_column(reader.expression or "") or ""]
+    if not all(name_key(name) in stored for name in names):
+        if reader.column:
+            raise MatchlakeError(f'The stored records have no column "{reader.column}".')
+        return None
+    columns = tuple(stored[name_key(name)] for name in names)
+    return Reading(columns, bool(listed) or pa.types.is_list(records.type_of(columns[0])))
+
+
+def _needed_for_matching(plan: Plan) -> Preparation:
+    whole, main = plan.preparation, plan.main
+    used = {*main.identifying_columns, *(part.column for one in whole.windows for part in one)}
+    composites = {name: of for name, of in whole.composites.items() if value_column(name) in used}
+    names = {spec.name for spec in whole.fields if used.intersection(spec.columns)}
+    names |= {member for members in composites.values() for member in members}
+    names |= {spec.region_from for spec in whole.fields if spec.name in names and spec.region_from}
+    fields = tuple(spec for spec in whole.fields if spec.name in names)
+    return replace(whole, fields=fields, composites=composites)

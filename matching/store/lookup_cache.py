@@ -1,0 +1,46 @@
+"""Where the indexes for lookups lie: in the user's cache, as a lookup never writes to a store."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock
+
+from matching.engines.jars import cache_folder
+from matching.store.run_rows import Run
+
+_STORE_PATH = "store"
+
+
+class LookupCache:
+    """One store's indexes, each in a folder named after its run."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = os.fsencode(store.resolve())
+        self.folder = cache_folder() / "lookup" / sha256(self._store).hexdigest()[:24]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Whoever builds, opens or removes an index holds this."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(self.folder / "lock"):
+            (self.folder / _STORE_PATH).write_bytes(self._store)
+            yield
+
+    def folder_of(self, run: Run) -> Path:
+        """With the time, as a store that is made anew numbers its runs from 1 again."""
+        return self.folder / f"run-{run.run_id}-{run.finished_at:%Y%m%d%H%M%S%f}"
+
+    def remove_all_but(self, run: Run) -> None:
+        for folder in set(self.folder.glob("run-*")) - {self.folder_of(run)}:
+            shutil.rmtree(folder)
+
+    def remove_those_of_deleted_stores(self) -> None:
+        for note in self.folder.parent.glob(f"*/{_STORE_PATH}"):
+            with suppress(OSError):
+                if (store := note.read_bytes()) and not os.path.exists(store):
+                    shutil.rmtree(note.parent)

@@ -1,0 +1,15 @@
+"""The names of the tables in a store."""
+
+RECORDS = "records"
+RECENT_RECORDS = "recent_records"
+MATCH_KEYS = "match_keys"
+GOLDEN_RECORDS = "golden_records"
+LINKS = "links"
+NEAR_LINKS = "near_links"
+FINAL_LINKS = "final_links"
+KEY_EVENTS = "key_events"
+REDIRECTS = "redirects"
+
+RUNS = "runs"
+DECISIONS = "decisions"
+POLICIES = "policies"
