@@ -131,9 +131,10 @@ def _neighbours(roles: Roles, name: int, records: int, position: int) -> list[Pa
     if (births or roles.of_kind("generation")) and not is_company:
         as_at_home = dict.fromkeys([*shared, *alike], position)
         bound = (RELATIVES_ALIKE, position, tuple(roles.of_kind("surname")[:1]))
-        for same in filter(None, (births, [name])):
+        juniors = dict.fromkeys(roles.of_kind("generation"), 0.0)
+        for same, own in ((births, {}), ([name], juniors))[not births :]:
             borrowed = as_at_home | dict.fromkeys(same, MATCH)
-            classes.append(PairClass(VERY_FEW * records, borrowed=borrowed, bound=bound))
+            classes.append(PairClass(VERY_FEW * records, own, borrowed, bound=bound))
     return classes
 
 

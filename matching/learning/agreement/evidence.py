@@ -127,6 +127,9 @@ class Evidence(Aspect):
 
     def levels(self, left: np.ndarray, right: np.ndarray, swap: "Evidence | None") -> np.ndarray:
         """Each pair's first level reached: its place in the ladder, one more for none, or BLANK."""
+        if self.kind == "generation":
+            # Whether "Jr" against nothing tells is for the data to say.
+            return (self.codes[left] != self.codes[right]).astype(np.int8)
         steps = len(self.ladder)
         ranked = Comparison(self.label, self.column, Measure("exact"), levels=self._ranked_levels())
         comparison = replace(ranked, swap=swap.column if swap else None)
@@ -139,11 +142,7 @@ class Evidence(Aspect):
         one_of = np.empty(group.max() + 1, np.int64)
         one_of[group] = np.arange(len(group))
         ranks = Comparer(comparison, Batch(records)).earned(left[one_of], right[one_of])
-        levels = np.where(np.isnan(ranks), BLANK, steps - ranks).astype(np.int8)[group]
-        if self.kind == "generation":
-            # Whether "Jr" against nothing tells is for the data to say.
-            levels[(self.codes[left] < 0) != (self.codes[right] < 0)] = steps
-        return levels
+        return np.where(np.isnan(ranks), BLANK, steps - ranks).astype(np.int8)[group]
 
     def _same(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         own = self.codes[left]

@@ -12,8 +12,10 @@ from matching.learning.passes import choose_passes
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
 
-# Profile clustering considers pairs so many points under the threshold.
+# Profile clustering considers pairs so many points under the threshold, which it lowers by at
+# most so many.
 PROFILE_MARGIN = 8
+MOST_ALLOWANCE = 2
 # It is worth its time if over this share of the matches are in doubt.
 DOUBTFUL_SHARE = 0.002
 # With names alone, namesakes can account for this share of the records having a match.
@@ -38,8 +40,11 @@ def propose_by_agreement(
     compared = [index for index, levels in enumerate(points.levels) if levels.any()]
     cuts = [cut for index in compared for cut in evidence[index].cuts]
     is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
-    doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / outlook.total
+    doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / max(outlook.total, 1)
     by_profile = doubtful > DOUBTFUL_SHARE and not is_paired_off
+    # Profile clustering takes points off large clusters, so where those are usual it asks for less.
+    mates = 2 * outlook.total / sample.records
+    needed -= by_profile * min(np.log2(max(mates, 1)), MOST_ALLOWANCE)
     return Learned(
         method="fields that agree",
         scale=_SCALE,
@@ -96,7 +101,7 @@ def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
     options = {
         **(field.options if using & {"tfidf", "number"} else {}),
         "term_frequency": float(fit.points.term_frequency[index]) or None,
-        "one_blank": 0 if field.kind == "generation" else None,
+        **({"one_blank": 0, "both_blank": 1} if field.kind == "generation" else {}),
         "levels": levels,
     }
     swap = fit.roles.evidence[swaps[index]] if index in swaps else None

@@ -6,29 +6,19 @@ approached from below: cut too high, the pieces of one cluster would be each oth
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from matching.clusters.average_link import average_joins
-from matching.clusters.graph import lowest_member
 from matching.learning.learned import CLOSEST_PAIRS, Doubt, Outlook
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
+from matching.learning.similarity.dendrogram import Dendrogram
 from matching.learning.similarity.grouping import FULL_SCORE, ROUNDS, Grouping, taught
 from matching.learning.similarity.likeness import Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
 
 # The quantiles that count as a decoy's high score, and as a low one within a cluster.
 HIGH_DECOY, LOW_MATE = 0.75, 0.1
-# Strangers seldom score this, so the share of records that do shows how common duplicates are.
-NEAR_COPY = 0.8
-# The rarer near copies are, the likelier a merely similar record is a stranger: the least
-# threshold at these shares of near copies.
-COPY_SHARES, LEAST_THRESHOLDS = (0.1, 0.55), (0.85, 0.3)
 # Look-alikes make up to this share of near copies. Trust is even there, and whole at twice that.
 LOOK_ALIKES = 0.1
-# A hump counts if it holds this share of the records, and falls to this share of its height once
-# the scores are smoothed over so many points.
-LONERS, DIP, SMOOTHING = 0.1, 0.6, 4
 # Within a cluster, the odds of a match double with each such step of a pair's score.
 DOUBLING = 0.1
 
@@ -36,28 +26,25 @@ DOUBLING = 0.1
 def cluster_texts(start: Blend, neighbours: Neighbours, sample: Sample) -> Grouping:
     blend = start
     for _ in range(ROUNDS - 1):
-        found = _Clusters(blend, neighbours, 0)
+        found = _Clusters(Dendrogram(blend, neighbours), 0)
         labels = sample.labels(*found.pairs)
         blend = taught(blend, start, blend.compare(*found.pairs), found.is_mate, labels, neighbours)
-    found = _Clusters(blend, neighbours, 0)
+    tree = Dendrogram(blend, neighbours)
+    found = _Clusters(tree, 0)
     for _ in range(ROUNDS - 1):
-        found = _Clusters(blend, neighbours, found.better_threshold)
+        found = _Clusters(tree, found.better_threshold)
     return found.grouping()
 
 
 class _Clusters:
     """The clusters at a threshold, with a pair for each record's mate and one for its decoy."""
 
-    def __init__(self, blend: Blend, neighbours: Neighbours, at: float) -> None:
-        self.blend, self.neighbours = blend, neighbours
-        scores, random = blend.mean(neighbours.compared), np.random.default_rng(0)
-        nearest = _nearest_scores(neighbours, scores)
-        self.copies = float(np.mean(nearest >= NEAR_COPY))
-        least = float(np.interp(self.copies, COPY_SHARES, LEAST_THRESHOLDS))
-        self.at = max(at, least, _above_loners(nearest))
-        self.pivots = _pivots(blend, neighbours, scores, self.at)
+    def __init__(self, tree: Dendrogram, at: float) -> None:
+        self.tree, self.blend, random = tree, tree.blend, np.random.default_rng(0)
+        self.at = max(at, tree.least_threshold)
+        self.pivots = tree.pivots(self.at)
         self.mates = _mates(self.pivots, random)
-        self.decoys = _decoys(self.pivots, neighbours, scores, random)
+        self.decoys = _decoys(self.pivots, tree.neighbours, tree.scores, random)
         self.pairs = np.concatenate([self.mates, self.decoys], axis=1)
         self.is_mate = np.arange(self.pairs.shape[1]) < self.mates.shape[1]
 
@@ -69,18 +56,18 @@ class _Clusters:
         return float(high + np.quantile(self.blend.scores(*self.mates), LOW_MATE)) / 2
 
     def grouping(self) -> Grouping:
-        neighbours, sizes = self.neighbours, np.bincount(self.pivots)[self.pivots]
+        neighbours, sizes = self.tree.neighbours, np.bincount(self.pivots)[self.pivots]
         within, beside = self.blend.scores(*self.mates), self.blend.scores(*self.decoys)
         pairs = (sizes[self.mates[0]] - 1) / 2
         matches = pairs * chance_of((within - self.at) / DOUBLING)
         missed = sizes[self.decoys[1]] / 2 @ chance_of((beside - self.at) / DOUBLING)
         doubt = Doubt(
-            min(1, self.copies / (2 * LOOK_ALIKES)),
-            f"Only {self.copies:.0%} of the records have a near copy, and look-alikes can too.",
+            min(1, self.tree.near_copies / (2 * LOOK_ALIKES)),
+            f"Only {self.tree.near_copies:.0%} of the records have a near copy, and look-alikes can too.",
         )
         scores = FULL_SCORE * np.maximum(within, self.at)
         # The closest pairs left apart stand for no merge, but show where a review would begin.
-        near = self.blend.mean(neighbours.compared)
+        near = self.tree.scores
         inside = self.pivots[neighbours.left] == self.pivots[neighbours.right]
         runners_up = np.argsort(near * ~inside, kind="stable")[-CLOSEST_PAIRS:]
         scores = np.concatenate([scores, FULL_SCORE * near[runners_up]])
@@ -92,31 +79,6 @@ class _Clusters:
         ends = [neighbours.left[inside], neighbours.right[inside]]
         left, right = np.concatenate([self.mates[:, within >= self.at], ends], axis=1)
         return Grouping(self.blend, outlook, int(FULL_SCORE * self.at), left, right)
-
-
-def _nearest_scores(neighbours: Neighbours, scores: np.ndarray) -> np.ndarray:
-    """Of several sources, only the others count: one may well list a product in two colours."""
-    counted = neighbours.across if neighbours.sources.any() else slice(None)
-    pairs = (values[counted] for values in (neighbours.left, neighbours.right, scores))
-    return closest(*pairs, len(neighbours.sources))[1]
-
-
-def _above_loners(nearest: np.ndarray) -> float:
-    """Records with no duplicate make a hump among the nearest scores. Gives the dip after it."""
-    counts = np.bincount((FULL_SCORE * nearest).astype(int), None, FULL_SCORE + 1)
-    counts = counts * (np.arange(FULL_SCORE + 1) > 0)
-    density = gaussian_filter1d(counts.astype(float), SMOOTHING)[: int(FULL_SCORE * NEAR_COPY)]
-    is_dip = density < DIP * np.maximum.accumulate(density)
-    is_dip &= np.cumsum(counts)[: len(density)] >= LONERS * len(nearest)
-    is_dip &= np.diff(density, append=np.inf) >= 0
-    return np.argmax(is_dip) / FULL_SCORE
-
-
-def _pivots(blend: Blend, neighbours: Neighbours, scores: np.ndarray, at: float) -> np.ndarray:
-    close = scores >= at
-    ends = neighbours.left[close], neighbours.right[close]
-    one, other, _ = average_joins(blend.scores, *ends, scores[close], at)
-    return lowest_member(len(neighbours.sources), one, other)
 
 
 def _mates(pivots: np.ndarray, random: np.random.Generator) -> np.ndarray:
