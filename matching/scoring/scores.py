@@ -38,10 +38,14 @@ class Scorer:
         self._slack = most - self._thresholds[0] + _MARGIN
 
     def points(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        """Pairs by comparisons; NaN where blank. A required comparison earns nothing."""
-        return np.column_stack(
-            [one.earned(i, j) * (not one.comparison.required) for one in self.comparers]
-        )
+        """Pairs by comparisons; NaN where a blank has no points. A required one earns nothing."""
+        found = []
+        for one in self.comparers:
+            earned = one.earned(i, j)
+            for_blanks = one.with_blanks(earned, i, j)
+            points = np.where(for_blanks == 0, earned, for_blanks)
+            found.append(points * (not one.comparison.required))
+        return np.column_stack(found)
 
     def reductions(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Pairs by `reduce` terms: the points that each takes away."""

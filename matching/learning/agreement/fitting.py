@@ -87,7 +87,9 @@ def _fit(roles: Roles, pairs: Compared, guess: Guess, sample: Sample) -> Fit:
     points = replace(points, term_frequency=points.term_frequency * counted)
     kept = {*roles.personal, *roles.names}
     idle = [f for f in range(len(evidence)) if f not in kept and not mixture.tells(f)]
-    return Fit(roles, pairs, mixture, points.without(idle))
+    return Fit(
+        roles, pairs, mixture, points.without(idle).against_only(roles.of_kind("generation"))
+    )
 
 
 def _with_duplicate_free_sources(fit: Fit, sample: Sample) -> Fit:

@@ -1,6 +1,6 @@
 """From the mixture's odds back to whole points that a person can read: one point is one bit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -35,6 +35,12 @@ class Points:
             {group: w for group, w in self.reductions.items() if kept[list(group)].all()},
             self.even_odds,
         )
+
+    def against_only(self, fields: list[int]) -> "Points":
+        """The same odds, with no points for agreeing in these fields, which are never blank."""
+        tops = [points[0] * (field in fields) for field, points in enumerate(self.levels)]
+        levels = [points - top for points, top in zip(self.levels, tops, strict=True)]
+        return replace(self, levels=levels, even_odds=self.even_odds - sum(tops))
 
     def scores(self, patterns: Patterns) -> np.ndarray:
         scores = patterns.total(self.levels) + patterns.rarity @ self.term_frequency

@@ -101,7 +101,7 @@ def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
     options = {
         **(field.options if using & {"tfidf", "number"} else {}),
         "term_frequency": float(fit.points.term_frequency[index]) or None,
-        **({"one_blank": 0, "both_blank": 1} if field.kind == "generation" else {}),
+        "one_blank": 0 if field.kind == "generation" else None,
         "levels": levels,
     }
     swap = fit.roles.evidence[swaps[index]] if index in swaps else None
