@@ -41,8 +41,13 @@ def average_joins(
     ):
         hoped = edges.mean[best]
         _complete(score, edges, best, cluster)
-        # A mean that fell on a closer look must compete again.
-        joined = edges[best[edges.mean[best] >= hoped - rounds.TOLERANCE]]
+        held = edges.mean[best] >= hoped - rounds.TOLERANCE
+        joined, fallen = edges[best[held]], edges[best[~held]]
+        # A mean that fell on a closer look must compete again, with rivals that have had one too.
+        to_beat = np.full(len(cluster), np.inf)
+        to_beat[fallen.low] = to_beat[fallen.high] = np.maximum(fallen.mean, merge_at)
+        rivals = edges.mean >= np.minimum(to_beat[edges.low], to_beat[edges.high])
+        _complete(score, edges, np.flatnonzero(rivals), cluster)
         carriers.append(order[joined.carrier])
         join_scores.append(joined.mean)
         renamed = np.arange(len(cluster))

@@ -11,6 +11,9 @@ from matching.learning.column_values import ROWS_TO_JUDGE, UNSPACED
 from matching.learning.readers import Reading
 from matching.learning.sample import Sample
 
+# A field that fewer records have cannot be what the table is about, or vouch for its matches.
+WELL_FILLED = 0.5
+
 
 class Aspect:
     """`codes` number the distinct standard values, with -1 for a blank."""

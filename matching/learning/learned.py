@@ -46,7 +46,7 @@ class Outlook:
     @property
     def trust(self) -> float:
         numerous = min(1, self.total / (2 * FEWEST_MATCHES))
-        return min([numerous, *(doubt.trust for doubt in self.doubts)])
+        return float(min([numerous, *(doubt.trust for doubt in self.doubts)]))
 
     def closest(self, count: int) -> float:
         """The score that so many pairs reach."""

@@ -9,6 +9,7 @@ from matching.errors import MatchlakeError
 from matching.learning.agreement.evidence import TEXTS, Evidence, gather_evidence
 from matching.learning.agreement.propose import propose_by_agreement
 from matching.learning.agreement.roles import PLACES, is_declared_personal
+from matching.learning.aspects import WELL_FILLED
 from matching.learning.columns import Survey, survey_columns
 from matching.learning.learned import Learned
 from matching.learning.readers import Reading, read_columns
@@ -20,8 +21,6 @@ FEWEST_RECORDS = 50
 ENTITIES = ("person", "household", "company", "product", "other")
 # The columns together must have this share of the bits that it takes to single out a record.
 ENOUGH_BITS = 0.75
-# A text or a name that fewer records have cannot be what the table is about.
-WELL_FILLED = 0.5
 # Agreement is judged by its own odds, which flatter it by about this much F1 against decoys.
 OPTIMISM = 0.05
 _DETAILS = (*PLACES, "phone", "email", "date")

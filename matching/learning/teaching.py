@@ -20,7 +20,7 @@ from matching.policy.loading import parse_policy
 MOST_STEPS_DOWN, MOST_STEPS_UP, PATIENCE = 8, 25, 3
 # A few labels can favour a worse policy by luck. So new points must put so many more labelled
 # pairs right than the unaided ones, and a threshold so many more for each step that it moves.
-NEW_POINTS_COST, STEP_COST = 0.5, 0.25
+NEW_POINTS_COST, STEP_COST = 0.5, 0.5
 _ROW, _SOURCE = f"{PREFIX}row", f"{PREFIX}origin"
 
 

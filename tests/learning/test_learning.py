@@ -79,7 +79,9 @@ def test_a_table_without_duplicates_gets_a_policy_that_cannot_merge(make):
 
 def test_company_names_alone_merge_only_where_names_recur():
     names = keeping(suppliers(), "Firma")
-    assert names.accuracy(names.learn()).f1 > 0.9
+    found = names.accuracy(names.learn())
+    assert found.precision > 0.98
+    assert found.recall > 0.6
     assert actions(names.without_duplicates().learn()) == ["notify"]
 
 

@@ -22,6 +22,10 @@ from matching.learning.sample import Sample
 
 # No one value is proof on its own: strangers share it once in so many times the table's records.
 LEAST_COINCIDENCE = 4
+# Near misses can be too rare for the random pairs to show any; they count as so many of them.
+UNSEEN = 0.1
+# Parents and children of one name and address make well under so many pairs a record.
+JUNIORS = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,15 +50,30 @@ class Fit:
 
 def fit_agreement(evidence: Sequence[Evidence], sample: Sample, entity: str | None) -> Fit:
     pairs = compare_sample(evidence, sample)
-    guess = Guess(pairs.patterns.condensed())
-    roles = assign_roles(evidence, guess.patterns, entity)
+    roles = assign_roles(evidence, pairs.patterns, entity)
     related = _related(roles, Guess(pairs.patterns))
     kept = [field for field in evidence if field.reading in related]
     if 0 < len(kept) < len(evidence):
         pairs = compare_sample(kept, sample)
-        guess = Guess(pairs.patterns.condensed())
-        roles = assign_roles(kept, guess.patterns, entity)
-    return _with_duplicate_free_sources(_fit(roles, pairs, guess, sample), sample)
+        roles = assign_roles(kept, pairs.patterns, entity)
+    fit = _fit(roles, pairs, sample)
+    return _with_duplicate_free_sources(_without_false_births(fit, sample, entity), sample)
+
+
+def _without_false_births(fit: Fit, sample: Sample, entity: str | None) -> Fit:
+    """A date that only looks like one of birth, such as a sign-up, would veto every match."""
+    evidence = fit.roles.evidence
+    vetoing = {
+        field
+        for field in (evidence[f] for test in fit.mixture.objections for f in test.fields[:1])
+        if field.kind == "date" and not is_declared_personal(field)
+    }
+    if not vetoing or not (rest := [field for field in evidence if field not in vetoing]):
+        return fit
+    pairs = compare_sample(rest, sample)
+    other = _fit(assign_roles(rest, pairs.patterns, entity), pairs, sample)
+    is_borne_out = other.roles.witnesses and other.mixture.matches > JUNIORS * sample.records
+    return other if is_borne_out else fit
 
 
 def _related(roles: Roles, guess: Guess) -> Collection[object]:
@@ -74,13 +93,13 @@ def _related(roles: Roles, guess: Guess) -> Collection[object]:
     }
 
 
-def _fit(roles: Roles, pairs: Compared, guess: Guess, sample: Sample) -> Fit:
+def _fit(roles: Roles, pairs: Compared, sample: Sample) -> Fit:
+    guess = Guess(pairs.patterns.condensed())
     patterns, evidence = guess.patterns, roles.evidence
-    # Near misses are too rare for the random pairs to count them.
     alone = 1 / (LEAST_COINCIDENCE * sample.records)
-    floor = np.array([alone, max(alone, 0.1 / RANDOM_PAIRS)])
+    floor = np.array([alone, max(alone, UNSEEN / RANDOM_PAIRS)])
     classes = pair_classes(roles, guess, sample.records)
-    mixture = fit_mixture(patterns, classes, floor, roles.borne_out(patterns))
+    mixture = fit_mixture(patterns, classes, floor, roles.tests(patterns))
     graded = [f for f in roles.subject if evidence[f].kind in TEXTS]
     points = fit_points(patterns, mixture, graded)
     counted = [field.needs_counting for field in evidence]
@@ -101,7 +120,7 @@ def _with_duplicate_free_sources(fit: Fit, sample: Sample) -> Fit:
 
     def without_inner_pairs(free: list[int]) -> Fit:
         kept = fit.pairs[(one != other) | ~np.isin(one, free)]
-        across = _fit(fit.roles, kept, Guess(kept.patterns.condensed()), sample)
+        across = _fit(fit.roles, kept, sample)
         return replace(across, duplicate_free=names[free].tolist())
 
     if not (suspects := sources.with_few_inner_links(fit.matches, one, other, numbers)):

@@ -5,8 +5,8 @@ and its postal code. So each such pattern gets a class of its own, in which some
 they please and the rest only by chance.
 
 Left to itself in a table with no duplicates, the match class would still find something to hold,
-such as namesakes. So a fair share of its pairs must be borne out: nothing personal speaks against
-them, and more than a name speaks for them. The odds of the others are lowered until that is so.
+such as namesakes, or fathers and sons. So a fair share of its pairs must pass each test, such as
+agreeing in date of birth. The odds of the others are lowered until that is so.
 """
 
 from bisect import bisect_left
@@ -26,12 +26,14 @@ SETTLING_ROUNDS = 12
 PRIOR_PAIRS = 2.0
 # At first, matches agree in a field this often beyond chance; and this share of those exactly.
 USUAL_AGREEMENT, EXACT_SHARE = 0.85, 0.8
-# Even in very dirty data, this share of the matches are borne out.
-BORNE_OUT = 0.2
+# Even in very dirty data, this share of the matches that can take a test pass it.
+PASSING = 0.2
 # A field tells if matches agree in it this much more often than strangers, and more than by luck.
 LEAST_LEAD = 0.05
 # Odds beyond so many bits are as good as certain.
 MOST_BITS = 200
+# Rounding to whole bits is out by at most this factor.
+ROUNDING = np.sqrt(2)
 _RULED_OUT = -1e3
 _PENALTIES = np.geomspace(0.1, 100, 40)
 
@@ -61,12 +63,22 @@ class PairClass:
 
 
 @dataclass(frozen=True)
+class Test:
+    """The patterns that pass it in these fields, and those that fail; the rest are blank there."""
+
+    fields: tuple[int, ...]
+    passed: np.ndarray
+    failed: np.ndarray
+
+
+@dataclass(frozen=True)
 class Mixture:
     log_odds: np.ndarray  # of a match, in bits, for each pattern
     matches: float
     pairs: np.ndarray  # in each class
     match_rates: list[np.ndarray]  # for each field, by level
     chance_rates: list[np.ndarray]
+    objections: list[Test]  # the tests that had to hold the match class back
 
     @property
     def prior_odds(self) -> float:
@@ -90,7 +102,7 @@ class Mixture:
 
 
 def fit_mixture(
-    patterns: Patterns, classes: Sequence[PairClass], floor: np.ndarray, borne_out: np.ndarray
+    patterns: Patterns, classes: Sequence[PairClass], floor: np.ndarray, tests: Sequence[Test]
 ) -> Mixture:
     """`classes` starts with the strangers and the matches.
 
@@ -102,14 +114,17 @@ def fit_mixture(
     start = [_starting_rates(classes, f, patterns.chance(f))[owners[f]] for f in fields]
     fixed, indicators = _fixed_terms(patterns, owners, is_match), patterns.indicators()
     rates, pairs = start, np.array([kind.pairs for kind in classes])
-    unproven, by_level = ~borne_out & (patterns.label <= 0), indicators.T.tocsr()
+    by_level = indicators.T.tocsr()
     for number in range(ROUNDS):
         logs = indicators @ np.log(np.hstack(rates), dtype=np.float32).T + fixed
         logs += np.log(pairs, dtype=np.float32)
         shares = _shares(logs)
-        if penalty := _penalty(logs, shares @ is_match, is_match, unproven, patterns.weight):
-            logs[np.ix_(unproven, is_match)] -= penalty
-            shares = _shares(logs)
+        objections = []
+        for test in tests:
+            if penalty := _penalty(test, logs, shares, is_match, patterns):
+                logs[np.ix_(~test.passed & (patterns.label <= 0), is_match)] -= penalty
+                shares = _shares(logs)
+                objections.append(test)
         shares *= patterns.weight[:, None].astype(np.float32)
         counts = np.split((by_level @ shares).T, np.cumsum(patterns.level_counts)[:-1], axis=1)
         rates = [_rates(counts[f], start[f], owners[f], floor) for f in fields]
@@ -123,6 +138,7 @@ def fit_mixture(
         pairs=pairs,
         match_rates=[np.average(r, 0, pairs * is_match) for r in rates],
         chance_rates=[np.average(r, 0, pairs * ~is_match) for r in rates],
+        objections=objections,
     )
 
 
@@ -137,18 +153,15 @@ def _match_odds(logs: np.ndarray, is_match: np.ndarray) -> np.ndarray:
 
 
 def _penalty(
-    logs: np.ndarray,
-    chances: np.ndarray,
-    is_match: np.ndarray,
-    unproven: np.ndarray,
-    weight: np.ndarray,
+    test: Test, logs: np.ndarray, shares: np.ndarray, is_match: np.ndarray, patterns: Patterns
 ) -> float:
-    """The least that must come off the log odds of the unproven pairs, to keep to their share."""
-    matches = weight * chances
-    allowed = (matches @ ~unproven + 1) * (1 - BORNE_OUT) / BORNE_OUT
-    if matches @ unproven <= allowed:
+    """The least that must come off the log odds for the failures to keep to their share."""
+    matches = patterns.weight * shares[:, is_match].sum(axis=1)
+    failed = test.failed & (patterns.label <= 0)
+    allowed = (matches @ test.passed + 1) * (1 - PASSING) / PASSING
+    if matches @ failed <= allowed:
         return 0
-    odds, weight = _match_odds(logs[unproven], is_match), weight[unproven]
+    odds, weight = _match_odds(logs[failed], is_match), patterns.weight[failed]
     enough = bisect_left(_PENALTIES, True, key=lambda off: weight @ expit(odds - off) <= allowed)
     return _PENALTIES[min(enough, len(_PENALTIES) - 1)]
 
@@ -166,7 +179,13 @@ def _starting_rates(classes: Sequence[PairClass], field: int, chance: np.ndarray
 
 def _fixed_terms(patterns: Patterns, owners: np.ndarray, is_match: np.ndarray) -> np.ndarray:
     """Patterns by classes: what the rarity of equal values and any labels say."""
-    terms = patterns.rarity @ (np.log(2) * (owners != STRANGERS))
+    # Rarity is in whole bits, so it must be made to favour no class on average.
+    equal = patterns.weight[:, None] * patterns.equal
+    bias = ((equal * np.exp2(patterns.rarity, dtype=float)).sum(axis=0) + 1) / (
+        equal.sum(axis=0) + 1
+    )
+    rarity = np.log(2) * patterns.rarity - patterns.equal * np.log(bias.clip(1, ROUNDING))
+    terms = rarity @ (owners != STRANGERS)
     terms[np.ix_((patterns.label < 0) | patterns.background, is_match)] = _RULED_OUT
     terms[np.ix_(patterns.label > 0, ~is_match)] = _RULED_OUT
     return terms.astype(np.float32)

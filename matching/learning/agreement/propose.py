@@ -7,10 +7,12 @@ import numpy as np
 from matching.learning.agreement.evidence import Evidence
 from matching.learning.agreement.fitting import Fit, fit_agreement
 from matching.learning.agreement.relevance import Guess
+from matching.learning.aspects import WELL_FILLED
 from matching.learning.learned import EVEN, FEWEST_MATCHES, Clause, Doubt, Learned, Outlook
 from matching.learning.passes import choose_passes
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
+from matching.learning.yaml_lines import flow
 
 # Profile clustering considers pairs so many points under the threshold, which it lowers by at
 # most so many.
@@ -66,7 +68,16 @@ def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
     roles = fit.roles
     if (fit.pairs.patterns.label > 0).sum() >= 2 * FEWEST_MATCHES:
         return
-    if not roles.witnesses:
+    objecting = [f for test in fit.mixture.objections for f in test.fields if f not in roles.names]
+    if objecting and fit.mixture.matches < 2 * FEWEST_MATCHES:
+        columns = dict.fromkeys(flow(roles.evidence[f].reading.column.name) for f in objecting)
+        yield Doubt(
+            EVEN,
+            f"The closest pairs differ in {' and '.join(columns)}, so they show no sign of "
+            "duplicates, only of namesakes or relatives. If that can differ between one "
+            "subject's records, learn again with --exclude.",
+        )
+    if all(roles.evidence[f].filled < WELL_FILLED for f in roles.witnesses):
         likely = fit.scores >= fit.points.even_odds
         matched = np.bincount(
             np.concatenate([fit.pairs.left[likely], fit.pairs.right[likely]]), None, sample.uniform
@@ -81,8 +92,9 @@ def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
 
 def _guarded(fit: Fit) -> list[Evidence]:
     """What relatives differ in. A guard parts duplicates too, so they must hardly ever differ."""
-    roles, rates = fit.roles, fit.mixture.match_rates
-    births = [f for f in roles.of_kind("date") if rates[f][0] > 1 - GUARD_LOSS]
+    roles, level = fit.roles, fit.pairs.patterns.level
+    most = GUARD_LOSS * fit.matches.sum()
+    births = [f for f in roles.of_kind("date") if fit.matches @ (level[:, f] > 0) < most]
     fields = [roles.evidence[f] for f in (*births, *roles.of_kind("generation"))]
     return [field for field in fields if not field.reading.is_list]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matching.learning.agreement.evidence import NAMES, TEXTS, Evidence
+from matching.learning.agreement.mixture import Test
 from matching.learning.agreement.patterns import BLANK, Patterns
 from matching.learning.column_kinds import CATEGORY_BITS
 from matching.learning.vocabulary import header_hint
@@ -40,14 +41,19 @@ class Roles:
     def of_kind(self, *kinds: str) -> list[int]:
         return _of_kind(self.evidence, *kinds)
 
-    def borne_out(self, patterns: Patterns) -> np.ndarray:
-        """The pairs that nothing personal speaks against, and a witness speaks for."""
-        close = (patterns.level != BLANK) & (patterns.level < CLOSE_LEVELS)
-        close &= patterns.level < np.array(patterns.level_counts) - 1
-        decisive = [*self.subject, *self.of_kind("date")]
-        unopposed = (close | (patterns.level == BLANK))[:, decisive].all(axis=1)
-        witnessed = (patterns.level[:, self.witnesses] == 0).any(axis=1) | (not self.witnesses)
-        return unopposed & witnessed
+    def tests(self, patterns: Patterns) -> list[Test]:
+        """Matches must often be close in each name and personal field, and equal in a witness."""
+        filled = patterns.level != BLANK
+        close = filled & (
+            patterns.level < np.minimum(CLOSE_LEVELS, np.subtract(patterns.level_counts, 1))
+        )
+        found = [
+            Test((f,), close[:, f], filled[:, f] & ~close[:, f])
+            for f in sorted({*self.names, *self.personal})
+        ]
+        witnessed = (patterns.level[:, self.witnesses] == 0).any(axis=1)
+        denied = filled[:, self.witnesses].any(axis=1) & ~witnessed
+        return [*found, Test(tuple(self.witnesses), witnessed, denied)]
 
 
 def assign_roles(evidence: Sequence[Evidence], patterns: Patterns, entity: str | None) -> Roles:
@@ -57,7 +63,8 @@ def assign_roles(evidence: Sequence[Evidence], patterns: Patterns, entity: str |
         f for f, field in enumerate(evidence) if _is_personal_code(field, f, patterns, subject)
     ]
     personal = sorted({*subject, *_of_kind(evidence, "date", "generation"), *codes})
-    others = [f for f in range(len(evidence)) if f not in names]
+    naming = {evidence[f].reading for f in names}
+    others = [f for f, field in enumerate(evidence) if field.reading not in naming]
     # Web and e-mail addresses follow from a name, so they are asked only if nothing else can be.
     details = [f for f in others if evidence[f].kind in _DETAILS]
     telling = [f for f in details or others if evidence[f].bits > CATEGORY_BITS - 1]
@@ -65,7 +72,7 @@ def assign_roles(evidence: Sequence[Evidence], patterns: Patterns, entity: str |
 
 
 def is_declared_personal(field: Evidence) -> bool:
-    return header_hint(field.reading.column.name) == "personal_id"
+    return header_hint(field.reading.column.name) in ("personal_id", "birth")
 
 
 def _of_kind(evidence: Sequence[Evidence], *kinds: str) -> list[int]:
@@ -105,7 +112,7 @@ def _is_employer(evidence: Sequence[Evidence], company: int, person: int) -> boo
 
 
 def _is_personal_code(field: Evidence, index: int, patterns: Patterns, subject: list[int]) -> bool:
-    if is_declared_personal(field):
+    if field.kind == "identifier" and is_declared_personal(field):
         return True
     if field.kind != "identifier" or field.length < SHORTEST_PERSONAL_CODE:
         return False

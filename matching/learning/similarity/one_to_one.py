@@ -19,7 +19,7 @@ LEAD = 0.75
 # Trust is even when so many standard deviations more pairs stand out than within the sources.
 DEVIATIONS = 3.5
 # Sources with nothing in common are expected to score an F1 under this, and real ones over it.
-DOUBTFUL_F1 = (0.5, 0.7)
+DOUBTFUL_F1 = (0.6, 0.78)
 # Two records of one source that score this are duplicates, which pairing off must miss.
 COPY = 0.97
 # The weights are fitted to at least so many of the best pairs.
@@ -32,7 +32,7 @@ def pair_off(start: Blend, neighbours: Neighbours) -> Grouping:
         scores = blend.mean(neighbours.compared)
         chosen, decoys = _chosen_and_decoys(neighbours, scores)
         real = len(chosen) * (1 - _stranger_share(scores[chosen], scores[decoys]))
-        best = chosen[: max(FEWEST_EXAMPLES, int(real / 2))]
+        best = chosen[: max(FEWEST_EXAMPLES, int(real))]
         shown = np.concatenate([best, decoys])
         guess = np.arange(len(shown)) < len(best)
         labels = neighbours.labels[shown]

@@ -19,7 +19,7 @@ from matching.learning.windows import Cut
 # Thresholds move by so many hundredths at a time.
 STEP = 2
 # Sources that pair off with this F1 leave nothing for clusters to explain.
-PLAINLY_ONE_TO_ONE = 0.9
+PLAINLY_ONE_TO_ONE = 0.8
 # A pass on text sends each record to many windows, so it must add this share of the matches.
 LEAST_SHARE = 0.002
 _SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}."
