@@ -5,7 +5,7 @@ from benchmarks.shapes.clerk import Clerk
 from matching.demo import words
 
 _EDITIONS = ["deluxe", "standard", "professional", "upgrade", "academic", "mac", "3 user", "home"]
-_KANJI = "山 田 川 本 中 大 日 東 西 北 三 井 住 友 松 下 高 島 丸 紅 富 士 和 光 新 明 昭 栄 太 平 洋 野 村"
+_KANJI = " ".join("山田川本中大日東西北三井住友松下高島丸紅富士和光新明昭栄太平洋野村")
 _KANA = "ア サ ヒ ニ ッ ク ス テ ム リ ン ト ラ コ ー マ ル タ"
 _TRADES = "工業 商事 建設 電機 製作所 運輸 食品 化学 不動産 システム サービス ホールディングス 産業"
 _PREFECTURES = ["東京都", "大阪府", "愛知県", "神奈川県", "福岡県", "北海道", "兵庫県", "京都府"]
