@@ -13,6 +13,7 @@ from matching.learning.agreement.classes import pair_classes
 from matching.learning.agreement.comparing import Compared, compare_sample
 from matching.learning.agreement.evidence import TEXTS, Evidence
 from matching.learning.agreement.mixture import Mixture, fit_mixture
+from matching.learning.agreement.patterns import Patterns
 from matching.learning.agreement.points import Points, fit_points
 from matching.learning.agreement.relevance import Guess
 from matching.learning.agreement.roles import Roles, assign_roles, is_declared_personal
@@ -26,6 +27,9 @@ LEAST_COINCIDENCE = 4
 UNSEEN = 0.1
 # Parents and children of one name and address make well under so many pairs a record.
 JUNIORS = 0.1
+# Families are common if relatives make so many pairs for each match. A pair that may be relatives
+# then has at most these odds, in bits.
+FAMILIES, RELATIVES_ODDS = 0.1, -10
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,7 @@ def _fit(roles: Roles, pairs: Compared, sample: Sample) -> Fit:
     floor = np.array([alone, max(alone, UNSEEN / RANDOM_PAIRS)])
     classes = pair_classes(roles, guess, sample.records)
     mixture = fit_mixture(patterns, classes, floor, roles.tests(patterns))
+    mixture = _wary_of_relatives(mixture, roles, patterns)
     graded = [f for f in roles.subject if evidence[f].kind in TEXTS]
     points = fit_points(patterns, mixture, graded)
     counted = [field.needs_counting for field in evidence]
@@ -109,6 +114,24 @@ def _fit(roles: Roles, pairs: Compared, sample: Sample) -> Fit:
     return Fit(
         roles, pairs, mixture, points.without(idle).against_only(roles.of_kind("generation"))
     )
+
+
+def _wary_of_relatives(mixture: Mixture, roles: Roles, patterns: Patterns) -> Mixture:
+    """Where families are common, another given name is a relative's, unless something personal
+    says otherwise. Relatives can share all the rest, so no fit can tell them by it.
+    """
+    given, homes = roles.of_kind("given_name"), roles.of_kind("street")
+    if not homes or roles.subject != given[:1] or not given:
+        return mixture
+    lasting = [f for f in roles.personal if roles.evidence[f].kind in ("date", "identifier")]
+    unvouched = patterns.differs(given[0]) & ~patterns.equal[:, lasting].any(axis=1)
+    at_home = patterns.equal[:, [*homes[:1], *roles.of_kind("surname")[:1]]].all(axis=1)
+    relatives = patterns.weight * (unvouched & at_home) @ chance_of(-mixture.log_odds)
+    if relatives < FAMILIES * mixture.matches:
+        return mixture
+    is_held = unvouched & (patterns.label == 0)
+    odds = np.where(is_held, np.minimum(mixture.log_odds, RELATIVES_ODDS), mixture.log_odds)
+    return replace(mixture, log_odds=odds)
 
 
 def _with_duplicate_free_sources(fit: Fit, sample: Sample) -> Fit:

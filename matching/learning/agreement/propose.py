@@ -17,7 +17,7 @@ from matching.learning.yaml_lines import flow
 # Profile clustering considers pairs so many points under the threshold, which it lowers by at
 # most so many.
 PROFILE_MARGIN = 8
-MOST_ALLOWANCE = 2
+MOST_ALLOWANCE = 3
 # It is worth its time if over this share of the matches are in doubt.
 DOUBTFUL_SHARE = 0.002
 # With names alone, namesakes can account for this share of the records having a match.
@@ -46,14 +46,14 @@ def propose_by_agreement(
     by_profile = doubtful > DOUBTFUL_SHARE and not is_paired_off
     # Profile clustering takes points off large clusters, so where those are usual it asks for less.
     mates = 2 * outlook.total / sample.records
-    needed -= by_profile * min(np.log2(max(mates, 1)), MOST_ALLOWANCE)
+    needed -= by_profile * min(int(np.log2(max(mates, 1))), MOST_ALLOWANCE)
     return Learned(
         method="fields that agree",
         scale=_SCALE,
         clauses=[_clause(fit, index, outlook.trust > EVEN) for index in compared],
         passes=choose_passes(cuts, sample, pairs.left, pairs.right, _to_hold(fit, outlook)),
         outlook=outlook,
-        threshold=round(points.even_odds + needed),
+        threshold=int(np.ceil(points.even_odds + needed)),
         step=1,
         merges=outlook.trust > EVEN,
         reductions=[([evidence[f] for f in group], w) for group, w in points.reductions.items()],

@@ -63,7 +63,7 @@ class _Clusters:
         missed = sizes[self.decoys[1]] / 2 @ chance_of((beside - self.at) / DOUBLING)
         doubt = Doubt(
             min(1, self.tree.near_copies / (2 * LOOK_ALIKES)),
-            f"Only {self.tree.near_copies:.0%} of the records have a near copy; so may look-alikes.",
+            f"Only {self.tree.near_copies:.0%} of the records have a near copy, as look-alikes do.",
         )
         scores = FULL_SCORE * np.maximum(within, self.at)
         # The closest pairs left apart stand for no merge, but show where a review would begin.
