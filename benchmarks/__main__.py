@@ -5,7 +5,7 @@ import sys
 import psutil
 import typer
 
-from benchmarks import accuracy, laptop, nights, races, skew, workbench
+from benchmarks import accuracy, labelling, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 from benchmarks.preparing import preparing
@@ -35,6 +35,8 @@ for command in (
     reading,
     workbench.workbench,
     accuracy.accuracy,
+    labelling.labels,
+    labelling.audits,
 ):
     app.command()(command)
 

@@ -12,6 +12,9 @@ from matching.labels.pairs import MATCH, UNSURE, Labels, PairSample
 from matching.labels.strata import MERGED_STRATA, NEAR_STRATA
 
 _DECIMALS = 6
+# Pairs may have a label from before they were drawn, given because they are hard. Those few must
+# not pass for an audit.
+_LEAST_LABELLED = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Audit:
 
 
 def estimate(sample: PairSample, labels: Labels) -> Audit | None:
-    """None until every stratum of the merged pairs has a label of match or different."""
+    """None until enough pairs, and one of each merged stratum, are labelled match or different."""
     rows = pd.DataFrame(
         [(one.stratum, one.weight, labels.get(one.pair)) for one in sample.pairs],
         columns=["stratum", "weight", "label"],
@@ -58,7 +61,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
     )
     merged, near = _counted(merged_rows), _counted(near_rows)
     labelled, unsure = int(rows["label"].count()), int((rows["label"] == UNSURE).sum())
-    if merged is None or labelled == unsure:
+    if merged is None or labelled - unsure < _LEAST_LABELLED * len(rows):
         return None
     precision = precision_of(merged)
     recall = None if near is None else recall_of(merged, near)
@@ -72,7 +75,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
         near_pairs=near_pairs,
         pairwise=_accuracy(precision, recall),
         labels_to_halve=_labels_to_halve(merged, near),
-        notes=_notes(merged, recall, near_pairs, len(rows) - labelled, unsure),
+        notes=_notes(merged, near, near_pairs, len(rows) - labelled, unsure),
     )
 
 
@@ -118,14 +121,17 @@ def _labels_to_halve(merged: Counted, near: Counted | None) -> int:
 
 
 def _notes(
-    merged: Counted, recall: Estimate | None, near_pairs: int, unlabelled: int, unsure: int
+    merged: Counted, near: Counted | None, near_pairs: int, unlabelled: int, unsure: int
 ) -> tuple[str, ...]:
+    goes_on = near and len(near.pairs) == len(NEAR_STRATA) and near.matching[-1] > 0
     notes = {
         "The run merged no pair, so none is wrong.": not len(merged.pairs),
-        "Too few of the near pairs have a label to estimate recall.": recall is None,
+        "Too few of the near pairs have a label to estimate recall.": near is None,
         f"Recall counts the misses among {near_pairs:,} near pairs: those outside the clusters "
         "that share a window or an uncommon word, and look most alike. It cannot see a true pair "
-        "whose records look less alike than that, so the true recall may be lower.": recall,
+        "whose records look less alike than that, so the true recall may be lower.": near,
+        "Even the least alike of the near pairs hold matches. There are probably more beyond "
+        "them, so take this recall as an upper limit.": goes_on,
         f"Pairs without a label: {unlabelled:,}. The figures hold only if those were not skipped "
         "for being hard. Label a hard pair as unsure.": unlabelled,
         f"Unsure pairs: {unsure:,}. The intervals allow for all of them to be matches, and for "

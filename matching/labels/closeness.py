@@ -13,25 +13,31 @@ from matching.scoring.scores import Scorer
 
 # Stands in for the likeness of merged pairs, where a run has none that share a word.
 _USUAL_LIKENESS = 0.7
+# A pair whose words are as alike as a merged pair's is this close, whatever the policy says.
+_CLOSENESS_BY_WORDS = 0.7
+_TIE_BREAK = 0.02
 
 
 def with_closeness(pairs: pd.DataFrame, records: pa.Table, rules: Sequence[Rule]) -> pd.DataFrame:
-    """In: left, right, is_merged, likeness; and the rules' columns. Adds closeness and pattern.
+    """In: left, right, clusters, is_merged, likeness. Adds `closeness` and `pattern`.
 
-    `closeness` is about 0 for strangers and 1 where merging begins. Half of it is the policy's
-    opinion. The other half is `likeness`, the pair's share of rare words, which can show what
-    the policy gets wrong. Pairs of one `pattern` agree and disagree in the same comparisons.
+    Closeness is about 0 for strangers and 1 where merging begins. It goes by the policy's score,
+    and by `likeness`, the share of rare words, which can show what the policy overlooks. Pairs of
+    one pattern agree and disagree in the same comparisons.
     """
     keys, batch = pd.Index(records[RECORD].to_pandas()), Batch(records)
     left, right = keys.get_indexer(pairs["left"]), keys.get_indexer(pairs["right"])
     scorers = [Scorer(rule, batch) for rule in rules]
-    opinions = [_towards_merging(one.rule, one.scores(left, right)) for one in scorers]
-    opinion = np.fmax.reduce(opinions)
+    scored = [_towards_merging(one.rule, one.scores(left, right)) for one in scorers]
     usual = pairs["likeness"][pairs["is_merged"] & (pairs["likeness"] > 0)]
-    likeness = pairs["likeness"].to_numpy() / (usual.median() if len(usual) else _USUAL_LIKENESS)
+    likeness = pairs["likeness"] / (usual.median() if len(usual) else _USUAL_LIKENESS)
+    by_words = _CLOSENESS_BY_WORDS * likeness.clip(upper=1)
+    own = np.fmax(by_words, np.fmax.reduce(scored)) + _TIE_BREAK * likeness
+    # If two clusters are one entity, all pairs between them are missed: the closest speaks for all.
+    closest = own.groupby(pairs["clusters"]).transform("max")
     grades = np.hstack([_grades(one.rule, one.points(left, right)) for one in scorers])
     return pairs.assign(
-        closeness=(likeness + np.where(np.isnan(opinion), likeness / 2, opinion)) / 2,
+        closeness=own.where(pairs["is_merged"], (own + closest) / 2),
         pattern=pd.util.hash_pandas_object(pd.DataFrame(grades), index=False).to_numpy(),
     )
 

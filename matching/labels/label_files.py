@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from matching.columns import DEFAULT_SOURCE
 from matching.errors import MatchlakeError
 from matching.labels.exact_ids import EXACT_IDS, may_become, unpack
 from matching.labels.pairs import DIFFERENT, MATCH, UNSURE
@@ -59,7 +58,7 @@ def read_label_table(name: str, table: pd.DataFrame) -> list[LabelRow]:
 
 
 def column_name(header: str) -> str:
-    return header.strip().casefold().replace(" ", "_")
+    return header.strip(" \t\ufeff").casefold().replace(" ", "_")
 
 
 def _text_rows(path: Path, content: bytes) -> Iterator[_NumberedRow]:
@@ -137,12 +136,8 @@ def _label_row(where: str, cells: dict[str, str]) -> LabelRow:
                     f"rows only. If you meant another record, empty the row's {EXACT_IDS} cell."
                 )
         parts = exact
-    for blank in (
-        name for name, part in zip(ENDS[1::2], parts[1::2], strict=True) if not part.strip()
-    ):
-        raise MatchlakeError(f"{where}: {blank} is empty. Name both records, or delete the row.")
-    left, right = (
-        ("" if source.strip() == DEFAULT_SOURCE and not exact else source.strip(), record_id)
-        for source, record_id in (parts[:2], parts[2:])
-    )
+    left, right = (parts[0].strip(), parts[1]), (parts[2].strip(), parts[3])
+    for name, (_, record_id) in (("left_id", left), ("right_id", right)):
+        if not record_id.strip():
+            raise MatchlakeError(f"{where}: {name} is empty. Name both records, or delete the row.")
     return LabelRow(where, left, right, _LABELS.get(spelling.casefold()))

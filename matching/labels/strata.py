@@ -8,7 +8,7 @@ from matching.labels.groups import lots
 # Where each band ends. Merged pairs are counted from the weakest, as a share of them all. Near
 # pairs are counted from the closest, in multiples of the number of merged pairs.
 _MERGED_BANDS = (0.1, 0.3, 0.6)
-_NEAR_BANDS = (0.04, 0.15, 0.5, 1.5, 4)
+_NEAR_BANDS = (0.04, 0.15, 0.4, 1, 2.5)
 MERGED_STRATA = (1, 2, 3, 4)
 NEAR_STRATA = (5, 6, 7, 8, 9)
 # The stratum of the pairs that are neither merged nor near.
@@ -16,10 +16,10 @@ FAR = 0
 
 # Beyond the first two bands, a pair must be this close to be near. Each far pair in an audit
 # would widen the interval of recall, and hardly any of them is a match.
-_LEAST_CLOSENESS = 0.5
+_LEAST_CLOSENESS = 0.6
 # A run that merges little may miss much, so the bands are never narrower than for this many
-# merged pairs a record.
-_LEAST_PAIRS_A_RECORD = 0.1
+# merged pairs, or this many a record.
+_LEAST_PAIRS, _LEAST_PAIRS_A_RECORD = 50, 0.02
 
 
 def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
     merged, others = pairs[pairs["is_merged"]], pairs[~pairs["is_merged"]][::-1]
     total = merged["weight"].sum()
     weakest = _bands(merged, np.multiply(_MERGED_BANDS, total))
-    scale = max(total, _LEAST_PAIRS_A_RECORD * records)
+    scale = max(total, _LEAST_PAIRS, _LEAST_PAIRS_A_RECORD * records)
     closest = _bands(others, np.multiply(_NEAR_BANDS, scale))
     is_near = (closest < 2) | (others["closeness"] >= _LEAST_CLOSENESS)
     strata = np.zeros(len(pairs), np.int64)

@@ -120,3 +120,8 @@ def test_erase_reaches_labels_and_samples(spark, folder):
     assert standing_labels(tables) == {spared.pair: MATCH}
     store_labels(tables, [Label(*spared.pair, DIFFERENT)])
     assert standing_labels(tables) == {spared.pair: DIFFERENT}
+
+
+def test_spark_draws_the_same_audit(jvm, folder):
+    drawn = matching.open_store(folder / "store", jvm).sample("audit", 150)
+    assert drawn["exact_ids"].tolist() == pd.read_csv(folder / "audit.csv")["exact_ids"].tolist()

@@ -108,12 +108,16 @@ def _described(
     columns = [RECORD, MATCH_KEY, *snapshot.plan.main.linking.columns]
     rows = collect(snapshot.records.select(*columns).join(ends, RECORD).join(own, RECORD, "left"))
     records = rows.select([RECORD, MATCH_KEY, "rarity"]).to_pandas().set_index(RECORD)
+    # Numbered, so that one number can name a pair of clusters.
+    records[MATCH_KEY] = pd.factorize(records[MATCH_KEY])[0]
     # A labelled pair may name a record that has since been deleted.
     found = found[found["left"].isin(records.index) & found["right"].isin(records.index)]
     left, right = (records.loc[found[end]].set_axis(found.index) for end in PAIRS.names)
     likeness = found["shared_rarity"] / np.sqrt(left["rarity"] * right["rarity"])
+    clusters = left[MATCH_KEY], right[MATCH_KEY]
     return found.assign(
         is_merged=left[MATCH_KEY] == right[MATCH_KEY],
+        clusters=np.minimum(*clusters) * len(records) + np.maximum(*clusters),
         in_window=found["in_window"].eq(True),
         # Rounded, as the last digits of a sum depend on the engine's order.
         likeness=likeness.fillna(0).round(9),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.columns import record_key
+from matching.columns import DEFAULT_SOURCE, record_key
 from matching.engines.sql import as_text, column
 from matching.errors import MatchlakeError
 from matching.labels.label_files import (
@@ -84,7 +84,9 @@ def _rows(spark: SparkSession, source: Source) -> list[LabelRow]:
 def _spellings(source: str, record_id: str) -> list[str]:
     """As written; without spaces around it; without the apostrophe of an exported formula."""
     ids = (record_id, record_id.strip(), record_id.removeprefix("'"))
-    return [record_key(source, one) if source else one for one in ids]
+    with_source = [record_key(source, one) for one in ids if source]
+    # An export says "default" where the input had no name. It may have been given one since.
+    return with_source + list(ids) * (source in ("", DEFAULT_SOURCE))
 
 
 def _record(where: str, end: tuple[str, str], keys: Mapping[str, set[str]]) -> str:

@@ -44,7 +44,9 @@ def _joined(old: Policy, learned: Policy, carried: tuple[str, ...]) -> Policy:
         if name not in before:
             after.pop(name, None)
     for name in before:
-        if name not in _LEARNED:
+        if name == "sources":
+            after.insert(list(after).index("fields"), name, before[name])
+        elif name not in _LEARNED:
             after[name] = before[name]
     final_rules = old.settings.final.rules if old.settings.final else ()
     if final_rules:

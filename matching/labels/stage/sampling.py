@@ -1,5 +1,7 @@
 """Drawing a sample of pairs from a store's latest run."""
 
+import zlib
+
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
 from matching.engines.scratch import Scratch
@@ -39,6 +41,8 @@ def draw_sample(tables: DeltaTables, purpose: str, size: int | None, seed: int =
     snapshot = snapshot_of(tables, run)
     ship_functions(snapshot.policy)
     known = {} if purpose == AUDIT else known_labels(tables)
+    # Lots of its own, or an audit would mostly draw the pairs from which its policy was learned.
+    seed = zlib.crc32(f"{seed} {purpose} {snapshot.policy.fingerprint}".encode())
     with Scratch(tables.spark, tables) as space:
         pool = draw_pool(snapshot, space.hold, seed, known)
     if purpose == AUDIT:

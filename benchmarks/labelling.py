@@ -1,0 +1,129 @@
+"""What labels teach and how well audits measure, with the truth as the labeller."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+import typer
+
+import matching
+from matching.columns import split_record_key
+from matching.engines.scratch import Scratch
+from matching.evaluation.grading import Accuracy
+from matching.labels.audit import estimate
+from matching.labels.audit_sample import draw_audit
+from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, PairSample
+from matching.labels.stage.pool import draw_pool
+from matching.store.delta import DeltaTables
+from matching.store.publishing import snapshot_of
+from matching.store.runs import find_run
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+SETS = ("three_systems", "affiliations", "patstat_companies", "foreigners")
+SYSTEMS = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
+
+ROUNDS, LABELS_OF_A_ROUND = 3, 50
+LEAST_CLOSED, MOST_LOSS = 0.5, 0.005
+AUDITS, LABELS_OF_AN_AUDIT = 200, 300
+LEAST_COVERAGE, MOST_WIDTH = 0.92, 0.1
+
+Names = Annotated[list[str] | None, typer.Argument(help="Folders of --data; by default, four.")]
+
+
+@dataclass(frozen=True)
+class KnownSet:
+    inputs: Any
+    ids: str | dict[str, str]
+    truth: pd.DataFrame
+    source: str | None = None
+
+    @classmethod
+    def read(cls, folder: Path) -> "KnownSet":
+        truth = pd.read_csv(folder / "truth.csv", dtype=str)
+        if (records := folder / "records.csv").exists():
+            source = "source" if "source" in pd.read_csv(records, nrows=0) else None
+            return cls(records, "record_id", truth[["record_id", "entity_id"]], source)
+        return cls({name: folder / f"{name}.csv" for name in SYSTEMS}, SYSTEMS, truth)
+
+    def learn_and_run(self, store: Path, **known: Any) -> Accuracy:
+        spark = matching.embedded_session()
+        policy = matching.init(self.inputs, id=self.ids, source=self.source, spark=spark, **known)
+        matching.run(policy, self.inputs, store, spark=spark)
+        return matching.open_store(store, spark).evaluate(self.truth, brief=True).pairwise
+
+    def labels(self, pairs: pd.DataFrame) -> np.ndarray:
+        """For rows of left_id and right_id, with their sources where the truth has any."""
+        entities = []
+        for side in ("left", "right"):
+            ends = pairs.rename(columns={f"{side}_source": "source", f"{side}_id": "record_id"})
+            naming = list(self.truth.columns.drop("entity_id"))
+            entities.append(ends[naming].merge(self.truth, how="left")["entity_id"])
+        return np.where(entities[0] == entities[1], MATCH, DIFFERENT)
+
+
+def labels(names: Names = None, data: Path = DATA) -> None:
+    """F1 with no labels, after each of three rounds of 50, and with the whole truth."""
+    print(f"{'set':20}{'none':>8}{'50':>8}{'100':>8}{'150':>8}{'truth':>8}{'gap closed':>12}")
+    passed = [_teach(name, KnownSet.read(data / name)) for name in names or SETS]
+    if not all(passed):
+        raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
+
+
+def audits(names: Names = None, data: Path = DATA) -> None:
+    """How often the intervals of 200 audits of 300 labels hold the true figure, and their width."""
+    print(f"{'set':20}{'precision':>10}{'held':>7}{'widest':>8}{'recall':>9}{'held':>7}{'mean':>7}")
+    passed = [_measure(name, KnownSet.read(data / name)) for name in names or SETS]
+    if not all(passed):
+        raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
+
+
+def _teach(name: str, known: KnownSet) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        scores, sheets = [known.learn_and_run(Path(folder, "0")).f1], []
+        for done in range(ROUNDS):
+            store = matching.open_store(Path(folder, str(done)), matching.embedded_session())
+            sheet = store.sample("learning", LABELS_OF_A_ROUND, labels=sheets)
+            sheets.append(sheet.assign(label=known.labels(sheet)))
+            scores.append(known.learn_and_run(Path(folder, str(done + 1)), labels=sheets).f1)
+        best = known.learn_and_run(Path(folder, "truth"), truth=known.truth).f1
+    gap, gain = best - scores[0], scores[-1] - scores[0]
+    holds = gain >= LEAST_CLOSED * gap and min(np.diff(scores)) >= -MOST_LOSS
+    closed = f"{gain / gap:.0%}" if gap > 0 else "no gap"
+    figures = "".join(f"{one:8.4f}" for one in (*scores, best))
+    print(f"{name:20}{figures}{closed:>12}" + "   MISSED" * (not holds))
+    return holds
+
+
+def _measure(name: str, known: KnownSet) -> bool:
+    """The audits share one pool, since drawing it is what takes time."""
+    with tempfile.TemporaryDirectory() as folder:
+        true = known.learn_and_run(Path(folder, "store"))
+        tables = DeltaTables(matching.embedded_session(), str(Path(folder, "store")))
+        with Scratch(tables.spark, tables) as space:
+            pool = draw_pool(snapshot_of(tables, find_run(tables)), space.hold, seed=0)
+    pairs = list(zip(pool["left"], pool["right"], strict=True))
+    ends = pd.DataFrame(
+        [(*split_record_key(left), *split_record_key(right)) for left, right in pairs],
+        columns=["left_source", "left_id", "right_source", "right_id"],
+    )
+    answers = dict(zip(pairs, known.labels(ends), strict=True))
+    samples = (draw_audit(pool, LABELS_OF_AN_AUDIT, seed) for seed in range(AUDITS))
+    found = [estimate(PairSample(1, AUDIT, 1, one), answers).pairwise for one in samples]
+    precision = np.array([one.precision_interval for one in found])
+    held, widest = _coverage(precision, true.precision), np.ptp(precision, axis=1).max()
+    recall_held = _coverage(np.array([one.recall_interval for one in found]), true.recall)
+    holds = held >= LEAST_COVERAGE and (widest <= MOST_WIDTH or true.precision <= 0.9)
+    print(
+        f"{name:20}{true.precision:10.4f}{held:7.1%}{widest:8.3f}{true.recall:9.4f}"
+        f"{recall_held:7.1%}{np.mean([one.recall for one in found]):7.3f}"
+        + "   MISSED"
+        * (not holds)
+    )
+    return holds
+
+
+def _coverage(intervals: np.ndarray, true: float) -> float:
+    return np.mean((intervals[:, 0] <= true) & (true <= intervals[:, 1]))
