@@ -12,7 +12,7 @@ from matching.report.contributions import margins, spanning_links
 from matching.scoring.explanation import Link, Row, field_value
 from matching.scoring.rules import MERGE
 
-_NAMES = ("given_name", "surname", "full_name", "company")
+_NAMES = ("given_name", "surname", "full_name", "name", "company")
 
 
 def cluster_graph(

@@ -84,9 +84,11 @@ def learn() -> dict[str, Any]:
     """The sample keeps its records, so that the page can show what the new policy changes."""
     draft = _shown()
     learned = learn_again(bench().store.tables)
-    bench().sample_for(learned)
-    draft.take(learned)
-    return describe_draft()
+    changed = bool(draft.problems) or learned.settings != draft.policy.settings
+    if changed:
+        bench().sample_for(learned)
+        draft.take(learned)
+    return describe_draft() | {"changed": changed}
 
 
 @routes.get("/draft/download")

@@ -77,7 +77,7 @@ const Chain = ({ links }) => html`
 function Windows({ passes }) {
   const shared = passes.filter((one) => one.shared.length).length;
   return html`
-    <details class="card" open=${!shared}>
+    <details class="card windows" open=${!shared}>
       <summary><h2>Windows</h2><span class="soft">shared in ${shared} of ${passes.length} passes</span></summary>
       <div class="scroll"><table><tbody>${passes.map((one) => html`
         <tr>

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { counted, number } from "../common/format.js";
 import { html } from "../common/html.js";
-import { failed, toast } from "../common/notices.js";
+import { failed, toast, warn } from "../common/notices.js";
 import { ExplainedPair, Values } from "../common/pair.js";
 import { Answer, Card } from "../common/parts.js";
 import { get, useAnswer } from "../common/requests.js";
@@ -107,8 +107,11 @@ async function learnAgain() {
   location.hash = "tune";
   if (!draft.stored) await draft.refresh();
   if (!draft.stored) return;
-  chosen.update({ rule: null, view: "changes", least: "", page: 0 });
-  draft.send("learn", {}, () => toast("The draft is now the learned policy. Restore previous brings the old one back."));
+  draft.send("learn", {}, ({ changed }) => {
+    if (!changed) return warn("Learning again gives the policy that the draft already holds. The labels so far change nothing.");
+    chosen.update({ rule: null, view: "changes", least: "", page: 0 });
+    toast("The draft is now the learned policy. Restore previous brings the old one back.");
+  });
 }
 
 /** The estimate waits until the sample is done or it is asked for, as it could sway the labels too. */
@@ -137,7 +140,7 @@ function Estimate() {
         ${figure("Precision", audit.pairwise.precision, audit.pairwise.precision_interval)}
         ${figure("Recall", audit.pairwise.recall, audit.pairwise.recall_interval)}
       </div>
-      <p class="small soft">Of the pairs of run ${audit.run_id}, with 95% intervals.</p>
+      <p class="small soft">Of the pairs of run ${audit.run_id}, with 95% intervals. ${audit.labels_to_halve > 0 && `About ${number(audit.labels_to_halve)} more labels would halve them.`}</p>
       ${audit.notes.map((note) => html`<p class="small soft">${note}</p>`)}` : html`<p class="small soft">There are too few labels for an estimate yet.</p>`)}
     <//>`;
 }
