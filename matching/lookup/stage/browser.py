@@ -13,7 +13,7 @@ from matching.columns import PREFIX, RECORD
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
 from matching.errors import MatchlakeError
 from matching.lookup.stage import shapes
-from matching.lookup.stage.rows import AnyOf, Lookup
+from matching.lookup.stage.rows import AnyOf, Containing, Lookup
 from matching.lookup.stage.search import text_conditions
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
 from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
@@ -73,8 +73,10 @@ class Browser:
     def search(self, text: str, most: int, skip: int) -> list[Row]:
         """Records that the text names, then whole values, then whole words, then parts of words."""
         named = AnyOf({RECORD_ID: [text], MATCH_KEY: [text, *self._successors(text)]})
+        fields = self.snapshot.plan.preparation.fields
+        conditions: list[AnyOf | Containing] = [named, *text_conditions(fields, text)]
         found: dict[str, Row] = {}
-        for wanted in (named, *text_conditions(self.snapshot.plan.preparation.fields, text)):
+        for wanted in conditions:
             if len(found) < skip + most:
                 rows = self._records.rows(wanted, skip + most).to_pylist()
                 found |= {row[RECORD]: row for row in rows}

@@ -140,7 +140,7 @@ function Estimate() {
         ${figure("Precision", audit.pairwise.precision, audit.pairwise.precision_interval)}
         ${figure("Recall", audit.pairwise.recall, audit.pairwise.recall_interval)}
       </div>
-      <p class="small soft">Of the pairs of run ${audit.run_id}, with 95% intervals. ${audit.labels_to_halve > 0 && `About ${number(audit.labels_to_halve)} more labels would halve them.`}</p>
+      <p class="small soft">Of the pairs of run ${audit.run_id}, with 95% intervals. ${audit.labels_to_halve > 0 && `About ${number(audit.labels_to_halve)} more labels would halve that of precision.`}</p>
       ${audit.notes.map((note) => html`<p class="small soft">${note}</p>`)}` : html`<p class="small soft">There are too few labels for an estimate yet.</p>`)}
     <//>`;
 }
