@@ -34,11 +34,15 @@ passes:
     window: [{field: address, part: postal_code}, {field: address, part: number, chars: digits}]
   street:
     window: [{field: address, part: street, take: 6}, {field: address, part: number, chars: digits}]
+  family:                            # for a street and a postal code that are both written otherwise
+    window: [{field: name, part: family}, {field: address, part: number, chars: digits}]
   unnumbered:                        # for houses that have a name and no number
     window: [{field: address, part: street}, {field: name, part: family, take: 4}]
 
 guards:
-  no_conflict: [{field: name, part: generation}]
+  no_conflict:                       # Jr is not Sr, and Mr J Keel is not Mrs J Keel
+    - {field: name, part: generation}
+    - {field: name, part: gender}
   max_size: 100
 
 golden:

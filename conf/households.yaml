@@ -43,7 +43,7 @@ guards:                              # an address that leaves these out must not
 final:
   rules: [same_person]
   guards:
-    no_conflict: [{field: last_name, part: generation}]
+    no_conflict: [{field: last_name, part: generation}, {field: first_name, part: gender}]
 
 golden:
   groups:                            # each from one record

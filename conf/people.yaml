@@ -52,6 +52,7 @@ guards:
   no_conflict:                       # Jr is not Sr, though either may be written without it
     - {field: last_name, part: generation}
     - {field: first_name, part: generation}
+    - {field: first_name, part: gender}          # Mr J is not Mrs J
   max_size: 100
 
 golden:

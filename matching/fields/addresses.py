@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from matching.fields.countries import country_names
 from matching.fields.grammar import (
@@ -43,7 +44,7 @@ class PostalCode:
 
 
 class AddressGrammar(StreetGrammar):
-    sections = (*StreetGrammar.sections, "regions", "zero_regions")
+    sections = (*StreetGrammar.sections, "regions", "zero_regions", "no_addresses")
 
     def vocabulary(self) -> Knowledge:
         names = country_names(self.locales).items()
@@ -58,17 +59,18 @@ class AddressGrammar(StreetGrammar):
                 yield kind, found[found.lastindex or 0].replace("-", "")
 
     def arrange(self, slots: list[Slot]) -> Templates:
-        slots, country = _take_country(_trimmed(slots))
+        slots, country = _take_country(_trimmed(_with_ranges(slots)))
         postal = _find_postal_code(slots)
         before, after = (slots[: postal.start], slots[postal.end :]) if postal else (slots, [])
         before, after = _trimmed(before), _trimmed(after)
         region: list[Slot] = []
         if any(not slot.is_("regions") for slot in after):  # 10115 Berlin.
-            street, city = before, between_commas(after)[0]
+            street, city = before, _without_district_number(between_commas(after)[0])
         else:
             before, region = (before, after) if after else _take_region(before, bool(postal))
             street, city = _take_city(before, has_region=bool(region), has_code=bool(postal))
-        line = super().arrange(street) if street else {}
+        is_placeholder = all(slot.is_("no_addresses") for slot in street)
+        line = {} if is_placeholder else super().arrange(street)
         place = {
             "city": show(city, "directions", "street_words", "street_types"),
             "region": show(region, "regions"),
@@ -82,6 +84,19 @@ class AddressGrammar(StreetGrammar):
             "street": line.get("name", ""),
             VALUE: ", ".join(filter(None, pieces)),
         }
+
+
+def _with_ranges(slots: list[Slot]) -> list[Slot]:
+    """The dash of "10 - 12 Elm Road" is no comma."""
+    is_range = at(slots, 0).is_("number") and at(slots, 1).is_("-") and at(slots, 2).is_("number")
+    if not is_range:
+        return slots
+    return [slots[0], replace(slots[1], kinds=slots[1].kinds - {","}), *slots[2:]]
+
+
+def _without_district_number(city: list[Slot]) -> list[Slot]:
+    """As in "Lyon 3e" and "Praha 4"."""
+    return list(takewhile(lambda slot: not slot.is_(*_DIGITS), city)) or city
 
 
 def _trimmed(slots: list[Slot]) -> list[Slot]:
@@ -155,7 +170,7 @@ def _take_city(
     *segments, last = between_commas(slots) or [[]]
     is_placed = has_region or has_code
     before = _joined(segments)
-    has_street = any_is(before, "boxes") or any(
+    has_street = any_is(before, "boxes", "directions") or any(
         not slot.is_(*UNIT_WORDS, *_DIGITS, "letter", ",") for slot in before
     )
     # Oak Grove is a city if a region or postal code follows it.

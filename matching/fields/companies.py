@@ -27,7 +27,14 @@ def with_spaced_letters(legal_forms: dict[str, str]) -> dict[str, str]:
 
 
 class CompanyGrammar(Grammar):
-    sections = (*_STANDARD, "leading_forms", "numerals", "number_signs", "fillers")
+    sections = (
+        *_STANDARD,
+        "leading_forms",
+        "numerals",
+        "number_signs",
+        "fillers",
+        "company_remarks",
+    )
 
     def vocabulary(self) -> Knowledge:
         known = super().vocabulary()
@@ -48,6 +55,7 @@ class CompanyGrammar(Grammar):
         ]
 
     def arrange(self, slots: list[Slot]) -> Templates:
+        slots = _without_remark(slots)
         if len(slots) > 1 and slots[0].is_("the"):
             slots = slots[1:]
         if len(slots) > 1 and slots[-1].is_("the"):
@@ -90,6 +98,14 @@ def _forms(text: str) -> Iterator[tuple[str, str]]:
         yield "digits", " ".join(run.lstrip("0") or "0" for run in digits)
         if rest := re.sub("[0-9]+", "", _ORDINAL_ENDING.sub("", text)):
             yield "undigited", rest
+
+
+def _without_remark(slots: list[Slot]) -> list[Slot]:
+    """As in "Quillon Ltd t/a Quick Cars". Only the legal form shows that the name has ended."""
+    for index in range(2, len(slots)):
+        if slots[index].is_("company_remarks") and slots[index - 1].is_("legal_forms"):
+            return slots[:index]
+    return slots
 
 
 def _are_initials(slots: list[Slot], index: int) -> bool:

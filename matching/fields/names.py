@@ -19,8 +19,10 @@ from matching.fields.grammar import (
 )
 from matching.fields.locales import Knowledge
 from matching.fields.people import (
+    GENDERS,
     Person,
     bare_names,
+    gender_by_title,
     read_person,
     show_names,
     without_remarks,
@@ -42,7 +44,7 @@ _UNSPEAKABLE = re.compile("[b-df-hj-np-tv-xz]{3,}")
 class FullNameGrammar(Grammar):
     sections: tuple[str, ...] = (
         *("titles", "credentials", "also_names", "generations", "remarks", "remark_starts"),
-        *("joiners", "particles", "offices", "nicknames"),
+        *("joiners", "particles", "offices", "nicknames", *GENDERS),
     )
 
     def split(self, text: str) -> list[str]:
@@ -88,7 +90,8 @@ class FullNameGrammar(Grammar):
         return Word(" ".join(texts), forms | initials)
 
     def arrange(self, slots: list[Slot]) -> Templates:
-        return read_person(without_remarks(slots)).templates
+        slots = without_remarks(slots)
+        return {**read_person(slots).templates, "gender": gender_by_title(slots)}
 
 
 class GivenNameGrammar(FullNameGrammar):
@@ -98,8 +101,10 @@ class GivenNameGrammar(FullNameGrammar):
             replace(slot, kinds=slot.kinds - {"generations"}) if slot.is_("letter") else slot
             for slot in slots
         ]
-        segments, generation = bare_names(without_remarks(slots), needed=2)
-        return _name_and_generation(show(slot for one in segments for slot in one), generation)
+        slots = without_remarks(slots)
+        segments, generation = bare_names(slots, needed=2)
+        name = show(slot for one in segments for slot in one)
+        return {**_name_and_generation(name, generation), "gender": gender_by_title(slots)}
 
 
 class SurnameGrammar(FullNameGrammar):
@@ -132,7 +137,7 @@ class AnyNameGrammar(FullNameGrammar):
         if joiner is None:
             titles = slots[: len(slots) - len(names)]  # As in "Mr and Mrs J Smith".
             kind = COUPLE if any_is(titles, "joiners") else PERSON
-            return {**read_person(names).templates, "kind": kind}
+            return {**read_person(names).templates, "gender": gender_by_title(slots), "kind": kind}
         first, second = read_person(names[:joiner]), read_person(names[joiner + 1 :])
         if not first.given and not second.given and names == slots:  # Smith & Jones.
             return {"kind": ORGANISATION}

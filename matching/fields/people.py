@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from matching.fields.grammar import VALUE, Slot, Templates, any_is, at, between_commas, show, spaced
 
 _SUFFIXES = ("credentials", "generations")
+GENDERS = {"male_titles": "m", "female_titles": "f"}
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,18 @@ def without_titles(slots: list[Slot], after_comma: bool = False) -> list[Slot]:
     return slots
 
 
+def gender_by_title(slots: list[Slot]) -> str:
+    """Its template, where the titles agree on one. "Mr and Mrs Keel" has none."""
+    titles = [
+        slot
+        for number, segment in enumerate(between_commas(slots))
+        if not all(slot.is_("credentials") for slot in segment)  # Hugh Penry, MS PhD.
+        for slot in segment[: len(segment) - len(without_titles(segment, number > 0))]
+    ]
+    genders = [gender for section, gender in GENDERS.items() if any_is(titles, section)]
+    return genders[0] if len(genders) == 1 and not any_is(slots, "joiners") else ""
+
+
 def _starts_with_title(slots: list[Slot], after_comma: bool) -> bool:
     """The more a word looks like a name, the more names must follow it."""
     first, second = slots[0], at(slots, 1)
@@ -168,6 +181,10 @@ def _ends_in_credential(segments: list[list[Slot]], number: int, needed: int) ->
     segment = segments[number]
     last = segment[-1]
     others = _other_names(segments, last)
+    if last.is_("hyphenated") and last.is_("short") and len(segment) > 1:  # The R of LCSW-R.
+        before = segment[-2]
+        if before.is_("credentials") and not before.is_("also_names"):
+            return True
     if last.is_("credentials") and not last.is_("also_names"):
         return others >= (needed if last.is_("short") else 1)
     stands_apart = number > 0 and _other_names(segments[:number], last) >= needed

@@ -19,7 +19,7 @@ NO_IDENTIFIER = rf"{NO_CODE}|{_ZEROS}|{_NINE_ALIKE}"
 
 # After up to four digits of a country or area code.
 _SEVEN_ALIKE = "|".join(rf"(?:{digit}\D*){{7,}}" for digit in range(10))
-_COUNTING = r"123\D*456\D*7890|987\D*654\D*3210"
+_COUNTING = r"123\D*456\D*7890|987\D*654\D*3210|1\D*02\D*03\D*04\D*05|000\D*000\D*000\d"
 NO_PHONE = (
     rf"{NO_CODE}|{_ZEROS}|\D*(?:\d\D*){{0,4}}(?:{_SEVEN_ALIKE}|{_COUNTING})|[01]?1234567(?:89?)?"
 )
@@ -33,6 +33,7 @@ _NO_MAIL = (
 _NO_MAILBOX = (
     rf"no|none|n{_GAP}a|null|nil|nobody|no{_GAP}one|nothing|unknown|x{{2,}}|asdf|dummy|fake|invalid"
     rf"|placeholder|blank|missing|refused|declined|tbd|keine|unbekannt|notiene"
+    rf"|geen|onbekend|aucun|inconnu|ninguno|desconocido"
     rf"|(?:no|do{_GAP}not|dont){_GAP}(?:reply|have|contact|e?mail)"
     rf"|not{_GAP}(?:provided|given|available|applicable|known)"
 )

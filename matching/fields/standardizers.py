@@ -15,8 +15,8 @@ from matching.fields.text import matches, not_word, null_where, replace, undo_sp
 Step = Callable[[pa.Array], pa.Array]
 
 DATE_PARTS = {"year": (0, 4), "month": (5, 7), "day": (8, 10)}
-NAME_AND_GENERATION = ("name", "generation")
-_PERSON_PARTS = ("given", "middle", "family", "generation")
+_NAME_AND_GENERATION = ("name", "generation")
+_PERSON_PARTS = ("given", "middle", "family", "generation", "gender")
 _DOOR_PARTS = ("unit", "box", "direction", "house")
 
 
@@ -48,7 +48,7 @@ def _text(folded: pa.Array) -> pa.Array:
 
 def _email(folded: pa.Array) -> pa.Array:
     """The address in "Ann <ann@example.org>," or in "ann@example.org (work)"."""
-    bare = replace(folded, r"^.*<|^mailto:|^[\"'(\[ ]+|(?:\([^@(]*\)|[>\"')\].,; ])+$")
+    bare = replace(folded, r"^.*<|^(?:mailto|smtp):|^[\"'(\[ ]+|(?:\([^@(]*\)|[>\"')\].,; ])+$")
     return null_where(bare, ~matches(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$"))
 
 
@@ -67,10 +67,10 @@ FIELD_TYPES: dict[str, FieldType] = {
     "given_name": _name_type(
         names.GivenNameGrammar,
         rf"{placeholders.NO_NAME}|fnu|(?:mr|mrs|miss)\.?",
-        NAME_AND_GENERATION,
+        (*_NAME_AND_GENERATION, "gender"),
     ),
     "surname": _name_type(
-        names.SurnameGrammar, rf"{placeholders.NO_VALUE}|lnu", NAME_AND_GENERATION
+        names.SurnameGrammar, rf"{placeholders.NO_VALUE}|lnu", _NAME_AND_GENERATION
     ),
     "full_name": _name_type(names.FullNameGrammar, placeholders.NO_NAME, _PERSON_PARTS),
     "name": _name_type(

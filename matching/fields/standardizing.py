@@ -16,7 +16,7 @@ from matching.fields.locales import Locales, knowledge
 from matching.fields.names import ORGANISATION
 from matching.fields.scripts import transliterate
 from matching.fields.spec import Field, State
-from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES, NAME_AND_GENERATION
+from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES
 from matching.fields.text import as_mask, empty_to_null, fold, matches, not_word, replace
 
 
@@ -69,7 +69,7 @@ def _parse(type_name: str, locales: Locales, texts: pa.Array) -> Callable[[str],
     kind = FIELD_TYPES[type_name]
     assert kind.grammar
     grammar = grammar_for(kind.grammar, locales)
-    if kind.parts == NAME_AND_GENERATION:
+    if type_name in ("given_name", "surname"):
         return _parse_but_lone_words(grammar, texts)
     parse = Parse(grammar, texts)
     if "kind" not in kind.parts:
@@ -98,7 +98,7 @@ def _parse_but_lone_words(grammar: Grammar, texts: pa.Array) -> Callable[[str], 
     parse = Parse(grammar, texts.filter(others)) if others.true_count else None
 
     def part(name: str) -> pa.Array:
-        plain = pa.nulls(len(texts), pa.string()) if name == "generation" else lowered
+        plain = lowered if name in (VALUE, "name") else pa.nulls(len(texts), pa.string())
         return pc.replace_with_mask(plain, others, parse.part(name)) if parse else plain
 
     return part

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jellyfish import damerau_levenshtein_distance
@@ -37,7 +37,7 @@ _ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[ºª°]")
 _BEFORE_FRACTION = re.compile(r"-(?=\d/\d$)")
 _NEEDLESS_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
 _CODE_PIECE = re.compile(r"[a-z]?|[a-z]{0,2}\d+[a-z]{0,2}")
-_WORD_THEN_NUMBER = re.compile(r"([a-z]{3,})(\d+[a-z]?)")
+_WORD_AND_NUMBER = re.compile(r"([a-z]{3,})(\d+[a-z]?)|(\d+)([a-z]{3,})")
 _NUMBER = re.compile(r"\d+(?:[a-z]|bis|ter)?(?:-\d+[a-z]?)*")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|er|ere|eme)")
 
@@ -83,12 +83,18 @@ class StreetGrammar(Grammar):
     def words(self, written: str) -> list[Word]:
         if written in ("-", "–"):  # Like a comma, unless it stands between two numbers.
             return [Word("-", dict.fromkeys(("-", ",", "sign"), ""))]
-        texts: list[str] = []
-        for text in self.split(written):
-            joined = _WORD_THEN_NUMBER.fullmatch(text)  # Apt4, Hauptstr12.
-            is_two = joined and (joined[1] in self.listed or joined[1].endswith(self._endings))
-            texts += joined.groups() if joined and is_two else [text]
+        texts = [piece for text in self.split(written) for piece in self._unjoined(text)]
         return [Word(text, self.listed.get(text, {}) | dict(self.forms(text))) for text in texts]
+
+    def _unjoined(self, text: str) -> Sequence[str]:
+        """Apt4, Hauptstr12 and 12Elm are two words each."""
+        joined = _WORD_AND_NUMBER.fullmatch(text)
+        if joined is None or _ORDINAL.fullmatch(text) or _NUMBER.fullmatch(text):
+            return (text,)
+        word, number, first_number, last_word = joined.groups()
+        if first_number:
+            return first_number, last_word
+        return (word, number) if word in self.listed or word.endswith(self._endings) else (text,)
 
     def forms(self, text: str) -> Iterator[tuple[str, str]]:
         """The kinds that a word's spelling shows, each with its standard form."""
@@ -134,7 +140,7 @@ class StreetGrammar(Grammar):
             "name": name or (box and box_word),
             "unit": unit,
             "box": box,
-            "house": house,
+            "house": show((slot for slot in street.house if not slot.is_("fillers")), *_STANDARD),
             **_divide_name(street),
         }
 
@@ -194,6 +200,9 @@ def _number_first(house: list[Slot], slots: list[Slot], units: Units) -> Street:
     if not any(map(_is_plain_word, house)) and not any_is(house, "directions"):
         units.add(house)
         house = []
+    if at(slots, 1).is_("/") and at(slots, 2).is_("number") and at(slots, 3).is_("number"):
+        units.add(slots[:3])  # As in Scotland: "2/1 15 Larch Street".
+        slots = slots[3:]
     # "2/15 Larch Street" and "2, 15 Larch Street" start with the unit.
     while at(slots, 1).is_("/", ",") and not slots[1].is_("-") and at(slots, 2).is_("number"):
         units.add(slots[:1])
@@ -284,5 +293,5 @@ def _divide_name(street: Street) -> Templates:
         "type": show(types, "street_types", "mistyped_type"),
         "marks": show((slot for slot in name if slot.is_(*_MARKS)), "cardinal", "number"),
         "stem": show(stem, "mended", *_STANDARD).replace(" ", ""),
-        "addition": show(words[len(stem) :], *_STANDARD),
+        "addition": show(words[len(stem) :] + street.rest, *_STANDARD),
     }

@@ -1,6 +1,7 @@
 """Finding the flat, floor, building and post office box in a street address."""
 
 from collections import defaultdict
+from itertools import takewhile
 
 from matching.fields.grammar import COMMA, Slot, any_is, at
 
@@ -25,7 +26,11 @@ class Units:
 
     @property
     def box(self) -> str:
-        return _joined(self._found["boxes"])
+        """Postfach 10 05 30 is box 100530."""
+        slots = self._found["boxes"]
+        if _are_numbers(slots):
+            return slots[0].show("number") + "".join(slot.show() for slot in slots[1:])
+        return _joined(slots)
 
 
 def take_units(slots: list[Slot]) -> tuple[list[Slot], Units]:
@@ -34,11 +39,13 @@ def take_units(slots: list[Slot]) -> tuple[list[Slot], Units]:
     units, index = Units(), 0
     while index < len(slots):
         slot, start = slots[index], index + 1
-        while slot.is_(*UNIT_WORDS) and at(slots, start).is_("#", "number_signs", "units"):
+        while slot.is_(*UNIT_WORDS) and _only_announces(slots, start):
             start += 1
         level = next((kind for kind in ("boxes", *_LEVELS) if slot.is_(kind)), "units")
         numbered = any_is(rest, "number")
         identifier = _identifier(slots[start:], numbered) if slot.is_(*UNIT_WORDS) else []
+        if level == "boxes" and _are_numbers(groups := _up_to_comma(slots[start:])):
+            identifier = groups
         after = slots[start + len(identifier) :]
         if _is_named_before(slot, rest, identifier, after):
             units.add([rest.pop()], level)
@@ -53,6 +60,21 @@ def take_units(slots: list[Slot]) -> tuple[list[Slot], Units]:
     while at(rest, 0).is_("sign"):
         del rest[0]
     return rest, units
+
+
+def _only_announces(slots: list[Slot], index: int) -> bool:
+    """As the second word of "Apt No 4" and "Wohnung Top 4" does, but not that of "Flat Top"."""
+    slot = at(slots, index)
+    is_the_name = slot.is_("unit_names") and not at(slots, index + 1).is_("number")
+    return slot.is_("#", "number_signs", "units") and not is_the_name
+
+
+def _up_to_comma(slots: list[Slot]) -> list[Slot]:
+    return list(takewhile(lambda slot: not slot.is_(","), slots))
+
+
+def _are_numbers(slots: list[Slot]) -> bool:
+    return bool(slots) and all(slot.is_("number") for slot in slots)
 
 
 def _is_named_before(
@@ -90,7 +112,8 @@ def _identifier(slots: list[Slot], after_house_number: bool) -> list[Slot]:
 def _joined(slots: list[Slot]) -> str:
     def separator(before: Slot, slot: Slot) -> str:
         has_letter = before.is_("letter") != slot.is_("letter")
-        return "" if before.is_("end") or has_letter else "-"
+        has_word = any_is((before, slot), "unit_names")
+        return "" if before.is_("end") or (has_letter and not has_word) else "-"
 
     return "".join(
         separator(at(slots, index - 1), slot) + slot.show("cardinal", "number", "unit_names")

@@ -22,7 +22,7 @@ _NUMBERS = ("integer", "decimal")
 _REGIONAL = ("phone", "postal_code")
 _WORDED = ("text", *(name for name, kind in FIELD_TYPES.items() if kind.grammar))
 _PARTS_WITHOUT_UMLAUTS = (
-    *("generation", "kind", "numbers", "number", "unit", "box", "direction"),
+    *("generation", "gender", "kind", "numbers", "number", "unit", "box", "direction"),
     *("postal_code", "region", "country"),
 )
 _KEYS_OF_TYPES = {

@@ -77,7 +77,7 @@ class WordComparer:
         texts = [word.text for word in words]
         self._texts = np.array(texts, object)
         self.lengths = np.array([len(text) for text in texts], np.int32)
-        self._first = np.array([ord(text[0]) for text in texts], np.int32)
+        self.first_letters = np.array([ord(text[0]) for text in texts], np.int32)
         self._lacks_vowels = np.array([word.lacks_vowels for word in words], bool)
         keys = np.array([_keys(word) for word in words], object).reshape(-1, 6)
         codes = pd.factorize(keys.ravel())[0].reshape(keys.shape).T
@@ -129,7 +129,7 @@ class WordComparer:
         may_be_another = (
             (known == 2)
             | same(self._stem)
-            | ((shorter == longer) & ~same(self._first))
+            | ((shorter == longer) & ~same(self.first_letters))
             | (same(self._bare) & (known > 0))  # The ae of Michael is no umlaut.
             | ((known == 0) & (shorter == longer) & ~self._are_anagrams(a, b, is_near))
             | ((longer == _ONE_EDIT) & (known == 0))
@@ -143,7 +143,7 @@ class WordComparer:
             [as_other, NICKNAME, DOUBTFUL],
             as_other,
         )
-        initial = INITIAL * ((shorter == 1) & same(self._first))
+        initial = INITIAL * ((shorter == 1) & same(self.first_letters))
         return np.maximum(as_given, initial), np.maximum(as_other, initial)
 
     def _are_anagrams(self, a: np.ndarray, b: np.ndarray, among: np.ndarray) -> np.ndarray:

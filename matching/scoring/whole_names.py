@@ -6,7 +6,7 @@ partner on both sides is a difference that it cannot show, and leaves at most `_
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +15,18 @@ import pyarrow as pa
 
 from matching.fields.companies import CompanyGrammar
 from matching.fields.grammar import Parse, grammar_for
-from matching.fields.locales import Locales
+from matching.fields.locales import Locales, knowledge
 from matching.fields.names import BETWEEN_PARTNERS, ORGANISATION, AnyNameGrammar
 from matching.fields.scripts import romanize
 from matching.fields.text import fold_text
-from matching.scoring.name_words import INITIAL, SPELLING, NameWord, WordComparer, nicknames
+from matching.scoring.name_words import (
+    DOUBTFUL,
+    INITIAL,
+    SPELLING,
+    NameWord,
+    WordComparer,
+    nicknames,
+)
 
 _ANOTHER = 0.5
 _TOO_LITTLE = 0.6  # A family name alone, or two middle initials that differ.
@@ -36,6 +43,7 @@ _LOSS = {
     "no_company_word": 0.25,
 }
 _MOST_WORDS = 8
+_SHORTEST_TRADE = 6
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
 _LACKS_VOWELS = re.compile("[\u0590-\u06ff\u0900-\u0dff]")  # Hebrew, Arabic and Indian scripts.
@@ -160,6 +168,7 @@ def _is_particle(word: str, is_before_last: bool, people: AnyNameGrammar) -> boo
 class _NameComparer:
     def __init__(self, names: list[_Name], field_type: str, locales: Locales) -> None:
         self._type = field_type
+        self._may_turn = field_type != "given_name"
         numbers: dict[NameWord, int] = {}
         self._sizes = np.array([len(name.words) for name in names], np.int64)
         self._words = np.zeros((len(names), _MOST_WORDS), np.int64)
@@ -175,6 +184,10 @@ class _NameComparer:
         self._is_organisation = np.array([name.is_organisation for name in names], bool)
         known = nicknames(locales)
         self._has_given_name = np.array([name.words[0].text in known for name in names], bool)
+        endings = tuple(map(fold_text, knowledge(locales)["trade_endings"]))
+        self._may_be_trade = np.array(
+            [word.joined.endswith(endings) and _may_be_trade(word, known) for word in numbers], bool
+        )
 
     def similarity(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         # The shorter name goes first, or the lower, so that row order cannot change a score.
@@ -188,9 +201,8 @@ class _NameComparer:
                 found[rows] = self._by_words(i[rows], j[rows])
         straight, turned = self._letters[0::2], self._letters[1::2]
         same_letters = (straight[i] >= 0) & (straight[j] >= 0)
-        same_letters &= (
-            (straight[i] == straight[j]) | (straight[i] == turned[j]) | (turned[i] == straight[j])
-        )
+        is_turned = (straight[i] == turned[j]) | (turned[i] == straight[j])
+        same_letters &= (straight[i] == straight[j]) | (is_turned & self._may_turn)
         return self._with_marks(np.maximum(found, same_letters * _SAME_LETTERS), i, j)
 
     def _with_marks(self, found: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -216,7 +228,10 @@ class _NameComparer:
             table = as_other
         elif self._type != "given_name" and few > 1:
             table[:, -1, -1] = as_other[:, -1, -1]
-        table[of_company] = np.where(as_other > INITIAL, as_other, 0)[of_company]
+        if of_company.any():
+            table[of_company] = self._of_company_words(
+                as_other[of_company], left[of_company], right[of_company]
+            )
         partners, likeness = _line_up(table)
 
         is_initial = (
@@ -244,6 +259,15 @@ class _NameComparer:
         in_conflict = np.where(only_initials, _TOO_LITTLE, _ANOTHER * likeness.sum(1) / many)
         return np.where(unpaired.any(1), in_conflict, found)
 
+    def _of_company_words(
+        self, table: np.ndarray, left: np.ndarray, right: np.ndarray
+    ) -> np.ndarray:
+        """An initial stands for no word, and another first letter is no slip: Bidco and Midco."""
+        first, lengths = self._comparer.first_letters, self._comparer.lengths
+        left, right = left[:, :, None], right[:, None, :]
+        is_another = (first[left] != first[right]) & (lengths[left] == lengths[right])
+        return np.select([table <= INITIAL, is_another & (table < SPELLING)], [0, DOUBTFUL], table)
+
     def _loss_by_layout(self, partners: np.ndarray, longer: np.ndarray) -> np.ndarray:
         """For the words of a person's longer name that the shorter lacks, and for their order."""
         few, many = partners.shape[1], longer.shape[1]
@@ -251,13 +275,22 @@ class _NameComparer:
         is_short = self._comparer.lengths[longer[:, 0]] <= 2  # An initial, or Md.
         first_loss = np.where(is_short, _LOSS["no_first_initial"], _LOSS["no_first"])
         descents = _descents(partners)
-        is_turned = (descents == 1) & (partners[:, -1] < partners[:, 0])
+        # José María is not María José, though a family name may come first.
+        is_turned = (descents == 1) & (partners[:, -1] < partners[:, 0]) & self._may_turn
+        is_trade = self._may_be_trade[longer[:, -1]] & (self._type not in _NAME_PARTS)
+        last_loss = np.where(is_trade, _LOSS["no_company_word"], _LOSS["no_last"])
         return np.asarray(
             no_first * first_loss
-            + no_last * _LOSS["no_last"]
+            + no_last * last_loss
             + (many - few - no_first - no_last) * _LOSS["no_middle"]
             + np.where(is_turned, _LOSS["turned"], (descents > 0) * _LOSS["shuffled"])
         )
+
+
+def _may_be_trade(word: NameWord, given_names: Container[str]) -> bool:
+    """Of a word with a trade's ending. King is too short, and Peters is from a given name."""
+    is_named = word.text in given_names or word.text.removesuffix("s") in given_names
+    return len(word.text) >= _SHORTEST_TRADE and not is_named and word.text == word.joined
 
 
 def _line_up(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

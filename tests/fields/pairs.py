@@ -80,6 +80,15 @@ SAME_NAMES = _pairs("""
     Penry & Sons Ltd | Penry and Sons
     Brandl Bau GmbH & Co. KG | Brandl Bau
     The Penry Group, L.L.C. | Penry Group
+    Ines Calloway, LCSW-R | Ines Calloway
+    Mª José Olmedo | Maria Jose Olmedo
+    Miss Ines Calloway | CALLOWAY, MRS INES
+    Hugh Penry, MS PhD | Mr Hugh Penry
+    Master Sgt Ines Calloway | Ms Ines Calloway
+    Mr and Mrs H Penry | Mr H Penry
+    Ines Calloway-King | Ines Calloway
+    Ines Calloway Peters | Ines Calloway
+    Hugh Tom Fleming | Hugh Fleming
 """)
 
 OTHER_NAMES = _pairs("""
@@ -118,6 +127,18 @@ OTHER_NAMES = _pairs("""
     Mary Penry LLC | Mary Penry
     Hugh Penry & Sons | Hugh Penry
     Penry Fund II LP | Penry Fund III LP
+    Hugh Penry Woodcraft | Hugh Penry
+    HUGH PENRY FARRIERY | PENRY, HUGH
+    Hugh Penry Thatching | H Penry
+    Uwe Brandl Haustechnik | Uwe Brandl
+    Nuria Olmedo Peluquería | Nuria Olmedo
+    Jan Post Schilderwerken | Jan Post
+    Mr H Penry | Mrs H Penry
+    PENRY, MR CHRIS | Dr. Mrs. Chris Penry
+    Herr A. Brandl | Frau A. Brandl
+    Juan Olmedo (padre) | Juan Olmedo (hijo)
+    Luc Morel père | Luc Morel fils
+    Current Occupant | Current Occupant
 """)
 
 SAME_STREETS = _pairs("""
@@ -160,6 +181,12 @@ SAME_STREETS = _pairs("""
     C/ del Pino, 8, 2º A | Calle Pino 8, 2ºA
     Avda. Sol nº 8, piso 2, puerta A | Avenida Sol 8, 2º A
     12 bis, rue de la Paix | 12bis rue de la Paix
+    9Alder Road | 9 Alder Rd
+    2/1 9 Alder Road | Flat 2/1, 9 Alder Road
+    Postfach 10 05 30 | Postfach 100530
+    G.P.O. Box 77 | GPO Box 77
+    The Old Rectory, Alder Lane | Old Rectory, Alder Ln
+    9 Martin Luther King Jr Blvd | 9 MLK Blvd
     8 bd Voltaire, Appt 3 | Appartement 3, 8 boulevard Voltaire
 """)
 
@@ -200,6 +227,8 @@ OTHER_STREETS = _pairs("""
     Calle Pino 8, 2º A | Calle Pino 8, 3º A
     Calle Pino 8, 2º izq. | Calle Pino 8, 2º dcha.
     12 bis rue de la Paix | 12 rue de la Paix
+    Kerkstraat 12 zwart | Kerkstraat 12 rood
+    Unknown Address | Unknown Address
     Kerkstraat 12 bus 1 | Kerkstraat 12 bus 2
 """)
 
@@ -222,6 +251,10 @@ SAME_ADDRESSES = _pairs("""
     Goethestraße 5a, 60313 Frankfurt am Main | Goethestr. 5 a, Frankfurt am Main, 60313
     Damstraat 5, 1012 JL Amsterdam | Damstr. 5 1012JL AMSTERDAM
     8 rue Lepic, 75018 Paris | 8, rue Lepic 75018 PARIS France
+    10 - 12 Mill Lane, Bath BA2 4AS | 10-12 Mill Ln, Bath, BA2 4AS
+    450 S 300 E, Provo UT 84606 | 450 South 300 East, Provo, UT 84606
+    5 bd St-Michel, 75005 Paris | 5 boulevard Saint Michel, 75005 Paris Cedex 05
+    Avda. de la Paz 12, 08001 Barcelona | Avenida Paz 12, 8001 Barcelona
     Calle Pino 8, 2º A, 28013 Madrid | C/ Pino 8 2ºA 28013 Madrid España
 """)
 
@@ -234,6 +267,10 @@ OTHER_ADDRESSES = _pairs("""
     7 Elm St N Reno NV 89501 | 7 Elm St S Reno NV 89501
     Am Markt 5, 01067 Dresden | Am Markt 5, 04109 Leipzig
     Am Markt 5 01067 Dresden | Am Markt 6 01067 Dresden
+    Top Flat, 2 Mill Lane, Hove BN3 2AA | Basement Flat, 2 Mill Lane, Hove BN3 2AA
+    Calle Pino 8, Bajo A, 28013 Madrid | Calle Pino 8, Ático A, 28013 Madrid
+    Calle Pino 8, Bajo A, 28013 Madrid | Calle Pino 8, Bajo B, 28013 Madrid
+    General Delivery, Reno NV 89501 | General Delivery, Reno NV 89501
     2 Mill Lane, Leeds, LS6 3AA | 2 Mill Lane, York, YO1 7HH
 """)
 
@@ -259,6 +296,9 @@ SAME_COMPANIES = _pairs("""
     Quillon Park No. 3 Ltd | Quillon Park 3 Limited
     Müller & Söhne KG | Mueller und Soehne
     Quillon-Tek Svcs Ltd | QuillonTek Services
+    Quillon GmbH u. Co KG | Quillon GmbH & Co. KG
+    Quillon LLC d/b/a Quick Lube | Quillon LLC
+    Quillon Ltd (in liquidation) | Quillon Limited
     1776 LLC | 1776, L.L.C.
 """)
 
@@ -270,6 +310,8 @@ OTHER_COMPANIES = _pairs("""
     Quillon Property Series A LLC | Quillon Property Series B LLC
     Quillon Mortgage Trust 2019-1 | Quillon Mortgage Trust 2019-2
     Quillon Block 12A Ltd | Quillon Block 12B Ltd
+    Quillon Vantry Bidco Ltd | Quillon Vantry Midco Ltd
+    Self Employed | Self Employed
     9281-4471 Québec Inc | 9281-4417 Québec Inc
     Quillon Vantry Property Holdings Ltd | Quillon Vantry Property Management Ltd
 """)

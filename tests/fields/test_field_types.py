@@ -160,7 +160,7 @@ PARTS = {
         "generation=jr",
         "Ludwig van der Berg": "given=ludwig; family=van der berg",
         "Van Morrison": "given=van; family=morrison",
-        "Mrs Smith": "family=smith",
+        "Mrs Smith": "family=smith; gender=f",
         "Иван Петрович Сидоров": "given=иван; middle=петрович; family=сидоров",
         "Olmedo Ruiz, Nuria": "given=nuria; family=olmedo ruiz",
         "Anne Smith-Jones": "given=anne; family=smith jones",

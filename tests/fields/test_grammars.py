@@ -59,6 +59,28 @@ def test_a_similarity_depends_only_on_its_two_values(kind):
     assert (table(values[chosen[::-2]]) == whole[::-2, ::-2]).all()
 
 
+@pytest.mark.parametrize("kind", ["street", "address"])
+def test_a_standard_value_is_read_with_the_same_unit(kind):
+    """`whole_address` sees only standard values, so a unit lost here would merge two flats."""
+    floors = [
+        "Top Flat",
+        "Penthouse",
+        "Ático A",
+        "Bajo B",
+        "EG links",
+        "DG rechts",
+        "Rear A",
+        "2 A",
+    ]
+    texts = [f"9 Alder Road, {floor}" for floor in floors]
+    texts += [f"Calle Pino 8, {floor}" for floor in floors]
+    first = prepared(kind, texts)
+    second = prepared(kind, first[value_column("f")].to_pylist())
+    units = first[value_column("f", "unit")].to_pylist()
+    assert second[value_column("f", "unit")].to_pylist() == units
+    assert all(units)
+
+
 @pytest.mark.parametrize("kind", TYPES)
 def test_very_many_words_are_kept_as_they_stand(kind):
     (row,) = prepared(kind, ["Flat 1, Dr " * 20]).to_pylist()

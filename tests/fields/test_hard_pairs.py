@@ -90,6 +90,8 @@ def test_a_phone_is_read_by_its_records_country():
     [
         ("phone", ["+1 (111) 111-1111", "+49 0000 000000", "001 999 999 9999", "+44 1234567890"]),
         ("phone", ["555-555-5555 x1", "(617) 000-0000", "0123456789", "+1 987 654 3210"]),
+        ("phone", ["000-000-0001", "+33 1 02 03 04 05"]),
+        ("email", ["geen@example.org", "aucun@example.org"]),
         ("email", ["N.A.@example.org", "<none@example.org>", "no_email@example.org", "a@none.com"]),
         ("email", ["do-not-reply@example.org", "noemail12@example.org", "keine@example.org"]),
         ("address", ["No fixed abode", "(unknown)", "Reno, NV 89501"]),
@@ -130,6 +132,8 @@ def test_a_vague_record_joins_one_of_two_that_differ(policy, shared, column, val
         ("Ana|de la Vega", "Ana|Delavega", True),
         ("Jan|Berg, van der", "Jan|Van Der Berg", True),
         ("Hugh|Penry IV", "Hugh|Penry, 4th", True),
+        ("Mr J|Novak", "Mrs J|Novak", False),
+        ("José María|Olmedo", "María José|Olmedo", False),
         ("Michael|Novak", "Michal|Novak", False),
         ("Hugh|Penry IV", "Hugh|Penry V", False),
         ("Hugh|Penry Junior", "Hugh|Penry Senior", False),

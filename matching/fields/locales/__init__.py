@@ -20,7 +20,8 @@ SECTIONS = (
     *("legal_forms", "leading_forms", "numerals", "number_signs", "fillers", "street_types"),
     *("street_endings", "street_words", "routes", "directions", "ordinals", "number_suffixes"),
     *("units", "floors", "buildings", "unit_names", "boxes", "houses", "no_addresses", "regions"),
-    *("zero_regions", "countries", "offices"),
+    *("zero_regions", "countries", "offices", "male_titles", "female_titles"),
+    *("trade_endings", "company_remarks"),
 )
 
 

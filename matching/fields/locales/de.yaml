@@ -8,7 +8,11 @@ letters:
 titles: >
   herr, herrn, hr, frau, frl, fräulein, dr med, dr med dent, dr med vet, dr phil, dr jur, dr iur,
   dr rer nat, dr rer pol, dr ing, dr h c, dr habil, dipl ing, dipl kfm, dipl kffr, dipl inf,
-  dipl psych, dipl, ing, mag, priv doz, univ prof, pfarrer, pfr, familie, fam, eheleute
+  dipl psych, dipl, ing, mag, priv doz, univ prof, pfarrer, pfr, familie, fam, eheleute,
+  freiherr, freifrau, frhr
+
+male_titles: herr, herrn, hr, freiherr, frhr
+female_titles: frau, frl, fräulein, freifrau
 
 also_names: ing, mag, fam, jun, sen
 
@@ -35,12 +39,16 @@ nicknames:
   katharina: käthe, kathi
   margarete: grete
 
-no_names: unbekannt, keine angabe
+no_names: unbekannt, keine angabe, an die bewohner, laufkunde, barverkauf, privatperson, selbstständig
 
 organisation_words: >
   apotheke, autohaus, bäckerei, bau, beratung, gemeinde, gesellschaft, gruppe, immobilien, kanzlei,
   klinik, logistik, metzgerei, praxis, söhne, & sohn, spedition, stiftung, universität, verein,
   verlag, versicherung, verwaltung
+
+trade_endings: technik, bau, erei, handel, dienst, dienste, service, ung, ungen, werk, werke, betrieb, pflege
+
+company_remarks: i l, in insolvenz, vormals
 
 company_words:
   gebr: gebrüder

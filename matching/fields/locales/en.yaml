@@ -14,7 +14,11 @@ titles: >
   officer, constable, chief, sheriff, judge, justice, atty, attorney, adv, sen, senator, rep, gov,
   governor, mayor, pres, president, amb, ambassador, cllr, councillor, coach, nurse, engr, dott,
   dottssa, sig, avv, chef, sgt 1st class, sergeant first class, petty officer, wing cdr,
-  air marshal, field marshal, rear admiral, vice admiral, lance corporal, mst, mosammat
+  air marshal, field marshal, rear admiral, vice admiral, lance corporal, mst, mosammat,
+  a/prof
+
+male_titles: mr, mister, sir
+female_titles: mrs, ms, miss, madam, dame, lady
 
 credentials: >
   phd, ph d, dphil, edd, ed d, psyd, psy d, pharmd, pharm d, thd, dmin, dba, dsc, scd, drph, dd,
@@ -81,7 +85,10 @@ nicknames:
 no_names: >
   unknown unknown, name unknown, no name, noname, not given, test test, test user, test customer,
   first last, firstname lastname, fnu lnu, anonymous, occupant, the occupier, resident,
-  current resident, homeowner, customer, valued customer, cash customer, walk in, guest user, tbd
+  current resident, homeowner, customer, valued customer, cash customer, walk in, guest user, tbd,
+  current occupant, the occupant, the resident, the homeowner, the householder, postal customer,
+  walk in customer, guest customer, unknown customer, name withheld, redacted, accounts payable,
+  self employed, unemployed, not employed, private individual, no company
 
 organisation_words: >
   academy, accounting, advisors, agency, airlines, apartments, architects, associates, association,
@@ -108,7 +115,20 @@ organisation_words: >
   machinery, masonry, movers, moving, nursery, optical, opticians, optometry, paving, pediatrics,
   physiotherapy, plastering, plastics, plumbers, real estate, recruitment, remodeling, removals,
   scaffolding, security, staffing, surgery, taxi, telecom, textiles, therapy, tires, towing,
-  upholstery, welding, winery, works
+  upholstery, welding, winery, works, antiques, autos, barbers, boats, carpets, cars, cycles, decor,
+  fashion, funeral, gifts, jewelry, kitchens, lumber, meats, metals, music, produce, seafood, signs,
+  sports, timber, tours, tyres, windows, wines, yoga
+
+# Surnames end so too, so these only make a further word doubtful.
+trade_endings: >
+  craft, crafts, work, works, ware, wares, wear, care, tech, smiths, ing, ings, ery, eries, stry,
+  ntry, ics, ical, ist, ists, cian, cians, tion, tions, sion, sions, ment, ments, ance, ancy, ency,
+  ure, ures, ology, graphy, pathy, therapy, ers, ors, ants, ials, ices
+
+company_remarks: >
+  dba, d/b/a, doing business as, t/a, trading as, fka, f/k/a, formerly, c/o, in liquidation,
+  in administration, in receivership, dissolved, do not use, inactive, duplicate,
+  a delaware corporation
 
 company_words:
   bros: brothers
@@ -121,6 +141,9 @@ company_words:
   group: grp
   national: natl
   department: dept
+  university: univ
+  hospital: hosp
+  st: saint
 
 numerals:
   1: one, first
@@ -182,6 +205,7 @@ street_words:
   mountain: mtn
   center: ctr, centre
   junction: jct
+  mlk: martin luther king, martin luther king jr, mlk jr, m l king
 
 routes:
   rr: rural route, r r, rural rte, rfd
@@ -219,7 +243,8 @@ ordinals:
 
 units: >
   unit, apartment, apt, appt, apmt, flat, flt, suite, ste, room, rm, lot, space, spc, trailer, trlr,
-  office, ofc, dept, shop, studio, condo, cabin, site, slip, pmb, maisonette, penthouse, ph
+  office, ofc, dept, shop, studio, condo, cabin, site, slip, pmb, maisonette, penthouse, ph,
+  townhouse
 
 floors: floor, fl, flr, level, lvl, floor flat
 
@@ -241,13 +266,16 @@ unit_names:
   iii:
   iv:
 
-boxes: po box, p o box, pobox, post office box, post box, pob, p o b, gpo box, box, private bag, locked bag
+boxes: >
+  po box, p o box, pobox, post office box, post box, pob, p o b, gpo box, g p o box, box, bx,
+  private bag, locked bag
 
 houses: cottage, cottages, house, farm, farmhouse, lodge, manor, barn, villa, bungalow, mansions, rectory
 
 no_addresses: >
   no address, no fixed abode, no fixed address, nfa, homeless, address unknown, same as above,
-  same, tbd, tba, general delivery, return to sender, bad address
+  same, tbd, tba, general delivery, return to sender, bad address, unknown, unknown address,
+  not known, undeliverable, gone away, address withheld
 
 regions:
   al: alabama

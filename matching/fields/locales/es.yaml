@@ -2,6 +2,14 @@
 
 titles: sr, sra, srta, sres, señor, señora, señorita, doña, dña, dra, lic, lcdo, lcda, arq, profa, padre
 
+# Sr is a nun too.
+male_titles: señor
+female_titles: sra, srta, señora, señorita, doña, dña, dra
+
+generations:
+  jr: hijo
+  sr: padre
+
 also_names: doña, y
 
 remarks: fallecido, fallecida
@@ -12,6 +20,7 @@ particles: de, del, la, las, los, san
 
 nicknames:
   josé: pepe
+  maría: mª
   francisco: paco, pancho, fco
   manuel: manolo
   ignacio: nacho
@@ -29,6 +38,8 @@ organisation_words: >
   fundación, grupo, hermanos, hijos, hnos, industrias, inversiones, panadería, restaurante,
   servicios, talleres, transportes, universidad
 
+trade_endings: ería, ción, ciones, mientos, idad
+
 company_words:
   hnos: hermanos
 
@@ -37,7 +48,7 @@ number_signs: núm, número, nro
 fillers: de, del, la, las, los, el
 
 street_types:
-  calle: c/, cll
+  calle: c/, cll, carrer
   ave: avenida, avda
   plz: pza, plza
   paseo: pso
@@ -46,7 +57,6 @@ street_types:
   ronda: rda
   pasaje: pje
   travesía: trva
-  carrer:
   via:
 
 units: puerta, pta, departamento, depto, dpto, apto, apartamento, interior, int, local, oficina

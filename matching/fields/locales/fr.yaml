@@ -2,6 +2,13 @@
 
 titles: monsieur, madame, mademoiselle, mme, mlle, m et mme, docteur, professeur, pr, maître, abbé, veuve, vve
 
+male_titles: monsieur
+female_titles: madame, mademoiselle, mme, mlle, veuve, vve
+
+generations:
+  jr: fils
+  sr: père
+
 also_names: maître, abbé
 
 remarks: décédé, décédée
@@ -18,6 +25,8 @@ organisation_words: >
   banque, boulangerie, cabinet, compagnie, établissements, ets, & fils, et fils, fondation, frères,
   groupe, mairie, pharmacie, société, transports, université
 
+trade_endings: erie, eries, iques
+
 company_words:
   ets: établissements
 
@@ -31,6 +40,10 @@ street_types:
   quai:
   cours:
   fbg: faubourg
+
+street_words:
+  general: gal
+  lieu dit: ld, lieudit
 
 number_suffixes: bis, ter, quater
 

@@ -5,7 +5,7 @@ legal_forms:
   # English-speaking countries
   inc: incorporated, incorp
   corp: corporation, corpn
-  co: company
+  co: company, u co
   ltd: limited
   llc: limited liability company, limited liability co, ltd liability co, limited liability corporation
   pllc: professional limited liability company
@@ -62,7 +62,7 @@ legal_forms:
   sicav:
   asbl:
   sprl:
-  cie:
+  cie: et cie, et compagnie
   ltée: limitée
   sl: sociedad limitada
   slu: sociedad limitada unipersonal

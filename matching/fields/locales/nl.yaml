@@ -2,6 +2,9 @@
 
 titles: dhr, de heer, meneer, mevr, mevrouw, mw, mej, drs, ir, ds
 
+male_titles: dhr, de heer, meneer
+female_titles: mevr, mevrouw, mw, mej
+
 also_names: en, de heer
 
 remarks: overleden, wijlen
@@ -17,9 +20,11 @@ nicknames:
   willem: wim
   pieter: piet
 
-no_names: onbekend
+no_names: onbekend, aan de bewoners, aan de bewoners van, de bewoners, particulier
 
 organisation_words: bakkerij, bedrijf, beheer, bouwbedrijf, gebroeders, groep, stichting, vereniging, zonen
+
+trade_endings: werken, erij, bouw, techniek, bedrijf, advies, zorg
 
 company_words:
   gebr: gebroeders
@@ -34,6 +39,9 @@ street_endings:
   kade:
   dijk:
   singel:
+
+street_words:
+  burg: burgemeester
 
 units: bus
 
