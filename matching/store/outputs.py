@@ -223,7 +223,9 @@ def _filtered_records(request: Request, records: DataFrame) -> DataFrame:
 
 
 def _lineage(request: Request) -> DataFrame:
-    found = lineage(request.snapshot.policy, request.records, request.snapshot.overrides())
+    snapshot = request.snapshot
+    golden = snapshot.table(tables.GOLDEN_RECORDS)
+    found = lineage(snapshot.policy, snapshot.records, snapshot.overrides(), golden)
     return found.orderBy("match_key", "column", "source", "record_id")
 
 

@@ -17,6 +17,7 @@ from matching.golden.recipe import CLUSTER
 from matching.golden.stage import orders
 from matching.golden.stage.cargo import Cargo
 from matching.golden.stage.recipes import RecipeWriter
+from matching.policy.golden_columns import source_column
 from matching.policy.loading import Policy
 
 
@@ -39,9 +40,21 @@ def golden_records(
     return map_groups(writer.cargo.frame(), CLUSTER, kernel, schema).toDF("match_key", *names)
 
 
-def lineage(policy: Policy, records: DataFrame, overrides: Sequence[Override] = ()) -> DataFrame:
-    """In: whole clusters of keyed records. Out: match_key, column, rule, source, record_id."""
-    writer = RecipeWriter(policy, records, _has_sources(records), with_values=False)
+def lineage(
+    policy: Policy,
+    records: DataFrame,
+    overrides: Sequence[Override] = (),
+    golden: DataFrame | None = None,
+) -> DataFrame:
+    """In: whole clusters of keyed records. Out: match_key, column, rule, source, record_id.
+
+    `golden` is their stored table, if any. One of the first release may lack the source's column.
+    """
+    if golden is None:
+        has_sources = _has_sources(records)
+    else:
+        has_sources = source_column(policy.settings, records.columns) in golden.columns
+    writer = RecipeWriter(policy, records, has_sources, with_values=False)
     kernel = partial(survivorship.trace, writer.recipe(overrides))
     return map_groups(writer.cargo.frame(), CLUSTER, kernel, survivorship.LINEAGE)
 

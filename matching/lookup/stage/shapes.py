@@ -60,7 +60,8 @@ def review_queue(snapshot: Snapshot, decided: DataFrame | None = None) -> DataFr
 
 def origins(snapshot: Snapshot) -> DataFrame:
     """Out: match_key, record, rule, and the golden columns to which the record gave a value."""
-    found = lineage(snapshot.policy, snapshot.records, snapshot.overrides())
+    golden = snapshot.table(tables.GOLDEN_RECORDS)
+    found = lineage(snapshot.policy, snapshot.records, snapshot.overrides(), golden)
     record = record_of(F.col("source"), F.col("record_id")).alias("record")
     return found.groupBy("match_key", record, "rule").agg(F.collect_list("column").alias("columns"))
 
