@@ -81,8 +81,9 @@ def audits(names: Names = None, data: Path = DATA) -> None:
 
 
 def _teach(name: str, known: KnownSet) -> bool:
+    sheets: list[pd.DataFrame] = []
     with tempfile.TemporaryDirectory() as folder:
-        scores, sheets = [known.learn_and_run(Path(folder, "0")).f1], []
+        scores = [known.learn_and_run(Path(folder, "0")).f1]
         for done in range(ROUNDS):
             store = matching.open_store(Path(folder, str(done)), matching.embedded_session())
             sheet = store.sample("learning", LABELS_OF_A_ROUND, labels=sheets)
@@ -90,7 +91,7 @@ def _teach(name: str, known: KnownSet) -> bool:
             scores.append(known.learn_and_run(Path(folder, str(done + 1)), labels=sheets).f1)
         best = known.learn_and_run(Path(folder, "truth"), truth=known.truth).f1
     gap, gain = best - scores[0], scores[-1] - scores[0]
-    holds = gain >= LEAST_CLOSED * gap and min(np.diff(scores)) >= -MOST_LOSS
+    holds = gain >= LEAST_CLOSED * gap and float(np.diff(scores).min()) >= -MOST_LOSS
     closed = f"{gain / gap:.0%}" if gap > 0 else "no gap"
     figures = "".join(f"{one:8.4f}" for one in (*scores, best))
     print(f"{name:20}{figures}{closed:>12}" + "   MISSED" * (not holds))
@@ -111,14 +112,15 @@ def _measure(name: str, known: KnownSet) -> bool:
     )
     answers = dict(zip(pairs, known.labels(ends), strict=True))
     samples = (draw_audit(pool, LABELS_OF_AN_AUDIT, seed) for seed in range(AUDITS))
-    found = [estimate(PairSample(1, AUDIT, 1, one), answers).pairwise for one in samples]
+    estimates = (estimate(PairSample(1, AUDIT, 1, one), answers) for one in samples)
+    found = [one.pairwise for one in estimates if one]
     precision = np.array([one.precision_interval for one in found])
     held, widest = _coverage(precision, true.precision), np.ptp(precision, axis=1).max()
     recall_held = _coverage(np.array([one.recall_interval for one in found]), true.recall)
     holds = held >= LEAST_COVERAGE and (widest <= MOST_WIDTH or true.precision <= 0.9)
     print(
         f"{name:20}{true.precision:10.4f}{held:7.1%}{widest:8.3f}{true.recall:9.4f}"
-        f"{recall_held:7.1%}{np.mean([one.recall for one in found]):7.3f}"
+        f"{recall_held:7.1%}{np.mean([one.recall or 0 for one in found]):7.3f}"
         + "   MISSED"
         * (not holds)
     )
@@ -126,4 +128,4 @@ def _measure(name: str, known: KnownSet) -> bool:
 
 
 def _coverage(intervals: np.ndarray, true: float) -> float:
-    return np.mean((intervals[:, 0] <= true) & (true <= intervals[:, 1]))
+    return float(np.mean((intervals[:, 0] <= true) & (true <= intervals[:, 1])))

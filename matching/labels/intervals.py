@@ -49,7 +49,7 @@ class Counted:
 
     def _bound(self, rate: np.ndarray, side: int) -> float:
         unseen, seen = np.maximum(self.pairs - self.labels, 0), self.labels @ rate
-        made_up = _MADE_UP / max(np.count_nonzero(unseen.round(6)), 1)
+        made_up = _MADE_UP / max(int(np.count_nonzero(unseen.round(6))), 1)
         labels = self.labels + 2 * made_up
         adjusted = (rate * self.labels + made_up) / labels
         spread = np.sqrt((unseen * self.pairs) @ (adjusted * (1 - adjusted) / labels))

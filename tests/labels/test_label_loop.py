@@ -122,6 +122,19 @@ def test_erase_reaches_labels_and_samples(spark, folder):
     assert standing_labels(tables) == {spared.pair: DIFFERENT}
 
 
+def test_a_run_without_merges_is_audited_and_learned_again(spark, people, tmp_path):
+    text = POLICY.replace("action: merge", "action: notify") + "final: {rules: [alike]}\n"
+    records = people.drop(columns="entity_id")
+    matching.run(matching.parse_policy(text), records, tmp_path, spark=spark)
+    store = matching.open_store(tmp_path, spark)
+    found = store.evaluate(labels=answered(store.sample("audit", 40), people))
+    assert (found.merged_pairs, found.pairwise.recall) == (0, 0)
+
+    settings = learn_again(DeltaTables(spark, str(tmp_path))).settings
+    assert settings.final.rules == ("alike",)
+    assert all(one.rules == ("learned",) for one in settings.passes.values())
+
+
 def test_spark_draws_the_same_audit(jvm, folder):
     drawn = matching.open_store(folder / "store", jvm).sample("audit", 150)
     assert drawn["exact_ids"].tolist() == pd.read_csv(folder / "audit.csv")["exact_ids"].tolist()
