@@ -13,29 +13,39 @@ from benchmarks.contenders import HEAP, HERE, POLICY, match_keys, run_matchlake
 from benchmarks.data import customers
 from benchmarks.labelled import Labelled
 from benchmarks.measure import measure
+from benchmarks.shapes import SHAPES
 
 GENERATED = "generated"
 GENERATED_RECORDS = 100_000
 TARGETS = {
     "febrl3": 0.999,
     "febrl4": 0.999,
-    "splink_fake_1000": 0.96,
-    "splink_historical_50k": 0.93,
-    "pseudopeople": 0.97,
-    "patstat_companies": 0.80,
-    "fodors_zagats": 0.96,
+    "splink_fake_1000": 0.97,
+    "splink_historical_50k": 0.94,
+    "pseudopeople": 0.985,
+    "patstat_companies": 0.85,
+    "fodors_zagats": 0.97,
     "dblp_acm": 0.985,
+    "abt_buy": 0.93,
+    "affiliations": 0.67,
+    "foreigners": 0.80,
     GENERATED: 0.99,
 }
+THREE_SYSTEMS = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
+THREE_SYSTEMS_TARGET = 0.97
 MOST_LOSS = 0.01
-MOST_MERGED = 0.002
-# The sets that are held to MOST_MERGED.
-DISTINCT = ("pseudopeople", "splink_historical_50k", GENERATED)
+MOST_ESTIMATE_ERROR = 0.1
+# With no duplicates; and where people also have dates of birth and ids.
+MOST_MERGED, MOST_MERGED_PEOPLE = 0.02, 0.002
+PEOPLE_WITH_IDS = ("febrl3", "febrl4", "pseudopeople", GENERATED)
+MOST_SECONDS, MOST_SECONDS_LARGE, MOST_SLOWDOWN = 20, 60, 1.5
 
 
 class Part(str, Enum):
     table = "table"
     variants = "variants"
+    truth = "truth"
+    shapes = "shapes"
     speed = "speed"
 
 
@@ -45,17 +55,22 @@ def accuracy(
     records: int = 1_000_000,
 ) -> None:
     """Learned policies: F1 on labelled sets, on harder variants of them, and the time they take."""
-    if not data.is_dir():
+    if not data.is_dir() and part is not Part.shapes:
         raise SystemExit(f"There are no labelled sets in {data}. Name their folder with --data.")
-    parts = {Part.speed: _speed(data, records), Part.variants: _variants(data)}
-    parts[Part.table] = _table(data)  # Last, as its Spark session lasts until the end.
+    parts = {
+        Part.speed: _speed(data, records),
+        Part.variants: _variants(data),
+        Part.truth: _with_truth(data),
+        Part.shapes: _shapes(),
+        Part.table: _table(data),
+    }
     passed = [result for name in parts if part in (None, name) for result in parts[name]]
     if not all(passed):
         raise SystemExit(f"{passed.count(False)} of {len(passed)} targets were missed.")
 
 
 def _table(data: Path) -> Iterator[bool]:
-    """Through the real init, run and evaluate, in one Spark session."""
+    """Through the real init, run and evaluate, on the embedded engine."""
     print(f"{'set':24}{'precision':>10}{'recall':>8}{'F1':>8}{'B-cubed':>9}{'target':>8}")
     for name, target in TARGETS.items():
         records, truth, source = data / name / "records.csv", data / name / "truth.csv", None
@@ -64,42 +79,84 @@ def _table(data: Path) -> Iterator[bool]:
             records, truth = made.records, made.folder / "truth"
         else:
             source = Labelled.read(data / name).source
-        with tempfile.TemporaryDirectory() as store:
-            matching.run(matching.init(records, id="record_id", source=source), records, store)
-            found = matching.open_store(store).evaluate(truth, brief=True)
-        pairs = found.pairwise
-        figures = f"{pairs.precision:10.4f}{pairs.recall:8.4f}{pairs.f1:8.4f}"
-        yield _report(f"{name:24}{figures}{found.b_cubed.f1:9.4f}{target:8.3f}", pairs.f1 >= target)
+        yield _end_to_end(name, target, records, truth, id="record_id", source=source)
+    folder = data / "three_systems"
+    files = {source: folder / f"{source}.csv" for source in THREE_SYSTEMS}
+    yield _end_to_end(
+        folder.name, THREE_SYSTEMS_TARGET, files, folder / "truth.csv", id=THREE_SYSTEMS
+    )
+
+
+def _end_to_end(name: str, target: float, inputs, truth: Path, **naming) -> bool:
+    spark = matching.embedded_session()
+    with tempfile.TemporaryDirectory() as store:
+        matching.run(matching.init(inputs, spark=spark, **naming), inputs, store, spark=spark)
+        found = matching.open_store(store, spark).evaluate(truth, brief=True)
+    pairs = found.pairwise
+    figures = f"{pairs.precision:10.4f}{pairs.recall:8.4f}{pairs.f1:8.4f}"
+    return _report(f"{name:24}{figures}{found.b_cubed.f1:9.4f}{target:8.3f}", pairs.f1 >= target)
 
 
 def _variants(data: Path) -> Iterator[bool]:
-    """By the same kernels with no JVM, two sets at a time."""
-    print(f"{'set':24}{'F1':>8}{'c1, c2…':>10}{'irrelevant':>12}{'merged of no duplicates':>26}")
+    """By the same kernels in memory, two sets at a time."""
+    titles = ("F1", "precision", "estimated", "c1, c2…", "irrelevant", "one each", "disjoint")
+    print(f"{'set':24}" + "".join(f"{title:>11}" for title in titles))
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         results = pool.map(_try_variants, [data / name for name in TARGETS])
-        for name, (plain, unnamed, padded, merged) in zip(TARGETS, results, strict=True):
+        for name, figures in zip(TARGETS, results, strict=True):
+            plain, precision, estimated, unnamed, padded, *merged = figures
             holds = min(unnamed, padded) >= plain - MOST_LOSS
-            holds &= merged < MOST_MERGED or name not in DISTINCT
-            yield _report(
-                f"{name:24}{plain:8.4f}{unnamed:10.4f}{padded:12.4f}{merged:26.2%}", holds
-            )
+            holds &= abs(precision - estimated) <= MOST_ESTIMATE_ERROR
+            holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE_WITH_IDS else MOST_MERGED)
+            yield _report(f"{name:24}" + "".join(f"{one:11.4f}" for one in figures), holds)
+
+
+def _read(folder: Path) -> Labelled:
+    is_generated = folder.name == GENERATED
+    return Labelled.generated(GENERATED_RECORDS // 5) if is_generated else Labelled.read(folder)
 
 
 def _try_variants(folder: Path) -> tuple[float, ...]:
-    is_generated = folder.name == GENERATED
-    plain = Labelled.generated(GENERATED_RECORDS // 5) if is_generated else Labelled.read(folder)
-    variants = (plain, plain.without_headers(), plain.with_irrelevant_columns())
-    distinct = plain.without_duplicates()
-    return (*(one.accuracy(one.learn()).f1 for one in variants), distinct.merged(distinct.learn()))
+    """The last figures are the shares of records merged where nothing should be."""
+    plain = _read(folder)
+    policy = plain.learn()
+    found = plain.accuracy(policy)
+    variants = (plain.without_headers(), plain.with_irrelevant_columns())
+    distinct = [plain.without_duplicates(), *[plain.with_disjoint_sources()] * bool(plain.source)]
+    return (
+        *(found.f1, found.precision, Labelled.estimated_precision(policy)),
+        *(one.accuracy(one.learn()).f1 for one in variants),
+        *(one.merged(one.learn()) for one in distinct),
+    )
+
+
+def _with_truth(data: Path) -> Iterator[bool]:
+    print(f"{'set':24}{'no labels':>11}{'whole truth':>13}")
+    for name in TARGETS:
+        table = _read(data / name)
+        unaided, taught = (table.accuracy(table.learn(truth=truth)).f1 for truth in (False, True))
+        yield _report(f"{name:24}{unaided:11.4f}{taught:13.4f}", taught >= unaided)
+
+
+def _shapes() -> Iterator[bool]:
+    print(f"{'invented table':24}{'F1':>8}{'merged of no duplicates':>26}")
+    for name, make in SHAPES.items():
+        table = make()
+        distinct = table.without_duplicates()
+        f1, merged = table.accuracy(table.learn()).f1, distinct.merged(distinct.learn())
+        yield _report(f"{name:24}{f1:8.4f}{merged:26.2%}", merged < MOST_MERGED)
 
 
 def _speed(data: Path, records: int) -> Iterator[bool]:
     """Whole processes, from the start of the command to its end."""
     made = customers(records)
+    historical = data / "splink_historical_50k" / "records.csv"
     with tempfile.TemporaryDirectory() as folder:
         learned = Path(folder, "learned.yaml")
-        historical = data / "splink_historical_50k" / "records.csv"
-        for count, location, most in ((50_578, historical, 90), (records, made.records, 240)):
+        for count, location, most in (
+            (50_578, historical, MOST_SECONDS),
+            (records, made.records, MOST_SECONDS_LARGE),
+        ):
             command = [Path(sys.executable).with_name("matchlake"), "init", "--input", location]
             took = measure(
                 [*command, "--id=record_id", "--out", learned], {"MATCHLAKE_MEMORY": HEAP}
@@ -114,9 +171,12 @@ def _speed(data: Path, records: int) -> Iterator[bool]:
             print(f"{policy.name:24}{result}\n    F1 {made.f1(match_keys(store)):.4f}")
             seconds.append(result.seconds)
     ratio = seconds[0] / seconds[1]
-    yield _report(f"The learned policy takes {ratio:.2f} times as long; at most 3", ratio <= 3)
+    yield _report(
+        f"The learned policy takes {ratio:.2f} times as long; at most {MOST_SLOWDOWN}",
+        ratio <= MOST_SLOWDOWN,
+    )
 
 
 def _report(line: str, passed: bool) -> bool:
-    print(line + "   MISSED" * (not passed))
+    print(line + "   MISSED" * (not passed), flush=True)
     return passed

@@ -1,5 +1,6 @@
 """Tables with known entities, their harder variants, and the learner tried on them with no JVM."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,16 +75,29 @@ class Labelled:
         }
         return replace(self, records=self.records.assign(**added))
 
-    def sample(self) -> Sample:
+    def with_disjoint_sources(self) -> "Labelled":
+        """Half of the entities keep a record of the first source, the others one of another."""
+        entities = pd.factorize(self.records["record_id"].map(self.entities))[0]
+        is_first = self.records["source"] == self.records["source"].min()
+        return replace(self, records=self.records[is_first == entities % 2]).without_duplicates()
+
+    def sample(self, truth: bool = False) -> Sample:
         """As `init` draws it from a table that it can take whole."""
         sources = self.records.get("source", DEFAULT_SOURCE)
         keys = sources + RECORD_SEPARATOR + self.records["record_id"]
         rows = in_fixed_order(self.records.assign(**{RECORD: keys}))
-        return Sample.of(rows[self.columns], rows[RECORD])
+        entities = pd.factorize(self.entities[rows["record_id"]])[0] if truth else None
+        return replace(Sample.of(rows[self.columns], rows[RECORD]), entities=entities)
 
-    def learn(self, hints: Hints | None = None) -> Policy:
-        learned = learn(self.sample(), hints or Hints())
+    def learn(self, hints: Hints | None = None, truth: bool = False) -> Policy:
+        learned = learn(self.sample(truth), hints or Hints())
         return parse_policy(write_policy(*learned, "record_id", self.source))
+
+    @staticmethod
+    def estimated_precision(policy: Policy) -> float:
+        """As the policy's opening comment states it."""
+        stated = re.search(r"Estimated precision ([\d.]+)", policy.text.replace("\n# ", " "))
+        return float(stated[1]) if stated else np.nan
 
     def pivots(self, policy: Policy) -> pd.Series:
         """Each record's cluster, by record_id."""

@@ -1,0 +1,83 @@
+"""The learner on small invented tables of every shape, and with labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.labelled import Labelled
+from benchmarks.shapes import people, texts
+from benchmarks.shapes.clerk import Clerk
+from matching.learning.model import Hints, learn
+from matching.learning.writer import write_policy
+from matching.policy.loading import parse_policy
+
+
+def opening(policy):
+    return policy.text.partition("\n\n")[0].replace("\n# ", " ")
+
+
+def merges(policy):
+    return any(one.action == "merge" for one in policy.settings.rules["learned"].thresholds)
+
+
+@pytest.mark.parametrize(
+    ("make", "size", "least"),
+    [
+        (texts.two_shops, 200, 0.7),
+        (texts.japanese_companies, 300, 0.95),
+        (texts.citations, 30, 0.85),
+        (people.double_names, 680, 0.75),
+        (people.names_alone, 300, 0.95),
+    ],
+)
+def test_each_shape_is_matched_about_as_well_as_it_says(make, size, least):
+    table = make(size)
+    policy = table.learn()
+    found = table.accuracy(policy)
+    assert found.f1 > least
+    assert Labelled.estimated_precision(policy) == pytest.approx(found.precision, abs=0.15)
+
+
+def test_sources_with_nothing_in_common_get_a_review_queue_and_the_reason():
+    policy = texts.japanese_companies(400).with_disjoint_sources().learn()
+    assert not merges(policy)
+    assert "Labels would settle it" in opening(policy)
+    assert "no sign of duplicates" not in opening(policy)
+
+
+def test_fathers_and_sons_do_not_cost_the_fields_that_part_them():
+    policy = people.unduplicated_families(1200).learn()
+    assert not merges(policy)
+    assert "no sign of duplicates" in opening(policy)
+    assert {"born", "ssn"} <= set(policy.settings.fields)
+
+
+def test_a_date_that_only_looks_like_one_of_birth_vetoes_nothing():
+    table = Labelled.generated(600)
+    days = np.random.default_rng(0).integers(0, 15_000, 600).astype("datetime64[D]")
+    table = replace(table, records=table.records.assign(joined=days.astype(str)))
+    assert table.accuracy(table.learn()).f1 > 0.97
+
+
+def test_products_are_never_read_as_people():
+    table = people.names_alone(200)
+    assert table.learn(Hints(entity="product")).settings.fields["name"].type == "text"
+
+
+def test_the_whole_truth_never_does_worse():
+    table = texts.two_shops(80)
+    unaided, taught = (table.accuracy(table.learn(truth=truth)).f1 for truth in (False, True))
+    assert taught >= unaided
+
+
+def test_a_few_labelled_pairs_settle_a_doubt():
+    clerk = Clerk(0)
+    titles = [" ".join(clerk.words(5)) for _ in range(150)]
+    table = clerk.table([{"entity_id": one, "title": one} for one in [*titles, *titles[:4]]])
+    sample = table.sample()
+    rows = sample.table.groupby("title").indices.values()
+    decided = np.array([[*pair, 1] for pair in rows if len(pair) == 2])
+    taught = write_policy(*learn(replace(sample, decided=decided), Hints()), "record_id", None)
+    assert not merges(table.learn())
+    assert table.pivots(parse_policy(taught)).duplicated().sum() == 4
