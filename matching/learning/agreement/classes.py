@@ -47,6 +47,11 @@ def pair_classes(roles: Roles, guess: Guess, records: int) -> list[PairClass]:
         PairClass(SOME * records, agreement, is_match=True),
         *_movers(roles, groups, records),
     ]
+    # Strangers of one age and place share a birthday more often than others do.
+    coarse = [f for f, field in enumerate(roles.evidence) if field.bits < CATEGORY_BITS]
+    for birth in roles.of_kind("date"):
+        own = dict.fromkeys(coarse, SOMETIMES) | {birth: USUAL_AGREEMENT}
+        classes.append(PairClass(FEW * records, own))
     namesakes = _namesakes(roles, groups, records)
     classes += namesakes
     first_group = len(classes)

@@ -27,7 +27,7 @@ PRIOR_PAIRS = 2.0
 # At first, matches agree in a field this often beyond chance; and this share of those exactly.
 USUAL_AGREEMENT, EXACT_SHARE = 0.85, 0.8
 # Even in very dirty data, this share of the matches that can take a test pass it.
-PASSING = 0.2
+PASSING = 0.3
 # A field tells if matches agree in it this much more often than strangers, and more than by luck.
 LEAST_LEAD = 0.05
 # Odds beyond so many bits are as good as certain.

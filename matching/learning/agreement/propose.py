@@ -22,6 +22,8 @@ MOST_ALLOWANCE = 3
 DOUBTFUL_SHARE = 0.002
 # With names alone, namesakes can account for this share of the records having a match.
 NAMESAKES = 0.15
+# Look-alikes that pass every test, through a blank or a slip, make up to so many pairs a record.
+MIXED_UP = 0.001
 # Where there are no matches to hold, the passes hold so many of the closest pairs.
 CLOSEST_TO_HOLD = 200
 # A field is guarded if it differs in under this share of the duplicates.
@@ -68,14 +70,13 @@ def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
     roles = fit.roles
     if (fit.pairs.patterns.label > 0).sum() >= 2 * FEWEST_MATCHES:
         return
-    objecting = [f for test in fit.mixture.objections for f in test.fields if f not in roles.names]
-    if objecting and fit.mixture.matches < 2 * FEWEST_MATCHES:
+    if objecting := [f for test in fit.mixture.objections for f in test.fields]:
         columns = dict.fromkeys(flow(roles.evidence[f].reading.column.name) for f in objecting)
         yield Doubt(
-            EVEN,
-            f"The closest pairs differ in {' and '.join(columns)}, so they show no sign of "
-            "duplicates, only of namesakes or relatives. If that can differ between one "
-            "subject's records, learn again with --exclude.",
+            min(1, fit.mixture.matches / (2 * (FEWEST_MATCHES + MIXED_UP * sample.records))),
+            f"The closest pairs mostly differ in {' and '.join(columns)}, as namesakes and "
+            "relatives do. If a column can differ between the records of one subject, learn "
+            "again with --exclude.",
         )
     if all(roles.evidence[f].filled < WELL_FILLED for f in roles.witnesses):
         likely = fit.scores >= fit.points.even_odds

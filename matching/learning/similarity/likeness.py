@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from matching.learning.aspects import Aspect
 from matching.learning.column_kinds import MANY
+from matching.learning.column_values import ROWS_TO_JUDGE
 from matching.learning.readers import Reading
 from matching.learning.regression import Regression
 from matching.learning.sample import Sample
@@ -31,6 +32,10 @@ FIRST_SLOPE = 10
 PRIOR_STRENGTH = 0.25
 # A comparison with less than this share of the weight is not worth its line.
 LEAST_WEIGHT = 0.025
+# Codes and dates may have nothing to do with the subject, and nor may text in which strangers
+# are this alike. They start with this share of a weight, and must earn the rest.
+ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
+_MAYBE_UNRELATED = ("identifier", "integer", "date", "category")
 _CODE = r"\b(?:[a-z]+\d|\d+[a-z])[a-z\d]{2}"
 
 
@@ -68,7 +73,7 @@ class Blend:
 
     @classmethod
     def first_guess(cls, readings: Sequence[Reading], sample: Sample) -> "Blend":
-        """Columns weigh as much as their values are varied, and filled."""
+        """Texts weigh as much as their values are varied, and filled."""
         by_field = [list(_likenesses(reading, sample)) for reading in readings]
         weights = [
             _promise(one) / sum(other.is_text == one.is_text for other in own)
@@ -130,7 +135,11 @@ def _promise(likeness: Likeness) -> float:
     aspect = likeness.aspect
     if likeness.options["using"] in ("codes", "number"):
         return 0
-    return aspect.bits * aspect.filled / (2 if aspect.length > LONG_TEXT else 1)
+    rows = np.flatnonzero(aspect.codes >= 0)[:ROWS_TO_JUDGE]
+    by_chance = likeness(rows, np.roll(rows, 1)).mean()
+    is_wordy = aspect.reading.column.kind not in _MAYBE_UNRELATED
+    share = max(UNPROVEN, is_wordy * (1 - by_chance / ALIKE_BY_CHANCE))
+    return share * (aspect.bits + 1) * aspect.filled / (2 if aspect.length > LONG_TEXT else 1)
 
 
 def _likenesses(reading: Reading, sample: Sample) -> Iterator[Likeness]:
