@@ -54,6 +54,8 @@ class AddressGrammar(StreetGrammar):
 
     def forms(self, text: str) -> Iterator[tuple[str, str]]:
         yield from super().forms(text)
+        if text.isalpha() or text == ",":  # Most words, and no postal code.
+            return
         for kind, pattern in _POSTAL_WORDS.items():
             if found := pattern.fullmatch(text):
                 yield kind, found[found.lastindex or 0].replace("-", "")

@@ -83,12 +83,15 @@ class StreetGrammar(Grammar):
     def words(self, written: str) -> list[Word]:
         if written in ("-", "–"):  # Like a comma, unless it stands between two numbers.
             return [Word("-", dict.fromkeys(("-", ",", "sign"), ""))]
-        texts = [piece for text in self.split(written) for piece in self._unjoined(text)]
-        return [Word(text, self.listed.get(text, {}) | dict(self.forms(text))) for text in texts]
+        return [
+            Word(text, self.listed.get(text, {}) | dict(self.forms(text)))
+            for joined in self.split(written)
+            for text in self._unjoined(joined)
+        ]
 
     def _unjoined(self, text: str) -> Sequence[str]:
         """Apt4, Hauptstr12 and 12Elm are two words each."""
-        joined = _WORD_AND_NUMBER.fullmatch(text)
+        joined = None if text.isalpha() or text.isdigit() else _WORD_AND_NUMBER.fullmatch(text)
         if joined is None or _ORDINAL.fullmatch(text) or _NUMBER.fullmatch(text):
             return (text,)
         word, number, first_number, last_word = joined.groups()
@@ -102,6 +105,8 @@ class StreetGrammar(Grammar):
             yield "number", text.lstrip("0") or "0"
         elif text in _SIGNS:
             yield from ((text, ""), ("sign", ""))
+        elif len(text) > 2 and text.isalpha() and text not in self.listed:
+            yield from self._of_unlisted(text)
         elif ordinal := _ORDINAL.fullmatch(self.listed.get(text, {}).get("ordinals", text)):
             yield from (("ordinals", ordinal[0]), ("cardinal", ordinal[1]))
         elif _NUMBER.fullmatch(text):
@@ -110,14 +115,13 @@ class StreetGrammar(Grammar):
             yield "code", text
         elif len(text) <= 2 and text.isascii():
             yield "letter" if len(text) == 1 else "two_letters", text
-        elif text not in self.listed and text.endswith(self._endings):
+
+    def _of_unlisted(self, text: str) -> Iterator[tuple[str, str]]:
+        if text.endswith(self._endings):
             ending = max(filter(text.endswith, self._endings), key=len)
             yield "compound", text.removesuffix(ending) + self.listed[ending]["street_endings"]
-        elif text not in self.listed:
-            yield from self._mistyped(text)
-
-    def _mistyped(self, text: str) -> Iterator[tuple[str, str]]:
-        """For the comparison alone, "Avenu" is an avenue, and "Hauptstrase" is Hauptstr."""
+            return
+        # For the comparison alone, "Avenu" is an avenue, and "Hauptstrase" is Hauptstr.
         for word in self._long_endings:
             if (start := text.rfind(word[:3])) > 0 and _is_one_edit(text[start:], word):
                 yield "mended", text[:start] + self.listed[word]["street_endings"]
