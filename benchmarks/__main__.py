@@ -8,6 +8,8 @@ import typer
 from benchmarks import accuracy, labelling, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
+from benchmarks.lookup import lookup
+from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
 from benchmarks.reading import reading
 
@@ -31,6 +33,8 @@ for command in (
     nights.nightly,
     nights.nights,
     skew.skew,
+    lookup,
+    lookup_agreement,
     preparing,
     reading,
     workbench.workbench,

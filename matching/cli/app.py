@@ -14,6 +14,7 @@ from matching.cli import (
     labelling,
     learning,
     running,
+    serving,
     stewarding,
     tables,
 )
@@ -67,6 +68,7 @@ app = typer.Typer(
 for panel, commands in _COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(with_engine_option(command))
+app.command(rich_help_panel="Match")(serving.serve)
 app.add_typer(importing.importers, name="import", rich_help_panel="Keep")
 
 

@@ -5,17 +5,36 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# SciPy takes as long to check its input as Python to follow so many links.
+_FEW_LINKS = 500
+
 
 def lowest_member(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """For each of `count` numbered records, the lowest number in its component."""
+    if len(left) <= _FEW_LINKS:
+        return _lowest_by_roots(count, left, right)
     from scipy.sparse import coo_matrix  # Slow to load, and most tasks do without.
     from scipy.sparse.csgraph import connected_components
 
-    if not count:
-        return np.zeros(0, np.int64)
     edges = coo_matrix((np.ones(len(left), bool), (left, right)), (count, count))
     labels = connected_components(edges, directed=False)[1]
     return np.unique(labels, return_index=True)[1][labels]
+
+
+def _lowest_by_roots(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    parents: dict[int, int] = {}
+
+    def root(record: int) -> int:
+        while record in parents:
+            record = parents[record]
+        return record
+
+    for one, other in zip(left.tolist(), right.tolist(), strict=True):
+        if (one := root(one)) != (other := root(other)):
+            parents[max(one, other)] = min(one, other)
+    lowest = np.arange(count)
+    lowest[list(parents)] = [root(record) for record in parents]
+    return lowest
 
 
 def contract(left: pa.Array, right: pa.Array, salt: int | None = None) -> list[pa.Array]:

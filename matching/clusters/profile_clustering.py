@@ -12,6 +12,9 @@ import numpy as np
 
 from matching.clusters import rounds
 
+# One call of the scorer for all the pairs of so many rows is quicker than one in each round.
+_FEW_ROWS = 30
+
 
 class PairScorer(Protocol):
     def points(self, left: np.ndarray, right: np.ndarray, /) -> np.ndarray:
@@ -19,6 +22,20 @@ class PairScorer(Protocol):
 
     def reductions(self, left: np.ndarray, right: np.ndarray, /) -> np.ndarray:
         """Pairs by reduce terms: what each takes off, or 0."""
+
+
+class _AllPairs:
+    """Answers for pairs of rows, the lower first, from what was scored at the start."""
+
+    def __init__(self, scorer: PairScorer, rows: int) -> None:
+        high, low = np.tri(rows, k=-1, dtype=bool).nonzero()
+        self._points, self._reductions = scorer.points(low, high), scorer.reductions(low, high)
+
+    def points(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        return self._points[high * (high - 1) // 2 + low]
+
+    def reductions(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        return self._reductions[high * (high - 1) // 2 + low]
 
 
 @dataclass
@@ -49,6 +66,8 @@ def profile_joins(
         return left, right, np.zeros(0)
     cluster = np.arange(max(left.max(), right.max()) + 1)
     component = rounds.components(left, right, len(cluster))
+    if len(cluster) <= _FEW_ROWS:
+        scorer = _AllPairs(scorer, len(cluster))
     pairs, edges = _first_edges(scorer, left, right, component)
     carriers, join_scores = [pairs[:0]], [np.zeros(0)]
     while True:

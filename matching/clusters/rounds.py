@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
+
+from matching.clusters.graph import lowest_member
 
 # So many of a cluster's first members stand for it.
 SHOWN_MEMBERS = 16
@@ -13,8 +13,7 @@ TOLERANCE = 1e-6
 
 
 def components(left: np.ndarray, right: np.ndarray, rows: int) -> np.ndarray:
-    graph = coo_matrix((np.ones(len(left), bool), (left, right)), shape=(rows, rows))
-    return connected_components(graph, directed=False)[1]
+    return lowest_member(rows, left, right)
 
 
 def strongest_first(

@@ -18,11 +18,13 @@ from matching.errors import StoreDamagedError
 from matching.fields.standardizing import this_year
 from matching.lookup.candidates import keys_by_row, largest_whole_window
 from matching.lookup.index import LookupIndex
+from matching.lookup.limits import LARGEST_WHOLE_COMPONENT
 from matching.lookup.mapped_tables import KEY, in_one_piece, numbered, write_table
 from matching.lookup.served_policy import ServedPolicy, served_policy
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
 from matching.nights.code_stamp import CLUSTERING, code_stamps
+from matching.scoring.rules import CUT, MERGE
 from matching.store import table_names as names
 from matching.store.arrow_tables import ArrowTable, newest_table, pinned_table, published_run
 from matching.store.lookup_cache import LookupCache
@@ -30,6 +32,7 @@ from matching.store.run_rows import Run
 from matching.windows.layout import neighbourhood_order
 
 _ENDS = ["left_source", "left_id", "right_source", "right_id"]
+_SCORED = ["rule", "score", "scored_action"]
 _LINKS = pa.schema(
     [
         ("left", "string"),
@@ -37,6 +40,7 @@ _LINKS = pa.schema(
         ("rule", "string"),
         ("score", "float64"),
         ("action", "string"),
+        ("weak", "bool"),  # It neither scored a merge, nor joined two clusters.
     ]
 )
 
@@ -114,9 +118,13 @@ def _write_components(folder: Path, links: pa.Table, keys: pa.Array) -> np.ndarr
     links = links.filter(pc.and_(links["left"].is_valid(), links["right"].is_valid()))
     left, right = links["left"].to_numpy(), links["right"].to_numpy()
     joins = pc.not_equal(links["action"], APART).to_numpy()
+    whole = lowest_member(len(keys), left[joins], right[joins])
+    joins = joins & (
+        (np.bincount(whole)[whole[left]] <= LARGEST_WHOLE_COMPONENT) | ~links["weak"].to_numpy()
+    )
     components = lowest_member(len(keys), left[joins], right[joins]).astype(np.int32)
     _write_groups(folder, "components", components)
-    ordered = links.append_column(KEY, pa.array(components[left])).sort_by(KEY)
+    ordered = links.drop_columns("weak").append_column(KEY, pa.array(components[left])).sort_by(KEY)
     write_table(
         folder, "links", {name: in_one_piece(ordered[name]) for name in ordered.column_names}
     )
@@ -159,12 +167,20 @@ def _write_redirects(folder: Path, table: ArrowTable | None) -> None:
 def _links(store: Path, run: Run, served: ServedPolicy) -> pa.Table:
     """Out: `_LINKS`, as their rules gave them, and the decisions that the run applied."""
     decided = decided_pairs(_decisions(store, run))
-    rows = [{"left": left, "right": right, "action": action} for left, right, action in decided]
+    rows = [
+        {"left": left, "right": right, "action": action, "weak": False}
+        for left, right, action in decided
+    ]
     found = [pa.Table.from_pylist(rows, _LINKS)]
     for name in (names.LINKS, names.NEAR_LINKS):
         if table := pinned_table(store, run, name):
-            stored = table.read([*_ENDS, "rule", "score", "scored_action"])
-            links = pa.table([*_record_keys(stored), *stored.columns[len(_ENDS) :]], _LINKS)
+            stored = table.read([*_ENDS, "action", *_SCORED])
+            is_strong = pc.or_(
+                pc.equal(stored["scored_action"], MERGE),
+                pc.is_in(stored["action"], pa.array([MERGE, CUT])),
+            )
+            columns = [*_record_keys(stored), *stored.select(_SCORED).columns, pc.invert(is_strong)]
+            links = pa.table(columns, _LINKS)
             found.append(links.filter(served.matching.refinement.can_join(links)))
     return pa.concat_tables(found)
 

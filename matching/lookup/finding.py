@@ -17,7 +17,7 @@ from matching.lookup.limits import MOST_MATCHES
 from matching.lookup.questions import Question, QuestionReader, RecordError, place
 from matching.lookup.term_counts import with_frequencies
 from matching.scoring.batch import Batch
-from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY, Rule
+from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
 from matching.scoring.score_breakdown import RuleScore, show_workings
 from matching.scoring.scores import Scorer
 from matching.scoring.strongest import of_threshold, strongest_links
@@ -34,6 +34,7 @@ class _Scored:
 
     links: NewLinks
     batch: Batch
+    scorers: dict[int, Scorer]
     ends: np.ndarray
     rule: np.ndarray
 
@@ -117,13 +118,11 @@ class Finder:
         j = len(questions) + np.arange(len(i))
         stored = self.index.values.take(candidates.row)
         own = asked.select(stored.column_names).take(questions)
-        rows = pa.Table.from_batches([pa.concat_batches([own, stored])])
+        rows = pa.Table.from_batches([own, stored]).combine_chunks()
         batch = Batch(with_frequencies(self.index, rows, np.r_[np.arange(len(questions)), i]))
-        reached = [
-            _reaching(rule, number, batch, i, j, np.flatnonzero(candidates.allowed[:, number]))
-            for number, rule in enumerate(self._rules)
-            if candidates.allowed[:, number].any()
-        ]
+        tried = candidates.allowed.T
+        scorers = {n: Scorer(rule, batch) for n, rule in enumerate(self._rules) if tried[n].any()}
+        reached = [_reaching(one, n, i[tried[n]], j[tried[n]]) for n, one in scorers.items()]
         found = pa.concat_tables(reached)
         if len(reached) > 1:
             found = strongest_links(self.index.served.matching.linking, found)
@@ -137,26 +136,24 @@ class Finder:
             }
         )
         links = NewLinks(questions[i], candidates.row[j - len(questions)], named)
-        return _Scored(links, batch, np.column_stack([i, j]), rule)
+        return _Scored(links, batch, scorers, np.column_stack([i, j]), rule)
 
     def _workings(self, scored: _Scored, links: np.ndarray) -> dict[int, RuleScore]:
         found: dict[int, RuleScore] = {}
         for number in set(scored.rule[links].tolist()):
             own = links[scored.rule[links] == number]
-            workings = show_workings(self._rules[number], scored.batch, *scored.ends[own].T)
+            (i, j), scores = scored.ends[own].T, scored.links.scored["score"].to_numpy()[own]
+            workings = show_workings(scored.scorers[number], scored.batch, i, j, scores)
             found |= zip(own.tolist(), workings, strict=True)
         return found
 
 
-def _reaching(
-    rule: Rule, number: int, batch: Batch, i: np.ndarray, j: np.ndarray, tried: np.ndarray
-) -> pa.Table:
+def _reaching(scorer: Scorer, number: int, i: np.ndarray, j: np.ndarray) -> pa.Table:
     """Out: the columns of `LINKS`, with rows of the batch as left and right."""
-    scorer = Scorer(rule, batch)
-    kept, scores = scorer.reaching(i[tried], j[tried])
+    kept, scores = scorer.reaching(i, j)
     columns = {
-        "left": i[tried[kept]],
-        "right": j[tried[kept]],
+        "left": i[kept],
+        "right": j[kept],
         "pass": np.zeros(len(kept), np.int32),  # An answer names no pass.
         "rule": np.full(len(kept), number),
         "threshold": scorer.thresholds(scores),

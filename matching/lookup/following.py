@@ -15,7 +15,8 @@ from matching.store.delta_log import DeltaLog
 from matching.store.run_rows import Run
 from matching.store.table_names import RUNS
 
-_UNREADABLE = (MatchlakeError, OSError, pa.ArrowException)
+# The last three come of files that are whole, and hold something else.
+_UNREADABLE = (MatchlakeError, OSError, pa.ArrowException, KeyError, TypeError, ValueError)
 # An erase rewrites and deletes files for a while after it has published its run.
 _ATTEMPTS = 3
 
@@ -44,6 +45,10 @@ class Follower:
     @property
     def run(self) -> Run:
         return self._finder.index.run
+
+    @property
+    def columns(self) -> list[str]:
+        return self._finder.index.served.columns
 
     @property
     def holds_erased(self) -> bool:

@@ -115,7 +115,7 @@ class _Copies:
     def batch(self) -> Batch:
         stored = self._index.values.take(self._row)
         own = self._asked.select(stored.column_names).take(self._questions)
-        rows = pa.Table.from_batches([pa.concat_batches([own, stored]).take(self._order)])
+        rows = pa.Table.from_batches([own, stored]).combine_chunks().take(self._order)
         if not self._index.served.matching.refinement.profile:
             return Batch(rows)
         question = np.r_[self._questions, self._question][self._order]

@@ -7,5 +7,8 @@ LONGEST_TEXT = 10_000
 MOST_CANDIDATES = 20_000
 # The stored records and links that are clustered again with one record.
 MOST_CLUSTERED = 20_000
+# Weak links, which profile and average clustering consider, can chain half a store together. A
+# component of more records is taken in its parts, and only those that the record links to count.
+LARGEST_WHOLE_COMPONENT = 50
 MOST_MATCHES = 10
 MOST_MEMBERS = 10_000

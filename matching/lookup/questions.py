@@ -42,10 +42,7 @@ class QuestionReader:
     def __init__(self, served: ServedPolicy, conventions: Conventions) -> None:
         self._served, self._conventions = served, conventions
         self._settings = settings = served.policy.settings
-        self._columns = list(
-            dict.fromkeys(name for one in served.readings.values() for name in one.columns)
-        )
-        self._read = set(map(name_key, self._columns))
+        self._read = set(map(name_key, served.columns))
         self._source_column = name_key(settings.record.source or "source")
         if not settings.record.source and self._source_column in self._read:
             self._source_column = ""
@@ -70,7 +67,7 @@ class QuestionReader:
             hint = " For a source's own columns, name the source." if self._mapped else ""
             raise RecordError(
                 "The record has no value in any column that the policy matches by: "
-                f"{', '.join(self._columns)}.{hint}"
+                f"{', '.join(self._served.columns)}.{hint}"
             )
         known = (self._read, self._mapped.get(source, ()), (self._source_column,))
         ignored = [name for name in record if not any(name_key(name) in one for one in known)]

@@ -43,6 +43,11 @@ class ServedPolicy:
     is_outdated: bool
 
     @cached_property
+    def columns(self) -> list[str]:
+        """The user's columns that matching reads."""
+        return list(dict.fromkeys(name for one in self.readings.values() for name in one.columns))
+
+    @cached_property
     def frequencies(self) -> list[Frequency]:
         rules = self.matching.linking.used_rules
         return list(dict.fromkeys(one for rule in rules for one in rule.frequencies))

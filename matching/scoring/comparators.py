@@ -7,6 +7,7 @@ These are flat, for a list of pairs, or a column and a row, for a whole matrix.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,10 @@ from matching.scoring.whole_names import whole_names
 from matching.user_functions import UserFunction
 
 Similarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+# Setting up sparse matrices takes as long as comparing so many pairs of sets.
+_FEW_PAIRS = 2000
+_NO_ENTRIES: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,14 +135,26 @@ def _listed(values: np.ndarray, measure: Measure) -> np.ndarray:
 
 
 def _synonym(values: np.ndarray, measure: Measure) -> Similarity:
+    entries = _entries_by_word(measure.thesaurus)
+    held = [entries.get(value, _NO_ENTRIES) for value in values]
+    matrix = cache(lambda: incidence(held)[0])
+
+    def similarity(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        if i.ndim == 1 and len(i) <= _FEW_PAIRS:
+            pairs = zip(i.tolist(), j.tolist(), strict=True)
+            return np.array([a == b or not held[a].isdisjoint(held[b]) for a, b in pairs], bool)
+        return (overlap(matrix(), matrix(), i, j) > 0) | (i == j)
+
+    return similarity
+
+
+@lru_cache(maxsize=16)
+def _entries_by_word(thesaurus: tuple[tuple[str, ...], ...] | None) -> dict[str, frozenset[int]]:
     entries: dict[str, list[int]] = {}
-    for number, entry in enumerate(
-        nickname_pairs() if measure.thesaurus is None else measure.thesaurus
-    ):
+    for number, entry in enumerate(nickname_pairs() if thesaurus is None else thesaurus):
         for word in entry:
             entries.setdefault(word, []).append(number)
-    member = incidence([entries.get(value, ()) for value in values])[0]
-    return lambda i, j: (overlap(member, member, i, j) > 0) | (i == j)
+    return {word: frozenset(numbers) for word, numbers in entries.items()}
 
 
 def _initial(values: np.ndarray, _: Measure) -> Similarity:

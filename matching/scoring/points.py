@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from matching.scoring.rules import BlankHandling, Comparison
 
 # Bounds are inclusive, whatever floating point made of them.
 EPSILON = 1e-9
+_BLANK = 2
 
 
 class Comparer:
@@ -34,10 +35,14 @@ class Comparer:
     def earned(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Points, or NaN where there was nothing to compare."""
         own = self._codes[0]
-        points = self._on_values(self._value_points, own[i], own[j])
+        left, right = own[i], own[j]
+        if self._needs_only_equality:
+            outcome = np.where(np.minimum(left, right) < 0, _BLANK, left == right)
+            points = _points_by_equality(self.comparison)[outcome]
+        else:
+            points = self._on_values(self._value_points, left, right)
         if self.comparison.term_frequency:
-            equal = own[i] == own[j]
-            points = points + equal * self._rarity_points[i]
+            points = points + (left == right) * self._rarity_points[i]
         if self.comparison.swap:
             crossed = self._crossed(self._value_points, i, j)
             # With a blank on the straight, a crossing can speak for the pair but not against it.
@@ -48,24 +53,33 @@ class Comparer:
         """Points once blanks are given theirs; NaN where the comparison is left out."""
         one, both = self._blank_points
         if one == both == 0:
-            return np.nan_to_num(earned)
+            return np.where(np.isnan(earned), 0, earned)
         blank = self._codes[0] < 0
         return np.where(np.isnan(earned), np.where(blank[i] & blank[j], both, one), earned)
 
     def similarities(self, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For explanations: the similarity that earned the points, and its level or -1."""
-        own = self._codes[0]
-        found = []
-        for measure in self.comparison.measures:
-            straight = self._on_values(self._similarity(measure), own[i], own[j])
-            if self.comparison.swap:
-                used = self.earned(i, j) == self._crossed(self._value_points, i, j)
-                straight = np.where(used, self._crossed(self._similarity(measure), i, j), straight)
-            found.append(straight)
-        level = np.full(len(i), -1)
-        for number, each in reversed(list(enumerate(self.comparison.levels))):
-            level[found[number] >= each.at - EPSILON] = number
-        return np.array(found)[np.maximum(level, 0), np.arange(len(i))], level
+        own, comparison = self._codes[0], self.comparison
+        left, right = own[i], own[j]
+        if comparison.swap:
+            is_crossed = self.earned(i, j) == self._crossed(self._value_points, i, j)
+
+        @cache
+        def by(measure: Measure) -> np.ndarray:
+            straight = self._on_values(self._similarity(measure), left, right)
+            if not comparison.swap:
+                return straight
+            return np.where(is_crossed, self._crossed(self._similarity(measure), i, j), straight)
+
+        found, level = by(comparison.measures[0]), np.full(len(i), -1)
+        waiting = np.full(len(i), True) if comparison.swap else ~np.isnan(found)
+        for number, each in enumerate(comparison.levels):
+            if not np.count_nonzero(waiting):
+                break
+            reached = waiting & (by(each.measure) >= each.at - EPSILON)
+            found = np.where(reached, by(each.measure), found)
+            level[reached], waiting[reached] = number, False
+        return found, level
 
     def least_shortfall(
         self, rows: np.ndarray, columns: np.ndarray, to_units: Callable[[np.ndarray], np.ndarray]
@@ -76,9 +90,8 @@ class Comparer:
         if comparison.swap:
             return to_units(self._shortfall(self.earned(i, j)))
         left, right = self._codes[0][rows], self._codes[0][columns]
-        only_equality = all(measure.using == "exact" for measure in comparison.measures)
-        if only_equality and not self._vocabulary.is_multivalued:
-            unequal = float(self._points_of(lambda _: np.zeros(1))[0])
+        if self._needs_only_equality:
+            unequal = _points_by_equality(comparison)[0]
             loss = to_units(self._shortfall(np.array([unequal, np.nan])))
             differs = left[:, None] != np.where(right < 0, -2, right)[None, :]
             return differs * np.minimum(loss[(left < 0) * 1][:, None], loss[(right < 0) * 1])
@@ -90,6 +103,11 @@ class Comparer:
         if comparison.term_frequency:
             table[(left == right) & (left >= 0)] = 0
         return table.take(right_at, axis=1).take(left_at, axis=0)
+
+    @cached_property
+    def _needs_only_equality(self) -> bool:
+        is_exact = all(measure.using == "exact" for measure in self.comparison.measures)
+        return is_exact and not self._vocabulary.is_multivalued
 
     def _shortfall(self, earned: np.ndarray) -> np.ndarray:
         if self.comparison.required:
@@ -114,7 +132,7 @@ class Comparer:
             found[:, right[0] < 0] = np.nan
             return found
         found = np.full(len(left), np.nan)
-        present = np.flatnonzero((left >= 0) & (right >= 0))
+        (present,) = (np.minimum(left, right) >= 0).nonzero()
         if len(present):
             found[present] = of_values(left[present], right[present])
         return found
@@ -122,7 +140,9 @@ class Comparer:
     def _value_points(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         levels = self.comparison.levels
         if left.ndim == 2 or len({level.measure for level in levels}) < 2:
-            return self._points_of(lambda measure: self._similarity(measure)(left, right))
+            return _points_of(
+                self.comparison, lambda measure: self._similarity(measure)(left, right)
+            )
         # Each level sees only the pairs that reached no level before it.
         points = np.full(len(left), float(self.comparison.otherwise))
         waiting = np.arange(len(left))
@@ -133,18 +153,6 @@ class Comparer:
                 points[waiting[reached]] = level.points
                 waiting = waiting[~reached]
         return points
-
-    def _points_of(self, similarity_by: Callable[[Measure], np.ndarray]) -> np.ndarray:
-        comparison = self.comparison
-        found = {measure: similarity_by(measure) for measure in set(comparison.measures)}
-        if comparison.levels:
-            reached = [found[level.measure] >= level.at - EPSILON for level in comparison.levels]
-            points = [float(level.points) for level in comparison.levels]
-            return np.select(reached, points, float(comparison.otherwise))
-        similarity = found[comparison.measure]
-        if comparison.required:
-            return (similarity >= 1 - EPSILON).astype(np.float64)
-        return similarity * (similarity >= comparison.floor - EPSILON) * float(comparison.weight)
 
     def _similarity(self, measure: Measure) -> Similarity:
         def build() -> Similarity:
@@ -170,9 +178,30 @@ class Comparer:
                 return np.nan
             if not self.comparison.levels:
                 return handling * self.comparison.weight
-            return float(self._points_of(lambda _: np.array([handling]))[0])
+            return float(_points_of(self.comparison, lambda _: np.array([handling]))[0])
 
         return points(self.comparison.one_blank), points(self.comparison.both_blank)
+
+
+def _points_of(
+    comparison: Comparison, similarity_by: Callable[[Measure], np.ndarray]
+) -> np.ndarray:
+    found = {measure: similarity_by(measure) for measure in set(comparison.measures)}
+    if comparison.levels:
+        points = np.array(float(comparison.otherwise))
+        for level in reversed(comparison.levels):
+            points = np.where(found[level.measure] >= level.at - EPSILON, level.points, points)
+        return points
+    similarity = found[comparison.measure]
+    if comparison.required:
+        return (similarity >= 1 - EPSILON).astype(np.float64)
+    return similarity * (similarity >= comparison.floor - EPSILON) * float(comparison.weight)
+
+
+@lru_cache(maxsize=1024)
+def _points_by_equality(comparison: Comparison) -> np.ndarray:
+    """The points of unequal values, of equal ones, and at `_BLANK` none."""
+    return np.append(_points_of(comparison, lambda _: np.array([0.0, 1.0])), np.nan)
 
 
 def _equal_is_one(measure: Measure, similarity: Similarity) -> Similarity:
@@ -184,7 +213,7 @@ def _equal_is_one(measure: Measure, similarity: Similarity) -> Similarity:
         if i.ndim == 2:
             return similarity(i, j)
         found = np.ones(len(i))
-        unequal = np.flatnonzero(i != j)
+        (unequal,) = (i != j).nonzero()
         if len(unequal):
             found[unequal] = similarity(i[unequal], j[unequal])
         return found

@@ -54,17 +54,18 @@ class RuleScore:
 
 def show_working(rule: Rule, pair: Batch) -> RuleScore:
     """Scores the first two rows of a batch."""
-    return show_workings(rule, pair, _FIRST, _SECOND)[0]
+    scorer = Scorer(rule, pair)
+    return show_workings(scorer, pair, _FIRST, _SECOND, scorer.scores(_FIRST, _SECOND))[0]
 
 
-def show_workings(rule: Rule, batch: Batch, i: np.ndarray, j: np.ndarray) -> list[RuleScore]:
-    """Scores a list of pairs."""
-    scorer = Scorer(rule, batch)
-    scores = scorer.scores(i, j)
+def show_workings(
+    scorer: Scorer, batch: Batch, i: np.ndarray, j: np.ndarray, scores: np.ndarray
+) -> list[RuleScore]:
+    """For a list of pairs that have been scored."""
     comparisons = zip(*(_comparisons(one, batch, i, j) for one in scorer.comparers), strict=True)
     positions, taken = scorer.thresholds(scores).tolist(), scorer.reductions(i, j).tolist()
     pairs = zip(_numbers(scores), positions, comparisons, taken, strict=True)
-    return [_rule_score(rule, *pair) for pair in pairs]
+    return [_rule_score(scorer.rule, *pair) for pair in pairs]
 
 
 def readable(value: str | None) -> str | None:

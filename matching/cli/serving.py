@@ -1,0 +1,34 @@
+"""`matchlake serve`. It needs no engine."""
+
+import os
+import secrets
+from typing import Annotated
+
+import typer
+
+from matching.errors import MatchlakeError
+
+_TOKEN_VARIABLE = "MATCHLAKE_TOKEN"
+
+
+def serve(
+    store: Annotated[str, typer.Argument(metavar="STORE", help="A store in a local folder.")],
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes; at most one a core.")] = 1,
+) -> None:
+    """Answer over HTTP whether the store already knows a record."""
+    if not host.strip():
+        raise MatchlakeError("--host is empty. Name an address, such as 127.0.0.1.")
+    given = os.environ.get(_TOKEN_VARIABLE, "").strip()
+    token = given or secrets.token_urlsafe(32)
+
+    from matching.lookup.answering import store_folder
+    from matching.server import serving
+
+    def announce(address: str) -> None:
+        typer.echo(f"Serving {store} on {address}. Ctrl-C ends it.")
+        if not given:
+            typer.echo(f"Requests need this token:\n{_TOKEN_VARIABLE}={token}")
+
+    serving.serve(store_folder(store), host, port, workers, token, announce)

@@ -1,0 +1,1 @@
+"""`matchlake serve`: lookups over HTTP."""

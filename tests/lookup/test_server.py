@@ -1,0 +1,152 @@
+"""`matchlake serve` as a process of its own, on loopback.
+
+MATCHLAKE_TEST_EFFORT multiplies the seconds of load and the generated requests: 20 is a minute.
+"""
+
+import json
+import os
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+import matching
+from benchmarks.lookup import TOKEN, ask, serving
+from tests.stores import contacts, files_of, keys_in, people
+
+EFFORT = int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1"))
+HEADERS = {"Authorization": f"Bearer {TOKEN}"}
+PEOPLE = "a ann 111 ann@x; b anne 111 -; c/1 bob 222 bob@x"
+
+
+class Client:
+    def __init__(self, server, store):
+        self.server, self.store = server, store
+        self.address = f"http://127.0.0.1:{server.port}"
+        self.session = requests.Session()
+        self.session.trust_env = False  # No proxy.
+
+    def get(self, path, headers=HEADERS):
+        return self.session.get(self.address + path, headers=headers)
+
+    def post(self, headers=HEADERS, **body):
+        return self.session.post(self.address + "/v1/match", headers=headers, **body)
+
+    def wait_for(self, **health):
+        for _ in range(600):
+            if health.items() <= self.get("/healthz", {}).json().items():
+                return
+            time.sleep(0.1)
+        raise AssertionError(f"The server never said {health}.")
+
+
+@pytest.fixture(scope="module")
+def client(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    matching.run(contacts(), people(spark, PEOPLE), folder / "store")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MATCHLAKE_CACHE", str(folder / "cache"))
+        with serving(folder / "store") as server:
+            yield Client(server, folder / "store")
+
+
+def test_the_routes(client):
+    before, keys = files_of(client.store), keys_in(client.store)
+    answer = client.post(json={"phone": "111"}).json()
+    assert (answer["run"], answer["verdict"]) == (1, "match")
+    assert answer["matches"][0]["match_key"] == keys["a"]
+    listed = client.post(json=[{"name": "bob"}, {"name": "zed"}]).json()
+    assert [one["verdict"] for one in listed] == ["review", "none"]
+    cluster = client.get(f"/v1/keys/{keys['a']}").json()
+    assert [one["record_id"] for one in cluster["members"]] == ["a", "b"]
+    assert client.get("/v1/records/default/c%2F1").json()["match_key"] == keys["c/1"]
+    assert client.get("/v1/keys/none").status_code == 404
+    assert client.get("/v1/records/default/z").status_code == 404
+    assert 'matchlake_verdicts_total{verdict="review"} 1.0' in client.get("/metrics").text
+    assert files_of(client.store) == before
+
+
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer é"}, {"Authorization": TOKEN}])
+def test_every_route_but_health_needs_the_token(client, headers):
+    for path in ("/v1/keys/k", "/v1/records/default/a", "/openapi.json", "/metrics"):
+        assert client.get(path, headers).status_code == 401
+    assert client.post(headers, json={"phone": "111"}).status_code == 401
+    assert client.get("/healthz", headers).json() == {"run": 1, "status": "ok", "detail": None}
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        (b"{", 400),
+        (b"\xff", 400),
+        (b"[" * 100_000, 400),
+        (b'{"shoe": 38}', 422),
+        (b'{"name": "a", "name": "b"}', 422),
+        (b" " * (4 * 2**20 + 1), 413),
+    ],
+    ids=range(6),
+)
+def test_a_bad_body_gets_a_clear_refusal(client, body, status):
+    response = client.post(data=body)
+    assert (response.status_code, set(response.json())) == (status, {"run", "error"})
+
+
+def test_requests_generated_from_the_document_get_documented_answers(client):
+    schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
+    checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
+
+    @settings(max_examples=50 * EFFORT, suppress_health_check=list(HealthCheck), database=None)
+    @given(schema.as_strategy() | schema.as_strategy(schemathesis.GenerationMode.NEGATIVE))
+    def check(case):
+        case.call_and_validate(client.address, client.session, headers=HEADERS, checks=checks)
+
+    check()
+
+
+def test_with_the_store_gone_it_goes_on_and_says_so(client):
+    away = client.store.rename(client.store.with_name("away"))
+    try:
+        client.wait_for(status="stale", run=1)
+        assert client.post(json={"phone": "111"}).json()["verdict"] == "match"
+    finally:
+        away.rename(client.store)
+    client.wait_for(status="ok")
+
+
+def test_workers_under_load_take_up_a_run_a_rollback_and_an_erase(spark, client, tmp_path):
+    store, ended = shutil.copytree(client.store, tmp_path / "store"), threading.Event()
+
+    def load():
+        seen = set()
+        with server.connect() as connection:
+            while not ended.wait(0.02):
+                answer = json.loads(ask(connection, "/v1/match", {"phone": "555"}))
+                seen.add((answer["run"], answer["verdict"]))
+        return seen
+
+    with serving(store, workers=2) as server, ThreadPoolExecutor(2) as pool:
+        own, loads = Client(server, store), [pool.submit(load) for _ in range(2)]
+        try:
+            matching.run(None, people(spark, "f fay 555 -"), store, changes=True)
+            own.wait_for(run=2)
+            memory = server.megabytes()
+            time.sleep(3 * (EFFORT - 1))
+            matching.open_store(store).rollback(1)
+            own.wait_for(run=3)
+            assert server.megabytes() < memory * 1.2
+            matching.open_store(store).erase("c/1")
+            after = own.post(json={"phone": "222"}).json()
+        finally:
+            ended.set()
+        seen = set().union(*(one.result() for one in loads))
+        assert (after["run"], after["verdict"]) == (4, "none")
+        assert {(1, "none"), (2, "match"), (3, "none")} <= seen
+        assert all((verdict == "match") == (run == 2) for run, verdict in seen)
+        assert "matchlake_run 4.0" in own.get("/metrics").text
