@@ -1,6 +1,7 @@
 """Names of the columns that Matchlake keeps beside a user's own. They are part of the store."""
 
 import re
+from functools import lru_cache
 
 PREFIX = "_ml_"
 
@@ -62,6 +63,7 @@ def window_column(position: int) -> str:
     return f"{PREFIX}window_{position}"
 
 
+@lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
     # Spark folds case and gives dots a meaning, so anything unusual is spelled in hex.
     return re.sub(r"[^a-z0-9_]|__", lambda found: f"_{found[0].encode().hex()}x", name)

@@ -27,6 +27,8 @@ VALUE = "value"
 MOST_WORDS = 40
 
 _SLOT = re.compile(r"\{(\d+):(\w*)\}|([^{]+)")
+# So few texts are put together sooner one by one than as arrays.
+_FEW_TEXTS = 16
 _LITERAL = -1
 _SHORT_ENTRY = 5
 
@@ -178,6 +180,11 @@ class Parse:
     def part(self, name: str) -> pa.Array:
         """A part or the `VALUE` of each text; empty where it has none."""
         by_shape = [_pieces(templates.get(name, "")) for templates in self._templates]
+        if len(self._shape_of_row) <= _FEW_TEXTS:
+            rows = enumerate(self._shape_of_row.tolist())
+            return pa.array(
+                [self._filled(row, by_shape[shape]) for row, shape in rows], pa.string()
+            )
         pieces = [piece for one in by_shape for piece in one]
         if not pieces:
             return pa.repeat("", len(self._shape_of_row))
@@ -196,6 +203,14 @@ class Parse:
         word = self._numbers[np.repeat(self._offsets[:-1], np.diff(offsets)) + position]
         filled = pa.concat_arrays(table).take(firsts[chosen] + word * (position != _LITERAL))
         return pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), filled), "")
+
+    def _filled(self, row: int, pieces: list[tuple[int, str]]) -> str:
+        numbers = self._numbers[self._offsets[row] : self._offsets[row + 1]]
+        words = [self._words[number] for number in numbers.tolist()]
+        return "".join(
+            label if place == _LITERAL else words[place].forms.get(label, words[place].text)
+            for place, label in pieces
+        )
 
     def _in_form(self, form: str) -> pa.Array:
         if form not in self._forms:

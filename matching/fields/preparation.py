@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +43,7 @@ class Preparation:
     def fields_with_conventions(self) -> list[Field]:
         return [spec for spec in self.fields if spec.kind.read]
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
         columns = []
         for spec in self.fields:

@@ -38,7 +38,7 @@ class Field:
     type: str
     parts: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     validity: Validity | None = None
     split: str | None = None
     region: str | None = None

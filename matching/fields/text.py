@@ -44,6 +44,8 @@ def fold_text(text: str) -> str:
 
 def fold(values: pa.Array) -> pa.Array:
     """`fold_text` on an array; ASCII, the common case, never leaves Arrow."""
+    if len(values) == 1:
+        return map_values(values, fold_text)
     return map_foreign(pc.ascii_lower(values), fold_text)
 
 
@@ -60,9 +62,15 @@ def matches(values: pa.Array, pattern: str) -> np.ndarray:
     """Which values hold the pattern; a null does not."""
     if len(values) <= _FEW_VALUES and r"\p" not in pattern.lower():  # Python lacks \pL and \PL.
         texts = values.to_pylist()
-        if all(text and len(text) <= _SHORT_TEXT and text.isprintable() for text in texts):
-            return np.array([bool(re.search(pattern, text, re.ASCII)) for text in texts], bool)
+        if all(len(text) <= _SHORT_TEXT and text.isprintable() for text in filter(None, texts)):
+            search = _compiled(pattern).search
+            return np.array([text is not None and bool(search(text)) for text in texts], bool)
     return as_mask(pc.match_substring_regex(values, pattern))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
 
 
 def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
@@ -70,6 +78,8 @@ def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
     found = matches(values, pattern)
     if not found.any():
         return values
+    if found.all():
+        return pc.replace_substring_regex(values, pattern, replacement)
     rows = pa.array(found)
     changed = pc.replace_substring_regex(values.filter(rows), pattern, replacement)
     return pc.replace_with_mask(values, rows, changed)
@@ -94,9 +104,16 @@ def undo_spreadsheet(folded: pa.Array) -> pa.Array:
 
 def map_values(values: pa.Array, change: Callable[[str], str | None]) -> pa.Array:
     """Applies a Python function once to each distinct value."""
+    distinct, spread = distinct_values(values)
+    return spread(pa.array([change(text) for text in distinct.to_pylist()], pa.string()))
+
+
+def distinct_values(values: pa.Array) -> tuple[pa.Array, Callable[[pa.Array], pa.Array]]:
+    """The values but null, once each; and a function that gives each row the result of its own."""
+    if len(values) == 1 and not values.null_count:
+        return values, lambda results: results
     encoded = values.dictionary_encode()
-    changed = pa.array([change(text) for text in encoded.dictionary.to_pylist()], pa.string())
-    return changed.take(encoded.indices)
+    return encoded.dictionary, lambda results: results.take(encoded.indices)
 
 
 def extract(values: pa.Array, pattern: str) -> pa.Array:
@@ -105,6 +122,9 @@ def extract(values: pa.Array, pattern: str) -> pa.Array:
 
 
 def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
+    is_mask = isinstance(unwanted, np.ndarray)
+    if not (np.count_nonzero(unwanted) if is_mask else unwanted.true_count or unwanted.null_count):
+        return values
     return pc.if_else(unwanted, pa.scalar(None, values.type), values)
 
 
@@ -115,11 +135,16 @@ def as_mask(condition: pa.Array) -> np.ndarray:
 
 
 def empty_to_null(values: pa.Array) -> pa.Array:
+    if len(values) <= _FEW_VALUES:
+        texts = values.to_pylist()
+        return pa.array([text or None for text in texts], values.type) if "" in texts else values
     return null_where(values, pc.equal(values, pa.scalar("", pa.string())))
 
 
 def distinct_by_row(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:
     """For each of `count` rows, the sorted list of its distinct values."""
+    if count == 1:
+        return pa.array([sorted(set(values.to_pylist()) - {None})], pa.list_(values.type))
     rows, values = rows[as_mask(values.is_valid())], values.drop_null()
     if (np.diff(rows) <= 0).any():  # Mostly each row has one value, and nothing needs sorting.
         pairs = pa.table({"row": rows, "value": values})

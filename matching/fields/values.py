@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -19,6 +20,7 @@ from matching.fields.standardizing import Standardized, are_placeholders, standa
 from matching.fields.text import (
     as_mask,
     distinct_by_row,
+    distinct_values,
     empty_to_null,
     map_values,
     null_where,
@@ -54,8 +56,7 @@ def standard_values(spec: Field, texts: tuple[str, ...]) -> list[str | None]:
     """Texts from a policy, standardized as the field's own values are."""
     if not any(texts):  # Spares most policies' checks the loading of the locales.
         return [None] * len(texts)
-    found = standardize(spec, pa.array(texts, pa.string()), bool(spec.second_convention))
-    return list(found.values.to_pylist())
+    return list(_standardized_once(spec, texts).values.to_pylist())
 
 
 def bag_of_words(members: list[pa.Array]) -> pa.Array:
@@ -64,8 +65,16 @@ def bag_of_words(members: list[pa.Array]) -> pa.Array:
     return _shorten(map_values(joined, lambda text: " ".join(sorted(text.split())) or None))
 
 
+@lru_cache(maxsize=256)
+def _standardized_once(spec: Field, texts: tuple[str, ...]) -> Standardized:
+    """For a policy's own texts, which every batch needs again."""
+    return standardize(spec, pa.array(texts, pa.string()), bool(spec.second_convention))
+
+
 def _prepare_by_region(spec: Field, raw: pa.Array, regions: pa.Array) -> dict[str, pa.Array]:
     encoded = pc.ascii_upper(regions).fill_null(spec.region or "").dictionary_encode()
+    if len(encoded.dictionary) == 1:
+        return prepare_field(replace(spec, region=encoded.dictionary[0].as_py()), raw)
     codes = encoded.indices.to_numpy()
     found = [
         prepare_field(replace(spec, region=region), raw.filter(codes == code))
@@ -76,11 +85,11 @@ def _prepare_by_region(spec: Field, raw: pa.Array, regions: pa.Array) -> dict[st
 
 
 def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
-    encoded = (raw.fill_null("") if raw.null_count else raw).dictionary_encode()
-    columns = _prepare_distinct(spec, encoded.dictionary, second)
+    texts, spread = distinct_values(raw.fill_null("") if raw.null_count else raw)
+    columns = _prepare_distinct(spec, texts, second)
     if spec.umlauts:
-        columns |= _with_umlauts_spelled_out(spec, encoded.dictionary, columns)
-    return {name: column.take(encoded.indices) for name, column in columns.items()}
+        columns |= _with_umlauts_spelled_out(spec, texts, columns)
+    return {name: spread(column) for name, column in columns.items()}
 
 
 def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, pa.Array]:
@@ -90,7 +99,9 @@ def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, p
     if spec.synonyms:
         found = standardize(spec, _leading_synonyms(spec, texts, found.values), second)
     invalid = ~blank & _invalid(spec, texts, found.values)
-    states = np.where(blank, State.BLANK, states | invalid * State.INVALID).astype(np.int8)
+    states = np.where(blank, State.BLANK.value, states | invalid * State.INVALID.value).astype(
+        np.int8
+    )
 
     values = {value_column(spec.name): found.values}
     for part in spec.parts:
@@ -122,7 +133,7 @@ def _with_umlauts_spelled_out(
 def _are_ignored(spec: Field, found: Standardized) -> np.ndarray:
     if not spec.ignore:
         return np.zeros(len(found.values), bool)
-    ignored = standardize(spec, pa.array(spec.ignore, pa.string()), bool(spec.second_convention))
+    ignored = _standardized_once(spec, spec.ignore)
     as_written = as_mask(pc.is_in(found.folded, ignored.folded))
     return as_written | as_mask(pc.is_in(found.values, ignored.values.drop_null()))
 
@@ -167,7 +178,7 @@ def _original(texts: pa.Array) -> pa.Array:
 
 def _shorten(values: pa.Array) -> pa.Array:
     """Bounds the cost of a comparison. The digest keeps different long values different."""
-    if values.nbytes <= LONGEST_VALUE:
+    if values.get_total_buffer_size() <= LONGEST_VALUE:
         return values
     long = pc.fill_null(pc.greater(pc.binary_length(values), LONGEST_VALUE), False)
     if not long.true_count:

@@ -15,6 +15,8 @@ from matching.scoring.overlaps import expand_ranges
 T = TypeVar("T")
 
 _MEMBER_PAIRS_AT_ONCE = 1_000_000
+# Python numbers the values of so few rows in less time than the calls of Arrow take.
+_FEW_ROWS = 150
 
 
 class Vocabulary:
@@ -24,12 +26,27 @@ class Vocabulary:
     """
 
     def __init__(self, columns: list[pa.Array]) -> None:
-        encoded = pa.concat_arrays(columns).dictionary_encode()
-        self.codes: np.ndarray = encoded.indices.fill_null(-1).to_numpy().reshape(len(columns), -1)
-        self.distinct = encoded.dictionary
+        if len(columns[0]) <= _FEW_ROWS:
+            numbers: dict[str | None, int] = {None: -1}
+            texts = (text for column in columns for text in column.to_pylist())
+            codes = np.array(
+                [numbers.setdefault(text, len(numbers) - 1) for text in texts], np.int32
+            )
+            self._few: list[Any] | None = list(numbers)[1:]
+        else:
+            encoded = pa.concat_arrays(columns).dictionary_encode()
+            codes, self._few = encoded.indices.fill_null(-1).to_numpy(), None
+            self.distinct = encoded.dictionary
+        self.codes: np.ndarray = codes.reshape(len(columns), -1)
+
+    @cached_property
+    def distinct(self) -> pa.Array:
+        return pa.array(self._few, pa.string())
 
     @cached_property
     def is_multivalued(self) -> bool:
+        if self._few is not None:
+            return VALUE_SEPARATOR in "".join(self._few)
         return bool(pc.match_substring(self.distinct, VALUE_SEPARATOR).true_count)
 
     def similarity(self, measure: Measure) -> Similarity:
@@ -37,14 +54,23 @@ class Vocabulary:
         build = comparator_of(measure.using).build
         if not self.is_multivalued:
             return build(self._texts if measure.using != "exact" else np.empty(0), measure)
+        texts, offsets, members = self._members
+        return _best_pair(build(texts, measure), offsets, members)
+
+    @cached_property
+    def _members(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct members, where each value's own begin, and which they are."""
         lists = pc.split_pattern(self.distinct, VALUE_SEPARATOR)
         members = lists.flatten().dictionary_encode()
-        of_members = build(members.dictionary.to_numpy(zero_copy_only=False), measure)
-        return _best_pair(of_members, lists.offsets.to_numpy(), members.indices.to_numpy())
+        return (
+            members.dictionary.to_numpy(False),
+            lists.offsets.to_numpy(),
+            members.indices.to_numpy(),
+        )
 
     @cached_property
     def _texts(self) -> np.ndarray:
-        return self.distinct.to_numpy(zero_copy_only=False)
+        return self.distinct.to_numpy(False) if self._few is None else np.array(self._few, object)
 
 
 class Batch:
@@ -56,7 +82,7 @@ class Batch:
         return int(self._records.num_rows)
 
     def column(self, name: str) -> pa.Array:
-        return self.once(name, lambda: self._records[name].combine_chunks())
+        return self.once(name, lambda: _whole(self._records[name]))
 
     def numbers(self, name: str) -> np.ndarray:
         return self.column(name).to_numpy(zero_copy_only=False)
@@ -68,6 +94,10 @@ class Batch:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _best_pair(of_members: Similarity, offsets: np.ndarray, members: np.ndarray) -> Similarity:

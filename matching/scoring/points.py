@@ -46,14 +46,14 @@ class Comparer:
         if self.comparison.swap:
             crossed = self._crossed(self._value_points, i, j)
             # With a blank on the straight, a crossing can speak for the pair but not against it.
-            points = np.where(crossed > np.nan_to_num(points), crossed, points)
+            points = np.where(crossed > or_zero(points), crossed, points)
         return points
 
     def with_blanks(self, earned: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Points once blanks are given theirs; NaN where the comparison is left out."""
         one, both = self._blank_points
         if one == both == 0:
-            return np.where(np.isnan(earned), 0, earned)
+            return or_zero(earned)
         blank = self._codes[0] < 0
         return np.where(np.isnan(earned), np.where(blank[i] & blank[j], both, one), earned)
 
@@ -181,6 +181,11 @@ class Comparer:
             return float(_points_of(self.comparison, lambda _: np.array([handling]))[0])
 
         return points(self.comparison.one_blank), points(self.comparison.both_blank)
+
+
+def or_zero(points: np.ndarray) -> np.ndarray:
+    """In a fifth of the time that `np.nan_to_num` takes for a few pairs."""
+    return np.where(np.isnan(points), 0.0, points)
 
 
 def _points_of(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from matching.scoring.comparators import Measure, comparator_of
@@ -42,29 +43,29 @@ class Comparison:
     both_blank: BlankHandling = None
     term_frequency: float = 0
 
-    @property
+    @cached_property
     def measures(self) -> list[Measure]:
         return [level.measure for level in self.levels] or [self.measure]
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return (self.column, self.swap) if self.swap else (self.column,)
 
-    @property
+    @cached_property
     def full_points(self) -> float:
         return max(level.points for level in self.levels) if self.levels else self.weight
 
-    @property
+    @cached_property
     def most_points(self) -> float:
         """The most that any pair can earn, term frequency aside."""
         return max(self.full_points, self.otherwise, 0)
 
-    @property
+    @cached_property
     def cost(self) -> int:
         dearest = max(comparator_of(measure.using).cost for measure in self.measures)
         return dearest + (3 if self.swap else 0)
 
-    @property
+    @cached_property
     def rarity(self) -> Frequency:
         return Frequency((self.column,))
 

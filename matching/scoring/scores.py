@@ -1,12 +1,14 @@
 """The one scoring path: pipeline, explanations, learning and the workbench all come here."""
 
 from collections.abc import Sequence
+from functools import cache, reduce
+from operator import and_
 
 import numpy as np
 
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
-from matching.scoring.points import Comparer
+from matching.scoring.points import Comparer, or_zero
 from matching.scoring.rules import Comparison, Rule
 
 _DECIMALS = 6
@@ -28,11 +30,8 @@ class Scorer:
         self.comparers = [Comparer(comparison, batch) for comparison in rule.comparisons]
         self._weighted = [one for one in self.comparers if not one.comparison.required]
         self._cheapest_first = sorted(self.comparers, key=_priority)
-        exact = Measure("exact")
-        self._reducers = [
-            [Comparer(Comparison(column, column, exact, 1), batch) for column in reduction.columns]
-            for reduction in rule.reductions
-        ]
+        reduced = (column for reduction in rule.reductions for column in reduction.columns)
+        self._reducers = {column: Comparer(_equality(column), batch) for column in set(reduced)}
         self._thresholds = np.array([threshold.at for threshold in rule.thresholds])
         most = sum(comparer.most_points for comparer in self._weighted)
         self._slack = most - self._thresholds[0] + _MARGIN
@@ -49,10 +48,11 @@ class Scorer:
 
     def reductions(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Pairs by `reduce` terms: the points that each takes away."""
-        taken = np.zeros((len(i), len(self._reducers)))
-        for number, fields in enumerate(self._reducers):
-            applies = np.logical_and.reduce([field.earned(i, j) > 0 for field in fields])
-            taken[:, number] = applies * self.rule.reductions[number].weight
+        equal = {column: one.earned(i, j) > 0 for column, one in self._reducers.items()}
+        taken = np.zeros((len(i), len(self.rule.reductions)))
+        for number, reduction in enumerate(self.rule.reductions):
+            applies = reduce(and_, (equal[column] for column in reduction.columns))
+            taken[:, number] = applies * reduction.weight
         return taken
 
     def scores(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -72,10 +72,12 @@ class Scorer:
                 alive = points > 0
             else:
                 # A comparison that is left out loses nothing: rescaling gives back at most that.
-                lost += np.nan_to_num(comparer.most_points - comparer.with_blanks(points, i, j))
+                lost += or_zero(comparer.most_points - comparer.with_blanks(points, i, j))
                 alive = lost <= self._slack
-            if not alive.all():
-                left = np.flatnonzero(alive)
+            (left,) = alive.nonzero()
+            if not len(left):
+                return left, np.zeros(0)
+            if len(left) < len(alive):
                 kept, lost, i, j = kept[left], lost[left], i[left], j[left]
                 earned = {done: points[left] for done, points in earned.items()}
         scores = self._total(earned, i, j)
@@ -110,7 +112,7 @@ class Scorer:
                 continue
             points = comparer.with_blanks(earned[comparer], i, j)
             left_out += np.isnan(points) * comparer.most_points
-            total += np.nan_to_num(points)
+            total += or_zero(points)
         if left_out.any():
             possible = sum(comparer.most_points for comparer in self._weighted)
             rest = possible - left_out
@@ -135,6 +137,11 @@ def best_of_rules(
         winner[better], threshold[better] = number, reached[better]
         score[better], strength[better] = scores[better], own[better]
     return winner, threshold, score
+
+
+@cache
+def _equality(column: str) -> Comparison:
+    return Comparison(column, column, Measure("exact"), 1)
 
 
 def _priority(comparer: Comparer) -> tuple[bool, int, float]:

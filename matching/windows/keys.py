@@ -10,11 +10,18 @@ import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR
 from matching.fields.phonetics import CODES
-from matching.fields.text import distinct_by_row, empty_to_null, map_values, replace
+from matching.fields.text import (
+    distinct_by_row,
+    distinct_values,
+    empty_to_null,
+    map_values,
+    replace,
+)
 
 MOST_KEYS_OF_A_PART = 32
 MOST_RUNS_OF_A_VALUE = 128
 
+_SEPARATOR = pa.scalar(VALUE_SEPARATOR)
 _VOWELS = "aeiouαεηιουωаеиоуыэюяіїє"
 
 
@@ -54,7 +61,7 @@ def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa
     """Each record's key, null where a part is blank; a list of keys if a part yields several."""
     if not any(part.several for part in parts):
         pieces = [_shape(part, columns[part.column]) for part in parts]
-        return pc.binary_join_element_wise(*pieces, VALUE_SEPARATOR)
+        return _joined(pieces)
     count = len(columns[parts[0].column])
     rows, pieces = np.arange(count), []
     for part in parts:
@@ -62,16 +69,22 @@ def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa
         parents = pc.list_parent_indices(lists).to_numpy()
         rows = rows[parents]
         pieces = [piece.take(parents) for piece in pieces] + [lists.flatten()]
-    return distinct_by_row(rows, pc.binary_join_element_wise(*pieces, VALUE_SEPARATOR), count)
+    return distinct_by_row(rows, _joined(pieces), count)
 
 
 def show_key(key: str) -> str:
     return key.replace(VALUE_SEPARATOR, "").upper()
 
 
+def _joined(pieces: list[pa.Array]) -> pa.Array:
+    return pc.binary_join_element_wise(*pieces, _SEPARATOR) if pieces[1:] else pieces[0]
+
+
 def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
-    encoded = values.dictionary_encode()
-    shaped = CHARACTERS[part.chars](encoded.dictionary)
+    if values.null_count == len(values):
+        return values
+    distinct, spread = distinct_values(values)
+    shaped = CHARACTERS[part.chars](distinct)
     if part.code:
         shaped = map_values(shaped, CODES[part.code])
     shaped = pc.replace_substring(shaped, " ", "")
@@ -80,7 +93,7 @@ def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
     if part.take:
         start, stop = (0, part.take) if part.take > 0 else (part.take, None)
         shaped = pc.utf8_slice_codeunits(shaped, start, stop)
-    return empty_to_null(shaped).take(encoded.indices)
+    return spread(empty_to_null(shaped))
 
 
 def _shape_several(part: KeyPart, values: pa.Array) -> pa.Array:

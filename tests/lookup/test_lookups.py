@@ -63,10 +63,10 @@ def test_those_of_a_list_are_answered_each_by_itself(store):
 
 
 def test_a_guard_cuts_the_weaker_link(store):
-    answer = matching.open_lookup(store).find({"name": "bob", "phone": "111", "email": "bob@x"})
+    record = {"name": "bob", "phone": "111", "email": "bob@x"}
+    answer = matching.open_lookup(store).find(record, "web")
     found = [(one.record_id, one.action, one.reason) for one in answer.matches]
-    assert found[0] == ("c", "merge", None)
-    assert found[1][1:] == ("cut", "max_size")
+    assert found == [("c", "merge", None), ("a", "cut", "max_size")]
 
 
 @pytest.mark.parametrize(
