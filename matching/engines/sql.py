@@ -49,13 +49,18 @@ def type_of(frame: DataFrame, value: Column) -> T.DataType:
 def why_unusable(frame: DataFrame, expression: str) -> str | None:
     """The engine's reason, if a user's SQL does not give one value for each of these rows."""
     if is_embedded(frame.sparkSession):
-        from matching.engines.tested_sql import require_tested_sql  # Its parser is slow to load.
+        from matching.engines import tested_sql  # Its parser is slow to load.
 
-        require_tested_sql(expression, frame.schema)
+        try:
+            tested_sql.require_tested_sql(expression, frame.schema)
+        except tested_sql.NoSuchColumnError as error:
+            return str(error)
     try:
         # A filter admits no aggregate, window or generator, none of which is of one record.
         # Spark Connect takes a filter's schema for granted, and checks only what is selected.
         _ = frame.where(F.expr(expression).isNull()).select(F.lit(0)).schema
+        # But a filter also finds columns that an earlier step dropped, which a select does not.
+        type_of(frame, F.expr(expression))
     except (AnalysisException, ParseException) as error:
         return str(error).strip().splitlines()[0].split("] ", 1)[-1].partition(" SQLSTATE")[0]
     return None

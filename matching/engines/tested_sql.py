@@ -12,7 +12,8 @@ import sqlglot
 from pyspark.sql import types as T
 from sqlglot import exp
 
-from matching.errors import NeedsSparkError
+from matching.columns import PREFIX
+from matching.errors import NeedsSparkError, suggest
 
 TEXT, TEXTS, WHOLE, FLOAT, TRUTH, NULL, OTHER = (
     "text", "texts", "whole", "float", "truth", "null", "other"
@@ -64,17 +65,24 @@ _SIGNATURES: dict[type[exp.Expression], Signature] = {
 }
 
 
-class _NoSuchColumnError(Exception):
-    pass
+class NoSuchColumnError(Exception):
+    """A mistake on any engine, and so no reason to take Spark."""
+
+
+class _UntestedError(Exception):
+    """Holds the part of an expression that has no rule."""
 
 
 def require_tested_sql(expression: str, columns: T.StructType) -> None:
     try:
         _kind(sqlglot.parse_one(expression, dialect="spark"), columns)
     except sqlglot.errors.SqlglotError:
-        raise NeedsSparkError(f'the SQL "{expression}" may be a mistake, or Spark\'s own') from None
-    except _NoSuchColumnError:
-        return  # A mistake on any engine, which the engine's own check names.
+        reason = f'the SQL "{expression}" has a syntax error, or syntax that only Spark knows'
+        raise NeedsSparkError(reason) from None
+    except _UntestedError as error:
+        types = _columns_not_of_text(error.args[0], columns)
+        reason = f'the SQL "{expression}" is not known to give the same value on both engines'
+        raise NeedsSparkError(reason + types) from None
 
 
 def _kind(part: exp.Expression, columns: T.StructType) -> str:
@@ -99,9 +107,20 @@ def _kind(part: exp.Expression, columns: T.StructType) -> str:
     elif type(part) in _SIGNATURES and _has_plain_constants(part):
         kind = _SIGNATURES[type(part)](kinds(list(part.iter_expressions())))
     if kind is None:
-        shown = part.sql(dialect="spark")
-        raise NeedsSparkError(f'the SQL "{shown}" is not among what both engines are tested on')
+        raise _UntestedError(part)
     return kind
+
+
+def _columns_not_of_text(part: exp.Expression, columns: T.StructType) -> str:
+    """SQL that worked last night may meet a column of another type tonight."""
+    types = {field.name.casefold(): field.dataType for field in columns}
+    read = (one for one in part.iter_expressions() if isinstance(one, exp.Column) and not one.table)
+    notes = dict.fromkeys(
+        f'"{one.name}" is of type {kind.simpleString()}'
+        for one in read
+        if not isinstance(kind := types.get(one.name.casefold()), T.StringType | None)
+    )
+    return f", where {' and '.join(notes)}" if notes else ""
 
 
 def _has_plain_constants(part: exp.Expression) -> bool:
@@ -127,7 +146,8 @@ def _column_kind(path: list[str], kind: T.DataType) -> str:
             raise NeedsSparkError(f'the SQL "{".".join(path)}" reads inside a list or a map')
         fields = {field.name.casefold(): field.dataType for field in kind}
         if name.casefold() not in fields:
-            raise _NoSuchColumnError
+            hint = suggest(name, (one for one in kind.names if not one.startswith(PREFIX)))
+            raise NoSuchColumnError(f'there is no column "{".".join(path)}". {hint}')
         kind = fields[name.casefold()]
     kinds = {T.StringType: TEXT, T.IntegralType: WHOLE, T.DoubleType: FLOAT, T.BooleanType: TRUTH}
     return next((name for own, name in kinds.items() if isinstance(kind, own)), OTHER)

@@ -84,3 +84,8 @@ def test_every_rule_is_among_what_is_compared():
 def test_other_sql_needs_spark(expression):
     with pytest.raises(NeedsSparkError, match="the SQL"):
         tested_sql.require_tested_sql(expression, SCHEMA)
+
+
+def test_a_refusal_quotes_the_sql_as_written_and_names_a_type_that_is_in_the_way():
+    with pytest.raises(NeedsSparkError, match=r'"upper\(left\(n,3\)\)" .* "n" is of type \w*int'):
+        tested_sql.require_tested_sql("upper(left(n,3))", SCHEMA)

@@ -34,14 +34,17 @@ def refuse_vanished_columns(
     for place in sorted(set().union(*lacking)):
         if not (readers := _readers_of(place, all_readers(policy), stored)):
             continue
-        filled = own.where(_has_value(column(place[0]), own.schema[place[0]].dataType, place[1:]))
+        filled = _filled(own, place)
         if making := _sources_that_make(policy, place[0]):
             filled = filled.where(~source_of().isin(*making))
         having = [one for one, absent in zip(frames, lacking, strict=True) if place not in absent]
         for (label, _), frame, absent in zip(inputs, frames, lacking, strict=True):
-            if place in absent and (losses := _losses(filled, frame, having)):
-                message = _describe(label, frame, place, *losses[0], own)
-                raise policy.refuse([Problem(readers[0].path, message)])
+            for source, count in _losses(filled, frame, having) if place in absent else ():
+                theirs = own.where(source_of() == source)
+                for reader in readers:
+                    if not _reads_new_name(reader, place, theirs, frame):
+                        message = _describe(label, frame, place, source, count, own)
+                        raise policy.refuse([Problem(reader.path, message)])
 
 
 def refuse_unrelated_batch(policy: Policy, stored: DataFrame, batch: Input) -> None:
@@ -100,6 +103,30 @@ def _readers_of(place: Place, readers: list[Reader], stored: DataFrame) -> list[
     return [one for one in naming if can_read(one, stored) and not can_read(one, without)]
 
 
+def _reads_new_name(reader: Reader, old: Place, stored: DataFrame, given: DataFrame) -> bool:
+    """Whether the reader's SQL also reads a column of the input that took the old one's place.
+
+    A renamed column is told from any other by its values: no stored record has both.
+    """
+    others = set(_places(_users_schema(stored))) - {old[:length] for length in range(len(old))}
+    absent = list(_absent(_users_schema(stored), given.schema))
+    for new in sorted(others):
+        if any(new[: len(one)] == one for one in absent) or not _readers_of(new, [reader], stored):
+            continue
+        with_new = _filled(stored, new)
+        is_in_use = not (with_new.isEmpty() and _filled(given, new).isEmpty())
+        if is_in_use and _filled(with_new, old).isEmpty():
+            return True
+    return False
+
+
+def _places(kind: T.DataType) -> Iterator[Place]:
+    kind = _item(kind)
+    for field in kind if isinstance(kind, T.StructType) else ():
+        yield (field.name,)
+        yield from ((field.name, *rest) for rest in _places(field.dataType))
+
+
 def _without(kind: T.DataType, place: Place) -> T.DataType:
     if isinstance(kind, T.ArrayType):
         return T.ArrayType(_without(kind.elementType, place))
@@ -113,13 +140,20 @@ def _without(kind: T.DataType, place: Place) -> T.DataType:
     return T.StructType(fields) if fields else T.StringType()
 
 
+def _filled(records: DataFrame, place: Place) -> DataFrame:
+    name = find_column(records, place[0]) or place[0]
+    return records.where(_has_value(column(name), records.schema[name].dataType, place[1:]))
+
+
 def _has_value(value: Column, kind: T.DataType, place: Place) -> Column:
     if not place:
         return value.isNotNull()
     if isinstance(kind, T.ArrayType):
         return F.exists(value, lambda item: _has_value(item, kind.elementType, place))
-    assert isinstance(kind, T.StructType)
-    return _has_value(value.getField(place[0]), kind[place[0]].dataType, place[1:])
+    if not isinstance(kind, T.StructType):
+        return F.lit(False)
+    field = next(one for one in kind if name_key(one.name) == name_key(place[0]))
+    return _has_value(value.getField(field.name), field.dataType, place[1:])
 
 
 def _losses(
