@@ -59,7 +59,7 @@ def run(
         spark = session_for(inputs, spark)
         if resolver == "graphframes" and is_embedded(spark):
             raise NeedsSparkError("the resolver is graphframes")
-        frames = read_inputs(spark, inputs, read)
+        frames = read_inputs(spark, inputs, read, log_warnings=False)  # The summary has them.
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:
         chosen = chosen or current_policy(tables, held.last_run, overrides)

@@ -1,6 +1,6 @@
 """An explanation and a profile, in the terminal."""
 
-from matching.cli.display import say, show_table
+from matching.cli.display import say, show_table, warn
 from matching.columns import DEFAULT_SOURCE
 from matching.profiling.profiles import FieldProfile, Profile, percent_of
 from matching.scoring.explanation import Explanation, Value, describe_reason
@@ -11,6 +11,8 @@ _VALUE_LENGTH = 20
 
 
 def show_explanation(found: Explanation) -> None:
+    for warning in found.warnings:
+        warn(warning)
     say(f"{found.verdict}\n", "bold")
     show_table(
         ("field", _name(found.left), _name(found.right)),

@@ -65,6 +65,16 @@ def upgrade_notices(redone: set[str], left: set[str]) -> list[str]:
     return [notice]
 
 
+def explanation_notices(stored: Mapping[str, str]) -> tuple[str, ...]:
+    """What an explanation tells of a run that other code made."""
+    notice = (
+        "This run was made by another version of Matchlake or of its libraries. The standard "
+        "values, links and clusters are that run's, but the points are worked out by today's "
+        "code, so they may disagree. `matchlake run --store STORE` brings the store up to date."
+    )
+    return (notice,) if outdated_steps(stored) else ()
+
+
 def _files_in(place: "Traversable") -> Iterator["Traversable"]:
     if place.is_dir():
         for entry in sorted(place.iterdir(), key=lambda one: one.name):

@@ -81,6 +81,7 @@ class Explanation:
     together: bool
     link: Link | None
     chain: tuple[Link, ...]
+    warnings: tuple[str, ...] = ()
 
     @property
     def best(self) -> RuleScore | None:

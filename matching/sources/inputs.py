@@ -1,5 +1,6 @@
 """From what a caller names as input to frames with their source names."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,8 @@ from matching.sources.reading import read_source
 Source: TypeAlias = DataFrame | pd.DataFrame | str | os.PathLike[str]
 # One source, several, or several by name. In a list, a location may be written "NAME=LOCATION".
 Inputs: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+
+_log = logging.getLogger(__name__)
 
 
 def named_sources(inputs: Inputs | None) -> list[tuple[str | None, Source]]:
@@ -36,9 +39,16 @@ def session_for(inputs: Inputs | None, spark: SparkSession | None) -> SparkSessi
 
 
 def read_inputs(
-    spark: SparkSession, inputs: Inputs | None, read: Mapping[str, str] | None = None
+    spark: SparkSession,
+    inputs: Inputs | None,
+    read: Mapping[str, str] | None = None,
+    *,
+    log_warnings: bool = True,
 ) -> list[Input]:
-    """An option of `read` serves every input, or as NAME.KEY only the input of that name."""
+    """An option of `read` serves every input, or as NAME.KEY only the input of that name.
+
+    What is doubtful in a file is logged, unless the caller reports each input's warnings itself.
+    """
     sources, options = named_sources(inputs), dict(read or {})
     names = [name for name, _ in sources if name]
     for unknown in {key.rpartition(".")[0] for key in options} - {"", *names}:
@@ -59,6 +69,8 @@ def read_inputs(
             warnings: list[str] = []
             frame = read_source(spark, location, own, warnings)
             found.append(Input(frame, label, name, warnings=warnings))
+            for warning in warnings if log_warnings else ():
+                _log.warning(warning)
         else:
             label = f'The input "{name}"' if name else "The input"
             if isinstance(source, pd.DataFrame):

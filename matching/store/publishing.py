@@ -32,7 +32,7 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
         return overrides_in([one for one in read_decisions(tables) if one.number <= seen])
 
     policy = policy or policy_from_json(run.state.policy, to_read=True)
-    return Snapshot(read, policy, run.state.input_run, overrides)
+    return Snapshot(read, policy, run.state.input_run, overrides, run.state.fingerprints)
 
 
 def write_tables(

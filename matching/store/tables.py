@@ -1,7 +1,7 @@
 """The store's tables as frames, and their public shapes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pyspark.sql import Column, DataFrame
@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from matching.engines.sql import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY, id_of, record_of, source_of
 from matching.fields.stage import plan_for
 from matching.golden.overrides import Override
+from matching.nights.code_stamp import code_stamps
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.store.table_names import (
@@ -45,13 +46,14 @@ class Snapshot:
     """The tables of one run. `read` gives None for a table that the run did not need.
 
     `input_run` is the last run that took input: its records are the new ones. `overrides` gives
-    those that the run applied.
+    those that the run applied. `stamps` are those of the code that made the tables.
     """
 
     read: Callable[[str], DataFrame | None]
     policy: Policy
     input_run: int
     overrides: Callable[[], list[Override]] = list
+    stamps: Mapping[str, str] = field(default_factory=code_stamps)
 
     def table(self, name: str) -> DataFrame:
         found = self.read(name)

@@ -58,6 +58,55 @@ def test_a_column_may_not_vanish_from_one_source_unannounced(spark, tmp_path):
     assert groups(keys_in(store)) == "a | b | c"
 
 
+def test_nor_may_a_column_that_only_sql_reads(engine, tmp_path):
+    policy = contacts("fields.email={from: lower(email)}", "fields.name={from: who.last}")
+    both = records("ab", email="x", who=[{"first": "ann", "last": "lee"}] * 2)
+    matching.run(policy, both, tmp_path)
+    with pytest.raises(MatchlakeError, match='no column "email", in which 2 stored records'):
+        matching.run(policy, both.rename(columns={"email": "mail"}), tmp_path)
+    with pytest.raises(MatchlakeError, match=r'no column "who\.last"'):
+        matching.run(policy, both.assign(who=[{"first": "ann"}] * 2), tmp_path)
+    with pytest.raises(MatchlakeError, match=r'no column "who"'):
+        matching.run(policy, both.drop(columns="who"), tmp_path)
+
+
+def test_sql_that_reads_both_names_lets_a_column_be_renamed(spark, tmp_path):
+    matching.run(contacts(), records("a", email="x", phone="1", name="ann"), tmp_path)
+    policy = contacts(
+        'fields.email={from: "coalesce(email, mail)"}',
+        'fields.phone={from: "coalesce(phone, name)"}',
+    )
+    for record in "bc":
+        renamed = records(record, email="x").rename(columns={"email": "mail"})
+        matching.run(policy, renamed, tmp_path, changes=True)
+    assert groups(keys_in(tmp_path)) == "a b c"
+    with pytest.raises(MatchlakeError, match='no column "email"'):
+        matching.run(policy, renamed.drop(columns="mail"), tmp_path, changes=True)
+    with pytest.raises(MatchlakeError, match='no column "phone"'):
+        matching.run(policy, renamed.drop(columns="phone"), tmp_path, changes=True)
+
+
+def test_nor_may_the_time_of_a_record_vanish(spark, tmp_path):
+    policy = contacts("record.updated_at=seen", "golden.pick=[latest]")
+    matching.run(policy, records("a", seen="2024-01-01"), tmp_path)
+    with pytest.raises(MatchlakeError, match='no column "seen"'):
+        matching.run(policy, records("a", seen_at="2024-01-01"), tmp_path)
+
+
+def test_a_batch_needs_a_column_though_only_sql_reads_it(spark, tmp_path):
+    fields = (f"fields.{name}={{from: trim({name})}}" for name in ("name", "phone", "email"))
+    matching.run(contacts(*fields), records("a", phone="617"), tmp_path)
+    with matching.open_store(tmp_path) as store:
+        with pytest.raises(MatchlakeError, match="none of the columns"):
+            store.match(pd.DataFrame({"id": ["b"], "tel": ["617"]}))
+        assert store.match(pd.DataFrame({"id": ["b"], "phone": ["617"]})).count() == 2
+
+
+def test_a_column_that_sql_misspells_is_named(spark):
+    with pytest.raises(MatchlakeError, match=r"emial.*Did you mean.*email"):
+        matching.check(contacts("fields.email={from: lower(emial)}"), records())
+
+
 def test_of_two_files_of_one_source_each_keeps_its_own_columns(spark, tmp_path):
     full, narrow = records("a", email="x"), records("b", phone="1").drop(columns="email")
     matching.run(contacts(), [full, narrow], tmp_path)
@@ -139,6 +188,22 @@ def test_warnings_name_totals_serial_dates_and_a_renamed_source(spark, tmp_path)
     assert renamed in run("sales").warnings[-1]
 
 
+def test_every_command_that_reads_a_row_of_totals_warns_once(spark, tmp_path, capfd):
+    rows = "".join(f"{n},ann{n // 2},55{n // 2},\n" for n in range(30))
+    save(tmp_path, {"a.csv": f"{HEADER}{rows}Total,,45,\n", "policy.yaml": contacts().text})
+    policy, store = tmp_path / "policy.yaml", tmp_path / "store"
+    for arguments in (
+        ["run", policy, "--store", store],
+        ["init", "--id", "id", "--out", tmp_path / "learned.yaml"],
+        ["check", policy],
+        ["profile", policy],
+        ["match", store],
+    ):
+        command(*arguments, "--input", tmp_path / "a.csv")
+        warning = f"Warning: {tmp_path / 'a.csv'}: its last row, number 32, looks like a row of"
+        assert capfd.readouterr().err.count(warning) == 1, arguments
+
+
 def test_a_refusal_mentions_a_row_of_totals(spark, tmp_path):
     save(tmp_path, {"a.csv": HEADER + "a,ann,1,x\n,Total,1,"})
     with pytest.raises(
@@ -154,6 +219,19 @@ def test_digests_from_older_code_make_no_record_an_update(spark, tmp_path, monke
         matching.run(contacts(), records("ab", name=["ann", "bo"]), tmp_path)
     summary = matching.run(contacts(), records("ab", name=["ann", "bob"]), tmp_path)
     assert summary.changes == {"added": 0, "updated": 1, "deleted": 0}
+
+
+def test_explain_says_when_older_code_made_the_run(spark, tmp_path, monkeypatch, capfd):
+    with monkeypatch.context() as older:
+        older.setattr("matching.store.run_publishing.code_stamps", dict)
+        matching.run(contacts(), records("ab", phone="1"), tmp_path)
+    assert command("explain", tmp_path, "a", "b") == 0
+    assert "Warning: This run was made by another version" in capfd.readouterr().err
+
+    matching.run(None, None, tmp_path)
+    store = matching.open_store(tmp_path)
+    assert not store.explain("a", "b").warnings
+    assert store.explain("a", "b", run=1).as_dict()["warnings"]
 
 
 def test_a_sources_name_may_not_hold_the_record_separator(spark, tmp_path):

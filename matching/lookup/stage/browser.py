@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from matching.lookup.stage import shapes
 from matching.lookup.stage.rows import AnyOf, Containing, Lookup
 from matching.lookup.stage.search import text_conditions
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
+from matching.nights.code_stamp import explanation_notices
 from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.scoring.rules import MERGE
 from matching.store.record_names import show_record
@@ -123,7 +124,9 @@ class Browser:
         links = [link_of(row) for row in theirs if row["right"] == max(one, other)]
         if key == other_key and not any(link.action == MERGE for link in links):
             links += self.cluster_links([key])
-        return explain_pair(self.snapshot.policy, self.snapshot.plan, pair, key == other_key, links)
+        run = self.snapshot
+        explanation = explain_pair(run.policy, run.plan, pair, key == other_key, links)
+        return replace(explanation, warnings=explanation_notices(run.stamps))
 
     def _successors(self, retired_key: str) -> list[str]:
         if self._redirects is None:
