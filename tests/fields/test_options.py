@@ -11,8 +11,9 @@ import matching
 from matching.columns import VALUE_SEPARATOR, value_column
 from matching.errors import PolicyError
 from matching.evaluation.trial import prepare_records
-from matching.fields import phones
+from matching.fields import phones, standardizing
 from matching.fields.standardizing import this_year
+from matching.policy import plan
 from matching.policy.loading import policy_from_json
 from tests.trials import points_rule, policy_of, score_of, table_of
 
@@ -102,6 +103,22 @@ def test_a_date_in_the_past():
     ]
     expected = [f"{year - 99}-03-14", f"{year - 99}-03-14", None, "1999-03-14"]
     assert standard({"type": "date", "past": True}, texts) == expected
+
+
+def test_a_new_year_links_the_dates_that_it_changes(spark, tmp_path, monkeypatch):
+    policy = policy_of({"f": {"type": "date", "order": "mdy", "past": True}}, RULES)
+    records = spark.createDataFrame(table_of(f=["3/14/30", "1930-03-14", "2030-03-14"]).to_pandas())
+    ids = [row[0] for row in records.select(policy.settings.record.id).collect()]
+
+    def links_in(year):
+        for module in (standardizing, plan):
+            monkeypatch.setattr(module, "this_year", lambda: year)
+        matching.run(policy, records, tmp_path / "store")
+        links = matching.open_store(tmp_path / "store", spark).table("links").collect()
+        return [(link["left_id"], link["right_id"]) for link in links if link["score"] == 1]
+
+    assert links_in(2029) == [(ids[0], ids[1])]
+    assert links_in(2030) == [(ids[0], ids[2])]
 
 
 def test_only_an_umlaut_gets_a_second_spelling():

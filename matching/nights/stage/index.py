@@ -69,7 +69,7 @@ class Index:
     """`records` carry the component and keys that they had, if the store had any.
 
     `drifted` records are as they were, but for their term frequencies. `reshaped` says that every
-    record has new columns, and `retyped` that a change of type changed stored standard values.
+    record has new columns, and `retyped` that a new type or a new year changed standard values.
     """
 
     plan: Plan
@@ -143,7 +143,10 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
     )
     has_new_types = _has_other_types(stored.records, kept)
     index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
-    if has_new_types:
+    # A new year gives some dates in the past another value, though policy and code are the same.
+    has_past_dates = any(spec.past for spec in plan.preparation.fields)
+    may_be_new_year = prepares_anew and has_past_dates and PREPARING not in stored.outdated
+    if has_new_types or may_be_new_year:
         index = replace(index, retyped=_has_other_values(plan, kept, index.records))
     return _recounted(index, hold)
 

@@ -46,6 +46,7 @@ def _work(job: Job, index: Index) -> Workload:
         if job.scope != FULL:
             raise MatchlakeError(
                 "The policy's sources, fields, rules or passes, or a column's type, have changed, "
+                "or a new year has changed a date with `past`, "
                 "so the stored links no longer hold. Run once with --scope full."
             )
     return changed_records.compare_all(index.records, index.plan.main, job.scope, job.hold)
