@@ -68,10 +68,13 @@ def lookup_agreement(
     inputs: Annotated[list[str], typer.Argument(metavar="NAME=CSV...")],
     policy: Annotated[Path, typer.Option()],
     held_out: int = 1000,
+    most_alone: int = 1000,
+    at_once: bool = True,
 ) -> None:
     """`find` against `match`: all held-out records at once, then each that differs by itself.
 
-    Held-out records that are matched at once can affect each other, which a lookup's cannot.
+    Matched at once, records affect each other's clusters and term frequencies, so there only the
+    verdict and the key count. --no-at-once matches every record by itself, for seconds each.
     """
     spark, settings = matching.embedded_session(), matching.load_policy(policy).settings
     files = dict(one.split("=", 1) for one in inputs)
@@ -90,22 +93,23 @@ def lookup_agreement(
         matching.run(policy, stored, folder, spark=spark)
         lookup, store = matching.open_lookup(folder), matching.open_store(folder, spark)
         ids = {name: list(table[id_column(settings, name)]) for name, table in asked.items()}
-        expected = by_match_of_many(store, asked, [*chain(*ids.values())], "exclusive")
+        every = [*chain(*ids.values())]
+        together = by_match_of_many(store, asked, every, "exclusive") if at_once else {}
         counts: Counter[str] = Counter()
         for name, table in asked.items():
             answers = lookup.find(table.to_dict("records"), name)
             for row, (record_id, answer) in enumerate(zip(ids[name], answers, strict=True)):
-                found = by_find(answer)
+                found, matched = by_find(answer), together.get(record_id)
                 counts[f"verdict {found.verdict}"] += 1
-                if found.agrees_with(expected[record_id], lookup):
+                if matched and found.agrees_with(replace(matched, score=found.score), lookup):
                     counts["equal at once"] += 1
-                elif found.agrees_with(
-                    alone := by_match(store, {name: table[row : row + 1]}, record_id), lookup
-                ):
-                    counts["equal by itself"] += 1
+                elif counts["equal by itself"] + counts["different"] >= most_alone:
+                    counts["not matched by itself"] += 1
                 else:
-                    counts["different"] += 1
-                    print(f"{record_id}: find {found}, match {alone}, flags {answer.flags}")
+                    matched = by_match(store, {name: table[row : row + 1]}, record_id)
+                    is_equal = found.agrees_with(matched, lookup)
+                    counts["equal by itself" if is_equal else "different"] += 1
+                    print(f"{record_id}: find {found}, match {matched}, flags {answer.flags}")
     print(dict(sorted(counts.items())))
 
 
