@@ -15,6 +15,7 @@ from matching.fields import phones, standardizing
 from matching.fields.standardizing import this_year
 from matching.policy import plan
 from matching.policy.loading import policy_from_json
+from tests.conftest import IS_ALL_ON_SPARK
 from tests.trials import points_rule, policy_of, score_of, table_of
 
 ITALIAN = "titles: sig.ra, geom\nstreet_types:\n  piazza: p.za, p.zza\nletters: {aa: å}\n"
@@ -105,6 +106,7 @@ def test_a_date_in_the_past():
     assert standard({"type": "date", "past": True}, texts) == expected
 
 
+@pytest.mark.skipif(IS_ALL_ON_SPARK, reason="Spark's workers keep the real year")
 def test_a_new_year_links_the_dates_that_it_changes(spark, tmp_path, monkeypatch):
     policy = policy_of({"f": {"type": "date", "order": "mdy", "past": True}}, RULES)
     records = spark.createDataFrame(table_of(f=["3/14/30", "1930-03-14", "2030-03-14"]).to_pandas())
