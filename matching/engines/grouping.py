@@ -1,5 +1,6 @@
 """Kernels that see whole groups of rows: a window, a component, a cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -26,8 +27,15 @@ def map_groups(
     tasks: int | None = None,
 ) -> DataFrame:
     """Shuffles by `key`, which is never null. Rows within a group come in no particular order."""
-    shuffled = frame.repartition(tasks, key) if tasks else frame.repartition(key)
-    return map_shuffled_groups(shuffled, key, kernel, schema)
+    return map_shuffled_groups(shuffled(frame, key, tasks), key, kernel, schema)
+
+
+def shuffled(frame: DataFrame, key: str, tasks: int | None = None) -> DataFrame:
+    """With each group in one partition, and still so when it reaches a Python function."""
+    if tasks and is_embedded(frame.sparkSession):
+        # Given fewer partitions than cores, Sail deals their batches out again, whatever the key.
+        tasks = max(tasks, os.cpu_count() or 1)
+    return frame.repartition(tasks, key) if tasks else frame.repartition(key)
 
 
 def map_shuffled_groups(

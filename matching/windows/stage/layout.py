@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from matching.columns import RECORD
 from matching.engines.frames import MOST_BROADCAST_ROWS, joinable, union
+from matching.engines.grouping import shuffled
 from matching.engines.kinds import is_embedded
 from matching.scoring.in_windows import Linking
 from matching.windows.layout import neighbourhood_order
@@ -47,7 +48,7 @@ def lay_out(
     if not divided:
         return {"window": whole}
     spread = union(divided).withColumn("copies", F.lit(1))
-    return {"window": whole, "unit": spread.repartition(tasks, "unit")}
+    return {"window": whole, "unit": shuffled(spread, "unit", tasks)}
 
 
 def _without_twins(windows: DataFrame, linking: Linking, several: bool) -> DataFrame:
@@ -75,7 +76,7 @@ def _whole(
         # Spark sees that the join's shuffle serves the layout too.
         wanted = windows.repartition(tasks, "window").hint("shuffle_hash")
         placed = members.repartition(tasks, "window").join(wanted, "window")
-    return placed.repartition(tasks, "window").selectExpr(
+    return shuffled(placed, "window", tasks).selectExpr(
         "*",
         "window AS unit",
         "if(fresh, 0, 1) AS order",
