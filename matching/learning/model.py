@@ -79,7 +79,8 @@ def _proposals(
     if has_text and not is_about_people and entity not in ("person", "household"):
         found = list(propose_by_similarity(readings, sample))
         yield from ((one.merit, one) for one in found)
-    if has_details or has_people or not found:
+    can_win = sample.has_labels or all(one.merit < 1 - OPTIMISM for one in found)
+    if (has_details or has_people or not found) and can_win:
         distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
         proposal = propose_by_agreement(distinct or evidence, sample, entity)
         yield proposal.merit - OPTIMISM * any(one.merges for one in found), proposal

@@ -60,6 +60,6 @@ def _of_queueing(learned: Learned) -> list[str]:
 
 def _labels(sample: Sample) -> str:
     known = 0 if sample.entities is None else int((sample.entities >= 0).sum())
-    counts = {"labelled record": known, "decided pair": len(sample.decided)}
+    counts = {"labelled record": known, "judged pair": len(sample.decided)}
     used = [f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
     return f" (with {' and '.join(used)})" if used else ""

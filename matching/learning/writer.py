@@ -131,7 +131,7 @@ def _passes(learned: Learned) -> Lines:
 
 def _cut_name(cut: Cut) -> str:
     shape, aspect = cut.shape, cut.aspect
-    name = aspect.reading.spec.name if aspect.reading.spec.type == "company" else aspect.label
+    name = aspect.reading.spec.name if aspect.part == "name" else aspect.label
     if shape.take:
         name += "_start" if shape.take > 0 else "_end"
     return name.replace(".", "_") + "_word" * shape.each_token + "_run" * bool(shape.grams)

@@ -117,7 +117,7 @@ def test_hints_and_labels_reach_the_learner(spark, store):
     )
     assert "# Left out ssn: as asked." in policy.text
     assert "# Left out tags: structures" in policy.text
-    assert "2 labelled records and 1 decided pair" in " ".join(policy.text.split("\n# "))
+    assert "2 labelled records and 1 judged pair" in " ".join(policy.text.split("\n# "))
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,9 @@ from matching.learning.yaml_lines import flow
 # most so many.
 PROFILE_MARGIN = 8
 MOST_ALLOWANCE = 3
-# It is worth its time if over this share of the matches are in doubt.
-DOUBTFUL_SHARE = 0.002
+# It is worth its time if over this share of the matches are in doubt; in a table too large to take
+# whole, where that time is minutes, the second share.
+DOUBTFUL_SHARE, DOUBTFUL_SHARE_LARGE = 0.002, 0.02
 # With names alone, namesakes can account for this share of the records having a match.
 NAMESAKES = 0.15
 # Look-alikes that pass every test, through a blank or a slip, make up to so many pairs a record.
@@ -45,7 +46,10 @@ def propose_by_agreement(
     cuts = [cut for index in compared for cut in evidence[index].cuts]
     is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
     doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / max(outlook.total, 1)
-    by_profile = doubtful > DOUBTFUL_SHARE and not is_paired_off
+    by_profile = (
+        doubtful > (DOUBTFUL_SHARE if sample.is_whole else DOUBTFUL_SHARE_LARGE)
+        and not is_paired_off
+    )
     # Profile clustering takes points off large clusters, so where those are usual it asks for less.
     mates = 2 * outlook.total / sample.records
     needed -= by_profile * min(int(np.log2(max(mates, 1))), MOST_ALLOWANCE)
