@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
 
 
 def type_for(using):
-    return {"number": "decimal", "date": "date"}.get(using, "text")
+    return {"number": "decimal", "date": "date", "whole_address": "address"}.get(using, "text")
 
 
 def similarity(using, one, other, folder=".", **options):
@@ -146,6 +146,7 @@ VARIANTS = [(using, {}) for using in COMPARATORS] + [
     ("own_comparisons:starts_with", {}),
 ]
 VALUES = {
+    "address": st.from_regex(r"[12] (Elm|Oak) (St|Rd)( Apt [AB])?(, Reno)?", fullmatch=True),
     "text": st.text("abc ", min_size=1, max_size=9).filter(str.strip)
     | st.sampled_from(["Bob", "Robert", "22222", "22222-0000", "山田", "Иван", "محمد", "ab" * 60]),
     "decimal": st.decimals(-5, 5, places=1).map(str),
