@@ -20,7 +20,7 @@ _FAMILY_FIRST = re.compile(
     rf"(?P<family>[^,]+), ?(?! |{_HONOUR}$)(?P<given>[^,]+?)(?P<honours>(?:,? {_HONOUR})*)",
     re.IGNORECASE,
 )
-_STREET_CAPITALS = ("po", "ne", "nw", "se", "sw")
+_STREET_CAPITALS = ("po", "pmb", "rr", "hc", "us", "fm", "ne", "nw", "se", "sw")
 
 
 def tidied(spec: Field, texts: pa.Array, standard: pa.Array) -> pa.Array:
@@ -33,6 +33,8 @@ def tidied(spec: Field, texts: pa.Array, standard: pa.Array) -> pa.Array:
         found = pc.binary_join_element_wise("+", standard, "")
     elif spec.type == "country":
         found = pc.ascii_upper(standard)
+    elif spec.type == "postal_code":
+        found = _with_lost_zeros(pc.utf8_upper(valid), standard)
     elif spec.type in MEASURED_TYPES:
         found = standard
     else:
@@ -44,6 +46,13 @@ def _is_organisation(spec: Field, names: pa.Array) -> pa.Array:
     """Its capitals may be initials, and its comma parts no family name from a given one."""
     kinds = prepare_field(replace(spec, parts=("kind",)), names)[value_column(spec.name, "kind")]
     return pc.equal(kinds, "organisation")
+
+
+def _with_lost_zeros(codes: pa.Array, standard: pa.Array) -> pa.Array:
+    """The standard value has the zeros that a spreadsheet dropped, but no spaces or hyphens."""
+    is_bare_number = pc.match_substring_regex(codes, "^[0-9]+$")
+    is_padded = pc.equal(pc.utf8_ltrim(codes, "0"), pc.utf8_ltrim(standard, "0"))
+    return pc.if_else(pc.and_(is_bare_number, is_padded), standard, codes)
 
 
 def _name(text: str, is_surname: bool = False) -> str:
@@ -59,9 +68,7 @@ def _name(text: str, is_surname: bool = False) -> str:
 
 
 def _name_word(word: str, place: int) -> str:
-    if place and word.strip(",.") in _CAPITALS:
-        return word.upper()
-    return re.sub(r"\bMc(\w)(?=\w)", lambda found: f"Mc{found[1].upper()}", _capitalized(word))
+    return word.upper() if place and word.strip(",.") in _CAPITALS else _capitalized(word)
 
 
 def _full_name(text: str) -> str:
@@ -87,7 +94,8 @@ def _street_word(word: str) -> str:
 
 def _capitalized(word: str) -> str:
     """Also after a hyphen or a one-letter prefix, as in Anne-Marie and O'Brien, but not John's."""
-    return re.sub(r"(?:^\W*|[-./]|(?<!\w\w)['’])\w", lambda found: found[0].title(), word)
+    word = re.sub(r"(?:^\W*|[-./]|(?<!\w\w)['’])\w", lambda found: found[0].title(), word)
+    return re.sub(r"\bMc(\w)(?=\w)", lambda found: f"Mc{found[1].upper()}", word)
 
 
 def _email(text: str) -> str:
@@ -100,6 +108,5 @@ _FORMS: dict[str, Callable[[str], str]] = {
     "full_name": _full_name,
     "name": _full_name,
     "street": _street,
-    "postal_code": str.upper,
     "email": _email,
 }

@@ -10,7 +10,7 @@ from matching.errors import MatchlakeError, suggest
 from matching.golden.stage.changes import golden_changes
 from matching.policy.golden_columns import spelling
 from matching.store.delta import DeltaTables
-from matching.store.runs import Run, find_run, read_pinned
+from matching.store.runs import Run, find_run, read_pinned, read_runs
 from matching.store.tables import GOLDEN_RECORDS, REDIRECTS
 
 _EMPTY_STORE = 0
@@ -35,12 +35,24 @@ def changes_table(
 
 def _golden_records_of(tables: DeltaTables, since: int, run: Run) -> DataFrame:
     try:
-        found = find_run(tables, since)
+        found = find_run(tables, _through_vacuums(tables, since))
     except MatchlakeError as error:
         if 0 < since < run.run_id:
-            raise MatchlakeError(f"{error} Empty your copy, and fill it with --since 0.") from None
+            raise MatchlakeError(
+                f"{error} Export with --since 0, and drop from your copy the keys that it lacks."
+            ) from None
         raise
     return read_pinned(tables, found, GOLDEN_RECORDS)
+
+
+def _through_vacuums(tables: DeltaTables, run_id: int) -> int:
+    """A vacuum publishes the golden records of the run before it, whose own files it may remove."""
+    runs = read_runs(tables)
+    vacuums = {run.run_id for run in runs if run.kind == "vacuum"}
+    alike = run_id
+    while alike + 1 in vacuums:
+        alike += 1
+    return alike if alike >= runs[0].state.history_from else run_id
 
 
 def _only(golden: DataFrame, columns: Sequence[str] | None) -> DataFrame:

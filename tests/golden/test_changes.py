@@ -97,6 +97,11 @@ def test_a_new_pick_gives_events_and_a_vacuumed_run_a_plain_message(spark, tmp_p
     store.vacuum(0)
     with pytest.raises(matching.MatchlakeError, match=r"run 1 were removed.*--since 0"):
         store.table("golden_changes", since=1)
+    assert store.table("golden_changes", since=3).isEmpty()
+    store.override("3", {"who": "c"})
+    matching.run(store.policy(), None, tmp_path, spark=spark)
+    changes = store.table("golden_changes", since=3).select("change", "who").collect()
+    assert list(map(tuple, changes)) == [("update", "c")]
 
 
 def from_scratch(store, policy, records):
@@ -205,7 +210,8 @@ def test_the_recipe_keeps_a_postgres_table_in_step(three_nights, jvm, monkeypatc
             monkeypatch.setenv(name, str(value))
         sql(create)
         store = matching.open_store(three_nights, jvm)
-        for run in (1, 2, 3):
+
+        def follow(run):
             monkeypatch.setenv("SINCE", sql("SELECT run_id FROM customers_run")[0][0])
             monkeypatch.setenv("RUN", str(run))
             export, psql = os.path.expandvars(recipe).replace("\\\n", "").splitlines()
@@ -213,6 +219,9 @@ def test_the_recipe_keeps_a_postgres_table_in_step(three_nights, jvm, monkeypatc
             subprocess.run([programs / "psql", *shlex.split(psql)[1:]], check=True)
             golden = {values(row, "match_key name phone") for row in golden_of(store, run).values()}
             assert set(sql("SELECT * FROM customers")) == golden
+
+        for run in (1, 2, 3):
+            follow(run)
             if run == 1:
                 sql("INSERT INTO orders SELECT phone::int, match_key FROM customers")
         heir = keys_in(three_nights)["1"]
@@ -220,3 +229,7 @@ def test_the_recipe_keeps_a_postgres_table_in_step(three_nights, jvm, monkeypatc
             *[("f", heir)] * 3,
             ("t", None),
         ]
+        orders = sql("SELECT * FROM orders ORDER BY order_id")
+        sql("INSERT INTO customers VALUES ('erased'); UPDATE customers_run SET run_id = 0")
+        follow(3)
+        assert sql("SELECT * FROM orders ORDER BY order_id") == orders

@@ -4,7 +4,9 @@ import pyarrow as pa
 import pytest
 
 import matching
+from matching.columns import value_column
 from matching.fields.spec import Field
+from matching.fields.values import prepare_field
 from matching.golden.tidy import tidied
 from tests.golden.masters import dicts, golden_of, policy_with, rows, values
 from tests.stores import read
@@ -109,6 +111,8 @@ def test_tidy_columns_leave_invalid_values_as_they_came(store):
         ("surname", "LE", "Le"),
         ("given_name", "JOSÉ", "José"),
         ("street", "12B ST JOHN'S RD NW, 3RD FLOOR", "12B St John's Rd NW, 3rd Floor"),
+        ("street", "RR 2 US HWY 1", "RR 2 US Hwy 1"),
+        ("street", "5 MCKINLEY AVE", "5 McKinley Ave"),
         ("postal_code", "sw1a 1aa", "SW1A 1AA"),
         ("email", "Ann <Ann@Example.org>", "ann@example.org"),
         ("company", " IBM  Corp ", "IBM Corp"),
@@ -116,6 +120,16 @@ def test_tidy_columns_leave_invalid_values_as_they_came(store):
 )
 def test_tidy_forms(kind, text, tidy):
     assert tidied(Field("it", kind), pa.array([text]), pa.array(["valid"])).to_pylist() == [tidy]
+
+
+@pytest.mark.parametrize(
+    ("region", "tidy"),
+    [("US", ["02118", "02118-1234", "021181234"]), ("AU", ["2118", "02118-1234", "21181234"])],
+)
+def test_a_tidy_postal_code_has_its_lost_zeros(region, tidy):
+    spec = Field("it", "postal_code", region=region)
+    codes = pa.array(["2118", "02118-1234", "21181234"])
+    assert tidied(spec, codes, prepare_field(spec, codes)[value_column("it")]).to_pylist() == tidy
 
 
 def test_keep_chooses_the_columns_and_their_order(spark, tmp_path):
