@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import atexit
 import os
+import signal
 import socket
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -84,12 +86,20 @@ def _start() -> SparkSession:
     session.client.disable_reattachable_execute().set_retry_policies([])
     setattr(session, EMBEDDED_MARK, True)
     session.conf.set("spark.sql.session.timeZone", "UTC")
+    _take_back_interrupts()
     if not _accept_no_other_client(port):
         server.stop()
         raise MatchlakeError("Another program connected to the embedded engine. Try again.")
     atexit.register(server.stop)
     atexit.register(session.client.close)
     return cast("SparkSession", session)
+
+
+def _take_back_interrupts() -> None:
+    """Sail would shut down on Ctrl-C, and leave an interrupted notebook with a dead session."""
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)
 
 
 def _accept_no_other_client(port: int) -> bool:
