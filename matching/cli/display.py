@@ -133,7 +133,8 @@ def show_summary(summary: RunSummary) -> None:
             ((name, one["scored"], one["links"]) for name, one in passes),
         )
     if summary.to_review:
-        say(f"{summary.to_review:,} pairs wait for a steward; see the review table")
+        waiting = "1 pair waits" if summary.to_review == 1 else f"{summary.to_review:,} pairs wait"
+        say(f"{waiting} for a steward; see the review table")
     if summary.key_events:
         say(
             "Keys: "

@@ -86,6 +86,15 @@ def test_sql_that_reads_both_names_lets_a_column_be_renamed(spark, tmp_path):
         matching.run(policy, renamed.drop(columns="phone"), tmp_path, changes=True)
 
 
+def test_a_new_column_in_place_of_the_deletion_mark_is_warned_of(spark, tmp_path):
+    matching.run(contacts(), records("ab", name="ann"), tmp_path)
+    assert not matching.run(contacts(), records("c", name="cy"), tmp_path, changes=True).warnings
+    renamed = records("a", name="ann", is_gone="yes")
+    (warning,) = matching.run(contacts(), renamed, tmp_path, changes=True).warnings
+    assert 'no column "gone", so it deleted no record' in warning
+    assert "(is_gone)" in warning
+
+
 def test_nor_may_the_time_of_a_record_vanish(spark, tmp_path):
     policy = contacts("record.updated_at=seen", "golden.pick=[latest]")
     matching.run(policy, records("a", seen="2024-01-01"), tmp_path)

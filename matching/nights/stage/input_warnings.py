@@ -1,16 +1,17 @@
 """What is doubtful about tonight's input, though it does not stop the run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD
+from matching.columns import DEFAULT_SOURCE, RECORD
 from matching.engines.sql import find_column, id_of, source_of
 from matching.nights.stage.digests import digest
 from matching.nights.stage.index import Index
 from matching.nights.stage.job import Job
 from matching.policy.loading import Policy
+from matching.policy.mapping import deletion_column
 from matching.sources.mapping import as_they_came
 
 
@@ -20,8 +21,26 @@ def input_warnings(job: Job, index: Index, sizes: Mapping[str, int]) -> list[str
     return [
         *(warning for one in job.arrival.inputs for warning in one.warnings),
         *index.warnings,
+        *_renamed_deletion_marks(job),
         *_renamed_sources(job.policy, as_they_came(index.records), sizes, known),
     ]
+
+
+def _renamed_deletion_marks(job: Job) -> Iterator[str]:
+    """Changes need no column of deletions, but a new column in its place may be that one."""
+    if not (job.arrival.changes and job.before):
+        return
+    stored = as_they_came(job.before.records)
+    for one in job.arrival.inputs:
+        mark = deletion_column(job.policy.settings, one.name or DEFAULT_SOURCE)
+        if not mark or find_column(one.frame, mark) or one.deletes or one.is_change_feed:
+            continue
+        if new := [name for name in one.frame.columns if not find_column(stored, name)]:
+            yield (
+                f'{one.label} has no column "{mark}", so it deleted no record. If one of its new '
+                f"columns ({', '.join(new)}) marks deletions, name it in the policy's `deleted`, "
+                "and give the changes again."
+            )
 
 
 def _renamed_sources(

@@ -4,6 +4,7 @@ import { html } from "./html.js";
 import { Card, Marked, RecordId, Table, Tag } from "./parts.js";
 
 export const ExplainedPair = ({ pair, linked }) => html`
+  ${pair.warnings.map((message) => html`<p class="notice warning">${message}</p>`)}
   <p class="notice verdict">${pair.verdict}</p>
   <${Values} pair=${pair} linked=${linked} />
   ${pair.rules.toSorted((one, other) => (other.rule === pair.best) - (one.rule === pair.best)).map((rule, position) => html`<${Rule} rule=${rule} open=${!position} />`)}
