@@ -53,7 +53,9 @@ def are_placeholders(spec: Field, found: Standardized) -> np.ndarray:
     pattern = f"^(?:{spec.kind.placeholders})$"
     blank = matches(found.folded, rf"{pattern}|^(?:{not_word(found.folded)})?$")
     changed = as_mask(pc.not_equal(found.folded, found.values))
-    if changed.any():
+    if changed.all():
+        blank = blank | matches(found.values, pattern)
+    elif changed.any():
         blank[changed] |= matches(found.values.filter(changed), pattern)
     if spec.kind.listed_placeholders:
         blank |= as_mask(pc.is_in(found.values, _listed_placeholders(spec.type, spec.locales)))
@@ -120,17 +122,28 @@ def _plain_values(spec: Field, folded: pa.Array) -> pa.Array:
     return countries.restore_zeros(values, spec.region) if spec.region else values
 
 
+def _both_readings(spec: Field, folded: pa.Array) -> list[pa.Array]:
+    def read(texts: pa.Array) -> list[pa.Array]:
+        assert spec.kind.read
+        both = [spec.kind.read(text) for text in texts.to_pylist()]
+        return [pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1)]
+
+    if not spec.kind.shortcut or len(folded) == 1:
+        return read(folded)
+    known = spec.kind.shortcut(folded)
+    rest = known.is_null()
+    return [pc.replace_with_mask(known, rest, side) for side in read(folded.filter(rest))]
+
+
 def _read(spec: Field, folded: pa.Array, second: bool, states: np.ndarray) -> pa.Array:
     """Dates or numbers. Where no convention is declared, notes in `states` which can read each."""
-    assert spec.kind.read
-    known = spec.kind.shortcut(folded) if spec.kind.shortcut else pa.nulls(len(folded), pa.string())
-    both = [spec.kind.read(text) for text in folded.filter(known.is_null()).to_pylist()]
-    sides = (pa.array([pair[side] for pair in both], pa.string()) for side in (0, 1))
-    first, other = (pc.replace_with_mask(known, known.is_null(), side) for side in sides)
+    first, other = _both_readings(spec, folded)
     if spec.past:
         first, other = _in_the_past(folded, first), _in_the_past(folded, other)
     if spec.second_convention is not None:
         return other if second else first
+    if first.equals(other):
+        return first
     states[as_mask(pc.and_(first.is_valid(), other.is_null()))] = State.FIRST_ONLY
     states[as_mask(pc.and_(first.is_null(), other.is_valid()))] = State.SECOND_ONLY
     states[as_mask(pc.not_equal(first, other))] = State.AMBIGUOUS

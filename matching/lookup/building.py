@@ -51,7 +51,8 @@ def open_index(store: Path) -> LookupIndex:
     cache = LookupCache(store)
     with cache.locked():
         run = published_run(store)
-        cache.remove_all_but(run)
+        with suppress(PermissionError):  # Windows keeps a file for as long as it is mapped.
+            cache.remove_all_but(run)
         cache.remove_those_of_deleted_stores()
         served = served_policy(
             run, ArrowTable(store, names.RECORDS, run.table_versions[names.RECORDS])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ from matching.scoring.strongest import of_threshold, strongest_links
 
 # A list is worked in parts of about so many candidates, which bounds its memory.
 _CANDIDATES_AT_ONCE = 50_000
+_WARMING_RECORDS = 10
 _STRENGTH = {MERGE: 0, CUT: 1, NOTIFY: 2}
 _VERDICTS: dict[str, Verdict] = {MERGE: "match", CUT: "review", NOTIFY: "review"}
 
@@ -71,6 +73,12 @@ class Finder:
     def golden_records(self, clusters: Sequence[int]) -> list[dict[str, Any]]:
         """Each with its `match_key`."""
         return list(self.index.golden.take(clusters).to_pylist())
+
+    def warm_up(self) -> None:
+        """Word lists and some libraries load on first use, which no caller should wait for."""
+        for record in self.golden_records(range(min(len(self.index.golden), _WARMING_RECORDS))):
+            with suppress(RecordError):
+                self.find([record], None)
 
     def _read(self, records: Sequence[object], source: str | None) -> Iterator[Question]:
         for position, record in enumerate(records):

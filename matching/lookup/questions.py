@@ -47,6 +47,10 @@ class QuestionReader:
         if not settings.record.source and self._source_column in self._read:
             self._source_column = ""
         self._mapped = {source: self._own_columns(source) for source in settings.sources}
+        self._renamed = {
+            source: mapping.renamed_by(settings, source) & own
+            for source, own in self._mapped.items()
+        }
 
     def read(self, record: object, source: str | None) -> Question:
         if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
@@ -129,8 +133,7 @@ class QuestionReader:
             )
         except MatchlakeError as error:
             raise RecordError(str(error)) from None
-        renamed = mapping.renamed_by(self._settings, source) & own
-        kept = {name: value for name, value in given.items() if name not in renamed}
+        kept = {name: value for name, value in given.items() if name not in self._renamed[source]}
         return kept | {name_key(name): value for name, value in made.items() if value is not None}
 
 

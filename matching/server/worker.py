@@ -3,17 +3,19 @@
 import gc
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 
+from matching.errors import MatchlakeError
 from matching.lookup.following import Follower
 from matching.server.metrics import Metrics
 from matching.server.routes import LookupRoutes
 
 _SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_AFTER_A_FAILURE = 2
 
 
 def application(store: Path, token: str) -> Starlette:
@@ -37,5 +39,7 @@ def application(store: Path, token: str) -> Starlette:
 
 
 def _follow(follower: Follower, ended: threading.Event) -> None:
-    while not ended.wait(_SECONDS_BETWEEN_LOOKS):
+    with suppress(MatchlakeError):
+        follower.finder(latest=False).warm_up()
+    while not ended.wait(_SECONDS_AFTER_A_FAILURE if follower.problem else _SECONDS_BETWEEN_LOOKS):
         follower.catch_up()

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from matching.engines.jars import cache_folder
+from matching.errors import MatchlakeError
 from matching.store.run_rows import Run
 
 _STORE_PATH = "store"
@@ -25,8 +26,13 @@ class LookupCache:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Whoever builds, opens or removes an index holds this."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        self.folder.mkdir(mode=0o700, exist_ok=True)
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise MatchlakeError(
+                f"The index for lookups cannot be kept in {self.folder}: {error.strerror}. "
+                "Set MATCHLAKE_CACHE to a folder that you may write to."
+            ) from None
         with FileLock(self.folder / "lock"):
             (self.folder / _STORE_PATH).write_bytes(self._store)
             yield

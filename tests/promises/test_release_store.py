@@ -91,3 +91,11 @@ def test_match_explain_and_erase_need_no_run_first(store):
     store.erase("w2")
     del keys["w2"]
     assert keys_in(store.location) == keys
+
+
+def test_a_lookup_prepares_its_records_again_and_finds_them(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("MATCHLAKE_CACHE", str(tmp_path / "cache"))
+    lookup, keys = matching.open_lookup(store.location), keys_in(store.location)
+    cluster = lookup.cluster(keys["5"])
+    assert [one.record_id for one in cluster.members] == ["5", "w4"]
+    assert lookup.find(cluster.golden).matches[0].match_key == keys["5"]
