@@ -71,7 +71,7 @@ class Lookup:
         if (row := index.values.row_of(RECORD, record_key(source, record_id))) is None:
             return None
         match_key = index.golden.rows["match_key"][index.places.numbers("cluster")[row]].as_py()
-        return StoredRecord(index.run.run_id, source, record_id, match_key)
+        return StoredRecord(index.run.run_id, source, str(record_id), match_key)
 
 
 def open_lookup(store: str | os.PathLike[str]) -> Lookup:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from matching.columns import RECORD, RECORD_SEPARATOR, raw_column, record_key, state_column
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, suggest
 from matching.fields.preparation import Conventions, field_text, prepare
 from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
@@ -54,7 +54,10 @@ class QuestionReader:
 
     def read(self, record: object, source: str | None) -> Question:
         if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
-            raise RecordError("A record must be an object of column names and their values.")
+            raise RecordError(
+                "A record must be an object (a dict) of column names and their values. "
+                'For a pandas frame, give frame.to_dict("records").'
+            )
         given = {name_key(name): value for name, value in record.items()}
         if len(given) < len(record):
             raise RecordError("Two columns have the same name but for case or spaces. Keep one.")
@@ -62,6 +65,8 @@ class QuestionReader:
         source = _text("source", source) or _UNNAMED_SOURCE
         if RECORD_SEPARATOR in source:
             raise RecordError("No source's name may hold the control character U+0001.")
+        if source not in (*self._mapped, _UNNAMED_SOURCE):
+            self._refuse_own_columns(source, given)
         common = self._in_common_columns(source, given) if source in self._mapped else given
         texts = {
             spec.name: _field_value(spec, self._served.readings[spec.name], common)
@@ -110,6 +115,15 @@ class QuestionReader:
             assumed = dict.fromkeys(sources, usual.pop()) if len(usual) == 1 else {}
             found[spec.name] = assumed | dict(known)
         return found
+
+    def _refuse_own_columns(self, source: str, given: Mapping[str, Any]) -> None:
+        """A source that the policy does not list, with a listed one's columns, is misspelled."""
+        for listed, own in self._mapped.items():
+            if found := sorted(own.intersection(given) - self._read):
+                raise RecordError(
+                    f'"{found[0]}" is a column of the source "{listed}", but the record names a '
+                    f"source that the policy does not list. {suggest(source, self._mapped)}"
+                )
 
     def _own_columns(self, source: str) -> set[str]:
         """Those of a source's columns from which it makes one that a field reads."""

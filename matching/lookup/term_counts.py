@@ -38,25 +38,40 @@ def with_frequencies(index: LookupIndex, rows: pa.Table, asked: np.ndarray) -> p
 
     A term has one weight in a whole batch, so with term weights there is one question only.
     """
-    for frequency, table in index.counts.items():
-        encoded = counted_texts(frequency, rows).dictionary_encode()
-        codes = encoded.indices.fill_null(-1).to_numpy()
-        if frequency.by_term:
-            owners, held = _terms(frequency, encoded.dictionary)
-            digests = numbered(held)
-            holders = _counts(table, digests) + np.isin(digests, digests[owners == codes[asked[0]]])
-            records = len(index.values) + 1
-            weights = weighted_terms(owners, len(encoded.dictionary), held, holders, records)
-            column = weights.take(encoded.indices)
-        else:
-            stored = np.append(_counts(table, numbered(encoded.dictionary)), 0)[codes]
-            total, squares = index.count_sums[frequency]
-            adds = codes[asked] >= 0
-            squares = squares + adds * (2 * stored[asked] + 1)
-            counts = np.maximum(stored + (codes == codes[asked]), 1)
-            column = pa.array(rarities_among(counts, total + adds, squares), mask=codes < 0)
-        rows = rows.append_column(frequency.column, column)
-    return rows
+    columns = dict(zip(rows.column_names, rows.columns, strict=True))
+    if of_values := [frequency for frequency in index.counts if not frequency.by_term]:
+        found = _rarities(index, of_values, rows, asked)
+        columns |= {one.column: pa.array(own) for one, own in zip(of_values, found, strict=True)}
+    for frequency in (frequency for frequency in index.counts if frequency.by_term):
+        columns[frequency.column] = _term_weights(index, frequency, rows, asked[0])
+    return pa.table(columns)
+
+
+def _rarities(
+    index: LookupIndex, frequencies: list[Frequency], rows: pa.Table, asked: np.ndarray
+) -> np.ndarray:
+    """Frequencies by rows, all in one go; 0 for a blank."""
+    chunks = [chunk for one in frequencies for chunk in rows[one.columns[0]].chunks]
+    encoded = pa.concat_arrays(chunks).dictionary_encode()
+    codes = encoded.indices.fill_null(-1).to_numpy().reshape(len(frequencies), -1)
+    digests = np.append(numbered(encoded.dictionary), np.uint64(0))[codes]
+    tables = (index.counts[one] for one in frequencies)
+    stored = np.array([_counts(table, own) for table, own in zip(tables, digests, strict=True)])
+    total, squares = np.array([index.count_sums[one] for one in frequencies]).T[:, :, None]
+    adds = codes[:, asked] >= 0
+    counts = np.maximum(stored + (codes == codes[:, asked]), 1)
+    squares = squares + adds * (2 * stored[:, asked] + 1)
+    return np.asarray(rarities_among(counts, total + adds, squares) * (codes >= 0))
+
+
+def _term_weights(index: LookupIndex, frequency: Frequency, rows: pa.Table, asked: int) -> pa.Array:
+    encoded = counted_texts(frequency, rows).dictionary_encode()
+    owners, held = _terms(frequency, encoded.dictionary)
+    digests = numbered(held)
+    is_asked = np.isin(digests, digests[owners == encoded.indices[asked].as_py()])
+    holders, records = _counts(index.counts[frequency], digests) + is_asked, len(index.values) + 1
+    weights = weighted_terms(owners, len(encoded.dictionary), held, holders, records)
+    return weights.take(encoded.indices)
 
 
 def _terms(frequency: Frequency, texts: pa.Array) -> tuple[np.ndarray, pa.Array]:

@@ -6,6 +6,7 @@ engine, and `count_frequency` in memory.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,7 @@ class Frequency:
     by_term: bool = False
     grams: int | None = None
 
-    @property
+    @cached_property
     def column(self) -> str:
         kind = f"terms{self.grams or ''}" if self.by_term else "rarity"
         return PREFIX + "_".join([kind, *(name.removeprefix(PREFIX) for name in self.columns)])

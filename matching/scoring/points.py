@@ -166,7 +166,8 @@ class Comparer:
 
     @cached_property
     def _rarity_points(self) -> np.ndarray:
-        rarity = self._batch.column(self.comparison.rarity.column).fill_null(0).to_numpy()
+        column = self._batch.column(self.comparison.rarity.column)
+        rarity = (column.fill_null(0) if column.null_count else column).to_numpy()
         return rarity * float(self.comparison.term_frequency)
 
     @cached_property

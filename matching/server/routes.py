@@ -84,6 +84,8 @@ class LookupRoutes:
             raise HTTPException(401, words, {"WWW-Authenticate": "Bearer"})
 
     async def _match(self, request: Request) -> Response:
+        if set(request.query_params) - {"source"}:
+            raise RecordError('The only query parameter is "source".')
         body, source = await _body(request), request.query_params.get("source")
 
         def answer() -> Response:

@@ -156,6 +156,8 @@ def test_a_sources_own_columns_and_its_way_of_writing_dates(spark, tmp_path, mon
     assert lookup.find(ann, "crm").matches[0].golden["date of birth"] == "03/04/1980"
     with pytest.raises(MatchlakeError, match="name the source"):
         lookup.find(ann)
+    with pytest.raises(MatchlakeError, match='Did you mean "crm"'):
+        lookup.find(ann | {"name": "Ann Lee"}, "CRM")
 
     # After an upgrade, the stored records are prepared again.
     monkeypatch.setenv("MATCHLAKE_CACHE", str(tmp_path / "another"))

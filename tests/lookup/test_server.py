@@ -67,6 +67,7 @@ def test_the_routes(client):
     cluster = client.get(f"/v1/keys/{keys['a']}").json()
     assert [one["record_id"] for one in cluster["members"]] == ["a", "b"]
     assert client.get("/v1/records/default/c%2F1").json()["match_key"] == keys["c/1"]
+    assert client.post(json={"phone": "111"}, params={"sorce": "web"}).status_code == 422
     assert client.get("/v1/keys/none").status_code == 404
     assert client.get("/v1/records/default/z").status_code == 404
     assert 'matchlake_verdicts_total{verdict="review"} 1.0' in client.get("/metrics").text
