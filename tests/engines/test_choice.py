@@ -36,7 +36,7 @@ def test_with_no_java_auto_takes_the_embedded_engine(run, tmp_path):
 
 def test_with_no_java_what_needs_spark_is_refused_with_what_to_install(run, tmp_path):
     said = finish(MATCHLAKE, *run, *SPARKS_OWN_SQL, status=2, **LAPTOP).stderr
-    assert "This needs Spark" in said and "SOUNDEX(name)" in said and "Java 17" in said
+    assert "This needs Spark" in said and "soundex(name)" in said and "Java 17" in said
     assert "Java 17" in json.loads((tmp_path / "summary.json").read_text())["error"]
     assert not (tmp_path / "store").exists()
 
@@ -48,7 +48,7 @@ def test_auto_takes_spark_for_sparks_own_sql_and_says_why(jvm, run, tmp_path, mo
     monkeypatch.setattr("matching.engines.choice._has_active_session", lambda: False)
     assert command(*run, *SPARKS_OWN_SQL, "--engine", "auto") == 0
     printed = capsys.readouterr()
-    assert printed.err.count('Running on Spark, as the SQL "SOUNDEX(name)"') == 1
+    assert printed.err.count('Running on Spark, as the SQL "soundex(name)"') == 1
     assert "on Spark" in printed.out
     assert groups(keys_in(tmp_path / "store")) == "a b | c"
 
