@@ -135,6 +135,33 @@ def test_any_kind_of_column_is_mapped_and_no_other():
     ]
 
 
+@pytest.mark.parametrize("their_seed", [0, 1], ids=["lookalikes", "strangers"])
+def test_a_code_is_the_same_with_and_without_its_spaces(their_seed):
+    ours = parts(200)
+    bays = "ls" + ours.code.str[:2] + " " + ours.code.str[2] + ours.maker.str[:2]
+    theirs = parts(200, their_seed).assign(at=bays.str.replace(" ", ""))
+    proposal = proposed(ours=ours.assign(bay=bays), theirs=theirs)
+    assert ("bay", "at") in shared_by(proposal, "ours", "theirs")
+
+
+def test_amounts_that_are_close_are_mapped_and_no_others():
+    rng = np.random.default_rng(2)
+    ours, prices = parts(200), rng.uniform(10, 400, 200)
+
+    def shop(header, sign, seed):
+        asked = [f"{sign}{price:.2f}" for price in prices * rng.uniform(0.9, 1.1, 200)]
+        return ours[["sku", "model", "code"]].assign(
+            **{header: asked, f"count{seed}": parts(200, seed).stock}
+        )
+
+    proposal = proposed(a=shop("price", "", 1), b=shop("Ours", "£", 2), c=shop("cost", "", 3))
+    assert [list(recipes(proposal, name).values()) for name in "abc"] == [
+        ["model", "code", "price"],
+        ["model", "code", "Ours"],
+        ["model", "code", "cost"],
+    ]
+
+
 def test_a_second_address_line_is_joined_to_the_first():
     crm = SYSTEMS["crm"]
     lines = crm.street.str.extract(r"(?i)(.*?)( (?:apt |#)\d+)?$").fillna("")

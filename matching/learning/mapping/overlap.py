@@ -85,7 +85,9 @@ def _share_of_words(of: Columns, within: Columns, besides: Columns) -> float:
     for row in range(min(len(of[0].words), ROWS_TO_JUDGE)):
         words = {word for column in of for word in column.words[row]}
         known = {word for column in besides for word in column.words[row]}
-        found += sum(map(_is_telling, (words & vocabulary) - known))
+        is_known_whole = not vocabulary.isdisjoint(code for one in of for code in one.codes[row])
+        met = words if is_known_whole and len(of) == 1 else words & vocabulary
+        found += sum(map(_is_telling, met - known))
         total += len(words)
     return found / total if total else 0.0
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from matching.fields.dates_and_numbers import read_date
+from matching.fields.dates_and_numbers import read_date, read_number
 from matching.learning.mapping.meanings import DATES, Meaning, country_codes, meaning_of
 from matching.learning.vocabulary import folded
 from matching.policy.mapping import name_key
@@ -19,6 +20,9 @@ _EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
 _COUNTING_HEADER = re.compile(r"(?:[a-z]|col|column|field|var|attr|unnamed)?\d+|[a-z]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[-./](?=\d)")
 _ONLY_A_NUMBER = re.compile(r"[-+()./ \d]+")
+# Letters and digits in short groups, which one system sets apart and another does not.
+_GROUPED_CODE = re.compile(r"(?=.*\d)(?=.*[a-z])[a-z\d]{1,6}(?:[-./ ][a-z\d]{1,6})+")
+_A_FEW = 0.1
 # A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
 _LONGEST_CODE, _LOCAL_DIGITS = 9, 8
 # Dates of birth lie further than this before those of orders.
@@ -65,8 +69,30 @@ class OwnColumn:
         return [distinct[text] for text in self.texts]
 
     @cached_property
+    def codes(self) -> list[tuple[str, ...]]:
+        """For each row, a value such as "LS8 4DS" as one word, if the column holds such codes."""
+        is_worded = self.examples.str.contains("[a-z]{5}").mean() > _A_FEW
+        if is_worded or self.meaning not in (None, Meaning.POSTAL_CODE):
+            return [()] * len(self.texts)
+        return [
+            ("".join(_WORD.findall(text)).lstrip("0"),) if _GROUPED_CODE.fullmatch(text) else ()
+            for text in self.texts
+        ]
+
+    @cached_property
     def vocabulary(self) -> frozenset[str]:
-        return frozenset(word for words in self.words for word in words)
+        return frozenset(word for words in (*self.words, *self.codes) for word in words)
+
+    @cached_property
+    def amounts(self) -> np.ndarray | None:
+        """For each row a number or NaN, if the column holds numbers with no other meaning."""
+        if self.is_id or self.meaning:
+            return None
+        readings = list(map(read_number, self.examples))
+        for mark in range(2):  # The decimal point, then the comma.
+            if sum(not one[mark] for one in readings) < _A_FEW * len(readings):
+                return np.array([read_number(text)[mark] or "nan" for text in self.texts], float)
+        return None
 
     @cached_property
     def size(self) -> float:

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from matching.learning.mapping.bookkeeping import deletion_column, time_column
+from matching.learning.mapping.by_amounts import add_by_amounts
 from matching.learning.mapping.by_hints import add_by_hints
 from matching.learning.mapping.by_values import shared_by_values
 from matching.learning.mapping.notes import warnings_on, what_was_mapped
@@ -68,7 +69,8 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
         if (own := [column for column in one.columns if column not in (times[name], marks[name])])
     }
     overlap = Overlap(data)
-    shared = _named(add_by_hints(shared_by_values(data, overlap), data, overlap), samples)
+    found = add_by_hints(shared_by_values(data, overlap), data, overlap)
+    shared = _named(add_by_amounts(found, data, overlap), samples)
     used = {column for one in shared.values() for column in one.columns}
     alone = {
         name: [one for one in own if not (one in used or one.is_id)] for name, own in data.items()
