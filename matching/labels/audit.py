@@ -8,7 +8,7 @@ import pandas as pd
 
 from matching.evaluation.grading import Accuracy
 from matching.labels.intervals import Counted, Estimate, precision_of, recall_of
-from matching.labels.pairs import MATCH, UNSURE, Labels, PairSample
+from matching.labels.pairs import DIFFERENT, MATCH, UNSURE, Labels, PairSample
 from matching.labels.strata import MERGED_STRATA, NEAR_STRATA
 
 _DECIMALS = 6
@@ -52,6 +52,8 @@ class Audit:
 
 def estimate(sample: PairSample, labels: Labels) -> Audit | None:
     """None until enough pairs, and one of each merged stratum, are labelled match or different."""
+    if is_one_sided(sample, labels):
+        return None
     rows = pd.DataFrame(
         [(one.stratum, one.weight, labels.get(one.pair)) for one in sample.pairs],
         columns=["stratum", "weight", "label"],
@@ -77,6 +79,17 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
         labels_to_halve=_labels_to_halve(merged, near),
         notes=_notes(merged, near, near_pairs, len(rows) - labelled, unsure),
     )
+
+
+def is_one_sided(sample: PairSample, labels: Labels) -> bool:
+    """Whether one answer alone was given, with blanks between that may stand for the other."""
+    if {MATCH, DIFFERENT} <= {labels.get(one.pair) for one in sample.pairs}:
+        return False
+    for strata in (MERGED_STRATA, NEAR_STRATA):
+        is_blank = [one.pair not in labels for one in sample.pairs if one.stratum in strata]
+        if is_blank != sorted(is_blank):
+            return True
+    return False
 
 
 def _counted(rows: pd.DataFrame) -> Counted | None:

@@ -138,3 +138,33 @@ def test_a_run_without_merges_is_audited_and_learned_again(spark, people, tmp_pa
 def test_spark_draws_the_same_audit(jvm, folder):
     drawn = matching.open_store(folder / "store", jvm).sample("audit", 150)
     assert drawn["exact_ids"].tolist() == pd.read_csv(folder / "audit.csv")["exact_ids"].tolist()
+
+
+@pytest.mark.parametrize("marked", ["y", "N"])
+def test_an_audit_with_one_answer_and_blanks_gives_no_figure(spark, folder, people, marked):
+    sheet = audit_sheet(folder, people)
+    sheet["label"] = sheet["label"].where(sheet["label"] == marked)
+    with pytest.raises(matching.MatchlakeError, match="A blank is no answer"):
+        matching.open_store(folder / "store", spark).evaluate(labels=sheet)
+
+
+def test_a_sample_of_mapped_sources_shows_every_column_readably(spark, tmp_path):
+    policy = """
+    version: 1
+    sources:
+      gym: {id: member, columns: {name: who, phone: {from: "array(home, mobile)"}}}
+    fields: {name: text}
+    rules:
+      alike:
+        compare: [{field: name, using: exact, weight: 100}]
+        thresholds: [{at: 100, action: merge}]
+    passes: {by_name: {window: [name]}}
+    """
+    gym = pd.DataFrame(
+        {"member": ["1", "2"], "who": "Ann Lee", "home": "11", "mobile": ["22", ""], "born": "1980"}
+    )
+    matching.run(matching.parse_policy(policy), {"gym": gym}, tmp_path, spark=spark)
+    sheet = matching.open_store(tmp_path, spark).sample("learning", 1)
+    assert sheet.filter(like="left_").to_dict("records") == [
+        {"left_id": "1", "left_name": "Ann Lee", "left_phone": "11; 22", "left_born": "1980"}
+    ]

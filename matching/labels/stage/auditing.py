@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from matching.columns import RECORD
 from matching.errors import MatchlakeError
-from matching.labels.audit import Audit, estimate
+from matching.labels.audit import Audit, estimate, is_one_sided
 from matching.labels.label_files import LabelRow
 from matching.labels.pairs import AUDIT, Pair, PairSample
 from matching.labels.stage.kept import keep_new_labels, kept_samples, standing_labels
@@ -35,6 +35,11 @@ def audit_from(tables: DeltaTables, rows: Sequence[LabelRow], run_id: int | None
     given = identify_in_store(tables, rows)
     labels = labels_of(given)
     sample = _sample_of(given, kept_samples(tables, AUDIT), run_id)
+    if is_one_sided(sample, labels):
+        raise MatchlakeError(
+            "This audit has only one of the answers match and different, and blank rows between "
+            "them. A blank is no answer, so the figures would be far off. Label those rows too."
+        )
     found = estimate(sample, labels)
     if found is None:
         raise MatchlakeError(

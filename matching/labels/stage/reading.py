@@ -94,8 +94,9 @@ def _record(where: str, end: tuple[str, str], keys: Mapping[str, set[str]]) -> s
     fitting = next((keys[name] for name in names if name in keys), set())
     if not fitting:
         raise MatchlakeError(
-            f'{where}: there is no record "{show_record(names[0])}". Correct the id or delete the '
-            "row. Note that spreadsheets drop leading zeros and round long numbers."
+            f'{where}: there is no record "{show_record(names[0])}". If it has been deleted '
+            "or erased, delete the row. If not, correct the id: spreadsheets drop leading zeros "
+            "and round long numbers."
         )
     if len(fitting) > 1:
         raise MatchlakeError(

@@ -8,7 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.sql import Column
 from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, StringType, StructField
 
 from matching.columns import RECORD, split_record_key
 from matching.engines.sql import as_text, column, find_column, names_beside, user_columns
@@ -99,22 +101,34 @@ def _may_hold_labels(path: Path) -> bool:
 def shown_columns(snapshot: Snapshot) -> list[str]:
     """The users' columns but those that name a record; of mapped sources, the common ones."""
     records, settings = snapshot.records, snapshot.policy.settings
-    naming = {find_column(records, name) for name in (settings.record.id, settings.record.source)}
     common = [
         find_column(records, name) for one in settings.sources.values() for name in one.columns
     ]
     read = [find_column(records, one.column) for one in snapshot.plan.readers.values()]
     names = [*common, *read] if common else user_columns(records)
-    return [name for name in dict.fromkeys(names) if name and name not in naming]
+    return [name for name in dict.fromkeys(names) if name and name not in _naming_columns(snapshot)]
 
 
 def _values(snapshot: Snapshot, keys: list[str]) -> pd.DataFrame:
     """By record key, as text."""
     records = snapshot.records
     wanted = records.sparkSession.createDataFrame(pd.DataFrame({RECORD: keys}))
+    # What the policy does not read may be just what tells a person the answer.
+    others = [name for name in user_columns(records) if name not in _naming_columns(snapshot)]
     texts = [
-        as_text(column(name), records.schema[name].dataType).substr(1, _LONGEST_SHOWN).alias(name)
-        for name in shown_columns(snapshot)
+        _readable(records.schema[name]).substr(1, _LONGEST_SHOWN).alias(name)
+        for name in dict.fromkeys([*shown_columns(snapshot), *others])
     ]
     found = records.join(F.broadcast(wanted), RECORD).select(RECORD, *texts)
     return collect(found).to_pandas().set_index(RECORD)
+
+
+def _naming_columns(snapshot: Snapshot) -> set[str | None]:
+    record = snapshot.policy.settings.record
+    return {find_column(snapshot.records, name) for name in (record.id, record.source)}
+
+
+def _readable(field: StructField) -> Column:
+    if isinstance(field.dataType, ArrayType) and isinstance(field.dataType.elementType, StringType):
+        return F.array_join(column(field.name), "; ")
+    return as_text(column(field.name), field.dataType)
