@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matching.clusters import rounds
+from matching.clusters.graph import lowest_member
 
 PairScore = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -32,7 +33,7 @@ def average_joins(
         return left, right, np.zeros(0)
     low, high = np.minimum(left, right).astype(np.int64), np.maximum(left, right).astype(np.int64)
     cluster = np.arange(high.max() + 1)
-    component = rounds.components(low, high, len(cluster))
+    component = lowest_member(len(cluster), low, high)
     order = rounds.strongest_first(low, high, scores, component)
     edges = _Edges(low[order], high[order], np.arange(len(low)), scores[order], np.ones(len(low)))
     carriers, join_scores = [order[:0]], [np.zeros(0)]

@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from matching.clusters import rounds
+from matching.clusters.graph import lowest_member
 
 # One call of the scorer for all the pairs of so many rows is quicker than one in each round.
 _FEW_ROWS = 30
@@ -65,7 +66,7 @@ def profile_joins(
     if not len(left):
         return left, right, np.zeros(0)
     cluster = np.arange(max(left.max(), right.max()) + 1)
-    component = rounds.components(left, right, len(cluster))
+    component = lowest_member(len(cluster), left, right)
     if len(cluster) <= _FEW_ROWS:
         scorer = _AllPairs(scorer, len(cluster))
     pairs, edges = _first_edges(scorer, left, right, component)

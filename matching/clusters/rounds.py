@@ -4,16 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from matching.clusters.graph import lowest_member
-
 # So many of a cluster's first members stand for it.
 SHOWN_MEMBERS = 16
 PAIRS_AT_ONCE = 200_000
 TOLERANCE = 1e-6
-
-
-def components(left: np.ndarray, right: np.ndarray, rows: int) -> np.ndarray:
-    return lowest_member(rows, left, right)
 
 
 def strongest_first(

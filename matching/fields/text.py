@@ -122,10 +122,10 @@ def extract(values: pa.Array, pattern: str) -> pa.Array:
 
 
 def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
-    is_mask = isinstance(unwanted, np.ndarray)
-    if not (np.count_nonzero(unwanted) if is_mask else unwanted.true_count or unwanted.null_count):
+    mask: pa.Array = pa.array(unwanted) if isinstance(unwanted, np.ndarray) else unwanted
+    if mask.false_count == len(mask):
         return values
-    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
+    return pc.if_else(mask, pa.scalar(None, values.type), values)
 
 
 def as_mask(condition: pa.Array) -> np.ndarray:

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlparse
 
 from matching.columns import RECORD, record_key, split_record_key
 from matching.errors import MatchlakeError
-from matching.lookup.answers import Answer, Member, StoredCluster, StoredRecord
+from matching.lookup.answers import Answer, RecordId, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
 from matching.lookup.limits import MOST_MEMBERS, MOST_RECORDS
 from matching.lookup.questions import RecordError
@@ -59,7 +59,7 @@ class Lookup:
         (start,), (size,) = index.members.ranges([cluster])
         rows = index.members.numbers("row")[start : start + min(size, MOST_MEMBERS)]
         members = [
-            Member(*split_record_key(key))
+            RecordId(*split_record_key(key))
             for key in index.values.rows[RECORD].take(rows).to_pylist()
         ]
         (golden,) = finder.golden_records([cluster])

@@ -9,7 +9,7 @@ Verdict = Literal["match", "review", "none"]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LinkEvidence:
     """How the score came about. `left` is the value asked about, and `right` the stored one."""
 
     comparisons: tuple[ComparisonScore, ...]
@@ -30,7 +30,7 @@ class Match:
     reason: str | None
     source: str
     record_id: str
-    evidence: Evidence
+    evidence: LinkEvidence
     golden: dict[str, Any]
 
 
@@ -49,7 +49,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Member:
+class RecordId:
     source: str
     record_id: str
 
@@ -62,7 +62,7 @@ class StoredCluster:
     match_key: str
     cluster_size: int
     golden: dict[str, Any]
-    members: list[Member]
+    members: list[RecordId]
 
 
 @dataclass(frozen=True)

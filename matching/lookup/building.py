@@ -113,7 +113,10 @@ def _write_clusters(folder: Path, store: Path, run: Run, records: StoredRecords)
 
 
 def _write_components(folder: Path, links: pa.Table, keys: pa.Array) -> np.ndarray:
-    """Gives each record's component. A decision may name a record that has been deleted."""
+    """Gives each record's component, or in a large one its part that no weak link holds together.
+
+    A decision may name a record that has been deleted.
+    """
     for position, end in enumerate(("left", "right")):
         links = links.set_column(position, end, pc.index_in(links[end].cast(keys.type), keys))
     links = links.filter(pc.and_(links["left"].is_valid(), links["right"].is_valid()))

@@ -34,7 +34,7 @@ class Stretches:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class WindowMates:
     """Distinct pairs of a question and a stored row, sorted, and the rules to try on each."""
 
     question: np.ndarray
@@ -91,7 +91,7 @@ def find_windows(
     return stretches[fits], flags
 
 
-def candidates_in(index: LookupIndex, stretches: Stretches) -> Candidates:
+def candidates_in(index: LookupIndex, stretches: Stretches) -> WindowMates:
     linking = index.served.matching.linking
     owners, places = expand_ranges(stretches.start, stretches.size)
     position, rows = stretches.position[owners], np.zeros(len(places), np.int64)
@@ -103,7 +103,7 @@ def candidates_in(index: LookupIndex, stretches: Stretches) -> Candidates:
     for number in range(len(linking.rules)):
         runs = np.array([number in own for own in linking.passes])
         allowed[pair_of[runs[position]], number] = True
-    return Candidates(*np.divmod(pairs, width), allowed)
+    return WindowMates(*np.divmod(pairs, width), allowed)
 
 
 def _neighbours(index: LookupIndex, record: pa.RecordBatch, rows: np.ndarray) -> tuple[int, int]:

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from matching.columns import RECORD, split_record_key
-from matching.lookup.answers import Answer, Evidence, Match, Verdict
-from matching.lookup.candidates import Candidates, candidates_in, find_windows
+from matching.lookup.answers import Answer, LinkEvidence, Match, Verdict
+from matching.lookup.candidates import WindowMates, candidates_in, find_windows
 from matching.lookup.index import LookupIndex
 from matching.lookup.joining import TOO_LARGE_TO_CLUSTER, Joined, NewLinks, join
 from matching.lookup.limits import MOST_MATCHES
@@ -93,7 +93,7 @@ class Finder:
             flags = [*flags, TOO_LARGE_TO_CLUSTER]
         return Answer(self.index.run.run_id, verdict, matches, flags, question.ignored)
 
-    def _matches(self, asked: pa.RecordBatch, candidates: Candidates) -> dict[int, list[Match]]:
+    def _matches(self, asked: pa.RecordBatch, candidates: WindowMates) -> dict[int, list[Match]]:
         scored = self._score(asked, candidates)
         links = scored.links
         if not len(links.row):
@@ -115,13 +115,13 @@ class Finder:
                 joined.actions[link],
                 joined.reasons[link],
                 *split_record_key(partner),
-                Evidence(working.comparisons, working.adjustments),
+                LinkEvidence(working.comparisons, working.adjustments),
                 golden,
             )
             found[int(links.question[link])].append(match)
         return found
 
-    def _score(self, asked: pa.RecordBatch, candidates: Candidates) -> _Scored:
+    def _score(self, asked: pa.RecordBatch, candidates: WindowMates) -> _Scored:
         questions, i = np.unique(candidates.question, return_inverse=True)
         j = len(questions) + np.arange(len(i))
         stored = self.index.values.take(candidates.row)
@@ -172,7 +172,7 @@ def _reaching(scorer: Scorer, number: int, i: np.ndarray, j: np.ndarray) -> pa.T
 
 def _best_links(links: NewLinks, joined: Joined, clusters: np.ndarray) -> np.ndarray:
     """For each question its strongest link to each cluster, the best cluster first."""
-    strength = [_STRENGTH.get(action, len(_STRENGTH)) for action in joined.actions]
+    strength = np.array([_STRENGTH.get(action, len(_STRENGTH)) for action in joined.actions])
     pairs = list(zip(links.question.tolist(), clusters.tolist(), strict=True))
     is_heir = np.array([joined.heirs.get(question) == cluster for question, cluster in pairs])
     order = np.lexsort((links.row, -links.scored["score"].to_numpy(), ~is_heir, strength))

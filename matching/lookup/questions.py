@@ -14,7 +14,7 @@ from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
 from matching.fields.values import MOST_VALUES
 from matching.lookup.limits import LONGEST_TEXT
-from matching.lookup.served_policy import Reading, ServedPolicy
+from matching.lookup.served_policy import FieldColumns, ServedPolicy
 from matching.policy import mapping
 from matching.policy.mapping import name_key
 
@@ -134,7 +134,7 @@ class QuestionReader:
     def _in_common_columns(self, source: str, given: dict[str, Any]) -> dict[str, Any]:
         """A common column that the record brings stands, where its own columns do not make it."""
         own = self._mapped[source]
-        texts = {
+        texts: dict[str, Any] = {
             name: value if isinstance(value, _LISTS) else _text(name, value)
             for name, value in given.items()
             if name in own
@@ -156,7 +156,7 @@ def place(position: int, count: int) -> str:
     return f"Record {position + 1} of {count}: " if count > 1 else ""
 
 
-def _field_value(spec: Field, reading: Reading, record: Mapping[str, Any]) -> Any:
+def _field_value(spec: Field, reading: FieldColumns, record: Mapping[str, Any]) -> Any:
     values = [record.get(name_key(name)) for name in reading.columns]
     column = reading.columns[0]
     if len(values) == 1 and isinstance(values[0], _LISTS) and (reading.is_list or spec.split):

@@ -22,7 +22,7 @@ from matching.store.run_rows import Run
 
 
 @dataclass(frozen=True)
-class Reading:
+class FieldColumns:
     """The columns that a field reads, spelled as in the store. Several make a list."""
 
     columns: tuple[str, ...]
@@ -39,7 +39,7 @@ class ServedPolicy:
     policy: Policy
     matching: Matching
     preparation: Preparation
-    readings: Mapping[str, Reading]
+    readings: Mapping[str, FieldColumns]
     is_outdated: bool
 
     @cached_property
@@ -84,7 +84,7 @@ def served_policy(run: Run, records: ArrowTable) -> ServedPolicy:
     )
 
 
-def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> Reading | None:
+def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> FieldColumns | None:
     """None for any SQL but a column's name, or `array(a, b)` of columns."""
     listed = listed_columns(CommonColumn.model_validate({"from": reader.expression}))
     names = listed or [reader.column or bare_column(reader.expression or "") or ""]
@@ -93,7 +93,7 @@ def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> 
             raise MatchlakeError(f'The stored records have no column "{reader.column}".')
         return None
     columns = tuple(stored[name_key(name)] for name in names)
-    return Reading(columns, bool(listed) or pa.types.is_list(records.type_of(columns[0])))
+    return FieldColumns(columns, bool(listed) or pa.types.is_list(records.type_of(columns[0])))
 
 
 def _needed_for_matching(plan: Plan) -> Preparation:

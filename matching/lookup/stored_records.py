@@ -11,7 +11,7 @@ from matching.columns import DIGEST, RECORD, raw_column
 from matching.fields.preparation import prepare
 from matching.fields.value_text import to_text
 from matching.lookup.mapped_tables import in_one_piece
-from matching.lookup.served_policy import Reading, ServedPolicy
+from matching.lookup.served_policy import FieldColumns, ServedPolicy
 from matching.store.arrow_tables import pinned_table
 from matching.store.run_rows import Run
 from matching.store.table_names import RECENT_RECORDS, RECORDS
@@ -62,7 +62,7 @@ class StoredRecords:
         ]
         return pa.Table.from_batches(batches, preparation.schema)
 
-    def _raw(self, reading: Reading) -> pa.Array:
+    def _raw(self, reading: FieldColumns) -> pa.Array:
         columns = [self._read(name).take(self._order) for name in reading.columns]
         if not reading.is_list or pa.types.is_list(columns[0].type):
             return columns[0]

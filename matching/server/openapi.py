@@ -57,7 +57,8 @@ def _paths() -> Schema:
     key["parameters"] = [_parameter("match_key", "path")]
     record = _operation("record", "A stored record's key", _named("StoredRecord"), 401, 404, 503)
     record["parameters"] = [_parameter("source", "path"), _parameter("record_id", "path")]
-    health = _operation("health", "The run being served", _named("Health")) | {"security": []}
+    health = _operation("health", "The run being served", _named("Health"))
+    health["security"] = []
     health["responses"]["503"] = {"description": _REFUSALS[503], "content": _json(_named("Health"))}
     metrics = _operation("metrics", "Figures for Prometheus", {}, 401)
     metrics["responses"]["200"]["content"] = {"text/plain": {"schema": {"type": "string"}}}
