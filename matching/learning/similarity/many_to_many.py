@@ -41,7 +41,8 @@ class _Clusters:
 
     def __init__(self, tree: Dendrogram, at: float) -> None:
         self.tree, self.blend, random = tree, tree.blend, np.random.default_rng(0)
-        self.at = max(at, tree.least_threshold)
+        self.threshold = int(np.ceil(round(FULL_SCORE * max(at, tree.least_threshold), 6)))
+        self.at = self.threshold / FULL_SCORE
         self.pivots = tree.pivots(self.at)
         self.mates = _mates(self.pivots, random)
         self.decoys = _decoys(self.pivots, tree.neighbours, tree.scores, random)
@@ -65,7 +66,7 @@ class _Clusters:
             min(1, self.tree.near_copies / (2 * LOOK_ALIKES)),
             f"Only {self.tree.near_copies:.0%} of the records have a near copy, as look-alikes do.",
         )
-        scores = FULL_SCORE * np.maximum(within, self.at)
+        scores = np.maximum(FULL_SCORE * within, self.threshold)
         # The closest pairs left apart stand for no merge, but show where a review would begin.
         near = self.tree.scores
         inside = self.pivots[neighbours.left] == self.pivots[neighbours.right]
@@ -78,7 +79,7 @@ class _Clusters:
         inside[runners_up] = True
         ends = [neighbours.left[inside], neighbours.right[inside]]
         left, right = np.concatenate([self.mates[:, within >= self.at], ends], axis=1)
-        return Grouping(self.blend, outlook, int(FULL_SCORE * self.at), left, right)
+        return Grouping(self.blend, outlook, self.threshold, left, right)
 
 
 def _mates(pivots: np.ndarray, random: np.random.Generator) -> np.ndarray:
