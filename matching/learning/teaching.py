@@ -36,7 +36,8 @@ def best_by_labels(unaided: Learned, taught: Sequence[Learned], sample: Sample) 
     _, best, pivots = min(judged, key=lambda trial: trial[0])
     if sample.entities is None:
         return best
-    found = pairwise_accuracy(pivots, np.where(sample.entities < 0, None, sample.entities))
+    known = sample.entities >= 0
+    found = pairwise_accuracy(pivots[known], sample.entities[known])
     return replace(best, measured=(found.precision, found.recall))
 
 

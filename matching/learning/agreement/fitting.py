@@ -18,6 +18,7 @@ from matching.learning.agreement.points import Points, fit_points
 from matching.learning.agreement.relevance import Guess
 from matching.learning.agreement.roles import Roles, assign_roles, is_declared_personal
 from matching.learning.columns import UNTYPED
+from matching.learning.learned import FEWEST_MATCHES
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
 
@@ -111,6 +112,8 @@ def _fit(roles: Roles, pairs: Compared, sample: Sample) -> Fit:
     points = replace(points, term_frequency=points.term_frequency * counted)
     kept = {*roles.personal, *roles.names}
     idle = [f for f in range(len(evidence)) if f not in kept and not mixture.tells(f)]
+    if mixture.matches < 2 * FEWEST_MATCHES or len(idle) == len(evidence):
+        idle = []  # Without matches, nothing shows that a field is no help.
     return Fit(
         roles, pairs, mixture, points.without(idle).against_only(roles.of_kind("generation"))
     )

@@ -80,7 +80,7 @@ def _to_labels(labelled: Patterns, fit: Regression, groups: list[tuple[int, ...]
 
 
 def _reduced(patterns: Patterns, group: tuple[int, ...]) -> np.ndarray:
-    return -1.0 * patterns.equal[:, group].all(axis=1)
+    return np.where(patterns.equal[:, group].all(axis=1), -1.0, 0.0)
 
 
 def _features(patterns: Patterns) -> np.ndarray:

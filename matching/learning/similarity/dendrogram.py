@@ -28,7 +28,7 @@ class Dendrogram:
         self.blend, self.neighbours = blend, neighbours
         self.scores = blend.mean(neighbours.compared)
         close = self.scores >= LOWEST_JOIN
-        pairs = (values[close] for values in (neighbours.left, neighbours.right, self.scores))
+        pairs = neighbours.left[close], neighbours.right[close], self.scores[close]
         self._one, self._other, self._heights = average_joins(blend.scores, *pairs, LOWEST_JOIN)
 
     def pivots(self, at: float) -> np.ndarray:
@@ -40,7 +40,7 @@ class Dendrogram:
         """Of several sources, only the others count: one may well list a product in two colours."""
         neighbours = self.neighbours
         counted = neighbours.across if neighbours.sources.any() else slice(None)
-        pairs = (values[counted] for values in (neighbours.left, neighbours.right, self.scores))
+        pairs = neighbours.left[counted], neighbours.right[counted], self.scores[counted]
         return float(np.mean(closest(*pairs, len(neighbours.sources))[1] >= NEAR_COPY))
 
     @property

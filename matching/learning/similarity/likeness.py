@@ -104,7 +104,7 @@ class Blend:
         return used.mean(used.compare(left, right))
 
     def without_idle(self) -> "Blend":
-        used = np.flatnonzero(self.weights)
+        used = np.flatnonzero(self.weights).tolist()
         return Blend([self.likenesses[at] for at in used], self.weights[used])
 
     def refitted(

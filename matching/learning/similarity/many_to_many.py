@@ -72,8 +72,8 @@ class _Clusters:
         inside = self.pivots[neighbours.left] == self.pivots[neighbours.right]
         runners_up = np.argsort(near * ~inside, kind="stable")[-CLOSEST_PAIRS:]
         scores = np.concatenate([scores, FULL_SCORE * near[runners_up]])
-        weights = (np.pad(values, (0, len(runners_up))) for values in (pairs, matches))
-        outlook = Outlook(scores, *weights, [doubt], missed)
+        pairs, matches = (np.pad(values, (0, len(runners_up))) for values in (pairs, matches))
+        outlook = Outlook(scores, pairs, matches, [doubt], missed)
         # A cluster needs only enough links to hang together, and neighbours are its strongest.
         inside |= neighbours.labels > 0
         inside[runners_up] = True

@@ -40,7 +40,7 @@ def pair_off(start: Blend, neighbours: Neighbours) -> Grouping:
     scores = blend.mean(neighbours.compared)
     chosen, decoys = _chosen_and_decoys(neighbours, scores)
     matches = _expected_matches(scores[chosen], scores[decoys])
-    copies = np.count_nonzero(~neighbours.across & (scores >= COPY))
+    copies = float(np.sum(~neighbours.across & (scores >= COPY)))
     figures = (FULL_SCORE * scores[chosen], np.ones(len(chosen)), matches)
     bare = Outlook(*figures, missed=copies)
     threshold = _middle_of_best([bare.f1(at) for at in range(FULL_SCORE + 1)]) or 1

@@ -28,6 +28,8 @@ _SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}.
 def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> Iterator[Learned]:
     start = Blend.first_guess(readings, sample)
     cuts = text_cuts(list(dict.fromkeys(one.aspect for one in start.likenesses if one.is_text)))
+    if not cuts:
+        return
     neighbours = find_neighbours(cuts, start, sample)
     sources = sorted(set(sample.sources))
     if 1 < len(sources) <= MOST_SOURCES and neighbours.across.any():
