@@ -18,8 +18,9 @@ MOST_SOURCES = 8
 LEAD = 0.75
 # Trust is even when so many standard deviations more pairs stand out than within the sources.
 DEVIATIONS = 3.5
-# Sources with nothing in common are expected to score an F1 under this, and real ones over it.
-DOUBTFUL_F1 = (0.6, 0.78)
+# Sources with nothing in common are expected to score an F1 under the first of these, luck
+# aside, and sources with matches over the second.
+DOUBTFUL_F1 = (0.57, 0.75)
 # Two records of one source that score this are duplicates, which pairing off must miss.
 COPY = 0.97
 # The weights are fitted to at least so many of the best pairs.
@@ -44,9 +45,10 @@ def pair_off(start: Blend, neighbours: Neighbours) -> Grouping:
     figures = (FULL_SCORE * scores[chosen], np.ones(len(chosen)), matches)
     bare = Outlook(*figures, missed=copies)
     threshold = _middle_of_best([bare.f1(at) for at in range(FULL_SCORE + 1)]) or 1
+    luck = 1 / np.sqrt(bare.total + 1)
     trust = max(
         EVEN * _standing_out(neighbours, scores) / DEVIATIONS,
-        np.interp(bare.f1(threshold), DOUBTFUL_F1, (0, 1)),
+        np.interp(bare.f1(threshold) - luck, DOUBTFUL_F1, (0, 1)),
     )
     doubt = Doubt(
         float(np.clip(trust, 0, 1)),
