@@ -14,8 +14,8 @@ from matching.learning.similarity.neighbours import Neighbours, closest
 
 # More sources than this are likelier batches of one list.
 MOST_SOURCES = 8
-# A pair stands out if no rival of either record has this share of its score.
-LEAD = 0.75
+# A pair stands out if no rival of either record has this share of its score; both are tried.
+LEADS = (0.6, 0.75)
 # Trust is even when so many standard deviations more pairs stand out than within the sources.
 DEVIATIONS = 3.5
 # Sources with nothing in common are expected to score an F1 under the first of these, luck
@@ -47,7 +47,7 @@ def pair_off(start: Blend, neighbours: Neighbours) -> Grouping:
     threshold = _middle_of_best([bare.f1(at) for at in range(FULL_SCORE + 1)]) or 1
     luck = 1 / np.sqrt(bare.total + 1)
     trust = max(
-        EVEN * _standing_out(neighbours, scores) / DEVIATIONS,
+        *(EVEN * _standing_out(neighbours, scores, lead) / DEVIATIONS for lead in LEADS),
         np.interp(bare.f1(threshold) - luck, DOUBTFUL_F1, (0, 1)),
     )
     doubt = Doubt(
@@ -108,7 +108,7 @@ def _middle_of_best(merits: list[float]) -> int:
     return int(np.median(np.flatnonzero(np.isclose(merits, max(merits)))))
 
 
-def _standing_out(neighbours: Neighbours, scores: np.ndarray) -> float:
+def _standing_out(neighbours: Neighbours, scores: np.ndarray, lead: float) -> float:
     """By how many standard deviations more pairs stand out across sources than within one.
 
     Within a source they are all look-alikes, such as a product in two colours.
@@ -121,7 +121,7 @@ def _standing_out(neighbours: Neighbours, scores: np.ndarray) -> float:
     rivals = np.zeros(slots)
     for own, other in ((low, high), (high, low)):
         np.maximum.at(rivals, own, scores * (partner[own] != other))
-    stands_out = np.maximum(rivals[low], rivals[high]) < LEAD * scores
+    stands_out = np.maximum(rivals[low], rivals[high]) < lead * scores
     inner = neighbours.sources[neighbours.left[stands_out & ~neighbours.across]]
     rates = 2 * (np.bincount(inner, None, len(sizes)) + 1) / sizes
     by_chance = np.triu(np.sqrt(np.outer(rates, rates)) * np.minimum.outer(sizes, sizes), 1).sum()
