@@ -25,10 +25,16 @@ _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
 _LOOPBACK = "127.0.0.1"
 _LONGEST_WAIT = 2**31 - 1
 
+# The cores that this process may use, which in a container are fewer than the machine has.
+PARALLELISM = (
+    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+)
+
 _SETTINGS = {
     "RUST_LOG": "off",  # Its errors quote record values, and reach the caller anyway.
     "SAIL_MODE": "local",
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_LONGEST_WAIT),
+    "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(PARALLELISM),
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
     # pyspark cannot name Arrow's view types, and several of Sail's own functions refuse them.
     "SAIL_PARQUET__SCHEMA_FORCE_VIEW_TYPES": "false",
@@ -121,11 +127,12 @@ def _accept_no_other_client(port: int) -> bool:
 
 @contextmanager
 def _environment(settings: Mapping[str, str]) -> Iterator[None]:
-    """Sail takes its settings from the environment alone. The user's own have the last word."""
-    added = {name: value for name, value in settings.items() if name not in os.environ}
-    os.environ.update(added)
+    """Sail takes its settings from the environment alone. Results rest on these, so they win."""
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
     try:
         yield
     finally:
-        for name in added:
+        for name in settings:
             del os.environ[name]
+        os.environ.update(before)

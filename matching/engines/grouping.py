@@ -1,6 +1,5 @@
 """Kernels that see whole groups of rows: a window, a component, a cluster."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from matching.engines.embedded import PARALLELISM
 from matching.engines.kinds import is_embedded
 from matching.errors import EngineError
 
@@ -34,7 +34,7 @@ def shuffled(frame: DataFrame, key: str, tasks: int | None = None) -> DataFrame:
     """With each group in one partition, and still so when it reaches a Python function."""
     if tasks and is_embedded(frame.sparkSession):
         # Given fewer partitions than cores, Sail deals their batches out again, whatever the key.
-        tasks = max(tasks, os.cpu_count() or 1)
+        tasks = max(tasks, PARALLELISM)
     return frame.repartition(tasks, key) if tasks else frame.repartition(key)
 
 

@@ -156,6 +156,11 @@ def _addition(path: Path) -> AddAction:
 
 
 def _allow_local_timestamps(table: DeltaTable) -> None:
-    if "timestampNtz" not in (table.protocol().reader_features or ()):
-        feature = TableFeatures.TimestampWithoutTimezone
-        table.alter.add_feature(feature, allow_protocol_versions_increase=True)
+    protocol = table.protocol()
+    if "timestampNtz" in (protocol.reader_features or ()):
+        return
+    # An older protocol implies these. delta-rs would leave them out, and Spark refuse the table.
+    features = [TableFeatures.TimestampWithoutTimezone, TableFeatures.Invariants]
+    if MAPPING.items() <= table.metadata().configuration.items():
+        features.append(TableFeatures.ColumnMapping)
+    table.alter.add_feature(features, allow_protocol_versions_increase=True)

@@ -120,3 +120,14 @@ def test_each_engine_goes_on_from_the_others_store_with_every_type(jvm, tmp_path
         golden.append((tmp_path / f"{name}.csv").read_text())
     assert golden[0] == golden[1]
     assert "9999-12-31" in golden[0]
+
+
+def test_a_local_time_joins_a_table_whose_names_spark_mapped(jvm, tmp_path):
+    table = pa.table(
+        {"id": ["a"], "name": ["ann"], "phone": ["1"], "email": ["e"], "a b": ["kept"]}
+    )
+    wider = table.append_column("seen", pa.array([datetime(2020, 1, 1)]))
+    for rows, engine in ((table, jvm), (wider, matching.embedded_session())):
+        matching.run(contacts(), rows.to_pandas(), tmp_path, spark=engine)
+    (golden,) = matching.open_store(tmp_path, jvm).table("golden_records").collect()
+    assert (golden["a b"], golden["seen"]) == ("kept", datetime(2020, 1, 1))

@@ -10,6 +10,8 @@ from pyspark.sql import functions as F
 from matching.clusters.graph import contract
 from matching.clusters.stage.graph_frames import GraphFramesUnusableError, label_by_graphframes
 from matching.engines.frames import Hold, joinable
+from matching.engines.kinds import is_embedded
+from matching.errors import EngineError
 
 RESOLVERS = ("auto", "graphframes", "contraction")
 
@@ -27,7 +29,7 @@ def components(
     """In: left, right; at most `count` rows. Out: record, component (its lowest record)."""
     edges = links.select("left", "right")
     if resolver != "graphframes" and count <= links_of_a_task:
-        return hold(_stars(edges.coalesce(1), count, None))
+        return _in_one_task(edges, count, None, hold)
     labels = label_by_graphframes(edges, hold) if resolver == "graphframes" else None
     if labels is None:
         labels = _by_contraction(edges, count, hold, links_of_a_task, resolver == "auto")
@@ -36,6 +38,15 @@ def components(
             "record", F.min("record").over(Window.partitionBy("component")).alias("component")
         )
     )
+
+
+def _in_one_task(edges: DataFrame, most: int, salt: int | None, hold: Hold) -> DataFrame:
+    found = hold(_stars(edges.coalesce(1), most, salt))
+    if is_embedded(edges.sparkSession):
+        # Sail may deal one partition out again. A component would then be found in parts.
+        if not found.groupBy("record").count().where("count > 1").isEmpty():
+            raise EngineError("The engine split the links of a component between two tasks.")
+    return found
 
 
 def _stars(edges: DataFrame, most: int, salt: int | None) -> DataFrame:
@@ -66,7 +77,7 @@ def _by_contraction(
 ) -> DataFrame:
     """Each record with a label of its component. Stars that share a record are linked in turn."""
     if count <= most:
-        return hold(_stars(edges.coalesce(1), most, salt))
+        return _in_one_task(edges, most, salt, hold)
     # GraphFrames gets one try, when the first round has shrunk the graph to what spans tasks.
     labels = _by_graphframes_if_usable(edges, hold) if salt == 1 and by_graphframes else None
     if labels is not None:
