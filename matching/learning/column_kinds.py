@@ -86,7 +86,9 @@ def with_names(kinds: Mapping[str, str], values: Mapping[str, ColumnValues]) -> 
             open_names.remove(best)
 
     # "Jose Antonio" has a known name at both ends; a whole name has one at either.
-    take("given_name", {name: min(known(name), known(name, -1)) for name in open_names}, MANY)
+    # Whole names that mix "Ann Lee" with "Lee, Ann" have too, but nearly all have several words.
+    short = [name for name in open_names if values[name].containing(" ") < _ALL_BUT_A_FEW]
+    take("given_name", {name: min(known(name), known(name, -1)) for name in short}, MANY)
     if "given_name" in kinds.values():
         take("surname", {name: _like_surnames(values[name]) for name in open_names}, MANY)
     else:

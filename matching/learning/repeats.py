@@ -15,6 +15,7 @@ _STEM = 5
 _PART = 0.75
 # A column is made of its parts if they hold this share of its words.
 _MADE_OF = 0.6
+_SELDOM = 0.1
 
 
 def repeating_columns(values: Mapping[str, ColumnValues]) -> dict[str, str]:
@@ -44,6 +45,10 @@ def _union(sets: pd.Series) -> frozenset[str]:
 def _share_within(part: pd.Series, whole: pd.Series) -> float:
     """The mean share of one column's words that the other holds in the same row."""
     wholes = whole.to_dict()
+    # Where the whole is often missing, as in a source that lacks it, the part is all there is.
+    lone = [not wholes.get(row) for row, some in part.items() if some]
+    if sum(lone) > _SELDOM * len(lone):
+        return 0.0
     shares = [
         len(some & wholes[row]) / len(some) for row, some in part.items() if some and row in wholes
     ]
