@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from enum import Enum
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import matching
 from benchmarks.contenders import HEAP, HERE, POLICY, match_keys, run_matchlake
@@ -14,6 +15,7 @@ from benchmarks.data import customers
 from benchmarks.labelled import Labelled
 from benchmarks.measure import measure
 from benchmarks.shapes import SHAPES
+from matching.sources.inputs import Inputs
 
 GENERATED = "generated"
 GENERATED_RECORDS = 100_000
@@ -87,7 +89,7 @@ def _table(data: Path) -> Iterator[bool]:
     )
 
 
-def _end_to_end(name: str, target: float, inputs, truth: Path, **naming) -> bool:
+def _end_to_end(name: str, target: float, inputs: Inputs, truth: Path, **naming: Any) -> bool:
     spark = matching.embedded_session()
     with tempfile.TemporaryDirectory() as store:
         matching.run(matching.init(inputs, spark=spark, **naming), inputs, store, spark=spark)

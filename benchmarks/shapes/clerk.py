@@ -10,6 +10,8 @@ from benchmarks.labelled import Labelled
 
 _SYLLABLES = "al an ar ba co da el en fi ga in ka li ma mo na no or pa ra ri sa ta ter ti ve vo"
 
+Row = dict[str, str | None]
+
 
 class Clerk(random.Random):
     def common(self, values: Sequence[str], flatness: float = 5) -> str:

@@ -1,7 +1,7 @@
 """People of whom little is known."""
 
 from benchmarks.labelled import Labelled
-from benchmarks.shapes.clerk import Clerk
+from benchmarks.shapes.clerk import Clerk, Row
 from matching.demo import words
 
 _GIVEN = """jose maria juan antonio carlos manuel francisco jesus luis rosa miguel ana santos pedro
@@ -27,7 +27,7 @@ def double_names(count: int = 680, seed: int = 0) -> Labelled:
         given = list(dict.fromkeys(clerk.common(_GIVEN.split()) for _ in range(2)))
         for _ in range(clerk.choices([1, 2, 3], [0.93, 0.06, 0.01])[0]):
             names = [" ".join(own[: 1 + clerk.happens(0.65)]) for own in (given, family)]
-            row = {"entity_id": str(number), "nombres": clerk.mistyped(names[0], 0.08).upper()}
+            row: Row = {"entity_id": str(number), "nombres": clerk.mistyped(names[0], 0.08).upper()}
             row["apellidos"] = clerk.mistyped(names[1], 0.1).upper()
             row["year"] = str(day[0] + clerk.choices([0, 1, -1], [0.85, 0.08, 0.07])[0])
             row["month"] = clerk.maybe(day[1] if clerk.happens(0.8) else clerk.randint(1, 12), 0.8)
@@ -58,7 +58,7 @@ def two_registers(count: int = 3000, seed: int = 0) -> Labelled:
         given, born = clerk.common(_MEN), clerk.randint(1820, 1846)
         for register in clerk.sources(0.15, 0.15):
             first = given[0] if clerk.happens(0.06) else clerk.mistyped(given, 0.1)
-            row = {"entity_id": str(number), "source": register, "first_name": first}
+            row: Row = {"entity_id": str(number), "source": register, "first_name": first}
             row["last_name"] = clerk.mistyped(family, 0.2)
             row["birth_year"] = clerk.maybe(born + round(clerk.gauss(0, 1)), 0.9)
             row["birth_place"] = clerk.maybe(county, 0.8)
@@ -69,7 +69,8 @@ def two_registers(count: int = 3000, seed: int = 0) -> Labelled:
 
 def unduplicated_families(households: int = 8000, seed: int = 0) -> Labelled:
     """No one is listed twice, but namesakes are many, and their mailboxes look alike."""
-    clerk, rows = Clerk(seed), []
+    clerk = Clerk(seed)
+    rows: list[Row] = []
     for _ in range(households):
         family, phone = (
             clerk.common(_SURNAMES[:300]),
@@ -81,7 +82,12 @@ def unduplicated_families(households: int = 8000, seed: int = 0) -> Labelled:
         for given in [head, clerk.common(_WOMEN), *children][: clerk.randint(1, 4)]:
             born = (clerk.randint(1940, 2010), clerk.randint(1, 12), clerk.randint(1, 28))
             mailbox = f"{given}.{family}{clerk.randint(1, 999)}@{clerk.choice(words.DOMAINS)}"
-            row = {"entity_id": str(len(rows)), "first": given, "last": family, "street": street}
+            row: Row = {
+                "entity_id": str(len(rows)),
+                "first": given,
+                "last": family,
+                "street": street,
+            }
             row |= {"city": city, "born": clerk.maybe("{}-{:02}-{:02}".format(*born), 0.9)}
             row |= {"phone": clerk.maybe(phone, 0.7), "email": clerk.maybe(mailbox.lower(), 0.8)}
             rows.append(row | {"ssn": clerk.maybe(clerk.randint(10**8, 9 * 10**8), 0.7)})

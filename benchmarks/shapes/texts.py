@@ -1,7 +1,7 @@
 """Products, companies and papers."""
 
 from benchmarks.labelled import Labelled
-from benchmarks.shapes.clerk import Clerk
+from benchmarks.shapes.clerk import Clerk, Row
 from matching.demo import words
 
 _EDITIONS = ["deluxe", "standard", "professional", "upgrade", "academic", "mac", "3 user", "home"]
@@ -29,7 +29,11 @@ def two_shops(lines: int = 1500, seed: int = 0) -> Labelled:
                     title += [*clerk.some_of([edition], 0.8), *clerk.some_of(blurb[:6], 0.3)]
                 text = clerk.some_of(blurb, 0.9 if shop == "a" else 0.2)
                 text += [clerk.common(vocabulary) for _ in range(20)]
-                row = {"entity_id": f"{line}{edition}", "source": shop, "title": " ".join(title)}
+                row: Row = {
+                    "entity_id": f"{line}{edition}",
+                    "source": shop,
+                    "title": " ".join(title),
+                }
                 row["description"] = clerk.maybe(" ".join(text), 0.9)
                 row["manufacturer"] = clerk.maybe(maker, 1 if shop == "a" else 0.1)
                 rows.append(row | {"price": f"{own * clerk.lognormvariate(0, 0.15):.2f}"})
@@ -72,7 +76,12 @@ def listed_companies(count: int = 3000, seed: int = 0) -> Labelled:
                 street = f"{clerk.randint(1, 999)} {clerk.common(words.STREETS)}"
             written = f"{whole} {forms[0]}" if source == "a" else f"{whole.upper()} {forms[1]}"
             street += " Street" if source == "a" else " ST" + ", SUITE 200" * clerk.happens(0.3)
-            row = {"entity_id": str(number), "source": source, "name": written, "address": street}
+            row: Row = {
+                "entity_id": str(number),
+                "source": source,
+                "name": written,
+                "address": street,
+            }
             rows.append(row | {"city": city, "zip": clerk.maybe(code, 0.9)})
     return clerk.table(rows)
 
@@ -92,7 +101,7 @@ def citations(papers: int = 120, seed: int = 0) -> Labelled:
             cited = " and ".join(style.format(author, author[-1].upper()) for author in authors)
             short = clerk.choice([None, None, 4])
             place = clerk.choice(["In Proceedings of ", "Proc. ", ""])
-            row = {"entity_id": str(paper), "author": clerk.mistyped(cited, 0.1)}
+            row: Row = {"entity_id": str(paper), "author": clerk.mistyped(cited, 0.1)}
             row["title"] = clerk.mistyped(" ".join(clerk.some_of(title, 0.96)), 0.2)
             row["venue"] = clerk.maybe(place + " ".join(word[:short] for word in venue), 0.85)
             row["year"] = clerk.maybe(clerk.choice(["{}", "({})."]).format(year), 0.85)

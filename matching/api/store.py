@@ -40,7 +40,7 @@ from matching.store.delta import DeltaTables
 from matching.store.exports import write_export
 from matching.store.figures import summary_of
 from matching.store.golden_changes import changes_table
-from matching.store.outputs import VIEWS, Request
+from matching.store.outputs import VIEWS, OutputRequest
 from matching.store.override_list import overrides_table
 from matching.store.publishing import snapshot_of
 from matching.store.record_names import RecordName, find_records
@@ -128,7 +128,7 @@ class Store:
             return listed.where("stale") if only else listed
         snapshot = snapshot_of(self._tables, found)
         ship_functions(snapshot.policy)
-        request = Request(
+        request = OutputRequest(
             snapshot, self._scratch.hold, None, columns, only, min_score, rows, master
         )
         if name == "review":
@@ -176,7 +176,7 @@ class Store:
         after = Snapshot(
             outcome.tables.get if outcome else job.before.read, policy, job.arrival.run_id
         )
-        return view(output, Request(after, hold, job.decided, rows=rows), [])
+        return view(output, OutputRequest(after, hold, job.decided, rows=rows), [])
 
     @plain_failures
     def evaluate(
@@ -251,7 +251,7 @@ class Store:
         self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
     ) -> int:
         """Holds two records together from the next run on. Returns the decision's number."""
-        return self._decide(stewardship.Request(MERGE, one, other, by=by, why=why))
+        return self._decide(stewardship.DecisionRequest(MERGE, one, other, by=by, why=why))
 
     def unmerge(
         self,
@@ -262,13 +262,13 @@ class Store:
         why: str | None = None,
     ) -> int:
         """Holds two records apart, or one record apart from the rest of its present cluster."""
-        return self._decide(stewardship.Request(UNMERGE, one, other, by=by, why=why))
+        return self._decide(stewardship.DecisionRequest(UNMERGE, one, other, by=by, why=why))
 
     def reject(
         self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
     ) -> int:
         """Says that a pair under review is no match, and holds its records apart."""
-        return self._decide(stewardship.Request(REJECT, one, other, by=by, why=why))
+        return self._decide(stewardship.DecisionRequest(REJECT, one, other, by=by, why=why))
 
     @plain_failures
     def override(
@@ -283,7 +283,7 @@ class Store:
         return overrides.override(self._tables, [overrides.Correction(record, values, by, why)])[0]
 
     def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
-        return self._decide(stewardship.Request(UNDO, undoes=decision, by=by, why=why))
+        return self._decide(stewardship.DecisionRequest(UNDO, undoes=decision, by=by, why=why))
 
     @plain_failures
     def decide_from(
@@ -339,5 +339,5 @@ class Store:
         return found
 
     @plain_failures
-    def _decide(self, request: stewardship.Request) -> int:
+    def _decide(self, request: stewardship.DecisionRequest) -> int:
         return stewardship.decide(self._tables, [request])[0]

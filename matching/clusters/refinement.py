@@ -24,7 +24,7 @@ AVERAGE = "average"
 
 
 @dataclass(frozen=True)
-class Profile:
+class ProfileRule:
     """How whole clusters are compared: by their profiles, or by the average of their pairs."""
 
     rule: Rule
@@ -40,7 +40,7 @@ class Refinement:
     conflicts: Mapping[str, str]
     duplicate_free: tuple[str, ...]
     max_size: int | None
-    profile: Profile | None
+    profile: ProfileRule | None
     most_links: int
 
     @property
@@ -105,7 +105,7 @@ def refine_rows(
 
 
 def _profile_links(
-    profile: Profile, batch: Batch, links: pa.Table, left: np.ndarray, right: np.ndarray
+    profile: ProfileRule, batch: Batch, links: pa.Table, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
     """Marks the links that hold profile clusters together, and other rules' merges."""
     action = links["action"].to_numpy(zero_copy_only=False)

@@ -44,7 +44,7 @@ def _of_one_kind(*allowed: str, result: str | None = None) -> Signature:
 
 _CHOICE = _of_one_kind(TEXT, WHOLE, FLOAT, TRUTH)
 _COMPARISON = _of_one_kind(TEXT, WHOLE, result=TRUTH)
-_SIGNATURES: dict[type[exp.Expression], Signature] = {
+_SIGNATURES: dict[type[exp.Expr], Signature] = {
     **dict.fromkeys((exp.Upper, exp.Lower, exp.Trim), _taking(TEXT, (TEXT,))),
     **dict.fromkeys((exp.Concat, exp.DPipe), _of_any_number(TEXT, TEXT)),
     **dict.fromkeys((exp.Left, exp.Right), _taking(TEXT, (TEXT, WHOLE))),
@@ -85,8 +85,8 @@ def require_tested_sql(expression: str, columns: T.StructType) -> None:
         raise NeedsSparkError(reason + types) from None
 
 
-def _kind(part: exp.Expression, columns: T.StructType) -> str:
-    def kinds(parts: Sequence[exp.Expression | None]) -> list[str]:
+def _kind(part: exp.Expr, columns: T.StructType) -> str:
+    def kinds(parts: Sequence[exp.Expr | None]) -> list[str]:
         return [_kind(one, columns) for one in parts if one is not None]
 
     kind: str | None = None
@@ -111,7 +111,7 @@ def _kind(part: exp.Expression, columns: T.StructType) -> str:
     return kind
 
 
-def _columns_not_of_text(part: exp.Expression, columns: T.StructType) -> str:
+def _columns_not_of_text(part: exp.Expr, columns: T.StructType) -> str:
     """SQL that worked last night may meet a column of another type tonight."""
     types = {field.name.casefold(): field.dataType for field in columns}
     read = (one for one in part.iter_expressions() if isinstance(one, exp.Column) and not one.table)
@@ -123,7 +123,7 @@ def _columns_not_of_text(part: exp.Expression, columns: T.StructType) -> str:
     return f", where {' and '.join(notes)}" if notes else ""
 
 
-def _has_plain_constants(part: exp.Expression) -> bool:
+def _has_plain_constants(part: exp.Expr) -> bool:
     """Positions, what to search for and what to put in its place must be written out."""
     if isinstance(part, exp.Neg):
         return part.this.is_int

@@ -15,6 +15,7 @@ _STEM = 5
 _PART = 0.75
 # A column is made of its parts if they hold this share of its words.
 _MADE_OF = 0.6
+# A column is part of another only if that one is missing beside it in at most this share of rows.
 _SELDOM = 0.1
 
 

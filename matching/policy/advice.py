@@ -7,7 +7,7 @@ from matching.policy import comparisons
 from matching.policy.checks import Problems
 from matching.policy.document import Path, Problem
 from matching.policy.golden import criteria
-from matching.policy.model import Rule, Settings
+from matching.policy.model import RuleSection, Settings
 
 _LIGHT_WEIGHT = 10
 _LOW_MERGE = 80
@@ -44,13 +44,13 @@ def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:
                 yield Problem(path, f'no record has the source "{name}". {suggest(name, sources)}')
 
 
-def _on_edits(path: Path, rule: Rule) -> Problems:
+def _on_edits(path: Path, rule: RuleSection) -> Problems:
     for number, compare in enumerate(rule.compare):
         if compare.using == "edits" and not compare.levels and "distance" not in compare.given:
             yield Problem((*path, "compare", number), "without a `distance`, `edits` allows none.")
 
 
-def _on_threshold_order(path: Path, rule: Rule) -> Problems:
+def _on_threshold_order(path: Path, rule: RuleSection) -> Problems:
     merge_at = min((one.at for one in rule.thresholds if one.action == "merge"), default=None)
     for number, one in enumerate(rule.thresholds):
         if one.action == "notify" and merge_at is not None and merge_at < one.at:
@@ -61,7 +61,7 @@ def _on_threshold_order(path: Path, rule: Rule) -> Problems:
             yield Problem((*path, "thresholds", number), message)
 
 
-def _on_percent_rule(path: Path, rule: Rule) -> Problems:
+def _on_percent_rule(path: Path, rule: RuleSection) -> Problems:
     for number, compare in enumerate(rule.compare):
         for one in comparisons.per_member(compare):
             if not one.required and (weight := comparisons.most_points(one)) < _LIGHT_WEIGHT:

@@ -192,7 +192,7 @@ class Reduce(Section):
     weight: Annotated[Points, Field(ge=0)]
 
 
-class Threshold(Section):
+class ThresholdSection(Section):
     """What happens to a pair that scores `at` or more."""
 
     at: Points
@@ -200,14 +200,14 @@ class Threshold(Section):
     name: str | None = None
 
 
-class Rule(Section):
+class RuleSection(Section):
     """One way for two records to match."""
 
     scoring: Literal["percent", "points"] = "percent"
     floor: Share = 0.6
     compare: Annotated[tuple[Compare, ...], Field(min_length=1)]
     reduce: tuple[Reduce, ...] = ()
-    thresholds: Annotated[tuple[Threshold, ...], Field(min_length=1)]
+    thresholds: Annotated[tuple[ThresholdSection, ...], Field(min_length=1)]
 
 
 class WindowPart(Section):
@@ -343,7 +343,7 @@ class Settings(Section):
     sources: dict[str, SourceRule] = {}
     locales: tuple[str, ...] = ()
     fields: Annotated[dict[str, ShortFieldRule], Field(min_length=1)]
-    rules: Annotated[dict[str, Rule], Field(min_length=1)]
+    rules: Annotated[dict[str, RuleSection], Field(min_length=1)]
     passes: Annotated[dict[str, Pass], Field(min_length=1)]
     final: Final | None = None
     guards: Guards = Guards()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from matching.clusters.refinement import Profile, Refinement
+from matching.clusters.refinement import ProfileRule, Refinement
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
@@ -14,7 +14,7 @@ from matching.nights.code_stamp import PREPARING, code_stamps
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.mapping import mapping_text
-from matching.policy.model import Compare, Guards, Rule, Settings
+from matching.policy.model import Compare, Guards, RuleSection, Settings
 from matching.policy.readers import Reader, field_spec, plan_preparation
 from matching.policy.resources import Resources
 from matching.scoring import rules as scoring
@@ -112,14 +112,14 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
     )
 
 
-def _refinement(settings: Settings, guards: Guards, profile: Profile | None) -> Refinement:
+def _refinement(settings: Settings, guards: Guards, profile: ProfileRule | None) -> Refinement:
     conflicts = {one.label: value_column(one.field, one.part) for one in guards.no_conflict}
     return Refinement(
         conflicts, guards.duplicate_free, guards.max_size, profile, settings.max_component_links
     )
 
 
-def _profile(settings: Settings, rule: scoring.Rule) -> Profile | None:
+def _profile(settings: Settings, rule: scoring.Rule) -> ProfileRule | None:
     if settings.clustering.method == "components":
         return None
     merge_at = min(one.at for one in rule.thresholds if one.action == scoring.MERGE)
@@ -127,10 +127,10 @@ def _profile(settings: Settings, rule: scoring.Rule) -> Profile | None:
     if plausible_at < rule.thresholds[0].at:
         near = scoring.Threshold(scoring.NEAR, plausible_at, scoring.NEAR)
         rule = replace(rule, thresholds=(near, *rule.thresholds))
-    return Profile(rule, merge_at, plausible_at, settings.clustering.method)
+    return ProfileRule(rule, merge_at, plausible_at, settings.clustering.method)
 
 
-def _rule(settings: Settings, resources: Resources, name: str, rule: Rule) -> scoring.Rule:
+def _rule(settings: Settings, resources: Resources, name: str, rule: RuleSection) -> scoring.Rule:
     members = [member for compare in rule.compare for member in comparisons.per_member(compare)]
     reductions = [
         scoring.Reduction(
@@ -152,7 +152,7 @@ def _rule(settings: Settings, resources: Resources, name: str, rule: Rule) -> sc
 
 
 def _comparison(
-    settings: Settings, resources: Resources, rule: Rule, compare: Compare
+    settings: Settings, resources: Resources, rule: RuleSection, compare: Compare
 ) -> scoring.Comparison:
     field = field_spec(settings, compare.field, _locales(settings, resources))
     measure = _measure(field, resources, compare)

@@ -8,7 +8,7 @@ from matching.errors import PolicyError
 from matching.policy import comparisons
 from matching.policy.checks import Problems, check_choice, check_reference
 from matching.policy.document import Path, Problem
-from matching.policy.model import FUNCTION_NAME, Compare, Rule, Settings
+from matching.policy.model import FUNCTION_NAME, Compare, RuleSection, Settings
 from matching.policy.resources import Resources
 from matching.scoring.comparators import COMPARATORS
 from matching.scoring.frequencies import MOST_RARITY
@@ -51,7 +51,7 @@ def _check_resource(path: Path, load: Callable[[], object]) -> Problems:
 
 
 def _check_compare(
-    settings: Settings, resources: Resources, path: Path, rule: Rule, compare: Compare
+    settings: Settings, resources: Resources, path: Path, rule: RuleSection, compare: Compare
 ) -> Problems:
     yield from check_reference(settings, path, compare.field, compare.part)
     if compare.swap or compare.swap_part:
@@ -85,7 +85,7 @@ def _check_type(
             )
 
 
-def _check_weight(settings: Settings, path: Path, rule: Rule, compare: Compare) -> Problems:
+def _check_weight(settings: Settings, path: Path, rule: RuleSection, compare: Compare) -> Problems:
     ways = (compare.required, compare.weight is not None, compare.weights, compare.levels)
     if sum(map(bool, ways)) != 1:
         choices = "`weight`, `weights`, `levels` and `required`"
@@ -156,7 +156,7 @@ def _check_word_lists(
         yield from _check_resource((*path, "dictionary"), lambda: resources.dictionary(dictionary))
 
 
-def _check_totals(path: Path, rule: Rule) -> Problems:
+def _check_totals(path: Path, rule: RuleSection) -> Problems:
     total = sum(comparisons.most_points(compare) for compare in rule.compare)
     if rule.scoring == "percent" and not math.isclose(total, 100, abs_tol=1e-6):
         remedy = "Raise one" if total < 100 else "Lower one"
@@ -171,7 +171,7 @@ def _check_totals(path: Path, rule: Rule) -> Problems:
             yield Problem((*path, "thresholds", number), message)
 
 
-def _check_thresholds(resources: Resources, path: Path, rule: Rule) -> Problems:
+def _check_thresholds(resources: Resources, path: Path, rule: RuleSection) -> Problems:
     for number, threshold in enumerate(rule.thresholds):
         place = (*path, "thresholds", number)
         yield from check_choice_or_function(

@@ -52,7 +52,7 @@ def json_schema() -> dict[str, Any]:
 
 
 @dataclass
-class Fit:
+class FittedDocument:
     """`doubtful` sections lost a bad value; `replaced` ones are too broken to check further."""
 
     settings: Settings | None = None
@@ -67,8 +67,8 @@ class Fit:
         )
 
 
-def fit(data: Any) -> Fit:
-    data, found = deepcopy(data), Fit()
+def fit(data: Any) -> FittedDocument:
+    data, found = deepcopy(data), FittedDocument()
     for _ in range(_ATTEMPTS):
         try:
             found.settings = Settings.model_validate(data)
@@ -83,7 +83,7 @@ def fit(data: Any) -> Fit:
     return found
 
 
-def _work_round(data: dict[str, Any], error: ErrorDetails, found: Fit) -> None:
+def _work_round(data: dict[str, Any], error: ErrorDetails, found: FittedDocument) -> None:
     path = error["loc"][:-1] if _is_blank_option(error) else error["loc"]
     section = path[:2] if len(path) > 1 and (path[0], "*") in _STAND_INS else path[:1]
     holder = _mapping_at(data, path[:-1])

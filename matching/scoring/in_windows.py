@@ -147,7 +147,7 @@ class WindowScorer:
                 yield number, wanted
         if i.ndim == 2:
             self.scored[passes[0, 0]] += np.count_nonzero(by_any)
-            self.pairs_met += int(self._copies[i[0, 0]]) * np.count_nonzero(in_scope)
+            self.pairs_met += int(self._copies[i[0, 0]] * np.count_nonzero(in_scope))
         else:
             self.scored += np.bincount(passes[by_any], minlength=len(self.scored))
             self.pairs_met += int(self._copies[i[in_scope]].sum())

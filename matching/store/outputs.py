@@ -28,7 +28,7 @@ _LEFT, _RIGHT, _MASTER = (f"{PREFIX}{end}" for end in ("left", "right", "master"
 
 
 @dataclass(frozen=True)
-class Request:
+class OutputRequest:
     """`decided` has the pairs (left, right) on which a steward has spoken."""
 
     snapshot: Snapshot
@@ -83,21 +83,21 @@ class Request:
         return F.array(*map(F.lit, names)).cast("array<string>")
 
 
-def _match_all(request: Request) -> DataFrame:
+def _match_all(request: OutputRequest) -> DataFrame:
     return _clusters(request, _with_best_links(request), key_columns(request.records))
 
 
-def _best_match_clusters(request: Request) -> DataFrame:
+def _best_match_clusters(request: OutputRequest) -> DataFrame:
     members = groupings.best_match_clusters(request.records, request.merges, request.hold)
     return _clusters(request, members, [F.col(CLUSTER_SIZE).alias("cluster_size")])
 
 
-def _overlapping_clusters(request: Request) -> DataFrame:
+def _overlapping_clusters(request: OutputRequest) -> DataFrame:
     members = groupings.overlapping_clusters(request.records, request.merges)
     return _clusters(request, members, [F.col(CLUSTER_SIZE).alias("cluster_size")])
 
 
-def _clusters(request: Request, members: DataFrame, keys: list[Column]) -> DataFrame:
+def _clusters(request: OutputRequest, members: DataFrame, keys: list[Column]) -> DataFrame:
     """In: each member's record, with its pivot, cluster size and best link."""
     scored = groupings.against_pivots(members, request.records, request.snapshot.plan.main.linking)
     group, new = Window.partitionBy(PIVOT), request.is_new()
@@ -117,12 +117,12 @@ def _clusters(request: Request, members: DataFrame, keys: list[Column]) -> DataF
     return _with_users(kept.orderBy(PIVOT, RECORD), ours, request.chosen())
 
 
-def _matched_pairs(request: Request) -> DataFrame:
+def _matched_pairs(request: OutputRequest) -> DataFrame:
     pairs = _with_records(request, request.merges)
     return _pairs(request, pairs, [F.col(f"{_LEFT}_key").alias("match_key")])
 
 
-def _review(request: Request) -> DataFrame:
+def _review(request: OutputRequest) -> DataFrame:
     is_open = F.col("action").isin(NOTIFY, CUT) & ~F.col("reason").eqNullSafe(DECISION)
     links = request.snapshot.links.where(is_open)
     if request.decided is not None:
@@ -132,12 +132,12 @@ def _review(request: Request) -> DataFrame:
     return _pairs(request, apart, [*map(F.col, ("action", "threshold", "reason")), tags])
 
 
-def _with_records(request: Request, links: DataFrame) -> DataFrame:
+def _with_records(request: OutputRequest, links: DataFrame) -> DataFrame:
     ends = links.withColumnsRenamed({"left": _LEFT, "right": _RIGHT})
     return ends.join(_side(request, _LEFT), _LEFT).join(_side(request, _RIGHT), _RIGHT)
 
 
-def _pairs(request: Request, pairs: DataFrame, more: list[Column]) -> DataFrame:
+def _pairs(request: OutputRequest, pairs: DataFrame, more: list[Column]) -> DataFrame:
     new = F.col(f"{_LEFT}_new") | F.col(f"{_RIGHT}_new")
     kept = request.filtered(pairs, F.lit(True), F.col("score"), new, new)
     ends = [*identity(_LEFT, "left"), *identity(_RIGHT, "right")]
@@ -146,7 +146,7 @@ def _pairs(request: Request, pairs: DataFrame, more: list[Column]) -> DataFrame:
     return kept.orderBy(_LEFT, _RIGHT).select(*ends, "pass", "rule", "score", *more, *side_by_side)
 
 
-def _best_match(request: Request) -> DataFrame:
+def _best_match(request: OutputRequest) -> DataFrame:
     across = groupings.both_ways(request.merges).where(sql.source_of() != sql.source_of(PARTNER))
     best = groupings.strongest(across).withColumnRenamed(RECORD, _MASTER)
     masters = _side(request, _MASTER).where(sql.source_of(_MASTER) == F.lit(request.master))
@@ -163,7 +163,7 @@ def _best_match(request: Request) -> DataFrame:
     )
 
 
-def _side(request: Request, end: str) -> DataFrame:
+def _side(request: OutputRequest, end: str) -> DataFrame:
     """The records as one end of a pair. Out: `end`, its _new and _key, and the user's columns."""
     prefix = f"{end.removeprefix(PREFIX)}_"
     return request.records.select(
@@ -174,7 +174,7 @@ def _side(request: Request, end: str) -> DataFrame:
     )
 
 
-def _survivors(request: Request) -> DataFrame:
+def _survivors(request: OutputRequest) -> DataFrame:
     golden = request.snapshot.table(tables.GOLDEN_RECORDS).withColumnRenamed("match_key", MATCH_KEY)
     totals = (
         _with_best_links(request)
@@ -191,7 +191,7 @@ def _survivors(request: Request) -> DataFrame:
     return _with_users(kept.orderBy(MATCH_KEY), ours, request.chosen(golden, with_names=True))
 
 
-def _pass_through(request: Request) -> DataFrame:
+def _pass_through(request: OutputRequest) -> DataFrame:
     policy, survives = request.snapshot.policy, f"{PREFIX}survives"
     frame = as_they_came(_with_best_links(request)).join(
         survivors(policy, request.records, survives), RECORD, "left"
@@ -210,26 +210,26 @@ def _pass_through(request: Request) -> DataFrame:
     return _filtered_records(request, frame).select(*users, *ours)
 
 
-def _match_keys(request: Request) -> DataFrame:
+def _match_keys(request: OutputRequest) -> DataFrame:
     kept = _filtered_records(request, _with_best_links(request))
     names = [] if request.columns is None else request.chosen()
     return _with_users(kept, [*_own_name(), *key_columns(kept)], names)
 
 
-def _filtered_records(request: Request, records: DataFrame) -> DataFrame:
+def _filtered_records(request: OutputRequest, records: DataFrame) -> DataFrame:
     new = request.is_new()
     related = F.max(new).over(Window.partitionBy(MATCH_KEY))
     return request.filtered(records, _is_merged(), F.col(LINK_SCORE), new, related).orderBy(RECORD)
 
 
-def _lineage(request: Request) -> DataFrame:
+def _lineage(request: OutputRequest) -> DataFrame:
     snapshot = request.snapshot
     golden = snapshot.table(tables.GOLDEN_RECORDS)
     found = lineage(snapshot.policy, snapshot.records, snapshot.overrides(), golden)
     return found.orderBy("match_key", "column", "source", "record_id")
 
 
-def _with_best_links(request: Request) -> DataFrame:
+def _with_best_links(request: OutputRequest) -> DataFrame:
     return request.records.join(groupings.best_links(request.merges), RECORD, "left")
 
 
@@ -245,13 +245,13 @@ def _is_merged() -> Column:
     return F.col(CLUSTER_SIZE) > 1
 
 
-def _tags(request: Request, if_merged: str) -> Column:
+def _tags(request: OutputRequest, if_merged: str) -> Column:
     merged = F.when(_is_merged(), request.tags(if_merged))
     return merged.otherwise(request.tags("on_no_match")).alias("tags")
 
 
 # These take every filter.
-VIEWS: dict[str, Callable[[Request], DataFrame]] = {
+VIEWS: dict[str, Callable[[OutputRequest], DataFrame]] = {
     "clusters": _match_all,
     "best_match_clusters": _best_match_clusters,
     "overlapping_clusters": _overlapping_clusters,
@@ -262,4 +262,4 @@ VIEWS: dict[str, Callable[[Request], DataFrame]] = {
     "review": _review,
     tables.MATCH_KEYS: _match_keys,
 }
-PLAIN_VIEWS: dict[str, Callable[[Request], DataFrame]] = {"lineage": _lineage}
+PLAIN_VIEWS: dict[str, Callable[[OutputRequest], DataFrame]] = {"lineage": _lineage}

@@ -29,7 +29,7 @@ LARGEST_CLUSTER_TO_LEAVE = 10_000
 
 
 @dataclass(frozen=True)
-class Request:
+class DecisionRequest:
     """A decision as a steward gives it."""
 
     action: str
@@ -40,7 +40,9 @@ class Request:
     why: str | None = None
 
 
-def decide(tables: DeltaTables, requests: Sequence[Request], from_file: bool = False) -> list[int]:
+def decide(
+    tables: DeltaTables, requests: Sequence[DecisionRequest], from_file: bool = False
+) -> list[int]:
     """Stores all the decisions or none, and returns their numbers."""
     run = find_run(tables)
     records = read_index(tables, run)
@@ -56,7 +58,7 @@ def decide(tables: DeltaTables, requests: Sequence[Request], from_file: bool = F
 
 
 def store_decisions(
-    tables: DeltaTables, requests: Sequence[Request], pairs: list[list[tuple[str, str]]]
+    tables: DeltaTables, requests: Sequence[DecisionRequest], pairs: list[list[tuple[str, str]]]
 ) -> list[int]:
     """`pairs` has each request's pairs of stored record keys, the lower first."""
     signatures = [(one.by, one.why) for one in requests]
@@ -65,7 +67,9 @@ def store_decisions(
     )
 
 
-def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None) -> list[Request]:
+def requests_from(
+    frame: DataFrame, action: str, by: str | None, why: str | None
+) -> list[DecisionRequest]:
     """From left_id and right_id, or decision_id; optionally sources, action, by and why."""
     columns = {name.lower(): name for name in frame.columns}
     needed = "decision_id" if action == UNDO else "left_id"
@@ -86,11 +90,15 @@ def requests_from(frame: DataFrame, action: str, by: str | None, why: str | None
         if action == UNDO:
             number = row.get("decision_id", "")
             requests.append(
-                Request(UNDO, None, None, int(number) if number.isdecimal() else None, **author)
+                DecisionRequest(
+                    UNDO, None, None, int(number) if number.isdecimal() else None, **author
+                )
             )
         else:
             requests.append(
-                Request(action, _named_in(cells, "left"), _named_in(cells, "right"), None, **author)
+                DecisionRequest(
+                    action, _named_in(cells, "left"), _named_in(cells, "right"), None, **author
+                )
             )
     return list(dict.fromkeys(requests))
 
@@ -102,7 +110,7 @@ def _named_in(cells: dict[str, str], end: str) -> RecordName | None:
     return (source.strip(" "), record_id) if source.strip() else record_id
 
 
-def _check_request(request: Request) -> None:
+def _check_request(request: DecisionRequest) -> None:
     if request.action == UNDO:
         if request.undoes is None:
             raise MatchlakeError("Name the decision to undo by its number.")
@@ -111,7 +119,7 @@ def _check_request(request: Request) -> None:
 
 
 def _pairs(
-    records: DataFrame, request: Request, keys: dict[RecordName, str]
+    records: DataFrame, request: DecisionRequest, keys: dict[RecordName, str]
 ) -> list[tuple[str, str]]:
     if request.left is None:
         return []
@@ -138,7 +146,7 @@ def _cluster_mates(records: DataFrame, record: str) -> list[str]:
 
 def _judge(
     history: list[Decision],
-    requests: Sequence[Request],
+    requests: Sequence[DecisionRequest],
     pairs: list[list[tuple[str, str]]],
     first: int,
 ) -> list[Decision]:

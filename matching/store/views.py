@@ -7,7 +7,7 @@ from matching.engines.sql import column
 from matching.errors import MatchlakeError, suggest
 from matching.keys import stage as identify
 from matching.store import tables
-from matching.store.outputs import ONLY, PLAIN_VIEWS, ROWS, VIEWS, Request
+from matching.store.outputs import ONLY, PLAIN_VIEWS, ROWS, VIEWS, OutputRequest
 from matching.store.runs import DECISIONS, POLICIES, RUNS
 
 _ORDERS = {
@@ -26,7 +26,7 @@ def check_choice(what: str, name: str | None, choices: tuple[str, ...]) -> None:
         raise MatchlakeError(f'There is no {what} "{name}". {suggest(name, choices)}')
 
 
-def view(name: str, request: Request, sources: list[str]) -> DataFrame:
+def view(name: str, request: OutputRequest, sources: list[str]) -> DataFrame:
     """A result table or an output view, in a fixed order."""
     check_choice("filter", request.only, ONLY)
     check_choice("choice of rows", request.rows, ROWS)
@@ -56,7 +56,7 @@ def view(name: str, request: Request, sources: list[str]) -> DataFrame:
     return frame if request.columns is None else frame.select(*map(column, request.chosen(frame)))
 
 
-def _stored(name: str, request: Request) -> DataFrame:
+def _stored(name: str, request: OutputRequest) -> DataFrame:
     snapshot = request.snapshot
     if (frame := snapshot.read(name)) is not None:
         return frame

@@ -30,7 +30,7 @@ from matching.workbench.background_run import BackgroundRun
 from matching.workbench.draft import Draft
 from matching.workbench.live_store import MOST_RECORDS_COPIED, LiveStore, OpenRun
 from matching.workbench.messages import OutdatedError
-from matching.workbench.tuning import Sample
+from matching.workbench.tuning import TuningSample
 from matching.workbench.tuning_sample import tuning_sample
 
 SAMPLE_SIZE = 5000
@@ -48,7 +48,7 @@ class Bench:
         self._scratch = Scratch(self._spark, store.tables if store else None)
         self.applying = BackgroundRun()
         self._size, self._seed = SAMPLE_SIZE, 0
-        self._preparations: list[Sample] = []
+        self._preparations: list[TuningSample] = []
         self._sampled_since: int | None = None
 
     def __enter__(self) -> "Bench":
@@ -110,7 +110,7 @@ class Bench:
                     [Problem(("record", key), f'the input has no column "{name}".')]
                 )
 
-    def sample(self) -> Sample:
+    def sample(self) -> TuningSample:
         """The sample as prepared for the draft, if it has been; else as it was prepared last.
 
         It is kept until it is reloaded, or until `erase` may have removed one of its records.
@@ -120,30 +120,30 @@ class Bench:
         return self._fitting(self.draft.policy) or self._preparations[-1]
 
     @plain_failures
-    def sample_for(self, policy: Policy) -> Sample:
+    def sample_for(self, policy: Policy) -> TuningSample:
         """The sample's records as another policy prepares them, so that the two can be compared."""
         sample = self.sample()
         if fitting := self._fitting(policy):
             return fitting
         records, population = self._prepared(policy)
         keys = self._spark.createDataFrame(sample.records.select([RECORD]).to_pandas())
-        same = Sample(
+        same = TuningSample(
             policy, collect(as_texts(records.join(F.broadcast(keys), RECORD))), population
         )
         self._preparations = [same, sample]
         return same
 
     @plain_failures
-    def reload_sample(self, size: int | None = None, fresh: bool = False) -> Sample:
+    def reload_sample(self, size: int | None = None, fresh: bool = False) -> TuningSample:
         policy, since = self.draft.policy, self._history_from()
         size, seed = size or self._size, self._seed + fresh
         records, population = self._prepared(policy)
         drawn = tuning_sample(records, len(policy.settings.passes), size, seed)
-        self._preparations = [Sample(policy, collect(as_texts(drawn)), population)]
+        self._preparations = [TuningSample(policy, collect(as_texts(drawn)), population)]
         self._size, self._seed, self._sampled_since = size, seed, since
         return self._preparations[0]
 
-    def _fitting(self, policy: Policy) -> Sample | None:
+    def _fitting(self, policy: Policy) -> TuningSample | None:
         return next((one for one in self._preparations if one.fits(policy)), None)
 
     def _history_from(self) -> int | None:

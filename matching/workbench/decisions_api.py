@@ -11,7 +11,7 @@ from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
 from matching.report.graphs import record_label
 from matching.store.overrides import Correction, override
-from matching.store.stewardship import LARGEST_CLUSTER_TO_LEAVE, Request, store_decisions
+from matching.store.stewardship import LARGEST_CLUSTER_TO_LEAVE, DecisionRequest, store_decisions
 from matching.workbench.bench import bench
 from matching.workbench.decision_list import list_decisions
 from matching.workbench.messages import (
@@ -168,7 +168,7 @@ def _store(
     action: str, pairs: list[Pair], why: str = "", undoes: int | None = None
 ) -> dict[str, int]:
     store = bench().store
-    asked = Request(action, undoes=undoes, by=bench().steward, why=why.strip() or None)
+    asked = DecisionRequest(action, undoes=undoes, by=bench().steward, why=why.strip() or None)
     (number,) = store_decisions(store.tables, [asked], [pairs])
     store.decisions.look_again()
     return {"decision": number}

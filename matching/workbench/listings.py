@@ -9,7 +9,7 @@ import pandas as pd
 
 from matching.report.page import SETTLED
 from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
-from matching.workbench.tuning import Outcome
+from matching.workbench.tuning import DraftOutcome
 
 
 class Member(NamedTuple):
@@ -21,7 +21,7 @@ class Member(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class ListedGroup:
     members: list[Member]
     kind: str = ""
     title: str = ""
@@ -32,19 +32,19 @@ class Listing:
     """Groups are made only for the page that is asked for."""
 
     count: int
-    group: Callable[[int], Group]
+    group: Callable[[int], ListedGroup]
 
 
-def clusters(outcome: Outcome, least: float) -> Listing:
+def clusters(outcome: DraftOutcome, least: float) -> Listing:
     """Ordered by the weakest link that each cluster cannot do without."""
     needed = outcome.needed
     shown = needed[needed["score"] >= least]
     order = shown.groupby("pivot")["margin"].min().sort_values(kind="stable").index
 
-    def group(position: int) -> Group:
+    def group(position: int) -> ListedGroup:
         pivot = order[position]
         members = _outwards(pivot, needed[needed["pivot"] == pivot])
-        return Group([Member(pivot), *(one for one in members if (one.score or 0) >= least)])
+        return ListedGroup([Member(pivot), *(one for one in members if (one.score or 0) >= least)])
 
     return Listing(len(order), group)
 
@@ -61,7 +61,7 @@ def _outwards(pivot: str, tree: pd.DataFrame) -> list[Member]:
     return [member for _, member in sorted(found)]
 
 
-def overlapping(outcome: Outcome, least: float) -> Listing:
+def overlapping(outcome: DraftOutcome, least: float) -> Listing:
     """Each record with those of higher id that it links to, unless another group holds them all."""
     links = outcome.merges[outcome.merges["score"] >= least]
     partners: dict[str, dict[str, float]] = {}
@@ -76,33 +76,37 @@ def overlapping(outcome: Outcome, least: float) -> Listing:
     ]
     pivots.sort(key=lambda pivot: (min(partners[pivot].values()), pivot))
 
-    def group(position: int) -> Group:
+    def group(position: int) -> ListedGroup:
         pivot = pivots[position]
-        return Group([Member(pivot), *(Member(*one, pivot) for one in partners[pivot].items())])
+        return ListedGroup(
+            [Member(pivot), *(Member(*one, pivot) for one in partners[pivot].items())]
+        )
 
     return Listing(len(pivots), group)
 
 
-def undecided(outcome: Outcome, least: float) -> Listing:
+def undecided(outcome: DraftOutcome, least: float) -> Listing:
     """Pairs that were not merged but came close, the closest first."""
     links = outcome.apart[outcome.apart["score"] >= least]
     links = links.sort_values(["score", "left", "right"], ascending=[False, True, True])
 
-    def group(position: int) -> Group:
+    def group(position: int) -> ListedGroup:
         link = links.iloc[position]
         titles = {NEAR: "near miss", CUT: f"cut: {link['reason']}"}
         members = [Member(link["left"]), Member(link["right"], link["score"], link["left"])]
-        return Group(members, link["action"], titles.get(link["action"], link["action"]))
+        return ListedGroup(members, link["action"], titles.get(link["action"], link["action"]))
 
     return Listing(len(links), group)
 
 
-def unmatched(outcome: Outcome) -> Listing:
+def unmatched(outcome: DraftOutcome) -> Listing:
     loners = outcome.pivots.index[outcome.sizes == 1]
-    return Listing(len(loners), lambda position: Group([Member(loners[position])]))
+    return Listing(len(loners), lambda position: ListedGroup([Member(loners[position])]))
 
 
-def changes(outcome: Outcome, previous: Outcome | None, least: float) -> dict[str, Listing]:
+def changes(
+    outcome: DraftOutcome, previous: DraftOutcome | None, least: float
+) -> dict[str, Listing]:
     """The pairs that merge now and did not before, those the other way round, and both."""
     before = previous or outcome
     both = outcome.links.merge(before.links, "outer", ["left", "right"], suffixes=("", "_before"))
@@ -118,7 +122,7 @@ def changes(outcome: Outcome, previous: Outcome | None, least: float) -> dict[st
 
 
 def _changed(links: pd.DataFrame) -> Listing:
-    def group(position: int) -> Group:
+    def group(position: int) -> ListedGroup:
         link = links.iloc[position]
         score = None if pd.isna(link["score"]) else link["score"]
         was = "" if pd.isna(link["score_before"]) else f", scored {link['score_before']:.4g} before"
@@ -126,12 +130,12 @@ def _changed(links: pd.DataFrame) -> Listing:
             ("gained", "now merges") if link["action"] == MERGE else ("lost", "no longer merges")
         )
         members = [Member(link["left"]), Member(link["right"], score, link["left"])]
-        return Group(members, kind, title + was)
+        return ListedGroup(members, kind, title + was)
 
     return Listing(len(links), group)
 
 
-def score_counts(outcome: Outcome, rule: str) -> list[dict[str, object]]:
+def score_counts(outcome: DraftOutcome, rule: str) -> list[dict[str, object]]:
     """How many of a rule's pairs have each score, to a tenth of a point, and each action."""
     links = outcome.links[outcome.links["rule"] == rule]
     action = links["action"].replace({NOTIFY: SETTLED})

@@ -15,7 +15,7 @@ from matching.workbench.bench import bench
 from matching.workbench.differences import marked_rows, pair_json
 from matching.workbench.draft import Draft
 from matching.workbench.messages import LARGEST_SAMPLE, Reload, asked_count, sent
-from matching.workbench.tuning import Outcome, Sample
+from matching.workbench.tuning import DraftOutcome, TuningSample
 
 routes = Blueprint("trial", __name__)
 
@@ -87,7 +87,7 @@ def _shown() -> Draft:
     return bench().shown_draft(request.args.get("revision", bench().draft.revision))
 
 
-def _outcome_before(draft: Draft, only: str | None) -> Outcome | None:
+def _outcome_before(draft: Draft, only: str | None) -> DraftOutcome | None:
     """What the version before the last edit does to the same records."""
     earlier = draft.previous
     if earlier is None or only not in (None, *earlier.settings.rules):
@@ -98,7 +98,7 @@ def _outcome_before(draft: Draft, only: str | None) -> Outcome | None:
         return None  # It named a column that the records lack, which the last edit has mended.
 
 
-def _passes(outcome: Outcome) -> list[dict[str, Any]]:
+def _passes(outcome: DraftOutcome) -> list[dict[str, Any]]:
     merges = outcome.merges["pass"].value_counts()
     return [
         {"name": name, "pairs": pairs, "merges": int(merges.get(name, 0))}
@@ -122,7 +122,7 @@ def _fields(policy: Policy, rule: str | None) -> list[str]:
 
 
 def _group_json(
-    sample: Sample, policy: Policy, fields: list[str], group: listings.Group
+    sample: TuningSample, policy: Policy, fields: list[str], group: listings.ListedGroup
 ) -> dict[str, Any]:
     members = group.members[:_MEMBERS_SHOWN]
     rows = sample.rows([one.record for one in members]).to_pylist()

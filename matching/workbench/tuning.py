@@ -21,7 +21,7 @@ _OUTCOMES_KEPT = 8
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DraftOutcome:
     """`links` has the columns of a trial's, near misses included; `pivots` is by record key.
 
     `pairs` has the number that each pass scored.
@@ -79,7 +79,7 @@ class Outcome:
         }
 
 
-class Sample:
+class TuningSample:
     """Records as the pipeline prepared them, so with the frequencies of the whole data."""
 
     def __init__(self, policy: Policy, records: pa.Table, population: int) -> None:
@@ -87,7 +87,7 @@ class Sample:
         self.population = population
         self._policy = policy
         self._positions = {key: n for n, key in enumerate(self.records[RECORD].to_pylist())}
-        self._outcomes: dict[tuple[str, str | None], Outcome] = {}
+        self._outcomes: dict[tuple[str, str | None], DraftOutcome] = {}
 
     def fits(self, policy: Policy) -> bool:
         return can_reuse(self._policy, self.records.schema.names, policy)
@@ -97,7 +97,7 @@ class Sample:
             raise MatchlakeError(f'"{split_record_key(missing[0])[1]}" is not in the sample.')
         return self.records.take(pa.array([self._positions[key] for key in keys], pa.int64()))
 
-    def outcome(self, policy: Policy, only: str | None) -> Outcome:
+    def outcome(self, policy: Policy, only: str | None) -> DraftOutcome:
         """Of all rules, or of one alone."""
         key = (policy.fingerprint, only)
         found = self._outcomes.pop(key, None) or self._try(policy, only)
@@ -116,7 +116,7 @@ class Sample:
         shown = tuple(rule for rule in explanation.rules if only in (None, rule.rule))
         return replace(explanation, rules=shown)
 
-    def _try(self, policy: Policy, only: str | None) -> Outcome:
+    def _try(self, policy: Policy, only: str | None) -> DraftOutcome:
         matching = policy.plan().main
         matching = _alone(matching, only) if only else matching
         linking = replace(matching.linking, rules=tuple(map(_with_near, matching.linking.rules)))
@@ -127,7 +127,7 @@ class Sample:
         links = trial.links
         if twice and len(near := link_prepared(wider, self.records)[0]):
             links = pd.concat([links, near]).drop_duplicates(["left", "right"], ignore_index=True)
-        return Outcome(links, trial.pivots, trial.pairs, matching.linking.rules)
+        return DraftOutcome(links, trial.pivots, trial.pairs, matching.linking.rules)
 
 
 def can_reuse(prepared_by: Policy, columns: list[str], policy: Policy) -> bool:

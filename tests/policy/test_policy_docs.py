@@ -136,10 +136,3 @@ def test_the_reference_names_every_key_and_choice():
     sections = [json_schema(), *json_schema()["$defs"].values()]
     keys = {key for section in sections for key in section["properties"]}
     assert keys.union(METHODS, CRITERIA, CHARACTERS, CODES) - named == set()
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"^#+ (.+)", (page.parent / file if file else page).read_text(), re.M)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -7,7 +7,7 @@ from matching.evaluation.trial import prepare_records
 from matching.policy.loading import parse_policy
 from matching.scoring.explanation import mark_differences
 from matching.workbench import listings
-from matching.workbench.tuning import Sample
+from matching.workbench.tuning import TuningSample
 
 POLICY = """
 version: 1
@@ -67,7 +67,7 @@ def sample_of(text, table):
     prepared = prepare_records(policy, table)[1]
     for name in table.schema.names:
         prepared = prepared.append_column(name, table[name])
-    return policy, Sample(policy, prepared, table.num_rows)
+    return policy, TuningSample(policy, prepared, table.num_rows)
 
 
 def small_sample(text=POLICY, records=RECORDS):

@@ -42,10 +42,10 @@ def components(
 
 def _in_one_task(edges: DataFrame, most: int, salt: int | None, hold: Hold) -> DataFrame:
     found = hold(_stars(edges.coalesce(1), most, salt))
-    if is_embedded(edges.sparkSession):
-        # Sail may deal one partition out again. A component would then be found in parts.
-        if not found.groupBy("record").count().where("count > 1").isEmpty():
-            raise EngineError("The engine split the links of a component between two tasks.")
+    # Sail may deal one partition out again. A component would then be found in parts.
+    in_parts = found.groupBy("record").count().where("count > 1")
+    if is_embedded(edges.sparkSession) and not in_parts.isEmpty():
+        raise EngineError("The engine split the links of a component between two tasks.")
     return found
 
 

@@ -13,7 +13,7 @@ from matching.columns import PREFIX, RECORD
 from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
 from matching.errors import MatchlakeError
 from matching.lookup.stage import shapes
-from matching.lookup.stage.rows import AnyOf, Containing, Lookup
+from matching.lookup.stage.rows import AnyOf, Containing, RowFinder
 from matching.lookup.stage.search import text_conditions
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
 from matching.nights.code_stamp import explanation_notices
@@ -40,7 +40,7 @@ class Browser:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
 
-    def lookups(self) -> Iterator[Lookup]:
+    def lookups(self) -> Iterator[RowFinder]:
         """The most needed first."""
         for name in ("_records", "_links", "_queue", "_redirects", "_golden", "_origins"):
             if lookup := getattr(self, name):
@@ -138,32 +138,34 @@ class Browser:
         return [link_of(row) for row in self._links.rows(wanted, most).to_pylist()]
 
     @cached_property
-    def _records(self) -> Lookup:
+    def _records(self) -> RowFinder:
         records = shapes.searchable_records(self.snapshot)
-        return Lookup(records, F.desc(CLUSTER_SIZE), PIVOT, RECORD)
+        return RowFinder(records, F.desc(CLUSTER_SIZE), PIVOT, RECORD)
 
     @cached_property
-    def _links(self) -> Lookup:
+    def _links(self) -> RowFinder:
         links = shapes.clustered_links(self.snapshot)
-        return Lookup(links, F.asc_nulls_last("score"), "left", "right")
+        return RowFinder(links, F.asc_nulls_last("score"), "left", "right")
 
     @cached_property
-    def _queue(self) -> Lookup:
-        return Lookup(shapes.review_queue(self.snapshot), F.desc("score"), "left", "right")
+    def _queue(self) -> RowFinder:
+        return RowFinder(shapes.review_queue(self.snapshot), F.desc("score"), "left", "right")
 
     @cached_property
     def _queued(self) -> int:
         return self._queue.count()
 
     @cached_property
-    def _redirects(self) -> Lookup | None:
+    def _redirects(self) -> RowFinder | None:
         redirects = self.snapshot.read(REDIRECTS)
-        return None if redirects is None else Lookup(redirects.select("retired_key", "match_key"))
+        return (
+            None if redirects is None else RowFinder(redirects.select("retired_key", "match_key"))
+        )
 
     @cached_property
-    def _golden(self) -> Lookup:
-        return Lookup(shapes.as_texts(self.snapshot.table(GOLDEN_RECORDS)))
+    def _golden(self) -> RowFinder:
+        return RowFinder(shapes.as_texts(self.snapshot.table(GOLDEN_RECORDS)))
 
     @cached_property
-    def _origins(self) -> Lookup:
-        return Lookup(shapes.origins(self.snapshot))
+    def _origins(self) -> RowFinder:
+        return RowFinder(shapes.origins(self.snapshot))

@@ -52,7 +52,7 @@ class Containing:
         return rows
 
 
-class Lookup:
+class RowFinder:
     """Both ways give the same rows, in the given order."""
 
     def __init__(self, frame: DataFrame, *order: Column | str) -> None:

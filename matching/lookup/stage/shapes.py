@@ -17,7 +17,7 @@ from matching.engines.sql import (
 from matching.golden.stage.survive import lineage
 from matching.sources.mapping import hidden_columns
 from matching.store import tables
-from matching.store.outputs import VIEWS, Request
+from matching.store.outputs import VIEWS, OutputRequest
 from matching.store.tables import Snapshot
 
 RECORD_ID = f"{PREFIX}id"
@@ -54,7 +54,7 @@ def clustered_links(snapshot: Snapshot) -> DataFrame:
 
 def review_queue(snapshot: Snapshot, decided: DataFrame | None = None) -> DataFrame:
     """Out: left, right, score, of the pairs that wait for a steward and are not `decided`."""
-    queue = VIEWS["review"](Request(snapshot, lambda frame: frame, decided, columns=[]))
+    queue = VIEWS["review"](OutputRequest(snapshot, lambda frame: frame, decided, columns=[]))
     return tables.keyed_pairs(queue).select("left", "right", "score")
 
 

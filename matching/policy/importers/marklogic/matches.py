@@ -43,7 +43,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Matching:
+class MatchOptions:
     """In the QuickStart format, a sound-alike or ZIP weight is for values that differ."""
 
     terms: list[Term]
@@ -51,7 +51,7 @@ class Matching:
     quickstart: bool
 
 
-def read_matching(options: Node, migration: Migration) -> Matching:
+def read_matching(options: Node, migration: Migration) -> MatchOptions:
     quickstart = not options["matchRulesets"]
     read_terms = _quickstart_terms if quickstart else _ruleset_terms
     terms = [
@@ -68,7 +68,7 @@ def read_matching(options: Node, migration: Migration) -> Matching:
     if options["tuning"]["maxScan"]:
         migration.left_out("`maxScan`. Every pair of a window is scored, so more may be found.")
     migration.differs("MarkLogic scores in one direction; here a pair has one score both ways.")
-    return Matching(terms, thresholds, quickstart)
+    return MatchOptions(terms, thresholds, quickstart)
 
 
 def _quickstart_terms(options: Node, migration: Migration) -> Iterator[Term]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from matching.errors import MatchlakeError
-from matching.policy.importers.marklogic.matches import Condition, Matching, Term
+from matching.policy.importers.marklogic.matches import Condition, MatchOptions, Term
 from matching.policy.importers.marklogic.migration import Migration, nested_sql
 
 _MOST_RULES = 64
@@ -22,7 +22,7 @@ Entry = dict[str, Any]
 Window = frozenset[tuple[str, str | None]]
 
 
-def match_sections(matching: Matching, migration: Migration) -> Entry:
+def match_sections(matching: MatchOptions, migration: Migration) -> Entry:
     return {
         "fields": _fields(matching.terms, migration),
         "rules": _rules(matching, migration),
@@ -49,7 +49,7 @@ def _fields(terms: list[Term], migration: Migration) -> Entry:
     return fields
 
 
-def _rules(matching: Matching, migration: Migration) -> Entry:
+def _rules(matching: MatchOptions, migration: Migration) -> Entry:
     """A comparison has one field, so each combination of wider rulesets becomes a rule."""
     single = [t for t in matching.terms if len(t.conditions) == 1 and not _is_reduction(t)]
     wide = [term for term in matching.terms if len(term.conditions) > 1 and term.weight > 0]
@@ -80,7 +80,7 @@ def _rules(matching: Matching, migration: Migration) -> Entry:
     return rules
 
 
-def _report_unreachable(matching: Matching, rules: Entry, migration: Migration) -> None:
+def _report_unreachable(matching: MatchOptions, rules: Entry, migration: Migration) -> None:
     if not rules:
         notes = "".join(f"\n{note}" for note in migration.notes if "custom" in note)
         raise MatchlakeError(f"No threshold can be reached by the weights carried over.{notes}")
@@ -132,7 +132,9 @@ def _all_required(term: Term, migration: Migration) -> list[Entry]:
     return [*required, _entry(term.conditions[0]) | {"weight": term.weight}]
 
 
-def _comparison(term: Term, terms: list[Term], matching: Matching, migration: Migration) -> Entry:
+def _comparison(
+    term: Term, terms: list[Term], matching: MatchOptions, migration: Migration
+) -> Entry:
     (condition,) = term.conditions
     others = {
         other.conditions[0].using
@@ -158,7 +160,7 @@ def _comparison(term: Term, terms: list[Term], matching: Matching, migration: Mi
     return _entry(condition) | {"weight": term.weight}
 
 
-def _passes(matching: Matching, migration: Migration) -> Entry:
+def _passes(matching: MatchOptions, migration: Migration) -> Entry:
     """A window for each least combination of terms that reaches the lowest threshold."""
     terms = [term for term in matching.terms if term.weight > 0]
     lowest = min(one["at"] for one in matching.thresholds)
