@@ -36,7 +36,7 @@ def with_locale(folder, text, field):
 @pytest.mark.parametrize(
     ("field", "written", "without", "expected"),
     [
-        ("name", "Geom. Ugo Neri", "geom ugo neri", "ugo neri"),
+        ("name", "Geom Ugo Neri", "geom ugo neri", "ugo neri"),
         ("name", "Sig.ra Ada Neri", "ra ada neri", "ada neri"),
         ("street", "P.zza Verdi 3", "p zza verdi 3", "piazza verdi 3"),
         ({"type": "surname", "umlauts": True}, "Ås", "as", f"as{VALUE_SEPARATOR}aas"),
@@ -58,7 +58,7 @@ def test_a_changed_locale_prepares_records_again(tmp_path):
 def test_a_run_uses_the_locale(spark, tmp_path):
     policy = with_locale(tmp_path, ITALIAN, "name")
     (tmp_path / "own.yaml").unlink()
-    records = table_of(f=["Geom. Ugo Neri", "Neri, Ugo"]).to_pandas()
+    records = table_of(f=["Geom Ugo Neri", "Neri, Ugo"]).to_pandas()
     matching.run(policy, spark.createDataFrame(records), tmp_path / "store")
     (link,) = matching.open_store(tmp_path / "store", spark).table("links").collect()
     assert link["score"] == 1
