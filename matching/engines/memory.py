@@ -3,9 +3,11 @@
 import glob
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from matching.errors import NeedsSparkError
@@ -47,17 +49,18 @@ def value_bytes_in(files: Iterable[Path], without_prefix: str | None = None) -> 
     """`without_prefix` leaves out the Parquet columns whose names start with it."""
     return sum(
         _parquet_bytes(file, without_prefix)
-        if file.suffix in (".parquet", ".pq") and file.stat().st_size
+        if file.suffix in (".parquet", ".pq")
         else file.stat().st_size * _PACKING.get(file.suffix.lower(), 1)
         for file in files
     )
 
 
 def _parquet_bytes(file: Path, without_prefix: str | None) -> int:
-    with pq.ParquetFile(file) as parquet:
+    with suppress(OSError, pa.ArrowException), pq.ParquetFile(file) as parquet:
         names = parquet.schema_arrow.names
         wanted = [
             name for name in names if not (without_prefix and name.startswith(without_prefix))
         ]
         sample = next(parquet.iter_batches(_SAMPLED_ROWS, columns=wanted), None)
         return sample.nbytes * parquet.metadata.num_rows // len(sample) if sample else 0
+    return 0  # It is damaged, which the run will say.

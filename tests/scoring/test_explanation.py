@@ -82,7 +82,7 @@ def explain(left, right, text=POLICY):
 
 def ids(listing):
     groups = [listing.group(position) for position in range(listing.count)]
-    return ["".join(key[-1] for key, _ in group.members) for group in groups]
+    return ["".join(key[-1] for key, *_ in group.members) for group in groups]
 
 
 def test_each_comparison_shows_its_similarity_and_points():
@@ -180,7 +180,7 @@ def test_the_listings_of_a_trial():
     assert ids(listings.undecided(outcome, 80)) == ["af", "bf"]
 
     looser = parse_policy(POLICY.replace("at: 85", "at: 82"))
-    changed = listings.changes(sample.outcome(looser, "alike"), outcome, 0)
+    changed = listings.changes(sample.outcome(looser, "alike"), outcome, 0)["changes"]
     assert (ids(changed), changed.group(0).kind) == (["af", "bf"], "gained")
     assert ids(listings.overlapping(sample.outcome(looser, "alike"), 0)) == ["abf", "bcf"]
 
@@ -194,7 +194,8 @@ def test_a_sample_without_links_has_figures_and_empty_listings():
     policy, sample = small_sample(records=[("a", "x", "Leeds", "1", ""), ("b", "y", "", "2", "")])
     outcome = sample.outcome(policy, None)
     assert (outcome.figures["unmatched"], outcome.figures["mean"]) == (2, None)
-    assert ids(listings.clusters(outcome, 0)) == ids(listings.changes(outcome, outcome, 0)) == []
+    assert ids(listings.clusters(outcome, 0)) == []
+    assert ids(listings.changes(outcome, outcome, 0)["changes"]) == []
     assert ids(listings.undecided(outcome, 0)) == listings.score_counts(outcome, "alike") == []
 
 
