@@ -4,7 +4,7 @@ VENV := .venv/installed
 # All that the demo needs: it spares a first visitor the download of Spark.
 EMBEDDED := .venv/installed-embedded
 
-.PHONY: venv demo test lint format test-packaging test-standalone test-connect test-spark test-spark35 benchmark
+.PHONY: venv demo test lint format test-long test-packaging test-standalone test-connect test-spark test-spark35 benchmark
 
 venv: $(VENV)
 
@@ -24,7 +24,7 @@ demo: $(EMBEDDED)
 	$(BIN)/matchlake demo
 
 test: $(VENV)
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check .
@@ -37,6 +37,9 @@ format: $(VENV)
 	$(BIN)/ruff check --fix .
 
 # The slower checks. docs/contributing.md says what each proves.
+
+test-long: $(VENV)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m long $(ARGS)
 
 test-packaging: $(VENV)
 	$(BIN)/pytest tests/slow $(ARGS)

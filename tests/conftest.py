@@ -81,7 +81,9 @@ def jvm(monkeypatch):
     speak_to(usual_session())
 
 
-@pytest.fixture(params=["embedded", pytest.param("spark", marks=pytest.mark.jvm)])
+@pytest.fixture(
+    params=["embedded", pytest.param("spark", marks=[pytest.mark.jvm, pytest.mark.long])]
+)
 def engine(request):
     """Each engine in turn."""
     if request.param == "embedded" and IS_ALL_ON_SPARK:

@@ -115,3 +115,8 @@ def snapshot_in(store):
     """The frames behind a store's tables."""
     tables = DeltaTables(store.spark, store.location)
     return snapshot_of(tables, find_run(tables))
+
+
+def first_quick(seeds):
+    """The seeds as parameters: all but the first six are for the long tests."""
+    return [pytest.param(seed, marks=[pytest.mark.long] * (n >= 6)) for n, seed in enumerate(seeds)]

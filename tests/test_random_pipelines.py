@@ -13,7 +13,7 @@ from matching.store.outputs import VIEWS
 from tests.random_policies import random_golden, random_policy, random_records, sometimes
 from tests.reference import Reference
 from tests.reference_outputs import OutputReference, filtered
-from tests.stores import join_as_if_large
+from tests.stores import first_quick, join_as_if_large
 
 FIRST_SEED = int(os.environ.get("MATCHLAKE_TEST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + 20 * int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1")))
@@ -60,7 +60,7 @@ def rows_of(frame, pivots):
     ]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", first_quick(SEEDS))
 def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, monkeypatch, seed):
     if seed % 3 == 0:
         join_as_if_large(monkeypatch)

@@ -45,7 +45,7 @@ def _of_one_kind(*allowed: str, result: str | None = None) -> Signature:
 _CHOICE = _of_one_kind(TEXT, WHOLE, FLOAT, TRUTH)
 _COMPARISON = _of_one_kind(TEXT, WHOLE, result=TRUTH)
 _SIGNATURES: dict[type[exp.Expr], Signature] = {
-    **dict.fromkeys((exp.Upper, exp.Lower, exp.Trim), _taking(TEXT, (TEXT,))),
+    **dict.fromkeys((exp.Upper, exp.Lower, exp.Trim, exp.Reverse), _taking(TEXT, (TEXT,))),
     **dict.fromkeys((exp.Concat, exp.DPipe), _of_any_number(TEXT, TEXT)),
     **dict.fromkeys((exp.Left, exp.Right), _taking(TEXT, (TEXT, WHOLE))),
     **dict.fromkeys((exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least), _CHOICE),

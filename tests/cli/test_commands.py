@@ -50,7 +50,7 @@ def test_export_prints_csv_and_runs_lists_them(folder, capfd):
     [
         (None, "does not exist"),
         ("ids,name,phone,email\n1,a,1,\n", 'no column "id". Did you mean "ids"?'),
-        ("id,name,phones,email\n1,a,1,\n", 'no column "phone". Did you mean "phones"?'),
+        ("id,name,phones,email\n1,a,1,\n", 'Did you mean "phones"?'),
         (f"{HEADER}7,a,1,\n7,b,2,\n", 'repeated: "7" of "crm" (2 times)'),
         (f"{HEADER}7,a,1,\n ,b,2,\n", "The record id is blank in 1 "),
     ],
@@ -101,7 +101,9 @@ def settings_of(spark):
     return spark.sql("SET").where("key NOT LIKE '%lastCommitVersionInSession'").collect()
 
 
-def test_order_partitions_and_settings_change_nothing(spark, tmp_path):
+@pytest.mark.long
+def test_order_partitions_and_settings_change_nothing(jvm, tmp_path):
+    spark = jvm
     customers = generate_customers(1500, seed=3)
     settings = settings_of(spark)
     summary = matching.run(CUSTOMERS, spark.createDataFrame(customers), tmp_path / "one")

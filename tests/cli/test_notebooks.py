@@ -77,6 +77,7 @@ def test_nightly(run_notebook, customers, tmp_path):
     assert (summary["run_id"], summary["records"], summary["changes"]["added"]) == (2, 300, 10)
 
 
+@pytest.mark.long
 def test_stream(run_notebook, jvm, customers, tmp_path):
     places = {name: tmp_path / name for name in ("events", "store", "checkpoint")}
     jvm.createDataFrame(customers[:20]).write.save(str(places["events"]), "delta")

@@ -46,10 +46,12 @@ def test_contraction_agrees_with_networkx(spark, graph, resolver, links_of_a_tas
     check_against_networkx(spark, graph, resolver, links_of_a_task)
 
 
+@pytest.mark.long
 def test_graphframes_agrees_with_networkx(jvm, graph):
     check_against_networkx(jvm, graph, "graphframes", 10**6)
 
 
+@pytest.mark.long
 def test_graphframes_takes_what_spans_tasks(jvm, monkeypatch):
     labelled, label = [], graph_frames._connected_components
 

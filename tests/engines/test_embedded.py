@@ -84,6 +84,7 @@ def test_windows_split_between_tasks_stop_the_run(spark, tmp_path, monkeypatch):
     assert not (tmp_path / "store").exists()
 
 
+@pytest.mark.long
 def test_each_engine_goes_on_from_the_others_store_with_every_type(jvm, tmp_path):
     embedded = matching.embedded_session()
     moments = [datetime(9999, 12, 31, 1, 2, 3, 4), datetime(1500, 1, 1), None]
@@ -122,6 +123,7 @@ def test_each_engine_goes_on_from_the_others_store_with_every_type(jvm, tmp_path
     assert "9999-12-31" in golden[0]
 
 
+@pytest.mark.long
 def test_a_local_time_joins_a_table_whose_names_spark_mapped(jvm, tmp_path):
     table = pa.table(
         {"id": ["a"], "name": ["ann"], "phone": ["1"], "email": ["e"], "a b": ["kept"]}

@@ -10,6 +10,9 @@ CONTENT = b"the bytes of a JAR"
 COORDINATE = "org.example:driver:1.0"
 PIN = hashlib.sha256(CONTENT).hexdigest()
 
+# Spark's own Ivy fetches them.
+pytestmark = pytest.mark.jvm
+
 
 @pytest.fixture
 def published(tmp_path, monkeypatch):

@@ -14,27 +14,28 @@ def test_the_active_session_is_found_from_any_thread(spark):
         assert pool.submit(spark_session).result() is spark
 
 
-def test_a_given_session_is_used_as_it_is(spark):
-    own = spark.newSession()
+def test_a_given_session_is_used_as_it_is(jvm):
+    own = jvm.newSession()
     assert spark_session(own) is own
 
 
-def test_local_spark_listens_only_on_loopback(spark):
-    jvm = psutil.Process(spark.sparkContext._gateway.proc.pid)
-    listening = {each.laddr.ip for each in jvm.net_connections() if each.status == "LISTEN"}
+def test_local_spark_listens_only_on_loopback(jvm):
+    java = psutil.Process(jvm.sparkContext._gateway.proc.pid)
+    listening = {each.laddr.ip for each in java.net_connections() if each.status == "LISTEN"}
     assert listening
     assert listening <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-def test_workers_run_this_python(spark):
+def test_workers_run_this_python(jvm):
     def prefix(batches):
         import sys
 
         return (batch.assign(id=sys.prefix) for batch in batches)
 
-    assert spark.range(1).mapInPandas(prefix, "id string").first().id == sys.prefix
+    assert jvm.range(1).mapInPandas(prefix, "id string").first().id == sys.prefix
 
 
+@pytest.mark.jvm
 def test_the_users_settings_have_the_last_word(monkeypatch):
     monkeypatch.setenv("MATCHLAKE_MEMORY", "3g")
     monkeypatch.setenv(
@@ -47,6 +48,7 @@ def test_the_users_settings_have_the_last_word(monkeypatch):
     assert settings["spark.driver.extraClassPath"].endswith("my.jar")
 
 
+@pytest.mark.jvm
 @pytest.mark.parametrize(
     ("environment", "message"),
     [
@@ -65,4 +67,4 @@ def test_a_machine_that_cannot_start_spark_is_told_why(monkeypatch, environment,
 def test_missing_pyspark_names_the_extra(monkeypatch):
     monkeypatch.setattr(session, "find_spec", lambda name: None)
     with pytest.raises(MatchlakeError, match='"spark" extra'):
-        spark_session()
+        session.active_or_local_spark()

@@ -153,6 +153,7 @@ def apply(changes, copy, living):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.long
 def test_a_copy_that_applies_the_changes_equals_the_golden_records(spark, tmp_path, seed):
     warehouse, store = Warehouse(seed), matching.open_store(tmp_path, spark)
     chance, policy = warehouse.chance, matching.parse_policy(POLICY)
@@ -190,6 +191,7 @@ def test_a_copy_that_applies_the_changes_equals_the_golden_records(spark, tmp_pa
             assert without_keys(lambda name: read(tmp_path, name)) == expected, (number, step)
 
 
+@pytest.mark.long
 def test_the_recipe_keeps_a_postgres_table_in_step(three_nights, jvm, monkeypatch):
     if (programs := find_programs()) is None:
         pytest.skip("needs PostgreSQL's initdb and pg_ctl")

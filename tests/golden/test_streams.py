@@ -74,6 +74,7 @@ def test_of_a_records_rows_in_one_batch_the_last_in_sequence_stands(spark, tmp_p
 
 
 @pytest.mark.jvm
+@pytest.mark.long
 def test_a_stream_that_is_killed_and_restarted_ends_as_an_undisturbed_one(spark, tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
     (tmp_path / "in").mkdir()

@@ -64,6 +64,7 @@ def confident_merges_err(closeness):
 @pytest.mark.parametrize(
     ("chance_of_match", "weights"), [(weak_merges_err, (1.0, 4.0)), (confident_merges_err, (1.0,))]
 )
+@pytest.mark.long
 def test_intervals_hold_the_true_figures(chance_of_match, weights):
     pool, labels = made_pool(chance_of_match, weights=weights)
     precision, recall = true_figures(pool)

@@ -135,6 +135,7 @@ def test_a_run_without_merges_is_audited_and_learned_again(spark, people, tmp_pa
     assert all(one.rules == ("learned",) for one in settings.passes.values())
 
 
+@pytest.mark.long
 def test_spark_draws_the_same_audit(jvm, folder):
     drawn = matching.open_store(folder / "store", jvm).sample("audit", 150)
     assert drawn["exact_ids"].tolist() == pd.read_csv(folder / "audit.csv")["exact_ids"].tolist()

@@ -44,6 +44,7 @@ def test_columns_are_grouped_by_their_headers_and_kinds(columns, groups):
     assert {name: " ".join(group["columns"]) for name, group in found.items()} == groups
 
 
+@pytest.mark.long
 def test_every_golden_address_of_three_systems_is_one_records(spark, shared, tmp_path):
     ids = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
     inputs = {name: shared / "data" / "three_systems" / f"{name}.csv" for name in ids}

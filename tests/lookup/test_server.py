@@ -121,6 +121,7 @@ def test_with_the_store_gone_it_goes_on_and_says_so(client):
     client.wait_for(status="ok")
 
 
+@pytest.mark.long
 def test_workers_under_load_take_up_a_run_a_rollback_and_an_erase(spark, client, tmp_path):
     store, ended = shutil.copytree(client.store, tmp_path / "store"), threading.Event()
 

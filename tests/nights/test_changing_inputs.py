@@ -172,6 +172,7 @@ def test_neither_the_time_zone_nor_the_order_of_a_map_changes_a_record(engine, t
     assert not matching.run(policy, frame([("y", 2), ("x", 1)]), tmp_path, spark=engine).published
 
 
+@pytest.mark.long
 def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path, monkeypatch):
     # As on Spark 3.5, where times reach Python as text in the session's zone.
     monkeypatch.setattr("matching.engines.arrow_calls._HAS_ARROW_FUNCTIONS", False)

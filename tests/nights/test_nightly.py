@@ -159,6 +159,7 @@ def test_decisions_hold_through_third_records_until_undone(spark, store, tmp_pat
     assert first["decided_at"].year >= 2026
 
 
+@pytest.mark.long
 def test_a_change_feed_with_a_new_column(jvm, store, tmp_path):
     source = tmp_path / "source"
     table = f"delta.`{source}`"
@@ -225,6 +226,7 @@ def test_a_store_in_a_warehouse_that_ends_with_the_process_is_refused(jvm):
 
 
 @pytest.mark.parametrize(("mode", "left"), [("append", [1, 3]), ("overwrite", [3])])
+@pytest.mark.long
 def test_in_a_catalog_any_thread_writes_once_for_a_number(jvm, tmp_path, mode, left):
     jvm.sql(f"CREATE SCHEMA once LOCATION '{tmp_path / 'once'}'")
     try:
@@ -239,6 +241,7 @@ def test_in_a_catalog_any_thread_writes_once_for_a_number(jvm, tmp_path, mode, l
         jvm.sql("DROP SCHEMA once CASCADE")
 
 
+@pytest.mark.long
 def test_a_store_in_a_catalog_schema(jvm, first_night, tmp_path):
     jvm.sql(f"CREATE SCHEMA people LOCATION '{tmp_path / 'people'}'")
     try:

@@ -127,6 +127,7 @@ def results(store):
 
 
 @pytest.mark.parametrize("seed", [int(n) for n in os.environ.get("DRIFT_SEEDS", "0,1").split(",")])
+@pytest.mark.long
 def test_every_night_equals_a_run_from_scratch_or_is_refused(spark, tmp_path, seed):
     table, store, policy = Table(seed), tmp_path / "store", matching.parse_policy(POLICY)
     matching.run(policy, table.save(tmp_path / "first.parquet"), store)

@@ -16,7 +16,15 @@ from matching.pipeline import compute
 from matching.sources.intake import Input
 from matching.store.decisions import pairs_frame, read_decisions
 from matching.store.delta import DeltaTables
-from tests.stores import contents, frame_of, index_as_if_large, join_as_if_large, keys_in, read
+from tests.stores import (
+    contents,
+    first_quick,
+    frame_of,
+    index_as_if_large,
+    join_as_if_large,
+    keys_in,
+    read,
+)
 
 SEEDS = os.environ.get("NIGHT_SEEDS")
 SEEDS = [int(seed) for seed in SEEDS.split(",")] if SEEDS else range(20)
@@ -150,7 +158,7 @@ def play(seed, store, engines, policies):
         yield policy, everything
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", first_quick(SEEDS))
 def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, seed):
     if seed % 3:
         index_as_if_large(monkeypatch)

@@ -51,14 +51,13 @@ def a_word(values):
 HELPERS = "def ending(values, length):\n    return values.str[-length:]\n"
 
 
+ROWS = [("1", "secret-3456", "Oslo", 1), ("2", "xx12-3456", "Oslo", 2), ("3", "9956", "Oslo", 4)]
+SCHEMA = "id string, card string, city string, visits int"
+
+
 @pytest.fixture(scope="module")
 def cards(spark):
-    rows = [
-        ("1", "secret-3456", "Oslo", 1),
-        ("2", "xx12-3456", "Oslo", 2),
-        ("3", "9956", "Oslo", 4),
-    ]
-    return spark.createDataFrame(rows, "id string, card string, city string, visits int")
+    return spark.createDataFrame(ROWS, SCHEMA)
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +142,8 @@ def refusal(cards, folder, *changes):
     return str(failure.value).splitlines()
 
 
-def test_all_that_cannot_be_read_is_refused_at_once_with_its_line(cards, folder):
+def test_all_that_cannot_be_read_is_refused_at_once_with_its_line(jvm, folder):
+    cards = jvm.createDataFrame(ROWS, SCHEMA)
     changes = [
         ("card: identifier", "card: {column: cart}"),
         ("city: text", "city: {from: upper(citty)}"),

@@ -119,6 +119,7 @@ except MatchlakeError as error:
 
 
 @pytest.mark.jvm
+@pytest.mark.long
 def test_logs_plans_and_errors_hold_no_password_and_no_record(database, tmp_path):
     database.sql("CREATE TABLE one (name text PRIMARY KEY); INSERT INTO one VALUES ('Zelda')")
     events = (

@@ -89,6 +89,7 @@ def harms(store):
         yield log.parent.relative_to(store), shutil.rmtree
 
 
+@pytest.mark.long
 def test_no_lost_or_truncated_file_leads_to_a_wrong_result(spark, two_nights, store, tmp_path):
     third_night(spark, store)
     expected, refused, tried = contents(store), set(), 0
@@ -241,6 +242,7 @@ def test_verify_tells_of_a_damaged_earlier_run(spark, store):
     assert opened.verify().kind == "vacuum"
 
 
+@pytest.mark.long
 def test_a_store_under_a_uri_checks_itself(jvm, uri_of, store, tmp_path):
     assert not DeltaTables(jvm, uri_of(store)).folder
     live_file(store, "golden_records").unlink()

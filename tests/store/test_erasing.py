@@ -83,6 +83,7 @@ class Crash(Exception):
 
 
 @pytest.mark.parametrize("failing_table", ["decisions", "records", "match_keys"])
+@pytest.mark.long
 def test_a_failed_purge_can_be_repeated_after_other_nights(
     spark, store, monkeypatch, failing_table
 ):
@@ -154,6 +155,7 @@ def test_what_dead_processes_left_goes_too(spark, store):
     assert traces(store) == []
 
 
+@pytest.mark.long
 def test_erasing_under_a_uri(jvm, uri_of, store):
     leave_scratch(store)
     matching.open_store(uri_of(store)).erase("private-13")
@@ -161,6 +163,7 @@ def test_erasing_under_a_uri(jvm, uri_of, store):
     assert not matching.run(None, None, uri_of(store)).published
 
 
+@pytest.mark.long
 def test_erasing_in_a_catalog(jvm, store):
     jvm.sql(f"CREATE SCHEMA erased LOCATION '{store}'")
     try:

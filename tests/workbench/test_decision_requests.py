@@ -1,6 +1,7 @@
 """Decisions and published policies, as the server stores and lists them."""
 
 import pandas as pd
+import pytest
 
 import matching
 from matching.workbench.bench import open_bench
@@ -65,6 +66,7 @@ def test_the_first_of_many_decisions_is_found_by_name_and_by_number(own_bench, o
         assert server.get("decisions", q=words)["decisions"] == [oldest]
 
 
+@pytest.mark.long
 def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path):
     jvm.sql(f"CREATE SCHEMA bench LOCATION '{tmp_path / 'bench'}'")
     try:

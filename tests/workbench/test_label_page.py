@@ -15,6 +15,7 @@ def labeller(page, serve, own_bench):
     return page
 
 
+@pytest.mark.long
 def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_store):
     enter(labeller, "Pairs to draw", "4")
     shown = pair_on_screen(labeller)

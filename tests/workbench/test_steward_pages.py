@@ -40,6 +40,7 @@ def split_off(page, *records):
     click(page, "Split off")
 
 
+@pytest.mark.long
 def test_review_split_and_apply_now(steward, own_bench, own_store):
     skipped = pair_on_screen(steward)
     steward.keyboard.press("s")
