@@ -13,6 +13,7 @@ $(BIN)/pip:
 
 $(EMBEDDED): setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[embedded]"
+	$(BIN)/python -m compileall -q matching
 	touch $@
 
 # Second, so that the whole of pyspark takes the place of its client.

@@ -1,8 +1,11 @@
 """The functions that Python programs, and the command line, call."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pyspark.sql import SparkSession
 
@@ -13,19 +16,20 @@ from matching.engines.kinds import is_embedded
 from matching.engines.scratch import Scratch
 from matching.engines.session import spark_session
 from matching.errors import MatchlakeError, NeedsSparkError
-from matching.labels.stage.reading import LabelSources, read_labels
-from matching.learning.stage.learn import Lesson, decided_in, learn_policy
 from matching.nights.stage.changed_records import SCOPES
 from matching.pipeline import run_job
 from matching.policy.loading import Policy, load_policy, policy_from_json
-from matching.profiling.profiles import Profile
-from matching.profiling.stage import profile as profiling
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
 from matching.store.delta import DeltaTables
 from matching.store.running import current_policy, make_job, writing
 from matching.store.summary import Progress, RunSummary, Stopwatch
 from matching.store.views import check_choice
 from matching.windows.stage.forecast import Forecast, forecast
+
+# These packages are imported where they are used, so that a command loads only what it needs.
+if TYPE_CHECKING:
+    from matching.labels.stage.reading import LabelSources
+    from matching.profiling.profiles import Profile
 
 Location = str | os.PathLike[str]
 
@@ -121,6 +125,9 @@ def init(
     `exclude`, `types` and `entity` say what the data cannot. It also learns from any `truth`,
     `labels` of pairs, and `decisions` of a store's stewards. `scratch` is as for `check`.
     """
+    from matching.labels.stage.reading import read_labels
+    from matching.learning.stage.learn import Lesson, decided_in, learn_policy
+
     spark = session_for(inputs, spark)
     known = None if truth is None else read_inputs(spark, truth)[0]
     decided = [] if decisions is None else decided_in(DeltaTables(spark, os.fspath(decisions)))
@@ -145,6 +152,8 @@ def profile(
 
     With no policy the store's is used; with neither, every column is a field of text.
     """
+    from matching.profiling.stage import profile as profiling
+
     if inputs is None and store is None:
         raise MatchlakeError("There is nothing to profile. Name an input, a store or both.")
     chosen = None if policy is None else _as_policy(policy, ())

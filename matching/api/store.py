@@ -1,9 +1,12 @@
 """A store, as Python programs use it."""
 
+from __future__ import annotations
+
 import getpass
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
@@ -12,18 +15,10 @@ from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, 
 from matching.engines.failures import plain_failures
 from matching.engines.scratch import Scratch
 from matching.errors import MatchlakeError
-from matching.evaluation.results import Evaluation
-from matching.evaluation.stage.evaluate import evaluate
-from matching.labels.audit import Audit
-from matching.labels.stage import auditing, kept, sampling, sheets
-from matching.labels.stage.reading import LabelSources, labels_of, read_labels
-from matching.lookup.stage.browser import Browser
 from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
 from matching.nights.stage.missing_columns import refuse_unrelated_batch
 from matching.pipeline import compute
 from matching.policy.loading import Policy, policy_from_json
-from matching.report.page import Report, render
-from matching.report.stage.findings import findings
 from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
 from matching.store import (
@@ -49,6 +44,13 @@ from matching.store.summary import RunSummary
 from matching.store.tables import Snapshot
 from matching.store.views import GOLDEN_CHANGES, OVERRIDES, TABLE_NAMES, check_choice, view
 
+# These packages are imported where they are used, so that a command loads only what it needs.
+if TYPE_CHECKING:
+    from matching.evaluation.results import Evaluation
+    from matching.labels.audit import Audit
+    from matching.labels.stage.reading import LabelSources
+    from matching.report.page import Report
+
 
 class Store:
     """Use `open_store`. Every call sees the latest published run, unless it names another.
@@ -62,7 +64,7 @@ class Store:
         self._tables = DeltaTables(spark, location)
         self._scratch = Scratch(spark, self._tables)
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Store:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -196,6 +198,10 @@ class Store:
         `brief` gives the figures alone: no passes, sweep or examples. With the `labels` of an
         audit in place of a truth, the figures are estimates.
         """
+        from matching.evaluation.stage.evaluate import evaluate
+        from matching.labels.stage import auditing
+        from matching.labels.stage.reading import read_labels
+
         rows = read_labels(self.spark, labels)
         if (truth is None) != bool(rows):
             raise MatchlakeError("Give either a truth (--truth) or an audit's labels (--labels).")
@@ -226,6 +232,9 @@ class Store:
         to: str | os.PathLike[str] | None = None,
     ) -> pd.DataFrame:
         """Pairs to label, for "learning" or for an "audit". `labels` are those given so far."""
+        from matching.labels.stage import auditing, kept, sampling, sheets
+        from matching.labels.stage.reading import labels_of, read_labels
+
         if to is not None:
             sheets.check_target(os.fspath(to))
         given = labels_of(auditing.identify_in_store(self._tables, read_labels(self.spark, labels)))
@@ -239,12 +248,17 @@ class Store:
     @plain_failures
     def explain(self, one: RecordName, other: RecordName, run: int | None = None) -> Explanation:
         """Why any two records match or do not: values, points, windows and the chain of links."""
+        from matching.lookup.stage.browser import Browser
+
         snapshot = self._snapshot(run)
         return Browser(snapshot).explain(*find_records(snapshot.records, [one, other]))
 
     @plain_failures
     def report(self, run: int | None = None, *, values: bool = True) -> Report:
         """A page to `save` or to show in a notebook. Without `values` it holds none of a record."""
+        from matching.report.page import render
+        from matching.report.stage.findings import findings
+
         return render(findings(self._tables, run, values))
 
     def merge(

@@ -1,5 +1,7 @@
 """The `matchlake` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 
@@ -22,6 +24,7 @@ from matching.cli.engines import with_engine_option
 from matching.engines.disk_failures import plain_disk_failures
 from matching.errors import MatchlakeError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Match": [
         demo.demo,
@@ -72,8 +75,16 @@ app.command(rich_help_panel="Match")(serving.serve)
 app.add_typer(importing.importers, name="import", rich_help_panel="Keep")
 
 
+def _spare_the_collector() -> None:
+    """Python would search its many imports for garbage, as they load and again at the exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit. A user's mistake gets one plain message and its exit status."""
+    if arguments is None:  # The process is the command's own.
+        _spare_the_collector()
     try:
         with plain_disk_failures():
             app(arguments, prog_name="matchlake")
