@@ -39,7 +39,7 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
     if sample.records < FEWEST_RECORDS:
         raise MatchlakeError(
             f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
-            "Give more, or start from an example policy."
+            "Give more, or start from an example policy in the project's conf/ folder."
         )
     sample = sample.without_crowds()
     survey = survey_columns(sample.table.head(sample.uniform), hints.types, hints.entity)
