@@ -52,6 +52,7 @@ _SIGNATURES: dict[type[exp.Expr], Signature] = {
     **dict.fromkeys((exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.In), _COMPARISON),
     **dict.fromkeys((exp.And, exp.Or, exp.Not), _of_any_number(TRUTH, TRUTH)),
     exp.Is: lambda given: TRUTH if given[1] == NULL else None,
+    exp.Nvl2: lambda given: _CHOICE(given[1:]),
     exp.Paren: lambda given: given[0],
     exp.ConcatWs: _of_any_number(TEXT, TEXT),
     exp.Array: _of_one_kind(TEXT, result=TEXTS),

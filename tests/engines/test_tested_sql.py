@@ -34,7 +34,7 @@ TESTED = """
     | cast(n AS string) | replace(a, 'a', 'xy') | replace(a, ' ', b) | substring_index(a, '@', 1)
     | substring_index(a, '@', -1) | substring_index(a, ' ', n) | regexp_replace(a, '[^0-9]', '')
     | regexp_replace(a, '[a-z ]+', '_') | split(a, '[,;]') | split(a, ' ') | `a` | TRUE
-    | reverse(a)
+    | reverse(a) | nvl2(a, 'x', NULL) | nvl2(n, a, b)
 """
 EXPRESSIONS = [*(one.strip() for one in TESTED.split("|")), "a || b"]
 

@@ -6,6 +6,7 @@ Classes are named by the way that a program reaches them, as their own names are
 The columns of tables are recorded with the release's store.
 """
 
+import ast
 import dataclasses
 import inspect
 import io
@@ -62,8 +63,16 @@ def _function(path, function, within):
 def _returned(function):
     function = inspect.unwrap(function)
     hint = function.__annotations__.get("return")
-    with suppress(NameError):  # A class of Spark's, imported only for the type checker.
-        return eval(hint, function.__globals__) if isinstance(hint, str) else hint
+    return eval(hint, _names_for_types(function)) if isinstance(hint, str) else hint
+
+
+def _names_for_types(function):
+    """The names of its module, with those that are imported only for the type checker."""
+    names = dict(function.__globals__)
+    for statement in ast.parse(inspect.getsource(inspect.getmodule(function))).body:
+        if isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
+            exec("\n".join(map(ast.unparse, statement.body)), names)
+    return names
 
 
 def _value(path, hint, within):
