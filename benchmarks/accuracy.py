@@ -2,12 +2,13 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
 from enum import Enum
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import numpy as np
+import typer
 
 import matching
 from benchmarks.contenders import HEAP, HERE, POLICY, match_keys, run_matchlake
@@ -15,9 +16,10 @@ from benchmarks.data import customers
 from benchmarks.labelled import Labelled
 from benchmarks.measure import measure
 from benchmarks.shapes import SHAPES
+from benchmarks.systems import ID_COLUMNS, Systems
 from matching.sources.inputs import Inputs
 
-GENERATED = "generated"
+GENERATED, THREE_SYSTEMS = "generated", "three_systems"
 GENERATED_RECORDS = 100_000
 TARGETS = {
     "febrl3": 0.999,
@@ -31,10 +33,9 @@ TARGETS = {
     "abt_buy": 0.93,
     "affiliations": 0.67,
     "foreigners": 0.80,
+    THREE_SYSTEMS: 0.97,
     GENERATED: 0.99,
 }
-THREE_SYSTEMS = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
-THREE_SYSTEMS_TARGET = 0.97
 MOST_LOSS = 0.01
 MOST_ESTIMATE_ERROR = 0.1
 # With no duplicates; and where people also have dates of birth and ids.
@@ -52,6 +53,7 @@ class Part(str, Enum):
 
 
 def accuracy(
+    names: Annotated[list[str] | None, typer.Argument(help="The sets; by default, all.")] = None,
     part: Part | None = None,
     data: Path = HERE.parents[1] / "shared" / "data",
     records: int = 1_000_000,
@@ -59,85 +61,83 @@ def accuracy(
     """Learned policies: F1 on labelled sets, on harder variants of them, and the time they take."""
     if not data.is_dir() and part is not Part.shapes:
         raise SystemExit(f"There are no labelled sets in {data}. Name their folder with --data.")
+    names = names or list(TARGETS)
     parts = {
         Part.speed: _speed(data, records),
-        Part.variants: _variants(data),
-        Part.truth: _with_truth(data),
+        Part.variants: _variants(data, names),
+        Part.truth: _with_truth(data, names),
         Part.shapes: _shapes(),
-        Part.table: _table(data),
+        Part.table: _table(data, names),
     }
     passed = [result for name in parts if part in (None, name) for result in parts[name]]
     if not all(passed):
         raise SystemExit(f"{passed.count(False)} of {len(passed)} targets were missed.")
 
 
-def _table(data: Path) -> Iterator[bool]:
+def _table(data: Path, names: Sequence[str]) -> Iterator[bool]:
     """Through the real init, run and evaluate, on the embedded engine."""
     print(f"{'set':24}{'precision':>10}{'recall':>8}{'F1':>8}{'B-cubed':>9}{'target':>8}")
-    for name, target in TARGETS.items():
-        records, truth, source = data / name / "records.csv", data / name / "truth.csv", None
+    for name in names:
+        folder = data / name
         if name == GENERATED:
             made = customers(GENERATED_RECORDS)
-            records, truth = made.records, made.folder / "truth"
+            yield _end_to_end(name, made.records, made.folder / "truth", id="record_id")
+        elif name == THREE_SYSTEMS:
+            files = {source: folder / f"{source}.csv" for source in ID_COLUMNS}
+            yield _end_to_end(name, files, folder / "truth.csv", id=ID_COLUMNS)
         else:
-            source = Labelled.read(data / name).source
-        yield _end_to_end(name, target, records, truth, id="record_id", source=source)
-    folder = data / "three_systems"
-    files = {source: folder / f"{source}.csv" for source in THREE_SYSTEMS}
-    yield _end_to_end(
-        folder.name, THREE_SYSTEMS_TARGET, files, folder / "truth.csv", id=THREE_SYSTEMS
-    )
+            naming = {"id": "record_id", "source": Labelled.read(folder).source}
+            yield _end_to_end(name, folder / "records.csv", folder / "truth.csv", **naming)
 
 
-def _end_to_end(name: str, target: float, inputs: Inputs, truth: Path, **naming: Any) -> bool:
+def _end_to_end(name: str, inputs: Inputs, truth: Path, **naming: Any) -> bool:
     spark = matching.embedded_session()
     with tempfile.TemporaryDirectory() as store:
         matching.run(matching.init(inputs, spark=spark, **naming), inputs, store, spark=spark)
         found = matching.open_store(store, spark).evaluate(truth, brief=True)
-    pairs = found.pairwise
+    pairs, target = found.pairwise, TARGETS[name]
     figures = f"{pairs.precision:10.4f}{pairs.recall:8.4f}{pairs.f1:8.4f}"
     return _report(f"{name:24}{figures}{found.b_cubed.f1:9.4f}{target:8.3f}", pairs.f1 >= target)
 
 
-def _variants(data: Path) -> Iterator[bool]:
-    """By the same kernels in memory, two sets at a time."""
+def _read(folder: Path) -> Labelled:
+    if folder.name == GENERATED:
+        return Labelled.generated(GENERATED_RECORDS // 5)
+    return (Systems if folder.name == THREE_SYSTEMS else Labelled).read(folder)
+
+
+def _variants(data: Path, names: Sequence[str]) -> Iterator[bool]:
+    """The last two figures are the shares of records merged where nothing should be."""
     titles = ("F1", "precision", "estimated", "c1, c2…", "irrelevant", "one each", "disjoint")
     print(f"{'set':24}" + "".join(f"{title:>11}" for title in titles))
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        results = pool.map(_try_variants, [data / name for name in TARGETS])
-        for name, figures in zip(TARGETS, results, strict=True):
-            plain, precision, estimated, unnamed, padded, *merged = figures
-            holds = min(unnamed, padded) >= plain - MOST_LOSS
-            holds &= abs(precision - estimated) <= MOST_ESTIMATE_ERROR
-            holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE_WITH_IDS else MOST_MERGED)
-            yield _report(f"{name:24}" + "".join(f"{one:11.4f}" for one in figures), holds)
+    for name in names:
+        plain = _read(data / name)
+        policy = plain.learn()
+        found, estimated = plain.accuracy(policy), Labelled.estimated_precision(policy)
+        harder = [np.nan, np.nan]
+        if not isinstance(plain, Systems):
+            variants = (plain.without_headers(), plain.with_irrelevant_columns())
+            harder = [one.accuracy(one.learn()).f1 for one in variants]
+        distinct = [plain.without_duplicates()]
+        if plain.source:
+            distinct.append(plain.with_disjoint_sources())
+        merged = [one.merged(one.learn()) for one in distinct]
+        holds = not any(f1 < found.f1 - MOST_LOSS for f1 in harder)
+        holds &= abs(found.precision - estimated) <= MOST_ESTIMATE_ERROR
+        holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE_WITH_IDS else MOST_MERGED)
+        figures = (found.f1, found.precision, estimated, *harder, *merged)
+        yield _report(f"{name:24}" + "".join(f"{one:11.4f}" for one in figures), holds)
 
 
-def _read(folder: Path) -> Labelled:
-    is_generated = folder.name == GENERATED
-    return Labelled.generated(GENERATED_RECORDS // 5) if is_generated else Labelled.read(folder)
-
-
-def _try_variants(folder: Path) -> tuple[float, ...]:
-    """The last figures are the shares of records merged where nothing should be."""
-    plain = _read(folder)
-    policy = plain.learn()
-    found = plain.accuracy(policy)
-    variants = (plain.without_headers(), plain.with_irrelevant_columns())
-    distinct = [plain.without_duplicates(), *[plain.with_disjoint_sources()] * bool(plain.source)]
-    return (
-        *(found.f1, found.precision, Labelled.estimated_precision(policy)),
-        *(one.accuracy(one.learn()).f1 for one in variants),
-        *(one.merged(one.learn()) for one in distinct),
-    )
-
-
-def _with_truth(data: Path) -> Iterator[bool]:
-    print(f"{'set':24}{'no labels':>11}{'whole truth':>13}")
-    for name in TARGETS:
+def _with_truth(data: Path, names: Sequence[str]) -> Iterator[bool]:
+    print(f"{'set':24}{'no labels':>11}{'whole truth':>13}{'best threshold':>16}")
+    for name in names:
         table = _read(data / name)
-        unaided, taught = (table.accuracy(table.learn(truth=truth)).f1 for truth in (False, True))
-        yield _report(f"{name:24}{unaided:11.4f}{taught:13.4f}", taught >= unaided)
+        policies = [table.learn(truth=truth) for truth in (False, True)]
+        unaided, taught = (table.accuracy(policy).f1 for policy in policies)
+        best = table.best_f1(policies[1])
+        holds = taught >= max(unaided, best - MOST_LOSS)
+        yield _report(f"{name:24}{unaided:11.4f}{taught:13.4f}{best:16.4f}", holds)
 
 
 def _shapes() -> Iterator[bool]:

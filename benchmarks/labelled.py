@@ -11,7 +11,8 @@ import pyarrow as pa
 from matching.columns import DEFAULT_SOURCE, RECORD, RECORD_SEPARATOR, split_record_key
 from matching.demo.customers import generate_customers
 from matching.evaluation.grading import Accuracy, pairwise_accuracy
-from matching.evaluation.trial import try_policy
+from matching.evaluation.sweep import sweep
+from matching.evaluation.trial import prepare_records, try_policy
 from matching.learning.model import Hints, learn
 from matching.learning.sample import Sample
 from matching.learning.stage.sampling import in_fixed_order
@@ -101,14 +102,23 @@ class Labelled:
 
     def pivots(self, policy: Policy) -> pd.Series:
         """Each record's cluster, by record_id."""
-        schema = pa.schema([(name, pa.string()) for name in self.records])
-        pivots = try_policy(policy, pa.Table.from_pandas(self.records, schema)).pivots
+        pivots = try_policy(policy, self._table()).pivots
         return pivots.rename(lambda key: split_record_key(key)[1])
 
     def accuracy(self, policy: Policy) -> Accuracy:
         pivots = self.pivots(policy)
         return pairwise_accuracy(pivots.to_numpy(), self.entities[pivots.index].to_numpy())
 
+    def best_f1(self, policy: Policy) -> float:
+        """At the best of the thresholds that `evaluate` sweeps, on all the records."""
+        plan, prepared = prepare_records(policy, self._table())
+        entities = self.records["record_id"].map(self.entities).to_numpy()
+        return max((point.f1 for point in sweep(plan.main, prepared, entities)), default=0)
+
     def merged(self, policy: Policy) -> float:
         """The share of the records that are in a cluster with another."""
         return self.pivots(policy).duplicated(keep=False).mean()
+
+    def _table(self) -> pa.Table:
+        schema = pa.schema([(name, pa.string()) for name in self.records])
+        return pa.Table.from_pandas(self.records, schema)

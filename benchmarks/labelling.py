@@ -10,6 +10,7 @@ import pandas as pd
 import typer
 
 import matching
+from benchmarks.systems import ID_COLUMNS
 from matching.columns import split_record_key
 from matching.engines.scratch import Scratch
 from matching.evaluation.grading import Accuracy
@@ -23,7 +24,6 @@ from matching.store.runs import find_run
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SETS = ("three_systems", "affiliations", "patstat_companies", "foreigners")
-SYSTEMS = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
 
 ROUNDS, LABELS_OF_A_ROUND = 3, 50
 LEAST_CLOSED, MOST_LOSS = 0.5, 0.005
@@ -46,7 +46,7 @@ class KnownSet:
         if (records := folder / "records.csv").exists():
             source = "source" if "source" in pd.read_csv(records, nrows=0) else None
             return cls(records, "record_id", truth[["record_id", "entity_id"]], source)
-        return cls({name: folder / f"{name}.csv" for name in SYSTEMS}, SYSTEMS, truth)
+        return cls({name: folder / f"{name}.csv" for name in ID_COLUMNS}, ID_COLUMNS, truth)
 
     def learn_and_run(self, store: Path, **known: Any) -> Accuracy:
         spark = matching.embedded_session()
