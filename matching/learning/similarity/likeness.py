@@ -35,6 +35,8 @@ LEAST_WEIGHT = 0.025
 # Codes and dates may have nothing to do with the subject, and nor may text in which strangers
 # are this alike. They start with this share of a weight, and must earn the rest.
 ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
+# Records whose texts are this alike on average are not counted as strangers.
+ALIKE_AS_A_WHOLE = 0.5
 _MAYBE_UNRELATED = ("identifier", "integer", "date", "category")
 _CODE = r"\b(?:[a-z]+\d|\d+[a-z])[a-z\d]{2}"
 
@@ -75,12 +77,14 @@ class Blend:
     def first_guess(cls, readings: Sequence[Reading], sample: Sample) -> "Blend":
         """Texts weigh as much as their values are varied, and filled."""
         by_field = [list(_likenesses(reading, sample)) for reading in readings]
+        likenesses = [one for own in by_field for one in own]
+        texts = [one for one in likenesses if one.is_text]
         weights = [
-            _promise(one) / sum(other.is_text == one.is_text for other in own)
+            _promise(one, texts) / sum(other.is_text == one.is_text for other in own)
             for own in by_field
             for one in own
         ]
-        return cls([one for own in by_field for one in own], np.array(weights) / sum(weights))
+        return cls(likenesses, np.array(weights) / sum(weights))
 
     @property
     def lead(self) -> Aspect:
@@ -131,15 +135,26 @@ def _percents(weights: np.ndarray) -> np.ndarray:
     return np.diff(np.round(np.cumsum(weights) / weights.sum(), 2), prepend=0).round(2)
 
 
-def _promise(likeness: Likeness) -> float:
+def _promise(likeness: Likeness, texts: Sequence[Likeness]) -> float:
     aspect = likeness.aspect
     if likeness.options["using"] in ("codes", "number"):
         return 0
-    rows = np.flatnonzero(aspect.codes >= 0)[:ROWS_TO_JUDGE]
-    by_chance = likeness(rows, np.roll(rows, 1)).mean()
+    by_chance = _among_strangers(likeness, texts)
     is_wordy = aspect.reading.column.kind not in _MAYBE_UNRELATED
     share = max(UNPROVEN, is_wordy * (1 - by_chance / ALIKE_BY_CHANCE))
     return share * (aspect.bits + 1) * aspect.filled / (2 if aspect.length > LONG_TEXT else 1)
+
+
+def _among_strangers(likeness: Likeness, texts: Sequence[Likeness]) -> float:
+    """Where clusters are large, many random pairs are duplicates. Counting those would mark down
+    the very columns that duplicates agree in.
+    """
+    rows = np.flatnonzero(likeness.aspect.codes >= 0)[:ROWS_TO_JUDGE]
+    pairs = rows, np.roll(rows, 1)
+    own = likeness(*pairs)
+    whole = np.nanmean([own, *(one(*pairs) for one in texts if one is not likeness)], axis=0)
+    strangers = own[whole < ALIKE_AS_A_WHOLE]
+    return float((strangers if len(strangers) else own).mean())
 
 
 def _likenesses(reading: Reading, sample: Sample) -> Iterator[Likeness]:
