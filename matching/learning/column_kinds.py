@@ -15,6 +15,7 @@ from matching.learning.vocabulary import LEGAL_FORM, STREET_WORD, header_hint
 MOST = 0.6
 # The lists of words are short, so finding one of them in this share of the values says much.
 MANY = 0.25
+# A stricter share, for signs that other kinds of column often show too.
 _ALL_BUT_A_FEW = 0.8
 # A column that tells less, as one of about twenty even values does, only sorts records into groups.
 CATEGORY_BITS = 4.5
@@ -22,8 +23,9 @@ CATEGORY_BITS = 4.5
 _ADDRESS_WORDS, _NAME_WORDS = 12, 4.5
 # A place or a trade is a word or two, and its errors are those of typing. Longer text is reworded.
 _WORD_LENGTH = 20
-# Dates of birth spread over more years than those of orders or sign-ups.
-_YEARS_OF_BIRTHS = 15
+# Dates of birth spread over more years than those of orders or sign-ups, even without this
+# share of outliers at either end.
+_YEARS_OF_BIRTHS, _OUTLIERS = 15, 0.05
 # Years, ages and days take few values. Among more, a neighbouring number is no likelier an error.
 _MOST_COUNTS = 200
 
@@ -105,7 +107,7 @@ def spans_lifetimes(dates: pd.Series) -> bool:
     for end in (dates.str[:4], dates.str[-4:]):
         years = pd.to_numeric(end[end.str.fullmatch(r"[12]\d{3}")])
         if len(years) > MOST * len(dates):
-            return years.quantile(0.95) - years.quantile(0.05) > _YEARS_OF_BIRTHS
+            return years.quantile(1 - _OUTLIERS) - years.quantile(_OUTLIERS) > _YEARS_OF_BIRTHS
     return True
 
 

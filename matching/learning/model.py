@@ -17,6 +17,7 @@ from matching.learning.sample import Sample
 from matching.learning.similarity.propose import propose_by_similarity
 from matching.learning.teaching import best_by_labels
 
+# Fewer cannot show how often strangers agree.
 FEWEST_RECORDS = 50
 ENTITIES = ("person", "household", "company", "product", "other")
 # The columns together must have this share of the bits that it takes to single out a record.

@@ -9,6 +9,7 @@ import numpy as np
 from matching.learning.sample import Sample
 from matching.learning.windows import Cut, Window, is_plain, pair_count
 
+# More would make the policy hard to read, and the passes to try grow with the power of the parts.
 MOST_PASSES = 12
 MOST_PARTS = 3
 # Enough to tell a pass that adds one match in some thousands.

@@ -16,10 +16,10 @@ from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
 
 _PARTS = {
-    "given_name": ("name", "generation"),
+    "given_name": ("name", "generation", "gender"),
     "surname": ("name", "generation"),
-    "full_name": ("given", "middle", "family", "generation"),
-    "name": ("given", "middle", "family", "generation"),
+    "full_name": ("given", "middle", "family", "generation", "gender"),
+    "name": ("given", "middle", "family", "generation", "gender"),
     "street": ("number", "name", "unit"),
     "address": ("number", "street", "unit", "postal_code", "city"),
     "company": ("name", "numbers"),

@@ -5,6 +5,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit
 
 LN2 = np.log(2)
+# Newton's method needs only a few steps; this bounds the time where it does not settle.
 _NEWTON_STEPS = 12
 # Points are rounded in the end, so smaller steps change nothing.
 _LEAST_STEP = 0.02

@@ -7,8 +7,8 @@ import pandas as pd
 
 from matching.learning.column_values import ColumnValues
 
-_ROWS = 600
-_FEWEST_ROWS = 10
+# Every two columns are compared, so only on so many rows; on under the second, luck would decide.
+_ROWS, _FEWEST_ROWS = 600, 10
 # Words are cut to this length, so that abbreviations compare equal.
 _STEM = 5
 # One column is part of another that holds this share of its words.

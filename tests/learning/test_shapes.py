@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.labelled import Labelled
@@ -26,7 +27,7 @@ def merges(policy):
     [
         (texts.two_shops, 200, 0.7),
         (texts.japanese_companies, 300, 0.95),
-        (texts.citations, 60, 0.85),
+        (texts.citations, 30, 0.85),
         (people.double_names, 680, 0.75),
         (people.names_alone, 300, 0.95),
     ],
@@ -37,14 +38,6 @@ def test_each_shape_is_matched_about_as_well_as_it_says(make, size, least):
     found = table.accuracy(policy)
     assert found.f1 > least
     assert Labelled.estimated_precision(policy) == pytest.approx(found.precision, abs=0.15)
-
-
-def test_a_few_large_clusters_may_be_split_but_the_learner_then_says_that_it_is_unsure():
-    table = texts.citations(30)
-    policy = table.learn()
-    found = table.accuracy(policy)
-    assert found.precision > 0.8
-    assert found.recall > 0.8 or "unsure" in opening(policy)
 
 
 def test_sources_with_nothing_in_common_get_a_review_queue_and_the_reason():
@@ -66,6 +59,16 @@ def test_a_date_that_only_looks_like_one_of_birth_vetoes_nothing():
     days = np.random.default_rng(0).integers(0, 15_000, 600).astype("datetime64[D]")
     table = replace(table, records=table.records.assign(joined=days.astype(str)))
     assert table.accuracy(table.learn()).f1 > 0.97
+
+
+@pytest.mark.parametrize("goes_by", ["entity_id", "record_id"])
+def test_mr_and_mrs_are_kept_apart_unless_titles_are_given_at_random(goes_by):
+    table = Labelled.generated(600)
+    whose = table.records.assign(entity_id=table.records["record_id"].map(table.entities))[goes_by]
+    titles = np.random.default_rng(0).choice(["Mr ", "Mrs "], 600)[pd.factorize(whose)[0]]
+    titled = table.records.assign(first_name=titles + table.records["first_name"])
+    policy = replace(table, records=titled).learn()
+    assert ("part: gender" in policy.text) == (goes_by == "entity_id")
 
 
 def test_products_are_never_read_as_people():

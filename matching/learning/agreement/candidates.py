@@ -16,6 +16,7 @@ from matching.learning.windows import Window, distinct, is_plain, pair_count, pa
 # So many pairs a record are listed, within these bounds; so many of them are then compared.
 LISTED_A_RECORD, LISTED = 50, (200_000, 2_500_000)
 COMPARED = 200_000
+# Enough to show how often strangers agree, down to once in some ten thousand pairs.
 RANDOM_PAIRS = 60_000
 # A field that alone makes this share of what a pass may is still tried with others.
 CHEAP_ALONE = 0.1
@@ -56,7 +57,7 @@ def _thinning(
     signature = np.zeros(len(left), np.int64)
     for field in evidence:
         ends = [cut.shared(left, right) for cut in field.cuts if not cut.several]
-        signature = signature * 4 + sum(ends)
+        signature = signature * (len(ends) + 1) + sum(ends)
     group = pd.factorize(signature)[0]
     counts = np.bincount(group)
     rates = np.zeros(len(wanted))

@@ -23,6 +23,7 @@ RELATIVES_ALIKE = 0.15
 # Two fields depend on each other if strangers agree in both so many times as often as by chance,
 # by at least so many pairs; and if strangers are this share of all who agree in both.
 DEPENDENCE, DEPENDENT_PAIRS, DEPENDENT_SHARE = 1.4, 10, 0.2
+# Each group is a class of the mixture, and the time of a fit grows with those.
 MOST_DEPENDENT_GROUPS = 12
 # Pairs are known for strangers if other fields, worth so many bits, score them under these odds.
 BITS_TO_JUDGE, STRANGERS_ODDS = 10, -2

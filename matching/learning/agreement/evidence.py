@@ -41,10 +41,12 @@ WORD_END, LONGEST_END = 3, 7
 COMMON_WORD = 100
 # Text up to this length is compared as a word, beside a person's name; up to the next, by runs.
 SHORT_TEXT, LONG_TEXT = 20, 100
+# Runs of three letters survive typing errors. Two Chinese characters already make a word.
+GRAMS, UNSPACED_GRAMS = 3, 2
 # Parts of whole names are taken for given names if this share of them are known ones.
 KNOWN_NAMES = 0.1
 
-# Levels as a policy writes them.
+# Levels as a policy writes them. They only sort the pairs: what each is worth is learned.
 _CODE = ("exact", "edits 1", "edits 2")
 _WORD = ("exact", "edits 1", "jaro_winkler 0.9", "jaro_winkler 0.8")
 _TEXT = ("exact", "levenshtein 0.85", *(f"tfidf {at}" for at in (0.85, 0.7, 0.55, 0.4, 0.25)))
@@ -92,7 +94,7 @@ class Evidence(Aspect):
     def options(self) -> dict:
         """What the levels need, as a policy writes it."""
         if self.kind in TEXTS and self.length <= LONG_TEXT:
-            return {"grams": 2 if self.is_unspaced else 3}
+            return {"grams": UNSPACED_GRAMS if self.is_unspaced else GRAMS}
         return {"unit": "percent"} if self.kind == "decimal" else {}
 
     @property
@@ -113,7 +115,7 @@ class Evidence(Aspect):
     def cuts(self) -> list[Cut]:
         """Ways to make a window key of it: whole, then cut so as to survive a typing error."""
         whole = Cut.of(self)
-        if self.kind in ("category", "decimal") or self.length < SHORTEST_CUT - 0.5:
+        if self.kind in ("category", "decimal") or round(self.length) < SHORTEST_CUT:
             return [whole]
         if self.kind in TEXTS:
             rare = Cut.of(self, words=not self.is_unspaced, runs=self.is_unspaced).rare(COMMON_WORD)

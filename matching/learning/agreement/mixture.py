@@ -19,6 +19,7 @@ from scipy.special import expit, logsumexp
 from matching.learning.agreement.patterns import Patterns
 
 STRANGERS, MATCH = 0, 1
+# A fixed number of rounds bounds the time of a fit.
 ROUNDS = 50
 # Matches keep their starting rates this long, so that look-alikes settle in their own classes.
 SETTLING_ROUNDS = 12
@@ -34,7 +35,9 @@ LEAST_LEAD = 0.05
 MOST_BITS = 200
 # Rounding to whole bits is out by at most this factor.
 ROUNDING = np.sqrt(2)
-_RULED_OUT = -1e3
+# The log of a chance that is nil, and the least size of a class: both keep logarithms finite.
+_RULED_OUT, _LEAST_PAIRS = -1e3, 1e-3
+# What may come off the log odds of the pairs that fail a test, from next to nothing to all.
 _PENALTIES = np.geomspace(0.1, 100, 40)
 
 
@@ -130,7 +133,7 @@ def fit_mixture(
         rates = [_rates(counts[f], start[f], owners[f], floor) for f in fields]
         for f in fields if number < SETTLING_ROUNDS else ():
             rates[f][owners[f] == MATCH] = start[f][MATCH]
-        pairs = shares.sum(axis=0, dtype=float) + 1e-3
+        pairs = shares.sum(axis=0, dtype=float) + _LEAST_PAIRS
         _constrain(classes, rates, pairs)
     return Mixture(
         log_odds=np.clip(_match_odds(logs, is_match) / np.log(2), -MOST_BITS, MOST_BITS),

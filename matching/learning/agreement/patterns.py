@@ -9,8 +9,12 @@ from scipy.sparse import csr_matrix
 BLANK = -1
 # The time of a fit grows with these.
 MOST_PATTERNS = 30_000
+# So many halvings find a rate more exactly than any count can show.
 _BISECTIONS = 40
+# An odd multiplier with well-mixed bits, for hashing.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Every level counts so many pairs more, so that none is impossible.
+_UNSEEN = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Patterns:
     def chance(self, field: int) -> np.ndarray:
         """How often any two filled values reach each level."""
         counts = np.bincount(self.level[:, field] + 1, self.weight, self.level_counts[field] + 1)
-        return (counts[1:] + 0.5) / (counts[1:] + 0.5).sum()
+        return (counts[1:] + _UNSEEN) / (counts[1:] + _UNSEEN).sum()
 
     def agrees(self, field: int) -> np.ndarray:
         return (self.level[:, field] != BLANK) & ~self.differs(field)

@@ -9,7 +9,8 @@ from matching.learning.agreement.mixture import Mixture
 from matching.learning.agreement.patterns import BLANK, Patterns
 from matching.learning.regression import Regression, chance_of
 
-MOST_REDUCTIONS = 6
+# More terms, or terms of more fields, would make the rule hard to read.
+MOST_REDUCTIONS, REDUCED_FIELDS = 6, (2, 3)
 # A reduction must lower the loss by this much, and by this share of the pairs' uncertainty.
 LEAST_GAIN, LEAST_SHARE = 5.0, 0.02
 # Where the pairs say nothing, as when matches and strangers lie far apart, points keep their prior.
@@ -110,7 +111,7 @@ def _best_reduction(
     inverse = np.linalg.inv(fit.curvature(second))
     best, best_gain = None, max(LEAST_GAIN, LEAST_SHARE * second.sum())
     fields = range(len(patterns.level_counts))
-    for group in (*combinations(fields, 2), *combinations(fields, 3)):
+    for group in (one for size in REDUCED_FIELDS for one in combinations(fields, size)):
         rows = np.flatnonzero(patterns.equal[:, group].all(axis=1))
         excess = first[rows].sum()
         if group in taken or excess <= 0:

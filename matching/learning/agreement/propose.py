@@ -7,7 +7,7 @@ import numpy as np
 from matching.learning.agreement.evidence import Evidence
 from matching.learning.agreement.fitting import Fit, fit_agreement
 from matching.learning.agreement.relevance import Guess
-from matching.learning.aspects import WELL_FILLED
+from matching.learning.aspects import WELL_FILLED, Aspect
 from matching.learning.learned import EVEN, FEWEST_MATCHES, Clause, Doubt, Learned, Outlook
 from matching.learning.passes import choose_passes
 from matching.learning.regression import chance_of
@@ -29,6 +29,8 @@ MIXED_UP = 0.001
 CLOSEST_TO_HOLD = 200
 # A field is guarded if it differs in under this share of the duplicates.
 GUARD_LOSS = 0.005
+# Titles given at random would differ in gender in this share of the duplicates.
+RANDOM_TITLES = 0.5
 _SCALE = "A point doubles the odds of a match. The first level counts; a blank is 0."
 
 
@@ -64,7 +66,7 @@ def propose_by_agreement(
         merges=outlook.trust > EVEN,
         reductions=[([evidence[f] for f in group], w) for group, w in points.reductions.items()],
         duplicate_free=fit.duplicate_free,
-        no_conflict=_guarded(fit),
+        no_conflict=[*_guarded(fit), *_guarded_titles(fit)],
         clustering={"method": "profile", "margin": PROFILE_MARGIN} if by_profile else {},
         remark=_remark(fit),
     )
@@ -102,6 +104,23 @@ def _guarded(fit: Fit) -> list[Evidence]:
     births = [f for f in roles.of_kind("date") if fit.matches @ (level[:, f] > 0) < most]
     fields = [roles.evidence[f] for f in (*births, *roles.of_kind("generation"))]
     return [field for field in fields if not field.reading.is_list]
+
+
+def _guarded_titles(fit: Fit) -> Iterator[Aspect]:
+    """Mr and Mrs H Penry share all else. Titles that were given at random tell nothing."""
+    roles, pairs = fit.roles, fit.pairs
+    for name in (roles.evidence[f] for f in roles.subject):
+        reading = name.reading
+        if name.kind == "surname" or reading.is_list or "gender" not in reading.spec.parts:
+            continue
+        gender = Aspect(reading, "gender", name.sample)
+        one, other = gender.codes[pairs.left], gender.codes[pairs.right]
+        titled = fit.matches * ((one >= 0) & (other >= 0))
+        is_disproved = (pairs.patterns.label > 0) @ (titled * (one != other)) > 0
+        is_reliable = titled @ (one != other) <= RANDOM_TITLES / 2 * titled.sum()
+        if gender.codes.max() > 0 and is_reliable and not is_disproved:
+            yield gender
+            return
 
 
 def _to_hold(fit: Fit, outlook: Outlook) -> np.ndarray:

@@ -9,6 +9,7 @@ from matching.learning.mapping.overlap import Overlap
 from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.mapping.shared_columns import SharedColumn
 
+# The median gap of fewer pairs may be small by luck.
 _ENOUGH_FILLED_PAIRS = 12
 # Half of the lookalikes' amounts differ by no more than this share of the larger one.
 _WIDEST_GAP = 0.2

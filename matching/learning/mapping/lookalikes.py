@@ -11,6 +11,7 @@ from scipy import sparse
 
 from matching.learning.mapping.own_columns import OwnColumn
 
+# Every two columns are compared on these pairs, and more would show nothing new.
 MOST_PAIRS = 400
 # A word in more rows than this says little, and would make many pairs.
 _MOST_ROWS_OF_A_WORD = 60

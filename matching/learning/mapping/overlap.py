@@ -11,6 +11,7 @@ Columns = tuple[OwnColumn, ...]
 
 # Fewer lookalikes than this may be chance, unless they are a good part of a small source.
 _ENOUGH_PAIRS, _ENOUGH_OF_A_SOURCE, _FEWEST_PAIRS = 12, 0.2, 2
+# Two columns that fewer lookalikes both fill may agree by luck.
 _ENOUGH_FILLED_PAIRS = 5
 # Short numbers recur in any two columns that count something.
 _SHORTEST_TELLING_NUMBER = 5

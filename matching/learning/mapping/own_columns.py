@@ -13,6 +13,7 @@ from matching.learning.mapping.meanings import DATES, Meaning, country_codes, me
 from matching.learning.vocabulary import folded
 from matching.policy.mapping import name_key
 
+# Enough to tell a share within a few hundredths.
 ROWS_TO_JUDGE = 300
 
 _WORD = re.compile(r"[^\W_]+")
@@ -22,11 +23,17 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d)[-./](?=\d)")
 _ONLY_A_NUMBER = re.compile(r"[-+()./ \d]+")
 # Letters and digits in short groups, which one system sets apart and another does not.
 _GROUPED_CODE = re.compile(r"(?=.*\d)(?=.*[a-z])[a-z\d]{1,6}(?:[-./ ][a-z\d]{1,6})+")
+# This share of a column may be rubbish, and says nothing of the rest.
 _A_FEW = 0.1
 # A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
 _LONGEST_CODE, _LOCAL_DIGITS = 9, 8
 # Dates of birth lie further than this before those of orders.
 _MOST_YEARS_APART = 15
+# One system may spell out what another abbreviates: so many times as long, and as many more
+# characters. Their shares of digits still differ by less than the second figure.
+_TIMES_AS_LONG, _MOST_DIGITS_APART = 5, 0.4
+# Runs of so many characters mostly survive a typing error or an abbreviation.
+_RUN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,15 +120,17 @@ class OwnColumn:
 
     @property
     def is_one_word(self) -> bool:
-        return self.examples.str.contains(" ").mean() < 0.5
+        return self.examples.str.contains(" ").mean() < 1 / 2
 
     def pieces(self, row: int) -> frozenset[str]:
-        """Runs of three characters, most of which survive a typing error or an abbreviation."""
+        """Its runs of characters, or its words where only a whole one tells."""
         if row not in self._pieces:
             words = self.words[row]
             if self.meaning not in (*DATES, Meaning.COUNTRY, Meaning.EMAIL):
                 words = tuple(
-                    one[at : at + 3] for one in words for at in range(max(len(one) - 2, 1))
+                    one[at : at + _RUN]
+                    for one in words
+                    for at in range(max(len(one) - _RUN, 0) + 1)
                 )
             self._pieces[row] = frozenset(words)
         return self._pieces[row]
@@ -176,7 +185,9 @@ def _date_words(text: str) -> tuple[str, ...]:
 
 
 def _middle_year(dates: OwnColumn) -> float:
-    return pd.Series([int(word[:4]) for words in dates.words for word in words]).median()
+    return pd.Series(
+        [int(word.partition("-")[0]) for words in dates.words for word in words]
+    ).median()
 
 
 def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
@@ -190,5 +201,5 @@ def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
     ):
         return one.examples.str.contains("@").any() == other.examples.str.contains("@").any()
     (length, digits), (other_length, other_digits) = one.shape, other.shape
-    is_as_long = max(length, other_length) < 5 * min(length, other_length) + 5
-    return is_as_long and abs(digits - other_digits) < 0.4
+    is_as_long = max(length, other_length) < _TIMES_AS_LONG * (min(length, other_length) + 1)
+    return is_as_long and abs(digits - other_digits) < _MOST_DIGITS_APART

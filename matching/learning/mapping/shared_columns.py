@@ -13,6 +13,7 @@ from matching.policy.golden import quoted
 from matching.policy.mapping import name_key
 
 _PLAIN_IN_SQL = re.compile(r"[A-Za-z]+_\w+", re.ASCII)
+# A share of the rows that allows for blanks and slips in the rest.
 _NEARLY_ALWAYS = 0.8
 
 

@@ -12,16 +12,20 @@ from matching.columns import PREFIX, RECORD
 from matching.engines.sql import column
 from matching.learning.columns import telling_columns
 
+# The driver learns from so many rows in seconds. A larger table gives as many in all: uniform rows
+# to show strangers, and whole windows to show duplicates.
 WHOLE_TABLE = 100_000
 UNIFORM_ROWS = 30_000
 WINDOW_ROWS = 70_000
 # Values are first drawn for this many cells, since most will turn out to stand alone.
 CELLS_DRAWN = 2_000_000
+# A value that more records hold is a placeholder or a place, and would crowd out the rest.
 LARGEST_WINDOW = 1_000
 # A value that the uniform rows hold this often is too common to bring all its records.
 COMMON = 3
-
+# A hash is cut to so many steps to make a share of it, finer than any table needs.
 _GRAIN = 2**40
+
 _VALUE, _UNIFORM = f"{PREFIX}drawn_value", f"{PREFIX}uniform"
 
 

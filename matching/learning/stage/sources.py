@@ -28,12 +28,15 @@ from matching.sources.mapping import hidden_columns, mapped
 # One id column for all sources, or each source's own.
 Ids = str | Mapping[str, str]
 
+# Enough to show what the columns hold, and some rows that two sources share.
 ROWS_OF_A_SOURCE = 2_500
 # Each source is compared with every other.
 MOST_SOURCES = 30
 # Of a large input, only enough words are drawn for about this many records to show them all.
 _RECORDS_OF_WORDS = 300_000
+# Shorter or commoner words bring strangers together.
 _SHORTEST_RARE_WORD, _MOST_RECORDS_OF_A_RARE_WORD = 4, 6
+# A hash is cut to so many steps to make a share of it, finer than any table needs.
 _GRAIN = 2**40
 
 
