@@ -7,6 +7,7 @@ from matching.scoring.explanation import Explanation, Value, describe_reason
 from matching.scoring.score_breakdown import RuleScore
 
 _COMMONEST_SHOWN = 3
+_SCORE_DECIMALS, _SIMILARITY_DECIMALS = 2, 3
 _VALUE_LENGTH = 20
 
 
@@ -63,13 +64,13 @@ def show_profile(found: Profile) -> None:
 
 
 def _show_rule(rule: RuleScore) -> None:
-    outcome = f"off, as {rule.off}" if rule.score is None else f"{rule.score:g}"
+    outcome = f"off, as {rule.off}" if rule.score is None else f"{_rounded(rule.score):g}"
     say(f'\nRule "{rule.rule}": {outcome}', "bold")
     rows: list[tuple[object, ...]] = [
         (
             one.field,
             one.using,
-            _rounded(one.similarity),
+            _rounded(one.similarity, _SIMILARITY_DECIMALS),
             None if one.required else _rounded(one.points),
             f"required: {one.note}" if one.required else one.note,
         )
@@ -106,5 +107,5 @@ def _value(value: Value) -> str:
     return given if given.casefold() == value.standard else f"{given} → {value.standard}"
 
 
-def _rounded(number: float | None) -> float | None:
-    return None if number is None else round(float(number), 3)
+def _rounded(number: float | None, decimals: int = _SCORE_DECIMALS) -> float | None:
+    return None if number is None else round(float(number), decimals)

@@ -113,7 +113,7 @@ class Explanation:
             return f"{verb} by {describe_reason(link.reason)}." + (f" {why}" if why else "")
         if best is None:
             return "No rule applies to them."
-        scores = f'Rule "{best.rule}" scores them {best.score:g}'
+        scores = f'Rule "{best.rule}" scores them {round(best.score, 2):g}'
         if best.reached is None:
             return f"{scores}, under its lowest threshold of {best.thresholds[0].at:g}."
         if not self._was_tried(best):

@@ -63,6 +63,7 @@ def decisions() -> dict[str, Any]:
 
 @routes.post("/decide")
 def decide() -> dict[str, Any]:
+    """Gives the `decision`; or stores nothing, and gives a `warning` that must be accepted."""
     asked = sent(Decide)
     browser = bench().shown_run(asked.run).browser
     left, right = sorted([record_key(*asked.left), record_key(*asked.right)])
@@ -71,8 +72,9 @@ def decide() -> dict[str, Any]:
     browser.records([left, right])
     _refuse_repeat(asked.action, [(left, right)])
     cut = links_cut_by(browser, bench().store.history(), (left, right), asked.action)
-    warning = _parting_warning(browser, cut) if cut else None
-    return _store(asked.action, [(left, right)], asked.why) | {"warning": warning}
+    if cut and (warning := _parting_warning(browser, cut)) != asked.accepted:
+        return {"warning": warning}
+    return _store(asked.action, [(left, right)], asked.why)
 
 
 @routes.post("/split")

@@ -125,7 +125,11 @@ def _changed(links: pd.DataFrame) -> Listing:
     def group(position: int) -> ListedGroup:
         link = links.iloc[position]
         score = None if pd.isna(link["score"]) else link["score"]
-        was = "" if pd.isna(link["score_before"]) else f", scored {link['score_before']:.4g} before"
+        was = (
+            ""
+            if pd.isna(link["score_before"])
+            else f", scored {round(link['score_before'], 2):g} before"
+        )
         kind, title = (
             ("gained", "now merges") if link["action"] == MERGE else ("lost", "no longer merges")
         )

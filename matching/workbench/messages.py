@@ -62,6 +62,8 @@ class Decide(OfRun):
     left: RecordName
     right: RecordName
     why: str = ""
+    # The warning that the steward has read, and accepts.
+    accepted: str | None = None
 
 
 class Split(OfRun):

@@ -1,5 +1,6 @@
 """What a person does in a browser, and what a network does to them."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -58,3 +59,25 @@ def failing(page, path):
     page.route(f"**/api/{path}", lambda route: route.abort())
     yield
     page.unroute(f"**/api/{path}")
+
+
+def least_contrast(texts):
+    """Between each element's colour and the background behind it, as WCAG measures it."""
+    colours = texts.evaluate_all(
+        """all => all.map(one => {
+          let behind = one;
+          while (getComputedStyle(behind).backgroundColor.startsWith("rgba"))
+            behind = behind.parentElement;
+          return [getComputedStyle(one).color, getComputedStyle(behind).backgroundColor];
+        })"""
+    )
+    lights = (sorted(map(_luminance, pair)) for pair in colours)
+    return min((lighter + 0.05) / (darker + 0.05) for darker, lighter in lights)
+
+
+def _luminance(colour):
+    channels = (int(one) / 255 for one in re.findall(r"\d+", colour))
+    red, green, blue = (
+        one / 12.92 if one <= 0.04045 else ((one + 0.055) / 1.055) ** 2.4 for one in channels
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

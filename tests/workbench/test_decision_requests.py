@@ -42,14 +42,19 @@ class Requests:
         return self.post("decide", run=1, action=action, **ends, **more)
 
 
-def test_a_decision_that_parts_a_sure_cluster_gets_a_warning(spark, tmp_path):
+def test_a_decision_that_parts_a_sure_cluster_is_stored_only_once_its_warning_is_accepted(
+    spark, tmp_path
+):
     matching.run(matching.parse_policy(POLICY), CALLERS, tmp_path / "store", spark=spark)
     with open_bench(spark, str(tmp_path / "store")) as bench:
         bench.open_run().warmed.wait()
         server = Requests(bench)
-        assert server.decide("merge", "a", "b") == {"decision": 1, "warning": None}
+        assert server.decide("merge", "a", "b") == {"decision": 1}
         warning = server.decide("reject", "b", "c")["warning"]
         assert "parts Ann Lee (a) from Annie Lee (c)" in warning
+        assert server.decide("reject", "b", "c", accepted="another") == {"warning": warning}
+        assert len(bench.store.history()) == 1
+        assert server.decide("reject", "b", "c", accepted=warning) == {"decision": 2}
 
 
 def test_the_first_of_many_decisions_is_found_by_name_and_by_number(own_bench, own_store, links):

@@ -17,6 +17,7 @@ from matching.evaluation.trial import try_policy
 from matching.report.page import render
 from matching.report.stage.findings import findings
 from matching.store.delta import DeltaTables
+from tests.workbench.browsing import least_contrast
 from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
 
 MANUAL = Path(__file__).parents[2] / "docs" / "workbench.md"
@@ -93,6 +94,11 @@ def test_the_report_draws_offline_and_keeps_values_as_text(page, second_night, t
     expect(page.locator(".graph circle title", has_text=SCRIPT)).to_have_count(len(HOSTILE_IDS))
     expect(page.locator("td.common", has_text="hyperlink")).to_be_visible()
     assert page.locator("main img, main script").count() == 0
+    percents = page.locator("[data-chart=scores]").last.locator("[aria-label='x-axis tick label']")
+    assert max(map(float, percents.locator("text").all_text_contents())) <= 100
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert least_contrast(page.locator(".soft, .faint, th, p")) >= 4.5
 
 
 @pytest.mark.parametrize("width", [390, 1280])

@@ -149,6 +149,25 @@ def test_a_page_that_a_newer_run_has_outdated_stores_nothing(steward, own_bench,
     assert max(one.number for one in own_bench.store.history()) == 1
 
 
+def test_a_decision_that_parts_a_sure_cluster_is_asked_about_first(steward, own_bench, own_store):
+    pair = pair_on_screen(steward)
+    own_store.reject(HOSTILE_IDS[0], pair[0])
+    own_store.merge(HOSTILE_IDS[1], pair[1])
+    with steward.expect_event("dialog") as asked:
+        steward.once("dialog", lambda question: question.dismiss())
+        steward.keyboard.press("m")
+    assert "which are in one cluster now" in asked.value.message
+    alert(steward, "was not stored. You cancelled it.")
+    assert decided(own_bench) == ["reject", "merge"]
+    pair_on_screen(steward, pair)
+    steward.keyboard.press("s")
+    expect(steward.locator(".values th .record")).to_have_text(pair)
+    idle(steward)
+    steward.once("dialog", lambda question: question.accept())
+    steward.keyboard.press("m")
+    expect(steward.locator(".log .tag")).to_have_text(["merge", "merge", "reject"])
+
+
 def test_any_two_records_can_be_compared_and_a_failed_read_tried_again(page, serve, warm_bench):
     page.goto(f"{serve(warm_bench)}#look")
     page.get_by_label("Select C").first.check()

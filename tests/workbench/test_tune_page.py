@@ -6,7 +6,17 @@ from playwright.sync_api import expect
 from matching.policy.loading import load_policy
 from matching.workbench.bench import open_bench
 from matching.workbench.draft import Draft
-from tests.workbench.browsing import alert, click, enter, failing, figure, idle, second_tab, slow
+from tests.workbench.browsing import (
+    alert,
+    click,
+    enter,
+    failing,
+    figure,
+    idle,
+    least_contrast,
+    second_tab,
+    slow,
+)
 from tests.workbench.people import POLICY, people
 
 BY_EMAIL = "  email: {window: [email], rules: [contact]}\n"
@@ -100,6 +110,15 @@ def test_a_draft_that_the_next_run_would_refuse_is_not_published(tune, store):
     expect(tune.get_by_role("dialog")).to_contain_text("used by run 1")
     click(tune, "Open as draft")
     expect(tune.get_by_label("Policy text")).to_have_value(POLICY)
+
+
+def test_the_buttons_that_remove_are_large_and_clear(tune):
+    crosses = tune.locator("button.icon")
+    boxes = [one.bounding_box() for one in crosses.all()]
+    assert min(min(box["width"], box["height"]) for box in boxes) >= 24
+    for scheme in ("light", "dark"):
+        tune.emulate_media(color_scheme=scheme)
+        assert least_contrast(crosses) >= 4.5
 
 
 def test_a_reduction_is_named_with_its_part(tune):

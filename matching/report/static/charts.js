@@ -6,7 +6,7 @@ const charts = (() => {
   const colour = (action) => `var(--${Object.hasOwn(NAMES, action) ? action : "other"})`;
   const nameOf = (action) => (Object.hasOwn(NAMES, action) ? NAMES[action] : action);
   const count = d3.format(",");
-  const short = d3.format(".4~r");
+  const short = d3.format(",.2~f");
   const style = { fontSize: "11px", background: "transparent", overflow: "visible" };
   const wholeTicks = (value) => (Number.isInteger(value) ? d3.format("~s")(value) : "");
 
@@ -45,7 +45,8 @@ const charts = (() => {
         .sort((one, other) => d3.ascending(one.action, other.action));
       const plot = Plot.plot({
         width, height, style, marginTop: 30, marginBottom: 24, marginRight: 12,
-        x: { label: null, domain: [start(low) - step, start(high) + 2 * step], ticks: width / 90 },
+        // The last bar needs room beyond its score, but no tick may name a score that cannot be.
+        x: { label: null, domain: [start(low) - step, start(high) + 2 * step], ticks: d3.ticks(start(low) - step, high, width / 90) },
         // A square root keeps the few pairs near a threshold visible beside the many exact ones.
         y: { label: null, type: "sqrt", grid: true, ticks: 3, tickFormat: wholeTicks, tickSize: 0 },
         marks: [

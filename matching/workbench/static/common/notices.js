@@ -13,8 +13,8 @@ export function toast(text) {
   setTimeout(() => dismiss(notice), TOAST_TIME);
 }
 
-/** Stays until it is dismissed. `remedy` is the label and the action of a button. */
-export const warn = (text, remedy) => notices.update({ all: [...notices.all, { kind: "warning", text, remedy }] });
+/** Stays until it is dismissed. */
+export const warn = (text) => notices.update({ all: [...notices.all, { kind: "warning", text }] });
 
 /** For `.catch`: says what was not done, and why, until it is dismissed. */
 export const failed = (what) => (error) => notices.update({ all: [...notices.all, { kind: "problem", text: `${what} ${error.message}` }] });
@@ -23,7 +23,6 @@ export function Notices() {
   return html`<div class="notices">${useShared(notices).all.map((notice) => html`
     <div key=${notice} class="notice ${notice.kind}" role=${notice.kind === "done" ? "status" : "alert"}>
       <span>${notice.text}</span>
-      ${notice.remedy && html`<button onClick=${() => (dismiss(notice), notice.remedy[1]())}>${notice.remedy[0]}</button>`}
       ${notice.kind !== "done" && html`<button onClick=${() => dismiss(notice)}>Dismiss</button>`}
     </div>`)}
   </div>`;

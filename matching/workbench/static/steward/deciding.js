@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { counted, lookAt, moment } from "../common/format.js";
 import { html } from "../common/html.js";
 import { once } from "../common/keys.js";
-import { failed, toast, warn } from "../common/notices.js";
+import { failed, toast } from "../common/notices.js";
 import { RecordId, Tag } from "../common/parts.js";
 import { useAnswer } from "../common/requests.js";
 import { useShared } from "../common/shared.js";
@@ -19,10 +19,13 @@ const STATES = {
 };
 
 /** `pair` is as the server gave it, so the decision is tied to the run that the steward saw. */
-export async function decide(action, { run, left, right }, why) {
-  const stored = await write("decide", { action, run, left, right, why });
-  if (stored.warning) warn(`Decision ${stored.decision} is stored. ${stored.warning}`, ["Undo it", () => undo(stored.decision)]);
-  return stored;
+export async function decide(action, pair, why, accepted) {
+  const { run, left, right } = pair;
+  const { decision, warning } = await write("decide", { action, run, left, right, why, accepted });
+  if (!warning) return { decision };
+  // The browser's own question shows above any dialog, and no key of the queue answers it.
+  if (!confirm(`${warning}\n\nDo you still want to ${action} ${left[1]} and ${right[1]}?`)) throw new Error("You cancelled it.");
+  return decide(action, pair, why, warning);
 }
 
 const undo = (decision) => write("undo", { decision }).then(() => toast(`Decision ${decision} is undone.`), failed(`Decision ${decision} was not undone.`));
