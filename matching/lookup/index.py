@@ -1,4 +1,4 @@
-"""One run's index for lookups: a folder of Arrow files. `building` writes them."""
+"""One run's index for lookups: a folder of tables in Arrow files. `building` writes them."""
 
 from pathlib import Path
 

@@ -1,25 +1,36 @@
 """Arrow files that are mapped from disk, so that all workers share one copy and open it at once."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 # The column of numbers by which a table is sorted, if it is.
 KEY = "key"
 # Python's lock is held while so many texts are hashed, and a server goes on answering meanwhile.
 _TEXTS_AT_ONCE = 20_000
+_HASHED_AT_ONCE = 1_000_000
 _MOST_STRING_BYTES = 2**31 - 1
+_SCHEMA = "schema.arrow"
+
+Column = pa.Array | np.ndarray
 
 
 class MappedTable:
+    """A folder with a file for each column, so that it is written with one column in memory."""
+
     def __init__(self, folder: Path, name: str) -> None:
-        self.rows = pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).get_batch(0)
+        schema = mapped_file(folder / name / _SCHEMA).schema
+        files = (
+            mapped_file(folder / name / f"{position}.arrow") for position in range(len(schema))
+        )
+        self.rows = pa.record_batch([one.get_batch(0).column(0) for one in files], schema=schema)
         self._numbers: dict[str, np.ndarray] = {}
+        self._has_large_strings = pa.large_string() in schema.types
 
     def __len__(self) -> int:
         return int(self.rows.num_rows)
@@ -29,9 +40,12 @@ class MappedTable:
             self._numbers[name] = self.rows[name].to_numpy()
         return self._numbers[name]
 
-    def take(self, rows: np.ndarray | Sequence[int]) -> pa.RecordBatch:
-        taken = self.rows.take(np.asarray(rows, np.int64))
-        return taken.cast(self._plain_schema) if self._plain_schema else taken
+    def take(
+        self, rows: np.ndarray | Sequence[int], names: Sequence[str] | None = None
+    ) -> pa.RecordBatch:
+        columns = self.rows.select(names) if names else self.rows
+        taken = columns.take(pa.array(np.asarray(rows, np.int64)))
+        return _with_plain_strings(taken) if self._has_large_strings else taken
 
     def ranges(self, keys: np.ndarray | Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """For each key, its first row and the number of its rows."""
@@ -48,19 +62,27 @@ class MappedTable:
         row = self.place_of(name, text)
         return row if row < len(self) and self.rows[name][row].as_py() == text else None
 
-    @cached_property
-    def _plain_schema(self) -> pa.Schema | None:
-        own = self.rows.schema
-        plain = (
-            one.with_type(pa.string()) if one.type == pa.large_string() else one for one in own
-        )
-        return pa.schema(plain) if pa.large_string() in own.types else None
+
+def write_table(folder: Path, name: str, columns: Mapping[str, Column]) -> None:
+    write_columns(folder, name, columns, columns.__getitem__)
 
 
-def write_table(folder: Path, name: str, columns: Mapping[str, pa.Array | np.ndarray]) -> None:
-    batch = pa.record_batch(dict(columns))
-    with pa.ipc.new_file(str(folder / f"{name}.arrow"), batch.schema) as file:
-        file.write_batch(batch)
+def write_columns(
+    folder: Path, name: str, names: Iterable[str], column_of: Callable[[str], Column]
+) -> None:
+    """Asks for one column at a time, and lets go of it before the next."""
+    (folder / name).mkdir()
+    fields = [
+        _write_column(folder / name / f"{position}.arrow", one, column_of(one))
+        for position, one in enumerate(names)
+    ]
+    pa.ipc.new_file(str(folder / name / _SCHEMA), pa.schema(fields)).close()
+
+
+def mapped_file(path: Path) -> pa.RecordBatchFileReader:
+    """The mapping outlives the file's descriptor, of which a process may have few."""
+    with pa.memory_map(str(path)) as file:
+        return pa.ipc.open_file(file.read_buffer())
 
 
 def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
@@ -69,8 +91,33 @@ def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
     return (column.cast(pa.large_string()) if is_large else column).combine_chunks()
 
 
+def positions_in(ordered: pa.Array, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Where each text is among sorted ones, or -1. One hash table of them all would be large."""
+    found = np.full(len(texts), -1, np.int32)
+    for start in range(0, len(ordered), _HASHED_AT_ONCE):
+        some = ordered[start : start + _HASHED_AT_ONCE].cast(texts.type)
+        is_among = pc.and_(pc.greater_equal(texts, some[0]), pc.less_equal(texts, some[-1]))
+        places = pc.add(pc.index_in(texts.filter(is_among), some), start)
+        found[np.asarray(is_among.fill_null(False))] = places.fill_null(-1)
+    return found
+
+
 def numbered(texts: pa.Array) -> np.ndarray:
     """A 64-bit digest of each text. None may be null."""
     slices = (texts[at : at + _TEXTS_AT_ONCE] for at in range(0, len(texts), _TEXTS_AT_ONCE))
     digests = [pd.util.hash_array(one.to_numpy(False), categorize=False) for one in slices]
     return np.concatenate([np.zeros(0, np.uint64), *digests])
+
+
+def _write_column(path: Path, name: str, column: Column) -> pa.Field:
+    batch = pa.record_batch({name: column})
+    with pa.ipc.new_file(str(path), batch.schema) as file:
+        file.write_batch(batch)
+    return batch.schema.field(0)
+
+
+def _with_plain_strings(rows: pa.RecordBatch) -> pa.RecordBatch:
+    plain = (
+        one.with_type(pa.string()) if one.type == pa.large_string() else one for one in rows.schema
+    )
+    return rows.cast(pa.schema(plain))

@@ -1,7 +1,6 @@
 """Term frequencies as a run would count them: over the stored records and the one asked about."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,22 +14,14 @@ from matching.scoring.frequencies import (
     weighted_terms,
 )
 
-_TEXTS_AT_ONCE = 20_000
+_RECORDS_AT_ONCE = 100_000
 
 
 def count_all(frequency: Frequency, records: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The sorted digests of all values or terms, and how many records hold each."""
-    tally = counted_texts(frequency, records).drop_null().value_counts()
-    texts, times = tally.field("values"), tally.field("counts").to_numpy()
-    counts = [pd.Series([], np.zeros(0, np.uint64), np.int64)]
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        some = texts[start : start + _TEXTS_AT_ONCE]
-        owners, held = (
-            _terms(frequency, some) if frequency.by_term else (np.arange(len(some)), some)
-        )
-        counts.append(pd.Series(times[start + owners], numbered(held)).groupby(level=0).sum())
-    totals = pd.concat(counts).groupby(level=0).sum()
-    return totals.index.to_numpy(), totals.to_numpy()
+    starts = range(0, max(len(records), 1), _RECORDS_AT_ONCE)
+    parts = (_count(frequency, records[at : at + _RECORDS_AT_ONCE]) for at in starts)
+    return _summed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def with_frequencies(index: LookupIndex, rows: pa.Table, asked: np.ndarray) -> pa.Table:
@@ -45,6 +36,22 @@ def with_frequencies(index: LookupIndex, rows: pa.Table, asked: np.ndarray) -> p
     for frequency in (frequency for frequency in index.counts if frequency.by_term):
         columns[frequency.column] = _term_weights(index, frequency, rows, asked[0])
     return pa.table(columns)
+
+
+def _count(frequency: Frequency, records: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    tally = counted_texts(frequency, records).drop_null().value_counts()
+    texts, times = tally.field("values"), tally.field("counts").to_numpy()
+    if not frequency.by_term:
+        return numbered(texts), times
+    owners, held = _terms(frequency, texts)
+    return _summed(numbered(held), times[owners])
+
+
+def _summed(digests: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(digests)
+    digests, is_first = digests[order], np.ones(len(order), bool)
+    is_first[1:] = digests[1:] != digests[:-1]
+    return digests[is_first], np.add.reduceat(counts[order], np.flatnonzero(is_first))
 
 
 def _rarities(

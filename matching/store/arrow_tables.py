@@ -1,6 +1,6 @@
 """The tables of a store in a local folder, read into Arrow with no engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timezone
 from pathlib import Path
 from typing import Any
@@ -41,17 +41,18 @@ class ArrowTable:
         return _field(self._fields[name], physical=False).type
 
     def read(self, names: Sequence[str]) -> pa.Table:
+        empty = pa.schema((name, self.type_of(name)) for name in names).empty_table()
+        return pa.concat_tables([empty, *self.read_by_file(names)])
+
+    def read_by_file(self, names: Sequence[str]) -> Iterator[pa.Table]:
         stored = pa.schema(_field(self._fields[name], physical=True) for name in names)
-        rows = pa.concat_tables(
-            [stored.empty_table(), *(_read_file(path, stored) for path in self._paths)]
-        )
-        columns = {
-            name: pa.chunked_array([one.view(kind) for one in column.chunks], kind)
-            for name, kind, column in zip(
-                names, map(self.type_of, names), rows.columns, strict=True
-            )
-        }
-        return pa.table(columns)
+        for path in self._paths:
+            columns = zip(map(self.type_of, names), _read_file(path, stored).columns, strict=True)
+            viewed = [
+                pa.chunked_array([one.view(kind) for one in column.chunks], kind)
+                for kind, column in columns
+            ]
+            yield pa.table(viewed, list(names))
 
 
 def pinned_table(store: Path, run: Run, name: str) -> ArrowTable | None:

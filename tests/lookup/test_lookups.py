@@ -135,7 +135,7 @@ def test_the_index_is_kept_and_built_again_only_when_it_is_missing(store, cache,
     with monkeypatch.context() as patch:
         patch.delattr(building, "_build")
         matching.open_lookup(store)
-    next(cache.rglob("values.arrow")).unlink()
+    next(cache.rglob("values/1.arrow")).unlink()
     assert matching.open_lookup(store).find({"phone": "222"}).verdict == "match"
 
 
