@@ -30,7 +30,9 @@ def rebuild(
     """
     count = len(constraints.sources)
     pivots = lowest_member(count, left, right)
-    suspect = np.flatnonzero(np.isin(pivots[left], _broken(constraints, pivots)))
+    suspect = np.flatnonzero(_broken(constraints, pivots)[pivots[left]])
+    if not len(suspect):
+        return pivots, {}
     suspect = suspect[np.lexsort((right[suspect], left[suspect], -strength[suspect]))]
     clusters, refused = _Clusters(constraints), {}
     for link, one, other, power in zip(
@@ -49,6 +51,7 @@ def rebuild(
 
 
 def _broken(constraints: Constraints, pivots: np.ndarray) -> np.ndarray:
+    """Marks the pivots of the clusters that break a constraint."""
     count = len(pivots)
     broken = np.bincount(pivots, minlength=count) > (constraints.max_size or count)
     for codes in constraints.conflicts.values():
@@ -60,7 +63,7 @@ def _broken(constraints: Constraints, pivots: np.ndarray) -> np.ndarray:
     broken[held[times > 1] // width] = True
     one, other = pivots[constraints.apart].T
     broken[one[one == other]] = True
-    return np.flatnonzero(broken)
+    return broken
 
 
 @dataclass(slots=True)

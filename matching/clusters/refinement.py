@@ -126,14 +126,15 @@ def _profile_links(
 
 
 def _constraints(refinement: Refinement, batch: Batch, apart: np.ndarray) -> Constraints:
-    split = pc.split_pattern(batch.column(RECORD), RECORD_SEPARATOR, max_splits=1)
-    sources = pc.index_in(
-        pc.list_element(split, 0), pa.array(refinement.duplicate_free, pa.string())
-    )
+    sources = np.full(len(batch), -1)
+    if refinement.duplicate_free:
+        split = pc.split_pattern(batch.column(RECORD), RECORD_SEPARATOR, max_splits=1)
+        found = pc.index_in(pc.list_element(split, 0), pa.array(refinement.duplicate_free))
+        sources = found.fill_null(-1).to_numpy()
     conflicts = {
         label: batch.vocabulary(column).codes[0] for label, column in refinement.conflicts.items()
     }
-    return Constraints(conflicts, sources.fill_null(-1).to_numpy(), refinement.max_size, apart)
+    return Constraints(conflicts, sources, refinement.max_size, apart)
 
 
 def _texts(values: np.ndarray) -> pa.Array:

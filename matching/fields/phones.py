@@ -6,7 +6,15 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.fields.text import extract, map_values, matches, null_where, replace, undo_spreadsheet
+from matching.fields.text import (
+    extract,
+    map_values,
+    matches,
+    null_where,
+    remove,
+    replace,
+    undo_spreadsheet,
+)
 
 # An extension, and any label after it: "x12 (work)".
 _EXTENSION = r"(\d[^\da-z]*(?:[a-z ]+[^\da-z]+)?)(?:x|ext|#|poste|durchwahl|dw)\D*\d{1,6}\D*$"
@@ -18,7 +26,7 @@ _LEAST_DIGITS_WITHOUT_LETTERS = 7
 
 def phone(folded: pa.Array) -> pa.Array:
     """Digits without extension; of country codes only North America's is known to be one."""
-    digits = replace(_without_punctuation(_without_extension(folded)), r"\D+")
+    digits = replace(remove(_without_extension(folded), *_PUNCTUATION), r"\D+")
     national = replace(digits, r"^(?:00)?1(\d{10})$|^00([1-9])", r"\1\2")
     return null_where(national, ~matches(national, r"^\d{5,15}$"))
 
@@ -33,7 +41,7 @@ def regional_phone(folded: pa.Array, region: str) -> pa.Array:
         return replace(phone(folded), r"^([2-9]\d\d[2-9]\d{6})$", r"1\1")
     code, pattern = usual
     bare = _without_extension(folded)
-    known = pc.binary_join_element_wise(code, extract(_without_punctuation(bare), pattern), "")
+    known = pc.binary_join_element_wise(code, extract(remove(bare, *_PUNCTUATION), pattern), "")
     others = map_values(bare.filter(known.is_null()), lambda text: international(text, region))
     return pc.replace_with_mask(known, known.is_null(), others)
 
@@ -54,13 +62,7 @@ def international(text: str, region: str) -> str | None:
 
 
 def _without_extension(folded: pa.Array) -> pa.Array:
-    return pc.replace_substring(replace(undo_spreadsheet(folded), _EXTENSION, r"\1"), "(0)", "")
-
-
-def _without_punctuation(texts: pa.Array) -> pa.Array:
-    for sign in _PUNCTUATION:  # Several plain replacements cost less than one of a pattern.
-        texts = pc.replace_substring(texts, sign, "")
-    return texts
+    return remove(replace(undo_spreadsheet(folded), _EXTENSION, r"\1"), "(0)")
 
 
 @lru_cache(maxsize=256)

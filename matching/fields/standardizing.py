@@ -52,11 +52,12 @@ def are_placeholders(spec: Field, found: Standardized) -> np.ndarray:
     """Judged both as written and as standardized, so that "Mr. Unknown" is one too."""
     pattern = f"^(?:{spec.kind.placeholders})$"
     blank = matches(found.folded, rf"{pattern}|^(?:{not_word(found.folded)})?$")
-    changed = as_mask(pc.not_equal(found.folded, found.values))
-    if changed.all():
-        blank = blank | matches(found.values, pattern)
-    elif changed.any():
-        blank[changed] |= matches(found.values.filter(changed), pattern)
+    if not found.values.equals(found.folded):
+        changed = as_mask(pc.not_equal(found.folded, found.values))
+        if changed.all():
+            blank = blank | matches(found.values, pattern)
+        else:
+            blank[changed] |= matches(found.values.filter(changed), pattern)
     if spec.kind.listed_placeholders:
         blank |= as_mask(pc.is_in(found.values, _listed_placeholders(spec.type, spec.locales)))
     return blank

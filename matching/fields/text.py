@@ -76,18 +76,31 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
     # Matching is far cheaper than replacing, and most values need no change.
     found = matches(values, pattern)
-    if not found.any():
+    if not (count := np.count_nonzero(found)):
         return values
-    if found.all():
+    if count == len(found):
         return pc.replace_substring_regex(values, pattern, replacement)
     rows = pa.array(found)
     changed = pc.replace_substring_regex(values.filter(rows), pattern, replacement)
     return pc.replace_with_mask(values, rows, changed)
 
 
+def remove(values: pa.Array, *signs: str) -> pa.Array:
+    """Several plain replacements cost less than one of a pattern."""
+    if len(values) <= _FEW_VALUES:
+        held = "".join(filter(None, values.to_pylist()))
+        signs = tuple(sign for sign in signs if sign in held)
+    for sign in signs:
+        values = pc.replace_substring(values, sign, "")
+    return values
+
+
 def not_word(folded: pa.Array, but: str = "") -> str:
     """A pattern for what is neither letter nor digit. That for all scripts is slow to compile."""
-    is_ascii = not pc.string_is_ascii(folded).false_count
+    if len(folded) <= _FEW_VALUES:
+        is_ascii = "".join(filter(None, folded.to_pylist())).isascii()
+    else:
+        is_ascii = not pc.string_is_ascii(folded).false_count
     return f"[^a-z0-9{but}]+" if is_ascii else rf"[^\pL\pM\pN{but}]+"
 
 
@@ -122,10 +135,10 @@ def extract(values: pa.Array, pattern: str) -> pa.Array:
 
 
 def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
-    mask: pa.Array = pa.array(unwanted) if isinstance(unwanted, np.ndarray) else unwanted
-    if mask.false_count == len(mask):
+    is_numpy = isinstance(unwanted, np.ndarray)
+    if not (np.count_nonzero(unwanted) if is_numpy else len(unwanted) - unwanted.false_count):
         return values
-    return pc.if_else(mask, pa.scalar(None, values.type), values)
+    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
 
 
 def as_mask(condition: pa.Array) -> np.ndarray:

@@ -25,6 +25,8 @@ def to_text(values: pa.Array) -> pa.Array:
     Nested values are JSON, with a map's entries in the order of their keys.
     """
     kind = values.type
+    if kind == pa.string():
+        return values
     if pa.types.is_dictionary(kind):
         return to_text(values.dictionary_decode())
     if pa.types.is_floating(kind):

@@ -16,7 +16,7 @@ from matching.fields.patterns import full_matcher
 from matching.fields.scripts import spell_out
 from matching.fields.spec import Field, State, Validity
 from matching.fields.standardizers import ORIGINAL
-from matching.fields.standardizing import Standardized, are_placeholders, standardize
+from matching.fields.standardizing import Standardized, are_placeholders, standardize, this_year
 from matching.fields.text import (
     as_mask,
     distinct_by_row,
@@ -30,6 +30,7 @@ __all__ = ["Field", "State", "Validity"]
 
 LONGEST_VALUE = 1000
 MOST_VALUES = 100
+_REMEMBERED_VALUES = 4096
 
 
 def prepare_field(
@@ -85,7 +86,19 @@ def _prepare_by_region(spec: Field, raw: pa.Array, regions: pa.Array) -> dict[st
 
 
 def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
-    texts, spread = distinct_values(raw.fill_null("") if raw.null_count else raw)
+    if len(raw) == 1:
+        return _prepare_one(spec, raw[0].as_py() or "", second, this_year()).copy()
+    return _prepare_many(spec, raw.fill_null("") if raw.null_count else raw, second)
+
+
+@lru_cache(maxsize=_REMEMBERED_VALUES)
+def _prepare_one(spec: Field, text: str, second: bool, _year: int) -> dict[str, pa.Array]:
+    """Lookups bring the same names, towns and blanks again and again. `past` goes by the year."""
+    return _prepare_many(spec, pa.array([text], pa.string()), second)
+
+
+def _prepare_many(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
+    texts, spread = distinct_values(raw)
     columns = _prepare_distinct(spec, texts, second)
     if spec.umlauts:
         columns |= _with_umlauts_spelled_out(spec, texts, columns)
@@ -95,19 +108,19 @@ def _prepare_texts(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Arr
 def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, pa.Array]:
     found = standardize(spec, texts, second)
     blank = are_placeholders(spec, found) | _are_ignored(spec, found)
-    states = found.states
+    states = found.states.copy()
     if spec.synonyms:
         found = standardize(spec, _leading_synonyms(spec, texts, found.values), second)
-    invalid = ~blank & _invalid(spec, texts, found.values)
-    states = np.where(blank, State.BLANK.value, states | invalid * State.INVALID.value).astype(
-        np.int8
-    )
+    invalid = _invalid(spec, texts, found.values)
+    unusable = blank | invalid
+    if np.count_nonzero(unusable):
+        states[invalid] |= State.INVALID.value
+        states[blank] = State.BLANK.value
 
     values = {value_column(spec.name): found.values}
     for part in spec.parts:
         of_part = _original(texts) if part == ORIGINAL else found.part(part)
         values[value_column(spec.name, part)] = empty_to_null(of_part)
-    unusable = pa.array(blank | invalid)
     columns = {name: _shorten(null_where(column, unusable)) for name, column in values.items()}
     return columns | {state_column(spec.name): pa.array(states)}
 
@@ -149,7 +162,7 @@ def _leading_synonyms(spec: Field, texts: pa.Array, values: pa.Array) -> pa.Arra
 
 def _invalid(spec: Field, texts: pa.Array, values: pa.Array) -> np.ndarray:
     if spec.validity is None:
-        return as_mask(values.is_null())
+        return as_mask(values.is_null()) if values.null_count else np.zeros(len(values), bool)
     is_valid = _validator(spec, spec.validity)
     invalid = np.array([value is None or not is_valid(value) for value in values.to_pylist()], bool)
     if spec.validity.pattern:

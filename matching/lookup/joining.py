@@ -70,7 +70,7 @@ def join(index: LookupIndex, asked: pa.RecordBatch, links: NewLinks) -> Joined:
         copies.of_questions(links.question[edges]),
         copies.of_rows(links.question[edges], links.row[edges]),
     )
-    old_links = pa.table(index.links.take(places[inside]).select(links.scored.column_names))
+    old_links = pa.table(index.links.take(places[inside], links.scored.column_names))
     pivots, changed, actions, reasons = refine_rows(
         refinement,
         copies.batch(),
@@ -113,7 +113,7 @@ class _Copies:
         return np.where(self._ranks[found] == wanted, found, -1)
 
     def batch(self) -> Batch:
-        stored = self._index.values.take(self._row)
+        stored = self._index.values.take(self._row, self._index.served.clustering_columns)
         own = self._asked.select(stored.column_names).take(self._questions)
         rows = pa.Table.from_batches([own, stored]).combine_chunks().take(self._order)
         if not self._index.served.matching.refinement.profile:
@@ -126,9 +126,12 @@ class _Copies:
         copies = self.of_rows(self._question, self._row)
         cluster = self._index.places.numbers("cluster")[self._row]
         is_joined = pivots[copies] == pivots[self.of_questions(self._question)]
-        joins = np.unique(np.column_stack([self._question, cluster])[is_joined], axis=0)
-        born, found = self._index.places.numbers("born")[self._row], {}
-        for question in np.flatnonzero(np.bincount(joins[:, 0]) > 1).tolist():
+        joins = set(
+            zip(self._question[is_joined].tolist(), cluster[is_joined].tolist(), strict=True)
+        )
+        joined_clusters = Counter(question for question, _ in joins)
+        born, found = self._index.places.numbers("born"), {}
+        for question in (one for one, count in joined_clusters.items() if count > 1):
             own = np.flatnonzero(self._question == question)
             parts: dict[int, Counter[int]] = defaultdict(Counter)
             first: dict[tuple[int, int], int] = {}
@@ -137,7 +140,7 @@ class _Copies:
                 first.setdefault((cluster[n], pivots[copies[n]]), n)
             largest = ((key, *sizes.most_common(1)[0]) for key, sizes in parts.items())
             won = [
-                (-size, born[n], copies[n], int(key))
+                (-size, born[self._row[n]], copies[n], int(key))
                 for key, pivot, size in largest
                 if is_joined[n := first[key, pivot]]
             ]

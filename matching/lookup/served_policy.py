@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from matching.columns import PREFIX, value_column
+from matching.columns import PREFIX, RECORD, value_column
 from matching.errors import MatchlakeError
 from matching.fields.preparation import Preparation
 from matching.policy.document import Problem
@@ -57,6 +57,12 @@ class ServedPolicy:
         """What rules and guards read of a stored record."""
         conflicts = self.matching.refinement.conflicts.values()
         return list(dict.fromkeys([*self.matching.linking.value_columns, *conflicts]))
+
+    @cached_property
+    def clustering_columns(self) -> list[str]:
+        """What clustering reads of one, with its key. A profile may need every frequency."""
+        refinement = self.matching.refinement
+        return [RECORD, *(self.value_columns if refinement.profile else refinement.columns)]
 
 
 def served_policy(run: Run, records: ArrowTable) -> ServedPolicy:

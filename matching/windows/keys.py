@@ -15,6 +15,7 @@ from matching.fields.text import (
     distinct_values,
     empty_to_null,
     map_values,
+    remove,
     replace,
 )
 
@@ -87,7 +88,7 @@ def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
     shaped = CHARACTERS[part.chars](distinct)
     if part.code:
         shaped = map_values(shaped, CODES[part.code])
-    shaped = pc.replace_substring(shaped, " ", "")
+    shaped = remove(shaped, " ")
     if not part.repeats:
         shaped = map_values(shaped, lambda text: re.sub(r"(.)\1+", r"\1", text))
     if part.take:
