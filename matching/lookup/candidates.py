@@ -106,6 +106,15 @@ def candidates_in(index: LookupIndex, stretches: Stretches) -> WindowMates:
     return WindowMates(*np.divmod(pairs, width), allowed)
 
 
+def asked_then_stored(
+    asked: pa.RecordBatch, questions: np.ndarray, stored: pa.RecordBatch
+) -> pa.Table:
+    """Some of the questions, ascending, above stored records and in the columns of those."""
+    own = asked.select(stored.column_names)
+    own = own if len(questions) == len(asked) else own.take(questions)
+    return pa.Table.from_batches([own, stored]).combine_chunks()
+
+
 def _neighbours(index: LookupIndex, record: pa.RecordBatch, rows: np.ndarray) -> tuple[int, int]:
     """Where the record's nearest neighbours begin and end among an oversized window's rows."""
     linking = index.served.matching.linking

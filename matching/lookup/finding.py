@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from matching.columns import RECORD, split_record_key
 from matching.lookup.answers import Answer, LinkEvidence, Match, Verdict
-from matching.lookup.candidates import WindowMates, candidates_in, find_windows
+from matching.lookup.candidates import WindowMates, asked_then_stored, candidates_in, find_windows
 from matching.lookup.index import LookupIndex
 from matching.lookup.joining import TOO_LARGE_TO_CLUSTER, Joined, NewLinks, join
 from matching.lookup.limits import MOST_MATCHES
@@ -94,15 +94,15 @@ class Finder:
         return Answer(self.index.run.run_id, verdict, matches, flags, question.ignored)
 
     def _matches(self, asked: pa.RecordBatch, candidates: WindowMates) -> dict[int, list[Match]]:
-        scored = self._score(asked, candidates)
-        links = scored.links
-        if not len(links.row):
+        if not (scored := self._score(asked, candidates)):
             return {}
+        links = scored.links
         joined = join(self.index, asked, links)
         clusters = self.index.places.numbers("cluster")[links.row]
         best = _best_links(links, joined, clusters)
         workings = self._workings(scored, best)
-        partners = scored.batch.column(RECORD).take(scored.ends[best, 1]).to_pylist()
+        keys = self.index.values.rows[RECORD]
+        partners = (keys[row].as_py() for row in links.row[best].tolist())
         found = defaultdict(list)
         for link, partner, golden in zip(
             best.tolist(), partners, self.golden_records(clusters[best]), strict=True
@@ -121,24 +121,24 @@ class Finder:
             found[int(links.question[link])].append(match)
         return found
 
-    def _score(self, asked: pa.RecordBatch, candidates: WindowMates) -> _Scored:
+    def _score(self, asked: pa.RecordBatch, candidates: WindowMates) -> _Scored | None:
         questions, i = np.unique(candidates.question, return_inverse=True)
         j = len(questions) + np.arange(len(i))
-        stored = self.index.values.take(candidates.row)
-        own = asked.select(stored.column_names).take(questions)
-        rows = pa.Table.from_batches([own, stored]).combine_chunks()
+        rows = asked_then_stored(asked, questions, self.index.values.take(candidates.row))
         batch = Batch(with_frequencies(self.index, rows, np.r_[np.arange(len(questions)), i]))
         tried = candidates.allowed.T
         scorers = {n: Scorer(rule, batch) for n, rule in enumerate(self._rules) if tried[n].any()}
         reached = [_reaching(one, n, i[tried[n]], j[tried[n]]) for n, one in scorers.items()]
         found = pa.concat_tables(reached)
+        if not len(found):
+            return None
         if len(reached) > 1:
             found = strongest_links(self.index.served.matching.linking, found)
         i, j, rule = (found[name].to_numpy() for name in ("left", "right", "rule"))
         matching = self.index.served.matching
         named = pa.table(
             {
-                "rule": pa.array([one.name for one in self._rules], pa.string()).take(rule),
+                "rule": pa.array([self._rules[n].name for n in rule.tolist()], pa.string()),
                 "score": found["score"],
                 "action": of_threshold(matching.linking, found, "action"),
             }

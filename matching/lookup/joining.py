@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from matching.clusters.refinement import refine_rows
 from matching.columns import RECORD
+from matching.lookup.candidates import asked_then_stored
 from matching.lookup.index import LookupIndex
 from matching.lookup.limits import MOST_CLUSTERED
 from matching.lookup.term_counts import with_frequencies
@@ -114,8 +115,7 @@ class _Copies:
 
     def batch(self) -> Batch:
         stored = self._index.values.take(self._row, self._index.served.clustering_columns)
-        own = self._asked.select(stored.column_names).take(self._questions)
-        rows = pa.Table.from_batches([own, stored]).combine_chunks().take(self._order)
+        rows = asked_then_stored(self._asked, self._questions, stored).take(self._order)
         if not self._index.served.matching.refinement.profile:
             return Batch(rows)
         question = np.r_[self._questions, self._question][self._order]

@@ -44,7 +44,9 @@ class MappedTable:
         self, rows: np.ndarray | Sequence[int], names: Sequence[str] | None = None
     ) -> pa.RecordBatch:
         columns = self.rows.select(names) if names else self.rows
-        taken = columns.take(pa.array(np.asarray(rows, np.int64)))
+        if len(rows) == 1 and not self._has_large_strings:
+            return columns.slice(rows[0], 1)  # Much quicker than taking.
+        taken = columns.take(np.asarray(rows, np.int64))
         return _with_plain_strings(taken) if self._has_large_strings else taken
 
     def ranges(self, keys: np.ndarray | Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -93,9 +95,11 @@ def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
 
 def positions_in(ordered: pa.Array, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Where each text is among sorted ones, or -1. One hash table of them all would be large."""
+    if texts.type != ordered.type:
+        ordered, texts = ordered.cast(pa.large_string()), texts.cast(pa.large_string())
     found = np.full(len(texts), -1, np.int32)
     for start in range(0, len(ordered), _HASHED_AT_ONCE):
-        some = ordered[start : start + _HASHED_AT_ONCE].cast(texts.type)
+        some = ordered[start : start + _HASHED_AT_ONCE]
         is_among = pc.and_(pc.greater_equal(texts, some[0]), pc.less_equal(texts, some[-1]))
         places = pc.add(pc.index_in(texts.filter(is_among), some), start)
         found[np.asarray(is_among.fill_null(False))] = places.fill_null(-1)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
+from math import isnan
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class Comparer:
         self._batch = batch
         self._vocabulary = batch.vocabulary(*comparison.columns)
         self._codes = self._vocabulary.codes
+        self._blank_points = _points_for_blanks(comparison)
+        self.leaves_out_blanks = isnan(sum(self._blank_points))
 
     @cached_property
     def most_points(self) -> float:
@@ -36,13 +39,16 @@ class Comparer:
         """Points, or NaN where there was nothing to compare."""
         own = self._codes[0]
         left, right = own[i], own[j]
-        if self._needs_only_equality:
-            outcome = np.where(np.minimum(left, right) < 0, _BLANK, left == right)
+        is_equal = left == right
+        if self._needs_only_equality or (left.ndim == 1 and self.comparison.is_built_in):
+            outcome = np.where(np.minimum(left, right) < 0, _BLANK, is_equal)
             points = _points_by_equality(self.comparison)[outcome]
+            if not self._needs_only_equality and len(unequal := (outcome == 0).nonzero()[0]):
+                points[unequal] = self._value_points(left[unequal], right[unequal])
         else:
             points = self._on_values(self._value_points, left, right)
         if self.comparison.term_frequency:
-            points = points + (left == right) * self._rarity_points[i]
+            points += is_equal * self._rarity_points[i]
         if self.comparison.swap:
             crossed = self._crossed(self._value_points, i, j)
             # With a blank on the straight, a crossing can speak for the pair but not against it.
@@ -64,20 +70,23 @@ class Comparer:
         if comparison.swap:
             is_crossed = self.earned(i, j) == self._crossed(self._value_points, i, j)
 
-        @cache
         def by(measure: Measure) -> np.ndarray:
             straight = self._on_values(self._similarity(measure), left, right)
             if not comparison.swap:
                 return straight
             return np.where(is_crossed, self._crossed(self._similarity(measure), i, j), straight)
 
-        found, level = by(comparison.measures[0]), np.full(len(i), -1)
+        measure = comparison.measures[0]
+        found = latest = by(measure)
+        level = np.full(len(i), -1)
         waiting = np.full(len(i), True) if comparison.swap else ~np.isnan(found)
         for number, each in enumerate(comparison.levels):
             if not np.count_nonzero(waiting):
                 break
-            reached = waiting & (by(each.measure) >= each.at - EPSILON)
-            found = np.where(reached, by(each.measure), found)
+            if each.measure is not measure:
+                measure, latest = each.measure, by(each.measure)
+            reached = waiting & (latest >= each.at - EPSILON)
+            found = np.where(reached, latest, found)
             level[reached], waiting[reached] = number, False
         return found, level
 
@@ -106,8 +115,7 @@ class Comparer:
 
     @cached_property
     def _needs_only_equality(self) -> bool:
-        is_exact = all(measure.using == "exact" for measure in self.comparison.measures)
-        return is_exact and not self._vocabulary.is_multivalued
+        return self.comparison.is_exact and not self._vocabulary.is_multivalued
 
     def _shortfall(self, earned: np.ndarray) -> np.ndarray:
         if self.comparison.required:
@@ -170,19 +178,6 @@ class Comparer:
         rarity = (column.fill_null(0) if column.null_count else column).to_numpy()
         return rarity * float(self.comparison.term_frequency)
 
-    @cached_property
-    def _blank_points(self) -> tuple[float, float]:
-        def points(handling: BlankHandling) -> float:
-            if handling is None:
-                return 0
-            if isinstance(handling, str):
-                return np.nan
-            if not self.comparison.levels:
-                return handling * self.comparison.weight
-            return float(_points_of(self.comparison, lambda _: np.array([handling]))[0])
-
-        return points(self.comparison.one_blank), points(self.comparison.both_blank)
-
 
 def or_zero(points: np.ndarray) -> np.ndarray:
     """In a fifth of the time that `np.nan_to_num` takes for a few pairs."""
@@ -208,6 +203,22 @@ def _points_of(
 def _points_by_equality(comparison: Comparison) -> np.ndarray:
     """The points of unequal values, of equal ones, and at `_BLANK` none."""
     return np.append(_points_of(comparison, lambda _: np.array([0.0, 1.0])), np.nan)
+
+
+@lru_cache(maxsize=1024)
+def _points_for_blanks(comparison: Comparison) -> tuple[float, float]:
+    """For one blank and for two; NaN where the comparison is then left out."""
+
+    def points(handling: BlankHandling) -> float:
+        if handling is None:
+            return 0
+        if isinstance(handling, str):
+            return np.nan
+        if not comparison.levels:
+            return handling * comparison.weight
+        return float(_points_of(comparison, lambda _: np.array([handling]))[0])
+
+    return points(comparison.one_blank), points(comparison.both_blank)
 
 
 def _equal_is_one(measure: Measure, similarity: Similarity) -> Similarity:

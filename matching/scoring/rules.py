@@ -48,6 +48,15 @@ class Comparison:
         return [level.measure for level in self.levels] or [self.measure]
 
     @cached_property
+    def is_exact(self) -> bool:
+        return all(measure.using == "exact" for measure in self.measures)
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        """Then equal values have a similarity of 1, which a user's function need not give."""
+        return not any(measure.function for measure in self.measures)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return (self.column, self.swap) if self.swap else (self.column,)
 

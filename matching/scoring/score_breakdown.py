@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from math import isnan
 
 import numpy as np
@@ -98,7 +99,6 @@ def _comparisons(
     values = batch.numbers(comparison.column)
     similarities, levels = comparer.similarities(i, j)
     all_earned = comparer.earned(i, j)
-    described = [_describe(measure) for measure in comparison.measures]
     full = 0 if comparison.required else comparison.full_points
     for left, right, similarity, level, earned, points in zip(
         map(readable, values[i]),
@@ -116,7 +116,8 @@ def _comparisons(
             note += ", left out" if points is None else ""
         else:
             note = _note(comparer, earned, similarity or 0, level)
-        using, label, required = described[max(level, 0)], comparison.label, comparison.required
+        using = _describe(comparison.measures[max(level, 0)])
+        label, required = comparison.label, comparison.required
         yield ComparisonScore(label, using, left, right, similarity, points, full, required, note)
 
 
@@ -136,6 +137,7 @@ def _note(comparer: Comparer, earned: float, similarity: float, level: int) -> s
     return ", ".join(notes)
 
 
+@lru_cache(maxsize=1024)
 def _describe(measure: Measure) -> str:
     options = comparator_of(measure.using).options
     within = measure.distance if "distance" in options else measure.tolerance

@@ -72,7 +72,8 @@ class Scorer:
                 alive = points > 0
             else:
                 # A comparison that is left out loses nothing: rescaling gives back at most that.
-                lost += or_zero(comparer.most_points - comparer.with_blanks(points, i, j))
+                shortfall = comparer.most_points - comparer.with_blanks(points, i, j)
+                lost += or_zero(shortfall) if comparer.leaves_out_blanks else shortfall
                 alive = lost <= self._slack
             (left,) = alive.nonzero()
             if not len(left):
@@ -104,15 +105,17 @@ class Scorer:
     def _total(
         self, earned: dict[Comparer, np.ndarray], i: np.ndarray, j: np.ndarray
     ) -> np.ndarray:
-        applies = np.logical_or.reduce([~np.isnan(points) for points in earned.values()])
+        applies = ~np.isnan(reduce(np.fmax, earned.values()))
         total, left_out = np.zeros(len(i)), np.zeros(len(i))
         for comparer in self.comparers:
             if comparer.comparison.required:
                 applies &= earned[comparer] > 0
                 continue
             points = comparer.with_blanks(earned[comparer], i, j)
-            left_out += np.isnan(points) * comparer.most_points
-            total += or_zero(points)
+            if comparer.leaves_out_blanks:
+                left_out += np.isnan(points) * comparer.most_points
+                points = or_zero(points)
+            total += points
         if left_out.any():
             possible = sum(comparer.most_points for comparer in self._weighted)
             rest = possible - left_out

@@ -84,8 +84,14 @@ def _joined(pieces: list[pa.Array]) -> pa.Array:
 def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
     if values.null_count == len(values):
         return values
+    if part.chars == "all" and part.repeats and not part.code:
+        return _shape_each(part, values)  # Cheaper than finding the distinct values.
     distinct, spread = distinct_values(values)
-    shaped = CHARACTERS[part.chars](distinct)
+    return spread(_shape_each(part, distinct))
+
+
+def _shape_each(part: KeyPart, values: pa.Array) -> pa.Array:
+    shaped = CHARACTERS[part.chars](values)
     if part.code:
         shaped = map_values(shaped, CODES[part.code])
     shaped = remove(shaped, " ")
@@ -94,7 +100,7 @@ def _shape(part: KeyPart, values: pa.Array) -> pa.Array:
     if part.take:
         start, stop = (0, part.take) if part.take > 0 else (part.take, None)
         shaped = pc.utf8_slice_codeunits(shaped, start, stop)
-    return spread(empty_to_null(shaped))
+    return empty_to_null(shaped)
 
 
 def _shape_several(part: KeyPart, values: pa.Array) -> pa.Array:

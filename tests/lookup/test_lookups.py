@@ -9,7 +9,7 @@ import pytest
 
 import matching
 from matching import MatchlakeError
-from matching.lookup import building, candidates, joining, served_policy
+from matching.lookup import building, candidates, joining, mapped_tables, served_policy
 from tests.stores import CONTACTS, contacts, files_of, index_as_if_large, keys_in, people
 
 PEOPLE = "a ann 111 ann@x; b anne 111 -; c bob 222 bob@x; d cy 333 -; e cy 444 cy@x"
@@ -137,6 +137,14 @@ def test_the_index_is_kept_and_built_again_only_when_it_is_missing(store, cache,
         matching.open_lookup(store)
     next(cache.rglob("values/1.arrow")).unlink()
     assert matching.open_lookup(store).find({"phone": "222"}).verdict == "match"
+
+
+def test_an_index_that_is_built_in_small_steps_gives_the_same_answers(store, cache, monkeypatch):
+    asked = [{"name": "ann", "phone": "111"}, {"name": "cy"}, {"email": "bob@x"}]
+    answers = matching.open_lookup(store).find(asked)
+    shutil.rmtree(cache)
+    monkeypatch.setattr(mapped_tables, "_HASHED_AT_ONCE", 2)
+    assert matching.open_lookup(store).find(asked) == answers
 
 
 def test_a_sources_own_columns_and_its_way_of_writing_dates(spark, tmp_path, monkeypatch):
