@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from matching.errors import MatchlakeError
+from matching.lookup.store_location import store_folder
 
 _TOKEN_VARIABLE = "MATCHLAKE_TOKEN"
 
@@ -23,7 +24,6 @@ def serve(
     given = os.environ.get(_TOKEN_VARIABLE, "").strip()
     token = given or secrets.token_urlsafe(32)
 
-    from matching.lookup.answering import store_folder
     from matching.server import serving
 
     def announce(address: str) -> None:

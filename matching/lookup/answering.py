@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, overload
-from urllib.parse import unquote, urlparse
 
 from matching.columns import RECORD, record_key, split_record_key
-from matching.errors import MatchlakeError
 from matching.lookup.answers import Answer, RecordId, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
 from matching.lookup.limits import MOST_MEMBERS, MOST_RECORDS
 from matching.lookup.questions import RecordError
+from matching.lookup.store_location import store_folder
 
 Record = Mapping[str, Any]
 
@@ -77,16 +75,3 @@ class Lookup:
 def open_lookup(store: str | os.PathLike[str]) -> Lookup:
     """Opens a store in a local folder for lookups, with no engine. Each sees the latest run."""
     return Lookup(Follower(store_folder(store)))
-
-
-def store_folder(store: str | os.PathLike[str]) -> Path:
-    location = os.fspath(store)
-    address = urlparse(location)
-    if address.scheme == "file" and address.netloc in ("", "localhost"):
-        location = unquote(address.path)
-    elif len(address.scheme) > 1:  # One letter is a Windows drive.
-        raise MatchlakeError(
-            "A lookup reads a store in a local folder, not in a catalog or an object store. "
-            "Mount the store, or copy its folder to this machine."
-        )
-    return Path(location).expanduser().absolute()

@@ -9,10 +9,9 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from matching.lookup.answers import Answer
 from matching.lookup.following import Follower
+from matching.server.serving import METRICS_FOLDER_VARIABLE
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-# Where this names a folder, the library has all workers count there.
-SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 _SECONDS = (0.005, 0.01, 0.015, 0.025, 0.04, 0.06, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
 
@@ -61,7 +60,7 @@ class Metrics:
     def exposition(self) -> bytes:
         self._run.set(self._follower.run.run_id)
         self._stale.set(bool(self._follower.problem))
-        if SHARED_FOLDER_VARIABLE not in os.environ:
+        if METRICS_FOLDER_VARIABLE not in os.environ:
             return generate_latest(self._registry)
         of_all_workers = CollectorRegistry()
         MultiProcessCollector(of_all_workers)

@@ -1,7 +1,12 @@
-"""Starts uvicorn on a socket of its own, with one worker or several."""
+"""Starts uvicorn on a socket of its own, with one worker or several.
+
+The lookup's libraries take a second to load, and a process that only watches its workers needs
+none of them. So they are imported where they are used.
+"""
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,17 +14,20 @@ from functools import partial
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from matching.errors import MatchlakeError
-from matching.lookup.building import open_index
-from matching.server.metrics import SHARED_FOLDER_VARIABLE
-from matching.server.worker import application
+
+# Where this names a folder, Prometheus's library has all workers count there.
+METRICS_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 # Longer than proxies keep an idle connection, so that none is closed just as they use it.
 _IDLE_SECONDS = 75
 # Building an index keeps a worker busy, which uvicorn must not take for a hang.
 _SECONDS_TO_RESPOND = 120
+_SECONDS_BETWEEN_CHECKS = 0.02
 _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -35,9 +43,9 @@ _LOGGING = {
 def serve(
     store: Path, host: str, port: int, workers: int, token: str, announce: Callable[[str], None]
 ) -> None:
-    """Until the process is told to end. `announce` gets the address once the index is built."""
+    """Until the process is told to end. `announce` gets the address once it can answer."""
     config = uvicorn.Config(
-        partial(application, store, token),
+        partial(_application if workers == 1 else _application_of_worker, store, token),
         factory=True,
         workers=workers,
         ws="none",
@@ -48,18 +56,56 @@ def serve(
         timeout_worker_healthcheck=_SECONDS_TO_RESPOND,
     )
     with _bound(host, port) as listener, suppress(KeyboardInterrupt):
+        name = f"[{host}]" if ":" in host else host
+        on_ready = partial(announce, f"http://{name}:{listener.getsockname()[1]}")
         if workers == 1:
             config.load()
-        else:
-            open_index(store)  # What cannot be served is refused here, and not by each worker.
-        listener.listen()
-        name = f"[{host}]" if ":" in host else host
-        announce(f"http://{name}:{listener.getsockname()[1]}")
-        if workers == 1:
+            listener.listen()
+            on_ready()
             return uvicorn.Server(config).run([listener])
         with tempfile.TemporaryDirectory(prefix="matchlake-metrics-") as folder:
-            os.environ[SHARED_FOLDER_VARIABLE] = folder
-            Multiprocess(config, sockets=[listener]).run()
+            os.environ[METRICS_FOLDER_VARIABLE] = folder
+            supervisor = _Supervisor(config, listener, on_ready)
+            supervisor.run()
+    if workers > 1 and supervisor.has_failed:
+        _application(store, token)  # Raises what the workers met, once for them all.
+        raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
+
+
+class _Supervisor(Multiprocess):
+    """Tells when all its workers are ready, and ends if one cannot start."""
+
+    def __init__(
+        self, config: uvicorn.Config, listener: socket.socket, on_ready: Callable[[], None]
+    ) -> None:
+        super().__init__(config, sockets=[listener])
+        self._on_ready = on_ready
+        self.has_failed = False
+
+    def init_processes(self) -> None:
+        super().init_processes()
+        while not all(one.is_ready(timeout=1) for one in self.processes):
+            self.handle_signals()
+            is_ended = self.should_exit.wait(_SECONDS_BETWEEN_CHECKS)
+            if is_ended or any(one.exitcode is not None for one in self.processes):
+                self.has_failed = not is_ended and not self.signal_queue
+                for one in self.processes:
+                    one.kill()  # One that builds the index would finish that first.
+                return self.should_exit.set()
+        self._on_ready()
+
+
+def _application(store: Path, token: str) -> ASGIApp:
+    from matching.server.worker import application
+
+    return application(store, token)
+
+
+def _application_of_worker(store: Path, token: str) -> ASGIApp:
+    try:
+        return _application(store, token)
+    except MatchlakeError:
+        sys.exit(STARTUP_FAILURE)
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -31,6 +31,8 @@ def application(store: Path, token: str) -> Starlette:
         finally:
             ended.set()
 
+    with suppress(MatchlakeError):
+        follower.finder(latest=False).warm_up()
     # A full collection would otherwise walk every module and word list in the middle of a request.
     gc.freeze()
     return Starlette(
@@ -39,7 +41,5 @@ def application(store: Path, token: str) -> Starlette:
 
 
 def _follow(follower: Follower, ended: threading.Event) -> None:
-    with suppress(MatchlakeError):
-        follower.finder(latest=False).warm_up()
     while not ended.wait(_SECONDS_AFTER_A_FAILURE if follower.problem else _SECONDS_BETWEEN_LOOKS):
         follower.catch_up()

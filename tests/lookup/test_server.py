@@ -6,6 +6,7 @@ MATCHLAKE_TEST_EFFORT multiplies the seconds of load and the generated requests:
 import json
 import os
 import shutil
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 import matching
-from benchmarks.lookup import TOKEN, ask, serving
+from benchmarks.lookup_server import MATCHLAKE, TOKEN, ask, serving
 from tests.stores import contacts, files_of, keys_in, people
 
 EFFORT = int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1"))
@@ -51,10 +52,8 @@ class Client:
 def client(spark, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     matching.run(contacts(), people(spark, PEOPLE), folder / "store")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MATCHLAKE_CACHE", str(folder / "cache"))
-        with serving(folder / "store") as server:
-            yield Client(server, folder / "store")
+    with serving(folder / "store", folder / "cache") as server:
+        yield Client(server, folder / "store")
 
 
 def test_the_routes(client):
@@ -121,8 +120,15 @@ def test_with_the_store_gone_it_goes_on_and_says_so(client):
     client.wait_for(status="ok")
 
 
+def test_workers_that_cannot_start_give_one_plain_message(tmp_path):
+    command = [*MATCHLAKE, "serve", tmp_path, "--port", "0", "--workers", "2"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    message = f"There is no finished run in the store {tmp_path}. Check its location.\n"
+    assert (ended.returncode, ended.stdout, ended.stderr) == (2, "", message)
+
+
 @pytest.mark.long
-def test_workers_under_load_take_up_a_run_a_rollback_and_an_erase(spark, client, tmp_path):
+def test_workers_under_load_take_up_a_run_a_rollback_and_an_erase(spark, client, cache, tmp_path):
     store, ended = shutil.copytree(client.store, tmp_path / "store"), threading.Event()
 
     def load():
@@ -133,16 +139,16 @@ def test_workers_under_load_take_up_a_run_a_rollback_and_an_erase(spark, client,
                 seen.add((answer["run"], answer["verdict"]))
         return seen
 
-    with serving(store, workers=2) as server, ThreadPoolExecutor(2) as pool:
+    with serving(store, cache, workers=2) as server, ThreadPoolExecutor(2) as pool:
         own, loads = Client(server, store), [pool.submit(load) for _ in range(2)]
         try:
             matching.run(None, people(spark, "f fay 555 -"), store, changes=True)
             own.wait_for(run=2)
-            memory = server.megabytes()
+            memory = server.megabytes().own
             time.sleep(3 * (EFFORT - 1))
             matching.open_store(store).rollback(1)
             own.wait_for(run=3)
-            assert server.megabytes() < memory * 1.2
+            assert server.megabytes().own < memory * 1.2
             matching.open_store(store).erase("c/1")
             after = own.post(json={"phone": "222"}).json()
         finally:
