@@ -4,7 +4,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +20,7 @@ from matching.sources.inputs import Inputs
 
 # As a lookup has it, a new record is the last of its source.
 _NEW = "~new"
+_DIFFERENT = "different"
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,12 @@ def lookup_agreement(
     inputs: Annotated[list[str], typer.Argument(metavar="NAME=CSV...")],
     policy: Annotated[Path, typer.Option()],
     held_out: int = 1000,
-    most_alone: int = 1000,
-    at_once: bool = True,
+    together: int = 100,
 ) -> None:
-    """`find` against `match`: all held-out records at once, then each that differs by itself.
+    """`find` against `match`, by verdict, key and score, for records held out of a store.
 
-    Matched at once, records affect each other's clusters and term frequencies, so there only the
-    verdict and the key count. --no-at-once matches every record by itself, for seconds each.
+    `match` takes seconds, so it gets --together records at a time. These affect each other's
+    clusters and term frequencies, so a record that differs there is matched again by itself.
     """
     spark, settings = matching.embedded_session(), matching.load_policy(policy).settings
     files = dict(one.split("=", 1) for one in inputs)
@@ -82,35 +81,40 @@ def lookup_agreement(
         name: pd.read_csv(path, dtype=str, keep_default_na=False) for name, path in files.items()
     }
     chosen = pd.concat(tables).sample(held_out, random_state=0).index
-    stored, asked = {}, {}
-    for name, table in tables.items():
-        own = [row for source, row in chosen if source == name]
-        stored[name] = table.drop(own)
-        asked[name] = table.loc[own].assign(
-            **{id_column(settings, name): [f"{_NEW}{name}{n}" for n in own]}
-        )
+    rows = {name: [row for source, row in chosen if source == name] for name in tables}
+    counts: Counter[str] = Counter({_DIFFERENT: 0})
     with tempfile.TemporaryDirectory() as folder:
+        stored = {name: table.drop(rows[name]) for name, table in tables.items()}
         matching.run(policy, stored, folder, spark=spark)
         lookup, store = matching.open_lookup(folder), matching.open_store(folder, spark)
-        ids = {name: list(table[id_column(settings, name)]) for name, table in asked.items()}
-        every = [*chain(*ids.values())]
-        together = by_match_of_many(store, asked, every, "exclusive") if at_once else {}
-        counts: Counter[str] = Counter()
-        for name, table in asked.items():
-            answers = lookup.find(table.to_dict("records"), name)
-            for row, (record_id, answer) in enumerate(zip(ids[name], answers, strict=True)):
-                found, matched = by_find(answer), together.get(record_id)
-                counts[f"verdict {found.verdict}"] += 1
-                if matched and found.agrees_with(replace(matched, score=found.score), lookup):
-                    counts["equal at once"] += 1
-                elif counts["equal by itself"] + counts["different"] >= most_alone:
-                    counts["not matched by itself"] += 1
-                else:
-                    matched = by_match(store, {name: table[row : row + 1]}, record_id)
-                    is_equal = found.agrees_with(matched, lookup)
-                    counts["equal by itself" if is_equal else "different"] += 1
-                    print(f"{record_id}: find {found}, match {matched}, flags {answer.flags}")
-    print(dict(sorted(counts.items())))
+        for name, table in tables.items():
+            for start in range(0, len(rows[name]), together):
+                some = rows[name][start : start + together]
+                ids = [f"{_NEW}{row}" for row in some]
+                asked = table.loc[some].assign(**{id_column(settings, name): ids})
+                counts.update(_compare(lookup, store, name, asked, ids))
+    for outcome, count in sorted(counts.items()):
+        print(f"{count:6,}  {outcome}")
+
+
+def _compare(
+    lookup: Lookup, store: Store, source: str, asked: pd.DataFrame, ids: list[str]
+) -> Iterator[str]:
+    """Each record's verdict, and how it compares."""
+    in_batch = by_match_of_many(store, {source: asked}, ids, "exclusive")
+    answers = lookup.find(asked.to_dict("records"), source)
+    for row, (record_id, answer) in enumerate(zip(ids, answers, strict=True)):
+        found = by_find(answer)
+        yield f"verdict {found.verdict}"
+        if found.agrees_with(in_batch[record_id], lookup):
+            yield "equal in a batch"
+        elif found.agrees_with(
+            alone := by_match(store, {source: asked[row : row + 1]}, record_id), lookup
+        ):
+            yield "equal by itself"
+        else:
+            print(f"{source} {record_id}: find {found}, match {alone}, flags {answer.flags}")
+            yield _DIFFERENT
 
 
 def _by_score(link: tuple[str, Any]) -> float:
