@@ -15,7 +15,6 @@ from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from matching.errors import MatchlakeError
@@ -67,9 +66,9 @@ def serve(
             os.environ[METRICS_FOLDER_VARIABLE] = folder
             supervisor = _Supervisor(config, listener, on_ready)
             supervisor.run()
-    if workers > 1 and supervisor.has_failed:
-        _application(store, token)  # Raises what the workers met, once for them all.
-        raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
+            if supervisor.has_failed:
+                _application(store, token)  # Raises what the workers met, once for them all.
+                raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
 
 
 class _Supervisor(Multiprocess):
@@ -86,13 +85,17 @@ class _Supervisor(Multiprocess):
         super().init_processes()
         while not all(one.is_ready(timeout=1) for one in self.processes):
             self.handle_signals()
-            is_ended = self.should_exit.wait(_SECONDS_BETWEEN_CHECKS)
-            if is_ended or any(one.exitcode is not None for one in self.processes):
-                self.has_failed = not is_ended and not self.signal_queue
-                for one in self.processes:
-                    one.kill()  # One that builds the index would finish that first.
-                return self.should_exit.set()
+            if self.should_exit.wait(_SECONDS_BETWEEN_CHECKS):
+                return self._abandon()
+            if any(one.exitcode is not None for one in self.processes):
+                self.has_failed = not self.signal_queue  # Ctrl-C reaches the workers too.
+                return self._abandon()
         self._on_ready()
+
+    def _abandon(self) -> None:
+        self.should_exit.set()
+        for one in self.processes:
+            one.kill()  # If only asked to end, one that builds the index would finish that first.
 
 
 def _application(store: Path, token: str) -> ASGIApp:
@@ -102,10 +105,11 @@ def _application(store: Path, token: str) -> ASGIApp:
 
 
 def _application_of_worker(store: Path, token: str) -> ASGIApp:
+    """Fails in silence. At the start the parent says why; later the other workers' log does."""
     try:
         return _application(store, token)
     except MatchlakeError:
-        sys.exit(STARTUP_FAILURE)
+        sys.exit(1)
 
 
 def _bound(host: str, port: int) -> socket.socket:
