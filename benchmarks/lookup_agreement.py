@@ -15,6 +15,7 @@ import matching
 from matching.api.store import Store
 from matching.lookup.answering import Lookup
 from matching.lookup.answers import Answer
+from matching.lookup.joining import INDIRECT
 from matching.policy.mapping import id_column
 from matching.sources.inputs import Inputs
 
@@ -40,9 +41,8 @@ class Result:
 def by_find(answer: Answer) -> Result:
     if answer.verdict == "none":
         return Result("none")
-    best = [one for one in answer.matches if one.action == "merge"] or [
-        one for one in answer.matches if one.action in ("notify", "cut")
-    ]
+    actions = ("merge",) if answer.verdict == "match" else ("notify", "cut")
+    best = [one for one in answer.matches if one.action in actions and one.reason != INDIRECT]
     key = answer.matches[0].match_key if answer.verdict == "match" else None
     return Result(answer.verdict, key, max(one.score for one in best))
 

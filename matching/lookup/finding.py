@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,13 @@ import pyarrow as pa
 
 from matching.columns import RECORD, split_record_key
 from matching.lookup.answers import Answer, LinkEvidence, Match, Verdict
-from matching.lookup.candidates import WindowMates, asked_then_stored, candidates_in, find_windows
+from matching.lookup.candidates import WindowMates, candidates_in, find_windows
 from matching.lookup.index import LookupIndex
-from matching.lookup.joining import TOO_LARGE_TO_CLUSTER, Joined, NewLinks, join
+from matching.lookup.joining import INDIRECT, TOO_LARGE_TO_CLUSTER, Joined, NewLinks, join
 from matching.lookup.limits import MOST_MATCHES
 from matching.lookup.questions import Question, QuestionReader, RecordError, place
-from matching.lookup.term_counts import with_frequencies
-from matching.scoring.batch import Batch
+from matching.lookup.scored_links import ScoredLinks, links_of_any_score, links_that_reach
 from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
-from matching.scoring.score_breakdown import RuleScore, show_workings
-from matching.scoring.scores import Scorer
-from matching.scoring.strongest import of_threshold, strongest_links
 
 # A list is worked in parts of about so many candidates, which bounds its memory.
 _CANDIDATES_AT_ONCE = 50_000
@@ -30,22 +25,10 @@ _STRENGTH = {MERGE: 0, CUT: 1, NOTIFY: 2}
 _VERDICTS: dict[str, Verdict] = {MERGE: "match", CUT: "review", NOTIFY: "review"}
 
 
-@dataclass(frozen=True)
-class _Scored:
-    """`batch` has the questions and their candidates; `ends` each link's two rows in it."""
-
-    links: NewLinks
-    batch: Batch
-    scorers: dict[int, Scorer]
-    ends: np.ndarray
-    rule: np.ndarray
-
-
 class Finder:
     def __init__(self, index: LookupIndex) -> None:
         self.index = index
         self._reader = QuestionReader(index.served, index.run.state.conventions)
-        self._rules = index.served.matching.linking.rules
 
     def find(self, records: Sequence[object], source: str | None) -> list[Answer]:
         """Each record is answered as if it were the only one."""
@@ -94,19 +77,25 @@ class Finder:
         return Answer(self.index.run.run_id, verdict, matches, flags, question.ignored)
 
     def _matches(self, asked: pa.RecordBatch, candidates: WindowMates) -> dict[int, list[Match]]:
-        if not (scored := self._score(asked, candidates)):
+        if not (scored := links_that_reach(self.index, asked, candidates)):
             return {}
-        links = scored.links
-        joined = join(self.index, asked, links)
+        joined = join(self.index, asked, scored.links)
+        found = self._best_matches(scored, joined)
+        if count := len(joined.indirect):
+            scored = links_of_any_score(self.index, asked, *np.array(joined.indirect).T)
+            actions, reasons = np.full(count, MERGE, object), np.full(count, INDIRECT, object)
+            more = self._best_matches(scored, Joined(actions, reasons, joined.heirs, []))
+            for question, matches in more.items():
+                (heir,) = self.golden_records([joined.heirs[question]])
+                found[question] = _ranked([*found[question], *matches], heir["match_key"])
+        return found
+
+    def _best_matches(self, scored: ScoredLinks, joined: Joined) -> dict[int, list[Match]]:
+        links, keys = scored.links, self.index.values.rows[RECORD]
         clusters = self.index.places.numbers("cluster")[links.row]
         best = _best_links(links, joined, clusters)
-        workings = self._workings(scored, best)
-        keys = self.index.values.rows[RECORD]
-        partners = (keys[row].as_py() for row in links.row[best].tolist())
-        found = defaultdict(list)
-        for link, partner, golden in zip(
-            best.tolist(), partners, self.golden_records(clusters[best]), strict=True
-        ):
+        workings, found = scored.workings(best), defaultdict(list)
+        for link, golden in zip(best.tolist(), self.golden_records(clusters[best]), strict=True):
             working = workings[link]
             match = Match(
                 golden.pop("match_key"),
@@ -114,65 +103,30 @@ class Finder:
                 working.rule,
                 joined.actions[link],
                 joined.reasons[link],
-                *split_record_key(partner),
+                *split_record_key(keys[links.row[link]].as_py()),
                 LinkEvidence(working.comparisons, working.adjustments),
                 golden,
             )
             found[int(links.question[link])].append(match)
         return found
 
-    def _score(self, asked: pa.RecordBatch, candidates: WindowMates) -> _Scored | None:
-        questions, i = np.unique(candidates.question, return_inverse=True)
-        j = len(questions) + np.arange(len(i))
-        rows = asked_then_stored(asked, questions, self.index.values.take(candidates.row))
-        batch = Batch(with_frequencies(self.index, rows, np.r_[np.arange(len(questions)), i]))
-        tried = candidates.allowed.T
-        scorers = {n: Scorer(rule, batch) for n, rule in enumerate(self._rules) if tried[n].any()}
-        reached = [_reaching(one, n, i[tried[n]], j[tried[n]]) for n, one in scorers.items()]
-        found = pa.concat_tables(reached)
-        if not len(found):
-            return None
-        if len(reached) > 1:
-            found = strongest_links(self.index.served.matching.linking, found)
-        i, j, rule = (found[name].to_numpy() for name in ("left", "right", "rule"))
-        matching = self.index.served.matching
-        named = pa.table(
-            {
-                "rule": pa.array([self._rules[n].name for n in rule.tolist()], pa.string()),
-                "score": found["score"],
-                "action": of_threshold(matching.linking, found, "action"),
-            }
-        )
-        links = NewLinks(questions[i], candidates.row[j - len(questions)], named)
-        return _Scored(links, batch, scorers, np.column_stack([i, j]), rule)
 
-    def _workings(self, scored: _Scored, links: np.ndarray) -> dict[int, RuleScore]:
-        found: dict[int, RuleScore] = {}
-        for number in set(scored.rule[links].tolist()):
-            own = links[scored.rule[links] == number]
-            (i, j), scores = scored.ends[own].T, scored.links.scored["score"].to_numpy()[own]
-            workings = show_workings(scored.scorers[number], scored.batch, i, j, scores)
-            found |= zip(own.tolist(), workings, strict=True)
-        return found
+def _strength(action: str) -> int:
+    return _STRENGTH.get(action, len(_STRENGTH))
 
 
-def _reaching(scorer: Scorer, number: int, i: np.ndarray, j: np.ndarray) -> pa.Table:
-    """Out: the columns of `LINKS`, with rows of the batch as left and right."""
-    kept, scores = scorer.reaching(i, j)
-    columns = {
-        "left": i[kept],
-        "right": j[kept],
-        "pass": np.zeros(len(kept), np.int32),  # An answer names no pass.
-        "rule": np.full(len(kept), number),
-        "threshold": scorer.thresholds(scores),
-        "score": scores,
-    }
-    return pa.table(columns)
+def _ranked(matches: list[Match], heir: str) -> list[Match]:
+    """In the order of `_best_links`. Of two for one cluster, the later stands."""
+    distinct = {one.match_key: one for one in matches}.values()
+    ranked = sorted(
+        distinct, key=lambda one: (_strength(one.action), one.match_key != heir, -one.score)
+    )
+    return ranked[:MOST_MATCHES]
 
 
 def _best_links(links: NewLinks, joined: Joined, clusters: np.ndarray) -> np.ndarray:
     """For each question its strongest link to each cluster, the best cluster first."""
-    strength = np.array([_STRENGTH.get(action, len(_STRENGTH)) for action in joined.actions])
+    strength = np.array([_strength(action) for action in joined.actions])
     pairs = list(zip(links.question.tolist(), clusters.tolist(), strict=True))
     is_heir = np.array([joined.heirs.get(question) == cluster for question, cluster in pairs])
     order = np.lexsort((links.row, -links.scored["score"].to_numpy(), ~is_heir, strength))

@@ -4,6 +4,7 @@ Each question gets a copy of its components, so that those of one list cannot af
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ from matching.scoring.overlaps import expand_ranges
 from matching.scoring.rules import CUT, MERGE
 
 TOO_LARGE_TO_CLUSTER = "too_large_to_cluster"
+INDIRECT = "indirect"
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,20 @@ class Joined:
     """Each link's action and reason after clustering.
 
     `heirs` has, for a question that joins several clusters, the one whose key it would get.
+    `indirect` has pairs of a question and a stored row, for the clusters that it would join by no
+    link of its own: with the record in it, one cluster's profile can come to fit another's.
     """
 
     actions: np.ndarray
     reasons: np.ndarray
     heirs: dict[int, int]
+    indirect: list[tuple[int, int]]
 
 
 def join(index: LookupIndex, asked: pa.RecordBatch, links: NewLinks) -> Joined:
     refinement, width = index.served.matching.refinement, len(index.values) + 1
-    joined = Joined(links.scored["action"].to_numpy().copy(), np.full(len(links.row), None), {})
+    scored_actions = links.scored["action"].to_numpy()
+    joined = Joined(scored_actions.copy(), np.full(len(links.row), None), {}, [])
     is_edge = refinement.can_join(links.scored)
     touched = links.question * width + index.places.numbers("component")[links.row]
     question, component = np.divmod(np.unique(touched[is_edge]), width)
@@ -82,7 +88,12 @@ def join(index: LookupIndex, asked: pa.RecordBatch, links: NewLinks) -> Joined:
     amended = np.flatnonzero(changed[: len(edges)])
     joined.actions[edges[amended]] = actions[amended].tolist()
     joined.reasons[edges[amended]] = reasons[amended]
-    joined.heirs.update(copies.heirs(pivots))
+    cluster = index.places.numbers("cluster")
+    for asker, parts in copies.united(pivots):
+        joined.heirs[asker] = int(cluster[parts[0][0]])
+        linked = cluster[links.row[(links.question == asker) & (joined.actions == MERGE)]]
+        unlinked = (part for part in parts if cluster[part[0]] not in linked)
+        joined.indirect.extend((asker, row) for part in unlinked for row in part)
     return joined
 
 
@@ -121,32 +132,25 @@ class _Copies:
         question = np.r_[self._questions, self._question][self._order]
         return Batch(with_frequencies(self._index, rows, self.of_questions(question)))
 
-    def heirs(self, pivots: np.ndarray) -> dict[int, int]:
-        """A key goes to its largest part; of several keys, the largest wins, then the oldest."""
-        copies = self.of_rows(self._question, self._row)
-        cluster = self._index.places.numbers("cluster")[self._row]
-        is_joined = pivots[copies] == pivots[self.of_questions(self._question)]
-        joins = set(
-            zip(self._question[is_joined].tolist(), cluster[is_joined].tolist(), strict=True)
-        )
-        joined_clusters = Counter(question for question, _ in joins)
-        born, found = self._index.places.numbers("born"), {}
-        for question in (one for one, count in joined_clusters.items() if count > 1):
+    def united(self, pivots: np.ndarray) -> Iterator[tuple[int, list[list[int]]]]:
+        """The questions that join several clusters, with the rows of each that brings its key.
+
+        A key goes with its cluster's largest part. The key that wins comes first: that of the
+        largest part, then the oldest.
+        """
+        cluster, born = map(self._index.places.numbers, ("cluster", "born"))
+        pivot = pivots[self.of_rows(self._question, self._row)]
+        is_joined = pivot == pivots[self.of_questions(self._question)]
+        ends = (self._question[is_joined].tolist(), cluster[self._row[is_joined]].tolist())
+        clusters_of = Counter(question for question, _ in set(zip(*ends, strict=True)))
+        for question in (one for one, count in clusters_of.items() if count > 1):
             own = np.flatnonzero(self._question == question)
-            parts: dict[int, Counter[int]] = defaultdict(Counter)
-            first: dict[tuple[int, int], int] = {}
-            for n in own[np.argsort(copies[own])]:
-                parts[cluster[n]][pivots[copies[n]]] += 1
-                first.setdefault((cluster[n], pivots[copies[n]]), n)
-            largest = ((key, *sizes.most_common(1)[0]) for key, sizes in parts.items())
-            won = [
-                (-size, born[self._row[n]], copies[n], int(key))
-                for key, pivot, size in largest
-                if is_joined[n := first[key, pivot]]
-            ]
-            if won:
-                found[question] = min(won)[-1]
-        return found
+            parts: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+            for n in own[np.argsort(self._row[own])]:
+                parts[cluster[self._row[n]]][pivot[n]].append(n)
+            largest = (max(of_cluster.values(), key=len) for of_cluster in parts.values())
+            if won := [self._row[part].tolist() for part in largest if is_joined[part[0]]]:
+                yield question, sorted(won, key=lambda rows: (-len(rows), born[rows[0]], rows[0]))
 
     def _rank(self, question: np.ndarray, row: np.ndarray) -> np.ndarray:
         """Even, so that a stored row can follow the question that belongs before it."""

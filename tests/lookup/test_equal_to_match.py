@@ -13,11 +13,23 @@ from benchmarks.lookup_agreement import by_find, by_match
 from matching.lookup import finding
 from tests.random_policies import random_policy, random_records
 from tests.reference import Reference
-from tests.stores import frame_of
+from tests.stores import frame_of, people
 
 FIRST_SEED = int(os.environ.get("MATCHLAKE_TEST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + 3 * int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1")))
 STORED, ASKED, MATCHED = 30, 12, 2
+PROFILES = """\
+version: 1
+record: {id: id}
+fields: {name: text, phone: text, email: text}
+rules:
+  same:
+    scoring: points
+    compare: [{field: name, weight: 4}, {field: phone, weight: 8}, {field: email, weight: 3}]
+    thresholds: [{at: 6, action: merge}]
+passes: {name: {window: [name]}, phone: {window: [phone]}, email: {window: [email]}}
+clustering: {method: profile, margin: 3, rule: same}
+"""
 
 
 def lively_case(random, method):
@@ -58,6 +70,19 @@ def test_find_answers_as_match_does(spark, tmp_path, monkeypatch, seed):
     for row, answer in telling[:MATCHED]:
         expected = by_match(store, frame(spark, [row]), "~new")
         assert by_find(answer).agrees_with(expected, lookup), (row, policy.text)
+
+
+def test_a_cluster_that_is_joined_by_no_link_of_the_records_own_can_give_the_key(spark, tmp_path):
+    stored = people(spark, "a ann - ann@x; b ann 111 -")
+    matching.run(matching.parse_policy(PROFILES), stored, tmp_path / "store")
+    lookup = matching.open_lookup(tmp_path / "store")
+    record = {"phone": "111", "email": "ann@x"}
+    answer = lookup.find(record)
+    found = [(one.record_id, one.score, one.action, one.reason) for one in answer.matches]
+    assert found == [("a", 3, "merge", "indirect"), ("b", 8, "merge", None)]
+    assert lookup.find([{"phone": "111"}, record, record])[1:] == [answer, answer]
+    store = matching.open_store(tmp_path / "store", spark)
+    assert by_find(answer) == by_match(store, people(spark, "~new - 111 ann@x"), "~new")
 
 
 def is_readable(lookup, row):
