@@ -14,6 +14,7 @@ from matching.engines.kinds import is_embedded
 from matching.errors import EngineError
 
 _ROWS_OF_A_TABLE = 50_000
+_MOST_BYTES_OF_PLAIN_TEXT = 2**31 - 1
 
 # Takes a table of whole groups, sorted by their key.
 GroupKernel = Callable[[pa.Table], Iterable[pa.RecordBatch] | pa.Table]
@@ -88,6 +89,21 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
 
 def plain_table(table: pa.Table) -> pa.Table:
     return table.cast(pa.schema((field.name, plain_type(field.type)) for field in table.schema))
+
+
+def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
+    """With each column in one piece, however long its texts; None if there are no rows."""
+    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch)]
+    if not tables:
+        return None
+    names, columns = tables[0].column_names, pa.concat_tables(tables).columns
+    del tables
+    for position, column in enumerate(columns):
+        is_too_long = column.type == pa.string() and column.nbytes >= _MOST_BYTES_OF_PLAIN_TEXT
+        columns[position] = (
+            column.cast(pa.large_string()) if is_too_long else column
+        ).combine_chunks()
+    return pa.table(columns, names)
 
 
 def _sorted(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:

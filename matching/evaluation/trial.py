@@ -5,6 +5,7 @@ It serves samples: learning, tuning and evaluating. It gives a first run's links
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -81,17 +82,17 @@ def link_prepared(matching: Matching, prepared: pa.Table) -> tuple[pd.DataFrame,
     """Each pair's strongest link, and the pairs that each pass scored."""
     linking = matching.linking
     laid_out = lay_out_in_memory(matching, prepared)
-    found, scored = laid_out.crowd_links.to_batches(), [0] * len(matching.pass_names)
-    if len(laid_out.rows):
-        scorer = WindowScorer(linking, laid_out.rows, laid_out.irregular)
+    found, scored = laid_out.crowd_links.to_batches(), np.zeros(len(linking.passes), np.int64)
+    for part in laid_out.parts():
+        scorer = WindowScorer(linking, laid_out.rows(part), laid_out.irregular)
         found += scorer.links()
-        scored = scorer.scored.tolist()
+        scored += scorer.scored
     best = strongest_links(linking, pa.Table.from_batches(found, LINKS))
     named = named_links(linking, matching.pass_names, best).drop_columns(
         ["scored_action", "reason"]
     )
     ordered = named.sort_by([("left", "ascending"), ("right", "ascending")])
-    return ordered.to_pandas(), dict(zip(matching.pass_names, scored, strict=True))
+    return ordered.to_pandas(), dict(zip(matching.pass_names, scored.tolist(), strict=True))
 
 
 _NAMED_LINKS = pa.schema(

@@ -171,13 +171,13 @@ class WindowScorer:
         before &= ~np.isin(keys, self._irregular)
         if not before.any():
             return None
-        rows, codes = rows[before], pd.factorize(keys[before])[0]
+        rows, keys = rows[before], keys[before]
         if several:
-            held = sparse_rows(np.bincount(rows, minlength=count), codes)
+            held = sparse_rows(np.bincount(rows, minlength=count), pd.factorize(keys)[0])
             return lambda i, j: overlap(held, held, i, j) > 0
-        code_of = -1 - np.arange(count, dtype=np.int32)
-        code_of[rows] = codes
-        return lambda i, j: code_of[i] == code_of[j]
+        key_of, has_key = np.zeros(count, np.int64), np.zeros(count, bool)
+        key_of[rows], has_key[rows] = keys, True
+        return lambda i, j: (key_of[i] == key_of[j]) & has_key[i] & has_key[j]
 
     def _score(self, number: int, i: np.ndarray, j: np.ndarray) -> pa.RecordBatch:
         scorer = self._scorers[number]

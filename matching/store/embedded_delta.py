@@ -42,6 +42,7 @@ _PARQUET = {
     "dictionary_page_size_limit": "16384",
     "statistics_enabled": "none",
     "allow_single_file_parallelism": "false",
+    "max_row_group_size": "131072",
 }
 
 

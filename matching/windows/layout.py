@@ -5,6 +5,7 @@ other are a crowd: the lowest stands for all, and the others link to it. A windo
 over its limit is then compared as a sorted neighbourhood. `stage` lays the same out on an engine.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,14 +23,39 @@ from matching.scoring.scores import best_of_rules
 # More identical records than this in one window are a crowd.
 LARGEST_CLIQUE = 100
 
+# Of so few rows, a column's distinct values stay in the processor's cache.
+_ROWS_OF_A_PART = 32_000
+_PAIRS_OF_A_PART = 5_000_000
+
 
 @dataclass(frozen=True)
 class LaidOut:
-    """`rows` and `irregular` are as `WindowScorer` takes them; `crowd_links` has `LINKS`."""
+    """`members` places the `records`, by row, in their windows; `crowd_links` has `LINKS`.
 
-    rows: pa.Table
+    `pairs_left_out` are those of the windows that lie within a window of an earlier pass.
+    """
+
+    records: pa.Table
+    members: pd.DataFrame
     irregular: np.ndarray
     crowd_links: pa.Table
+    pairs_left_out: int
+
+    def parts(self) -> Iterator[slice]:
+        """Stretches of whole windows, each with a bounded share of the work."""
+        starts, sizes = _runs(self.members["window"].to_numpy())
+        work = np.maximum(sizes / _ROWS_OF_A_PART, sizes * (sizes - 1) / 2 / _PAIRS_OF_A_PART)
+        firsts, _ = _runs(np.cumsum(work).astype(np.int64))
+        return map(slice, starts[firsts], [*starts[firsts[1:]], len(self.members)])
+
+    def rows(self, part: slice) -> pa.Table:
+        """As `WindowScorer` takes them."""
+        members = self.members.iloc[part]
+        placed = members.assign(unit=members["window"], fresh=True, probes=True, copies=1)
+        rows = self.records.take(placed.pop("row").to_numpy())
+        for name in placed:
+            rows = rows.append_column(name, pa.array(placed[name]))
+        return rows
 
 
 def neighbourhood_order(linking: Linking) -> list[str]:
@@ -54,60 +80,87 @@ def matching_themselves(linking: Linking, leaders: pa.Table) -> pa.Table:
     return leaders.filter(pa.array(merges, pa.bool_()))
 
 
-def lay_out_in_memory(matching: Matching, prepared: pa.Table) -> LaidOut:
+def lay_out_in_memory(matching: Matching, prepared: pa.Table, has_crowds: bool = True) -> LaidOut:
+    """A caller who knows that there are no crowds saves the search for them."""
     records, members = _memberships(matching, prepared)
     limits = np.array(matching.max_windows)
-    sizes = _sizes(members)
-    skipped = members["pass"].isin(matching.skipping) & (sizes > limits[members["pass"]])
+    skips = np.isin(np.arange(len(limits)), list(matching.skipping))
+    skipped = skips[members["pass"]] & (_sizes(members) > limits[members["pass"]])
     unsettled = members["window"][skipped]
-    members = members[(sizes > 1) & ~skipped]
+    members = members[~skipped] if skipped.any() else members
 
-    followers, crowd_links = _crowds(matching, prepared, members[_sizes(members) > LARGEST_CLIQUE])
+    large = members[has_crowds & (_sizes(members) > LARGEST_CLIQUE)]
+    followers, crowd_links = _crowds(matching, prepared, large)
     crowded = members["window"][followers]
-    members = members.drop(followers)
+    members = members.drop(followers) if len(followers) else members
     oversized = _sizes(members) > limits[members["pass"]]
-    order = np.zeros(len(records), np.int64)
+    irregular = pd.concat([unsettled, crowded, members["window"][oversized]]).unique()
+    members = members.assign(neighbourhood=oversized, order=np.int32(0))
     if oversized.any():
         by = [(name, "ascending") for name in neighbourhood_order(matching.linking)]
         order = np.argsort(pc.sort_indices(records, by).to_numpy())
+        members = members.assign(order=order[members["row"]]).sort_values(["window", "order"])
 
-    members = members.assign(
-        unit=members["window"],
-        order=order[members["row"]],
-        neighbourhood=oversized,
-        fresh=True,
-        probes=True,
-        copies=1,
-    ).sort_values(["unit", "order"])
-    irregular = pd.concat([unsettled, crowded, members["window"][members["neighbourhood"]]])
-    rows = records.take(members.pop("row").to_numpy())
-    for name in members:
-        rows = rows.append_column(name, pa.array(members[name]))
-    return LaidOut(rows, irregular.unique(), crowd_links)
+    met = _met_in_earlier_windows(matching.linking, records, members, irregular)
+    left_out = int((_sizes(members)[met] - 1).sum()) // 2
+    return LaidOut(records, members[~met], irregular, crowd_links, left_out)
 
 
 def _memberships(matching: Matching, prepared: pa.Table) -> tuple[pa.Table, pd.DataFrame]:
-    """The records with their windows' numbers; and row, window and pass for each membership."""
-    records = prepared.select([RECORD, *matching.linking.columns])
+    """The records with their windows' numbers; and row, window and pass for each membership of a
+    window that has several, in the order of the windows.
+    """
+    records = prepared.select([RECORD, *matching.linking.columns]).combine_chunks()
     placed, first = [], 0
     for position in range(len(matching.pass_names)):
         keys = prepared[window_column(position)].combine_chunks()
         several = pa.types.is_list(keys.type)
         encoded = (keys.flatten() if several else keys).dictionary_encode()
-        numbers = column = pc.add(encoded.indices.cast(pa.int64()), first)
-        first += len(encoded.dictionary)
+        column = pc.add(encoded.indices.cast(pa.int64()), first)
         if several:
-            column = pa.ListArray.from_arrays(pc.subtract(keys.offsets, keys.offsets[0]), numbers)
+            column = pa.ListArray.from_arrays(pc.subtract(keys.offsets, keys.offsets[0]), column)
         records = records.append_column(window_column(position), column)
-        rows = pc.list_parent_indices(keys) if several else np.arange(len(keys))
-        own = pa.table({"row": rows, "window": numbers}).drop_null().to_pandas()
-        placed.append(own.assign(**{"pass": position}))
+        rows = pc.list_parent_indices(keys).to_numpy() if several else np.arange(len(keys))
+        codes = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
+        shared = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1)
+        # Sorting numbers is several times as fast as sorting by them.
+        codes, rows = np.divmod(np.sort(codes[shared] * len(keys) + rows[shared]), len(keys))
+        placed.append(
+            pd.DataFrame({"row": rows, "window": codes + first, "pass": np.int32(position)})
+        )
+        first += len(encoded.dictionary)
     return records, pd.concat(placed, ignore_index=True)
 
 
+def _met_in_earlier_windows(
+    linking: Linking, records: pa.Table, members: pd.DataFrame, irregular: np.ndarray
+) -> np.ndarray:
+    """Duplicates often fill a window of every pass. Only the first has anything to score."""
+    rows, windows, passes = (members[name].to_numpy() for name in ("row", "window", "pass"))
+    met = np.zeros(len(members), bool)
+    for earlier, rules in enumerate(linking.passes):
+        numbers = records[window_column(earlier)]
+        covered = [n > earlier and set(own) <= set(rules) for n, own in enumerate(linking.passes)]
+        (waiting,) = (np.array(covered)[passes] & ~met).nonzero()
+        if len(waiting) and not pa.types.is_list(numbers.type):
+            theirs = numbers.fill_null(-1).to_numpy()[rows[waiting]]
+            starts, sizes = _runs(windows[waiting])
+            lowest, highest = (end.reduceat(theirs, starts) for end in (np.minimum, np.maximum))
+            within = (lowest == highest) & (lowest >= 0) & ~np.isin(lowest, irregular)
+            met[waiting] = np.repeat(within & ~np.isin(windows[waiting[starts]], irregular), sizes)
+    return met
+
+
+def _runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of equal values starts, and its length."""
+    starts = np.flatnonzero(np.r_[len(values) > 0, values[1:] != values[:-1]])
+    return starts, np.diff(np.r_[starts, len(values)])
+
+
 def _sizes(members: pd.DataFrame) -> np.ndarray:
-    windows = members["window"].to_numpy()
-    return np.bincount(windows)[windows]
+    """Of each membership's window."""
+    _, sizes = _runs(members["window"].to_numpy())
+    return np.repeat(sizes, sizes)
 
 
 def _crowds(

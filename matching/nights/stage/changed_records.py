@@ -87,8 +87,9 @@ def _window_mates(
     slim = _linked_columns(records, matching)
     own = memberships(dirty.keep(slim) if rows is None else rows, matching).select("window")
     windows = Selection.of(own, hold) if dirty else NOTHING
-    mates = windows.keep(memberships(slim, matching, "*"), "window").select(*slim.columns)
-    return hold(dirty.mark(mates.dropDuplicates([RECORD]), "fresh"))
+    # By their keys first, or every value would be copied once for each pass.
+    keys = windows.keep(memberships(slim, matching, RECORD), "window").select(RECORD).distinct()
+    return hold(dirty.mark(Selection.of(keys, hold).keep(slim), "fresh"))
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:

@@ -39,6 +39,7 @@ ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 
 _KIND = f"{PREFIX}change"
 _NEW_DIGEST = f"{PREFIX}new_digest"
+_MOVED = f"{PREFIX}moved"
 _ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_KEY))
 _LIKELY_DELETION_MARKS = ("deleted", "_deleted", "is_deleted", "__deleted")
 
@@ -231,15 +232,22 @@ def _recounted(index: Index, hold: Hold) -> Index:
     known = [name for name in names if name in records.columns]
     if not names or (known == names and not index.changed and not index.deleted):
         return index
-    remembered = records.select("*", *(F.col(name).alias(f"{name}_before") for name in known))
-    counted = hold(with_frequencies(remembered, frequencies, hold))
-    differs = " OR ".join(
-        [f"NOT ({name} <=> {name}_before)" for name in known] if known == names else ["true"]
-    )
-    drifted = Selection.of(index.changed.drop(counted).where(differs).select(RECORD), hold)
-    return replace(
-        index, records=counted.drop(*(f"{name}_before" for name in known)), drifted=drifted
-    )
+    if known != names:
+        counted = hold(with_frequencies(records, frequencies, hold))
+        drifted = Selection.of(index.changed.drop(counted).select(RECORD), hold)
+        return replace(index, records=counted, drifted=drifted)
+    # Only the few weights that moved are held: the index itself is too wide to copy each night.
+    counted_columns = dict.fromkeys(name for one in frequencies for name in one.columns)
+    before = (F.col(name).alias(f"{name}_before") for name in names)
+    counted = with_frequencies(records.select(RECORD, *counted_columns, *before), frequencies, hold)
+    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
+    now = (F.col(name).alias(f"{name}_now") for name in names)
+    moved = hold(counted.where(differs).select(RECORD, F.lit(True).alias(_MOVED), *now))
+    drifted = Selection.of(index.changed.drop(moved).select(RECORD), hold)
+    joined = records.join(joinable(moved, drifted.count + index.changed.count), RECORD, "left")
+    newest = {name: F.expr(f"if({_MOVED}, {name}_now, {name})") for name in names}
+    recounted = joined.withColumns(newest).select(*map(column, records.columns))
+    return replace(index, records=recounted, drifted=drifted)
 
 
 def _compare(

@@ -66,6 +66,6 @@ def _link(job: Job, matching: Matching, work: Workload, exclusive: bool = False)
             f'Pass "{name}" has {counts.passes[name].pairs:,}; its largest windows are {largest}. '
             "Narrow its window, ignore a placeholder, or raise max_pairs."
         )
-    return Linkage(
-        matching, work, score_windows(work.records, matching, counts, job.hold, exclusive)
-    )
+    all_are_fresh = work.dirty.is_everything and work.settles_all
+    linked = score_windows(work.records, matching, counts, job.hold, exclusive, all_are_fresh)
+    return Linkage(matching, work, linked)

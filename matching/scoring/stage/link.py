@@ -1,20 +1,26 @@
-"""Ships each record to its windows, scores the pairs there, and unites the links of all passes."""
+"""Brings each record to its windows, scores the pairs there, and unites the links of all passes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from matching.columns import RECORD, window_column
+from matching.engines.embedded import PARALLELISM
 from matching.engines.frames import Hold, joinable, union
-from matching.engines.grouping import map_groups, map_shuffled_groups
+from matching.engines.grouping import map_groups, map_shuffled_groups, plain_table, whole_table
+from matching.engines.kinds import is_embedded, is_local
 from matching.errors import EngineError
 from matching.policy.plan import Matching
-from matching.scoring.in_windows import LINKS, WindowScorer
+from matching.scoring.in_windows import LINKS, Linking, WindowScorer
 from matching.scoring.strongest import NAMED_LINKS, named_links, strongest_links
+from matching.windows.layout import lay_out_in_memory
 from matching.windows.stage.layout import lay_out
 from matching.windows.stage.window_counts import (
     WindowCounts,
@@ -26,6 +32,15 @@ from matching.windows.stage.window_counts import (
 # Beside its links a task reports, in one more row for each table, the work that it did: the pairs
 # that it met in whole windows, the records of its neighbourhoods, and each pass's scored pairs.
 _WORK_DONE = pa.field("work_done", pa.list_(pa.int64()))
+
+# What one Python worker of a local Spark holds in under a gigabyte, and scores in seconds, if the
+# comparators are those that release Python's lock.
+_MOST_RECORDS_OF_ONE_TASK = 1_200_000
+_MOST_PAIRS_OF_ONE_TASK = 10_000_000
+_MOST_COST_OF_ONE_TASK = 4
+
+# From `LINKS` to the columns in which a task hands them on.
+Finish = Callable[[pa.Table], pa.Table]
 
 
 @dataclass(frozen=True)
@@ -43,32 +58,52 @@ def score_windows(
     counts: WindowCounts,
     hold: Hold,
     exclusive: bool = False,
+    all_are_fresh: bool = False,
 ) -> Linked:
     """In: prepared records with `fresh`. Out: the links that have a fresh record."""
     linking, pass_names = matching.linking, matching.pass_names
-    numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
-    guarded = [name for name in matching.identifying_columns if name not in linking.columns]
-    shipped: list[str | Column] = [RECORD, "fresh", *linking.columns, *numbers]
-    members = memberships(records, matching, *shipped, *guarded)
-    members, followers = _without_followers(members, matching, counts, exclusive)
-    laid_out = lay_out(records.select(*shipped), members.drop(*guarded), linking, counts)
-
-    def finish(links: pa.Table) -> pa.Table:
-        united = strongest_links(linking, links) if len(linking.rules) > 1 else links
-        return named_links(linking, pass_names, united)
 
     def unite(links: pa.Table) -> pa.Table:
         return named_links(linking, pass_names, strongest_links(linking, links))
 
     # Then a pair is scored in its first window alone, and its links need no shuffle to meet.
     is_scored_once = counts.is_regular and len(set(linking.passes)) == 1
-    found = hold(_score(laid_out, matching, counts, exclusive, finish if is_scored_once else None))
+    finish: Finish | None = None
+    if is_scored_once:
+        finish = unite if len(linking.rules) > 1 else partial(named_links, linking, pass_names)
+
+    numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
+    shipped: list[str | Column] = [RECORD, "fresh", *linking.columns, *numbers]
+    if all_are_fresh and _suits_one_task(records, linking, counts):
+        found, followers = _score_in_one_task(records.select(*shipped), matching, finish), []
+    else:
+        guarded = [name for name in matching.identifying_columns if name not in linking.columns]
+        members = memberships(records, matching, *shipped, *guarded)
+        members, followers = _without_followers(members, matching, counts, exclusive)
+        laid_out = lay_out(records.select(*shipped), members.drop(*guarded), linking, counts)
+        found = _score_in_many_tasks(laid_out, linking, counts, exclusive, finish)
+    found = hold(found)
     count, scored = _checked_work(found, counts)
     links = found.where(F.col(_WORK_DONE.name).isNull()).drop(_WORK_DONE.name)
     if not is_scored_once:
         links = hold(map_groups(union([links, *followers]), "left", unite, NAMED_LINKS))
         count = links.count()
     return Linked(links, count, scored)
+
+
+def _suits_one_task(records: DataFrame, linking: Linking, counts: WindowCounts) -> bool:
+    """On one machine, shipping a record to each of its windows costs more than scoring it."""
+    if counts.crowds is not None or any(one.oversized for one in counts.passes.values()):
+        return False
+    if is_embedded(records.sparkSession):
+        return True
+    costs = (one.cost for rule in linking.used_rules for one in rule.comparisons)
+    return (
+        is_local(records.sparkSession)
+        and counts.pairs <= _MOST_PAIRS_OF_ONE_TASK
+        and max(costs, default=0) <= _MOST_COST_OF_ONE_TASK
+        and records.count() <= _MOST_RECORDS_OF_ONE_TASK
+    )
 
 
 def _without_followers(
@@ -89,30 +124,62 @@ def _without_followers(
     return joined.where(~follows).select(*members.columns), [links]
 
 
-def _score(
+def _score_in_one_task(records: DataFrame, matching: Matching, finish: Finish | None) -> DataFrame:
+    """The task lays the windows out in its memory, and scores them on every core."""
+    linking = matching.linking
+
+    def score_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        if (whole := whole_table(batches)) is None:
+            return
+        laid_out = lay_out_in_memory(matching, whole, has_crowds=False)
+        del whole
+
+        def score(part: slice) -> pa.Table:
+            rows = plain_table(laid_out.rows(part))
+            return _links_and_work(WindowScorer(linking, rows, laid_out.irregular), finish)
+
+        left_out = [laid_out.pairs_left_out, 0, *[0] * len(linking.passes)]
+        yield from _work_done(left_out, finish).to_batches()
+        pool = ThreadPoolExecutor(PARALLELISM)
+        try:
+            for table in pool.map(score, laid_out.parts()):
+                yield from table.to_batches()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return records.coalesce(1).mapInArrow(score_all, from_arrow_schema(_schema(finish)))
+
+
+def _score_in_many_tasks(
     laid_out: dict[str, DataFrame],
-    matching: Matching,
+    linking: Linking,
     counts: WindowCounts,
     exclusive: bool,
-    finish: Callable[[pa.Table], pa.Table] | None,
+    finish: Finish | None,
 ) -> DataFrame:
-    """Out: `LINKS`, or `NAMED_LINKS` as `finish` makes them; and the rows of `work_done`."""
-    linking, irregular = matching.linking, counts.irregular_numbers()
-    schema = (NAMED_LINKS if finish else LINKS).append(_WORK_DONE)
+    irregular = counts.irregular_numbers()
 
     def score(rows: pa.Table) -> pa.Table:
-        scorer = WindowScorer(linking, rows, irregular, exclusive)
-        links = pa.Table.from_batches(list(scorer.links()), LINKS)
-        links = finish(links) if finish else links
-        done = [scorer.pairs_met, scorer.neighbours_met, *scorer.scored.tolist()]
-        return pa.concat_tables(
-            [
-                links.append_column(_WORK_DONE, pa.nulls(len(links), _WORK_DONE.type)),
-                pa.Table.from_pylist([{_WORK_DONE.name: done}], schema),
-            ]
-        )
+        return _links_and_work(WindowScorer(linking, rows, irregular, exclusive), finish)
 
+    schema = _schema(finish)
     return union(map_shuffled_groups(rows, key, score, schema) for key, rows in laid_out.items())
+
+
+def _schema(finish: Finish | None) -> pa.Schema:
+    return (NAMED_LINKS if finish else LINKS).append(_WORK_DONE)
+
+
+def _links_and_work(scorer: WindowScorer, finish: Finish | None) -> pa.Table:
+    links = pa.Table.from_batches(list(scorer.links()), LINKS)
+    links = finish(links) if finish else links
+    done = [scorer.pairs_met, scorer.neighbours_met, *scorer.scored.tolist()]
+    blank = pa.nulls(len(links), _WORK_DONE.type)
+    return pa.concat_tables([links.append_column(_WORK_DONE, blank), _work_done(done, finish)])
+
+
+def _work_done(done: list[int], finish: Finish | None) -> pa.Table:
+    return pa.Table.from_pylist([{_WORK_DONE.name: done}], _schema(finish))
 
 
 def _checked_work(found: DataFrame, counts: WindowCounts) -> tuple[int, dict[str, int]]:
