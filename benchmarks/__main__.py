@@ -18,8 +18,8 @@ def prepare() -> None:
     """Generate the inputs, install Splink and train its models, all of which are then kept."""
     for records in (1000, 100_000, 500_000, 1_000_000, 5_000_000, 10_000_000):
         print(customers(records).folder)
-    for records in (500_000, 1_000_000):
-        print(splink_model(customers(records)))
+    for workload, records in (("dense", 500_000), ("sparse", 1_000_000)):
+        print(splink_model(workload, customers(records)))
 
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

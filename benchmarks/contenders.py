@@ -23,7 +23,11 @@ from matching.engines.local_spark import local_settings
 HERE = Path(__file__).parent
 MATCHLAKE = Path(sys.executable).with_name("matchlake")
 POLICY = HERE / "customers.yaml"
-DENSE = ("--set", "passes={area: {window: [{field: zip, take: 3}]}}")
+_FUZZY_EMAIL = "{field: email, using: jaro_winkler, levels: {1.0: 18, 0.95: 6, else: -4}}"
+DENSE = (
+    *("--set", "passes={area: {window: [{field: zip, take: 3}]}}"),
+    *("--set", f"rules.same_person.compare.6={_FUZZY_EMAIL}"),
+)
 HEAP = os.environ.get("MATCHLAKE_MEMORY", "12g")
 
 
@@ -81,19 +85,19 @@ def empty_session() -> Result:
 
 
 def splink(engine: str, workload: str, data: DataSet) -> Result:
-    job = [*_splink_job(), engine, workload, splink_model(data), data.records]
+    job = [*_splink_job(), engine, workload, splink_model(workload, data), data.records]
     with tempfile.TemporaryDirectory() as folder:
         settings = _splink_spark_settings() if engine == "spark" else []
         measurement = measure([*job, folder, *settings], {"SPARK_LOCAL_IP": "127.0.0.1"})
         return Result(measurement, data.f1(pd.read_parquet(Path(folder, "keys.parquet"))))
 
 
-def splink_model(data: DataSet) -> Path:
+def splink_model(workload: str, data: DataSet) -> Path:
     def train(folder: Path) -> None:
-        subprocess.run([*_splink_job(), "train", data.folder, folder], check=True)
+        subprocess.run([*_splink_job(), "train", workload, data.folder, folder], check=True)
 
     version = _digest(HERE / "peer" / "splink_model.py")
-    return kept(f"splink-model-{version}-{data.folder.name}", train)
+    return kept(f"splink-model-{version}-{workload}-{data.folder.name}", train)
 
 
 def _splink_job() -> list[Path]:

@@ -1,6 +1,6 @@
 """Splink's side of a benchmark. It runs in an environment of its own, without Matchlake.
 
-splink_job.py train DATA MODEL
+splink_job.py train WORKLOAD DATA MODEL
 splink_job.py duckdb|spark WORKLOAD MODEL RECORDS OUTPUT [SPARK_SETTING=VALUE ...]
 """
 
@@ -17,12 +17,12 @@ from splink_model import cleaning, settings, windows
 _THRESHOLDS = range(15, 39, 3)
 
 
-def train(data: str, model: str) -> None:
+def train(workload: str, data: str, model: str) -> None:
     """From the truth itself, and with the threshold that suits the truth best."""
     api, connection = _duckdb(f"{data}/records")
     connection.read_parquet(f"{data}/truth/*.parquet").create_view("truth")
     connection.execute("create table labelled as from clean join truth using (record_id)")
-    linker = Linker(api.register("labelled"), settings(), log_level=logging.ERROR)
+    linker = Linker(api.register("labelled"), settings(workload), log_level=logging.ERROR)
     linker.training.estimate_probability_two_random_records_match(
         ["l.entity_id = r.entity_id"], recall=1.0
     )

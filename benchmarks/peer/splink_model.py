@@ -27,7 +27,9 @@ def windows(workload: str) -> list:
     return [block_on(*key) for key in _WINDOWS[workload]]
 
 
-def settings() -> SettingsCreator:
+def settings(workload: str) -> SettingsCreator:
+    """With the sparse windows, on which either model is trained."""
+
     def compare(column: str, *near: levels.ExactMatchLevel) -> CustomComparison:
         steps = [levels.NullLevel(column), levels.ExactMatchLevel(column), *near]
         return CustomComparison([*steps, levels.ElseLevel()], output_column_name=column)
@@ -44,10 +46,14 @@ def settings() -> SettingsCreator:
             compare("street", levels.JaroWinklerLevel("street", 0.92)),
             compare("zip"),
             compare("dob"),
-            *(
-                compare(name, levels.LevenshteinLevel(name, 2))
-                for name in ("phone", "email", "ssn")
+            compare("phone", levels.LevenshteinLevel("phone", 2)),
+            compare(
+                "email",
+                levels.JaroWinklerLevel("email", 0.95)
+                if workload == "dense"
+                else levels.LevenshteinLevel("email", 2),
             ),
+            compare("ssn", levels.LevenshteinLevel("ssn", 2)),
         ],
         retain_matching_columns=False,
         retain_intermediate_calculation_columns=False,

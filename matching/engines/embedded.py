@@ -32,10 +32,12 @@ PARALLELISM = (
 
 _SETTINGS = {
     "RUST_LOG": "off",  # Its errors quote record values, and reach the caller anyway.
+    # Milliseconds for which freed memory is kept. The system would clear it for the next batch.
+    "MIMALLOC_PURGE_DELAY": "5000",
     "SAIL_MODE": "local",
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_LONGEST_WAIT),
     "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(PARALLELISM),
-    "SAIL_EXECUTION__BATCH_SIZE": "32768",
+    "SAIL_EXECUTION__BATCH_SIZE": "65536",
     # pyspark cannot name Arrow's view types, and several of Sail's own functions refuse them.
     "SAIL_PARQUET__SCHEMA_FORCE_VIEW_TYPES": "false",
 }
@@ -67,13 +69,14 @@ def _start() -> SparkSession:
             'The embedded engine is not installed. Install Matchlake with its "embedded" extra '
             '(pip install ".[embedded]" in its folder).'
         )
-    from pysail.spark import SparkConnectServer
     from pyspark.sql.connect.client import DefaultChannelBuilder
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 
     from matching.engines.kinds import EMBEDDED_MARK
 
     with _environment(_SETTINGS):
+        from pysail.spark import SparkConnectServer  # Its allocator reads its settings now.
+
         server = SparkConnectServer(_LOOPBACK, 0)
         server.start()
     assert server.listening_address

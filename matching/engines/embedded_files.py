@@ -23,7 +23,7 @@ _QUICK_PARQUET = {
     "dictionary_enabled": "false",
     "statistics_enabled": "none",
     "allow_single_file_parallelism": "false",
-    "max_row_group_size": "65536",
+    "max_row_group_size": "65536",  # A writer keeps a whole group in memory.
 }
 
 

@@ -48,11 +48,11 @@ def affected_components(
         touched = work.dirty | work.pending | Selection.counted(ends, 2 * linked.count)
         touched |= NOTHING if decided is None else Selection.of(decided, hold)
         sources = [
-            touched.keep(records),
+            touched.keep(index.unweighed),
             *([index.deleted_rows] if index.deleted_rows is not None else []),
         ]
         components = Selection.of(union(one.select(COMPONENT) for one in sources).distinct(), hold)
-        records = hold(components.keep(records, COMPONENT))
+        records = hold(index.weighed(components.keep(index.unweighed, COMPONENT)))
         replaced = Selection.counted(records.select(RECORD), records.count()) | index.deleted
     records = _with_pending(records, work)
     if stored_links is None or unlinked.is_everything:

@@ -49,19 +49,20 @@ def compare_all(records: DataFrame, matching: Matching, scope: str, hold: Hold) 
 def compare_changed(
     index: Index, stored: DataFrame, any_pending: bool, any_irregular: bool, scope: str, hold: Hold
 ) -> Workload:
-    matching, records = index.plan.main, index.records
+    matching, records = index.plan.main, index.unweighed
     stale = index.drifted
     if any_pending and scope == FULL:
         stale |= Selection.of(records.where(PENDING).select(RECORD), hold)
     dirty = index.changed | stale if scope == FULL else index.changed
     known = index.changed_rows if dirty is index.changed else None
     compared = NOTHING if scope == UNMATCHED else dirty
-    mates = _window_mates(records, compared, None if scope == UNMATCHED else known, matching, hold)
+    known = None if scope == UNMATCHED else known
+    mates = hold(index.weighed(_window_mates(records, compared, known, matching, hold)))
     window_counts = count_windows(mates, matching, hold, scope == EXCLUSIVE)
 
     shaken = _in_irregular_windows(mates, window_counts, matching, hold)
     if any_irregular:
-        former = _window_mates(stored, dirty | index.deleted, None, matching, hold)
+        former = hold(_window_mates(stored, dirty | index.deleted, None, matching, hold))
         shaken |= _in_irregular_windows(
             former, count_windows(former, matching, hold), matching, hold
         )
@@ -75,7 +76,7 @@ def compare_changed(
         )
     if shaken:
         dirty |= shaken
-        mates = _window_mates(records, dirty, None, matching, hold)
+        mates = hold(index.weighed(_window_mates(records, dirty, None, matching, hold)))
         window_counts = count_windows(mates, matching, hold)
     return Workload(mates, window_counts, dirty)
 
@@ -89,7 +90,7 @@ def _window_mates(
     windows = Selection.of(own, hold) if dirty else NOTHING
     # By their keys first, or every value would be copied once for each pass.
     keys = windows.keep(memberships(slim, matching, RECORD), "window").select(RECORD).distinct()
-    return hold(dirty.mark(Selection.of(keys, hold).keep(slim), "fresh"))
+    return dirty.mark(Selection.of(keys, hold).keep(slim), "fresh")
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -29,7 +30,7 @@ from matching.nights.stage.digests import digest
 from matching.nights.stage.missing_columns import refuse_vanished_columns
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
-from matching.scoring.stage.frequencies import with_frequencies
+from matching.scoring.stage.frequencies import moved_frequencies, with_frequencies, with_moved
 from matching.sources import intake
 from matching.sources.alignment import align, made_text_by
 from matching.sources.intake import DELETED, Input
@@ -39,7 +40,6 @@ ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 
 _KIND = f"{PREFIX}change"
 _NEW_DIGEST = f"{PREFIX}new_digest"
-_MOVED = f"{PREFIX}moved"
 _ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_KEY))
 _LIKELY_DELETION_MARKS = ("deleted", "_deleted", "is_deleted", "__deleted")
 
@@ -69,12 +69,15 @@ class Stored:
 class Index:
     """`records` carry the component and keys that they had, if the store had any.
 
+    `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
+    records from those and weighs them afterwards, so that the wide index is not copied.
+
     `drifted` records are as they were, but for their term frequencies. `reshaped` says that every
     record has new columns, and `retyped` that a new type or a new year changed standard values.
     """
 
     plan: Plan
-    records: DataFrame
+    unweighed: DataFrame
     conventions: Conventions
     counts: Mapping[str, int] = field(default_factory=dict)
     changed: Selection = NOTHING
@@ -85,6 +88,15 @@ class Index:
     reshaped: bool = False
     retyped: bool = False
     warnings: Sequence[str] = ()
+    moved_frequencies: DataFrame | None = None
+
+    @cached_property
+    def records(self) -> DataFrame:
+        return self.weighed(self.unweighed)
+
+    def weighed(self, rows: DataFrame) -> DataFrame:
+        """Some of `unweighed`, with tonight's term frequencies."""
+        return rows if self.moved_frequencies is None else with_moved(rows, self.moved_frequencies)
 
 
 def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
@@ -206,10 +218,10 @@ def _prepared(
         done = prepare_and_check(
             policy, plan, bare if rows is None else union([bare, rows]), known, hold
         )
-        index = replace(index, records=done.records, reshaped=True)
+        index = replace(index, unweighed=done.records, reshaped=True)
     elif rows is not None:
         done = prepare_and_check(policy, plan, rows, known, hold, ids_are_checked=True)
-        index = replace(index, records=union([kept, done.records]), changed_rows=done.records)
+        index = replace(index, unweighed=union([kept, done.records]), changed_rows=done.records)
     else:
         return index
     return replace(index, conventions=done.conventions, warnings=done.warnings)
@@ -227,27 +239,17 @@ def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
 
 def _recounted(index: Index, hold: Hold) -> Index:
     """Counts term frequencies again, and finds the records whose own have changed."""
-    frequencies, records = index.plan.frequencies, index.records
-    names = [frequency.column for frequency in frequencies]
-    known = [name for name in names if name in records.columns]
-    if not names or (known == names and not index.changed and not index.deleted):
-        return index
-    if known != names:
+    frequencies, records = index.plan.frequencies, index.unweighed
+    if any(frequency.column not in records.columns for frequency in frequencies):
         counted = hold(with_frequencies(records, frequencies, hold))
         drifted = Selection.of(index.changed.drop(counted).select(RECORD), hold)
-        return replace(index, records=counted, drifted=drifted)
-    # Only the few weights that moved are held: the index itself is too wide to copy each night.
-    counted_columns = dict.fromkeys(name for one in frequencies for name in one.columns)
-    before = (F.col(name).alias(f"{name}_before") for name in names)
-    counted = with_frequencies(records.select(RECORD, *counted_columns, *before), frequencies, hold)
-    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
-    now = (F.col(name).alias(f"{name}_now") for name in names)
-    moved = hold(counted.where(differs).select(RECORD, F.lit(True).alias(_MOVED), *now))
+        return replace(index, unweighed=counted, drifted=drifted)
+    if not (frequencies and (index.changed or index.deleted)):
+        return index
+    moved = hold(moved_frequencies(records, frequencies, hold))
     drifted = Selection.of(index.changed.drop(moved).select(RECORD), hold)
-    joined = records.join(joinable(moved, drifted.count + index.changed.count), RECORD, "left")
-    newest = {name: F.expr(f"if({_MOVED}, {name}_now, {name})") for name in names}
-    recounted = joined.withColumns(newest).select(*map(column, records.columns))
-    return replace(index, records=recounted, drifted=drifted)
+    moved = joinable(moved, drifted.count + index.changed.count)
+    return replace(index, moved_frequencies=moved, drifted=drifted)
 
 
 def _compare(

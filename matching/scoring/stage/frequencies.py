@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import PREFIX, VALUE_SEPARATOR
+from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
 from matching.engines.frames import Hold, joinable
 from matching.engines.grouping import map_groups
+from matching.engines.sql import column
 from matching.scoring.frequencies import Frequency, rarities, terms_of, weighted_terms
 
 _TEXT = f"{PREFIX}counted"
+_MOVED = f"{PREFIX}moved"
 # Weighted terms are some ten times as long as the keys that the broadcast limit expects.
 _KEYS_TO_A_TEXT = 10
 
@@ -32,6 +34,27 @@ def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold:
         )
         counted = counted.join(weights, text == F.col(_TEXT), "left").drop(_TEXT)
     return counted
+
+
+def moved_frequencies(
+    records: DataFrame, frequencies: Sequence[Frequency], hold: Hold
+) -> DataFrame:
+    """The key and the new frequency columns of the records whose own no longer hold."""
+    names = [frequency.column for frequency in frequencies]
+    values = dict.fromkeys(name for frequency in frequencies for name in frequency.columns)
+    before = (F.col(name).alias(f"{name}_before") for name in names)
+    counted = with_frequencies(records.select(RECORD, *values, *before), frequencies, hold)
+    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
+    return counted.where(differs).select(RECORD, *names)
+
+
+def with_moved(records: DataFrame, moved: DataFrame) -> DataFrame:
+    """The records, with what `moved_frequencies` gave in place of their own."""
+    names = [name for name in moved.columns[1:] if name in records.columns]
+    now = (F.col(name).alias(f"{name}_now") for name in names)
+    joined = records.join(moved.select(RECORD, F.lit(True).alias(_MOVED), *now), RECORD, "left")
+    newest = {name: F.expr(f"if({_MOVED}, {name}_now, {name})").alias(name) for name in names}
+    return joined.select(*(newest.get(name, column(name)) for name in records.columns))
 
 
 def _with_rarities(
