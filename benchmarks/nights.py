@@ -1,6 +1,7 @@
 """Nightly runs with --changes, beside the full run that made their store."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,30 +12,41 @@ import numpy as np
 import pandas as pd
 
 import matching
-from benchmarks.contenders import HEAP, POLICY, run_matchlake
+from benchmarks.contenders import HEAP, MATCHLAKE, POLICY, run_matchlake
 from benchmarks.data import TRUTH, customers, write_text
+from benchmarks.measure import measure
 from matching.demo.customers import generate_customers
 
+_MILLION = 1_000_000
 _WITH_DELETIONS = "record.deleted=deleted"
 
 
-def nightly(records: int = 1_000_000, store: Path | None = None) -> None:
-    """One night that changes 1% of the records, as a share of the full run.
+def nightly(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None) -> None:
+    """One night that changes 1% of the records, as a share of the first run.
 
-    --store names a new folder, in which the store is kept.
+    The policy is the one that `init` learns from a million of such records, or --policy.
     """
-    if store and store.exists():
-        raise SystemExit(f"{store} exists, and the full run needs an empty store.")
+    firsts, later = [], []
     with tempfile.TemporaryDirectory() as folder:
-        store = store or Path(folder, "store")
+        if policy is None:
+            policy, known = Path(folder, "learned.yaml"), customers(min(records, _MILLION))
+            measure(
+                [MATCHLAKE, "init", "--input", known.records, "--id=record_id", "--out", policy]
+            )
         (changes,) = _nights(records, 1, records // 100, Path(folder))
-        full = run_matchlake(customers(records).records, store, "--set", _WITH_DELETIONS)
-        print(f"{'full run':24}{full}")
-        night = run_matchlake(changes, store, "--changes", "--set", _WITH_DELETIONS)
-        print(f"{'night':24}{night}")
+        store, options = Path(folder, "store"), ("--set", _WITH_DELETIONS)
+        for _ in range(rounds):
+            first = run_matchlake(customers(records).records, store, *options, policy=policy)
+            print(f"{'first run':24}{first}")
+            night = run_matchlake(changes, store, "--changes", *options, policy=policy)
+            print(f"{'night':24}{night}")
+            firsts.append(first.seconds)
+            later.append(night.seconds)
+            shutil.rmtree(store)
     print(
-        f"The night took {night.seconds / full.seconds:.0%} of the full run's time "
-        f"and scored {night.pairs / full.pairs:.1%} of its pairs."
+        f"Median of {rounds}: the night took {median(later):.1f} s, "
+        f"{median(later) / median(firsts):.2f} times the first run ({median(firsts):.1f} s), "
+        f"and scored {night.pairs / first.pairs:.1%} of its pairs."
     )
 
 

@@ -1,5 +1,6 @@
 """First runs, each in turns with what it is measured against."""
 
+import os
 from collections.abc import Callable
 from statistics import median
 
@@ -8,17 +9,16 @@ from benchmarks.data import customers
 
 
 def sparse(records: int = 1_000_000, rounds: int = 3, peers: bool = True) -> None:
-    """7 passes and 8 comparisons, beside Splink on Spark and on DuckDB."""
+    """7 passes and 8 comparisons: on Spark beside Splink on Spark, else beside Splink on DuckDB."""
     data = customers(records)
-    against = {
-        "Splink on Spark": lambda: splink("spark", "sparse", data),
-        "Splink on DuckDB": lambda: splink("duckdb", "sparse", data),
-    }
+    peer = "Spark" if os.environ.get("MATCHLAKE_ENGINE") == "spark" else "DuckDB"
+    against = {f"Splink on {peer}": lambda: splink(peer.lower(), "sparse", data)}
     _in_turns(rounds, lambda: matchlake(data), against if peers else {})
 
 
 def dense(records: int = 500_000, rounds: int = 3, peers: bool = True) -> None:
-    """Windows of the first three postal digits, beside Splink on DuckDB."""
+    """Windows of the first three postal digits, and four comparisons by Jaro-Winkler, beside
+    Splink on DuckDB."""
     data = customers(records)
     sizes = data.read(["zip"]).zip.str[:3].value_counts()
     print(f"The windows hold {(sizes * (sizes - 1) // 2).sum():,} pairs.")
