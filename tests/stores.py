@@ -12,6 +12,7 @@ from deltalake import DeltaTable, QueryBuilder
 import matching
 from matching.cli.app import main
 from matching.engines import frames
+from matching.scoring.stage import link
 from matching.store import record_index
 from matching.store.delta import DeltaTables
 from matching.store.publishing import snapshot_of
@@ -53,7 +54,8 @@ def index_as_if_large(monkeypatch):
 
 
 def join_as_if_large(monkeypatch):
-    """No side of a join is then small enough to broadcast."""
+    """No side of a join is then small enough to broadcast, and no run to link in one task."""
+    monkeypatch.setattr(link, "_suits_one_task", lambda *_: False)
     for module in (frames, layout):
         monkeypatch.setattr(module, "MOST_BROADCAST_ROWS", -1)
 

@@ -56,8 +56,11 @@ _SETTINGS = {
     "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
     # They serve only to diagnose a block that was damaged between machines.
     "spark.shuffle.checksum.enabled": "false",
-    # Most columns hold too many values for a dictionary: let Parquet find that out early.
-    "spark.hadoop.parquet.dictionary.page.size": "65536",
+    # Most columns hold too many values for a dictionary, and none is sorted, so a page's least and
+    # greatest value rule nothing out. Together they are a third of a write, for 5% of its size.
+    "spark.hadoop.parquet.enable.dictionary": "false",
+    "spark.hadoop.parquet.column.statistics.enabled": "false",
+    "spark.hadoop.parquet.size.statistics.enabled": "false",
     # Delta reads its log in 50 tasks by default, which is most of a small run.
     "spark.databricks.delta.snapshotPartitions": "1",
     # Compiling generated code is a third of a small run: keep it, and compile it once, not

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 
 from matching.columns import RECORD, window_column
 from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection
+from matching.engines.kinds import is_embedded
 from matching.engines.sql import PENDING
 from matching.nights.stage.index import Index
 from matching.policy.plan import Matching
@@ -88,9 +89,14 @@ def _window_mates(
     slim = _linked_columns(records, matching)
     own = memberships(dirty.keep(slim) if rows is None else rows, matching).select("window")
     windows = Selection.of(own, hold) if dirty else NOTHING
-    # By their keys first, or every value would be copied once for each pass.
-    keys = windows.keep(memberships(slim, matching, RECORD), "window").select(RECORD).distinct()
-    return dirty.mark(Selection.of(keys, hold).keep(slim), "fresh")
+    if is_embedded(records.sparkSession):
+        # By their keys first, since Sail would copy every value once for each pass.
+        keys = windows.keep(memberships(slim, matching, RECORD), "window").select(RECORD)
+        mates = Selection.of(keys, hold).keep(slim)
+    else:
+        members = windows.keep(memberships(slim, matching, "*"), "window")
+        mates = members.select(*slim.columns).dropDuplicates([RECORD])
+    return dirty.mark(mates, "fresh")
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:
