@@ -51,8 +51,7 @@ def average_joins(
         _complete(score, edges, np.flatnonzero(rivals), cluster)
         carriers.append(order[joined.carrier])
         join_scores.append(joined.mean)
-        renamed = np.arange(len(cluster))
-        renamed[joined.high] = joined.low
+        renamed = rounds.renaming(len(cluster), joined.low, joined.high)
         cluster = renamed[cluster]
         unfinished = np.isin(component[edges.low], component[edges.low[best]])
         edges = _contract(edges[unfinished], renamed)

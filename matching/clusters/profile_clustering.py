@@ -84,8 +84,7 @@ def profile_joins(
         joined = edges[best[held]]
         carriers.append(pairs[joined.carrier])
         join_scores.append(checked[held])
-        renamed = np.arange(len(cluster))
-        renamed[joined.high] = joined.low
+        renamed = rounds.renaming(len(cluster), joined.low, joined.high)
         cluster = renamed[cluster]
         unfinished = np.isin(component[edges.low], component[edges.low[best]])
         edges = _contract(edges[unfinished], renamed)

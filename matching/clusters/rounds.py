@@ -55,6 +55,13 @@ def member_pairs(
         yield some, np.minimum(one, other), np.maximum(one, other), starts
 
 
+def renaming(count: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The name of each of `count` clusters, once each `high` has joined its `low`."""
+    renamed = np.arange(count)
+    renamed[high] = low
+    return renamed
+
+
 def regroup(
     low: np.ndarray, high: np.ndarray, renamed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

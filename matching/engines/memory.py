@@ -14,7 +14,7 @@ from matching.errors import NeedsSparkError
 
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 # The peak of the benchmark's million, whose policy has seven passes, for each byte of its values.
-_PEAK_FOR_A_BYTE = 30
+_PEAK_FOR_A_BYTE = 14
 # About how many bytes of values a byte of such a file holds.
 _PACKING = {".gz": 4, ".xlsx": 2, ".xlsm": 2, ".xlsb": 2, ".ods": 2}
 _SAMPLED_ROWS = 1000
