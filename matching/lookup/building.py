@@ -1,6 +1,7 @@
 """Builds a run's index from its published tables, unless the cache has it."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -38,8 +39,11 @@ from matching.store.lookup_cache import LookupCache
 from matching.store.run_rows import Run
 from matching.windows.layout import neighbourhood_order
 
+# Fills an empty folder with the index of a store's run.
+Builder = Callable[[Path, Path, Run], None]
 
-def open_index(store: Path) -> LookupIndex:
+
+def open_index(store: Path, build: Builder) -> LookupIndex:
     """That of the latest run. The indexes of earlier runs are removed."""
     published_run(store)  # Nothing is put in the cache for a place that is no store.
     cache = LookupCache(store)
@@ -48,20 +52,26 @@ def open_index(store: Path) -> LookupIndex:
         with suppress(PermissionError):  # Windows keeps a file for as long as it is mapped.
             cache.remove_all_but(run)
         cache.remove_those_of_deleted_stores()
-        served = served_policy(
-            run, ArrowTable(store, names.RECORDS, run.table_versions[names.RECORDS])
-        )
-        folder = cache.folder_of(run) / _code_version()
+        served, folder = _served(store, run), cache.folder_of(run) / _code_version()
         with suppress(OSError, pa.ArrowInvalid):
             return LookupIndex(folder, run, served)
         shutil.rmtree(folder.parent, ignore_errors=True)
-        unfinished, scratch = folder.with_name("unfinished"), folder.with_name("scratch")
+        unfinished = folder.with_name("unfinished")
         unfinished.mkdir(parents=True)
-        scratch.mkdir()
-        _build(unfinished, store, run, served, StoredRecords(store, run, served, scratch))
-        shutil.rmtree(scratch)
-        pa.default_memory_pool().release_unused()
+        build(unfinished, store, run)
         return LookupIndex(unfinished.rename(folder), run, served)
+
+
+def build_index(folder: Path, store: Path, run: Run) -> None:
+    served, scratch = _served(store, run), folder / "scratch"
+    scratch.mkdir()
+    _write_tables(folder, store, run, served, StoredRecords(store, run, served, scratch))
+    shutil.rmtree(scratch)
+    pa.default_memory_pool().release_unused()
+
+
+def _served(store: Path, run: Run) -> ServedPolicy:
+    return served_policy(run, ArrowTable(store, names.RECORDS, run.table_versions[names.RECORDS]))
 
 
 def _code_version() -> str:
@@ -72,7 +82,7 @@ def _code_version() -> str:
     return digest.hexdigest()[:16]
 
 
-def _build(
+def _write_tables(
     folder: Path, store: Path, run: Run, served: ServedPolicy, records: StoredRecords
 ) -> None:
     """No step holds more than a few columns in memory. What is written is read from disk."""

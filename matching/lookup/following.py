@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from matching.errors import MatchlakeError, StoreBusyError
-from matching.lookup.building import open_index
+from matching.lookup.building import Builder, build_index, open_index
 from matching.lookup.finding import Finder
 from matching.store.arrow_tables import published_run
 from matching.store.delta_log import DeltaLog
@@ -35,11 +35,11 @@ class _Sighting:
 class Follower:
     """`problem` says why the latest run is not the one served, or why that cannot be told."""
 
-    def __init__(self, store: Path) -> None:
-        self._store, self._log = store, DeltaLog(store, RUNS)
+    def __init__(self, store: Path, build: Builder = build_index) -> None:
+        self._store, self._log, self._build = store, DeltaLog(store, RUNS), build
         self._loading = threading.Lock()
         self._seen = self._look()
-        self._finder = Finder(open_index(store))
+        self._finder = Finder(open_index(store, build))
         self.problem: str | None = None
 
     @property
@@ -76,7 +76,7 @@ class Follower:
                 try:
                     self._notice()
                     if self._is_behind():
-                        self._finder = Finder(open_index(self._store))
+                        self._finder = Finder(open_index(self._store, self._build))
                         logger.info("Serving run %d.", self.run.run_id)
                     self.problem = None
                     return

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from matching.errors import MatchlakeError
 from matching.lookup.following import Follower
+from matching.server.building_apart import build_apart
 from matching.server.metrics import Metrics
 from matching.server.routes import LookupRoutes
 
@@ -19,7 +20,7 @@ _SECONDS_AFTER_A_FAILURE = 2
 
 
 def application(store: Path, token: str) -> Starlette:
-    follower = Follower(store)
+    follower = Follower(store, build_apart)
     routes = LookupRoutes(follower, token, Metrics(follower))
 
     @asynccontextmanager

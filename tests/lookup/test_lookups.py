@@ -133,7 +133,7 @@ def test_it_follows_nights_decisions_and_an_erase(spark, store, cache, monkeypat
 def test_the_index_is_kept_and_built_again_only_when_it_is_missing(store, cache, monkeypatch):
     matching.open_lookup(store)
     with monkeypatch.context() as patch:
-        patch.delattr(building, "_build")
+        patch.delattr(building, "_write_tables")
         matching.open_lookup(store)
     next(cache.rglob("values/1.arrow")).unlink()
     assert matching.open_lookup(store).find({"phone": "222"}).verdict == "match"
