@@ -135,10 +135,11 @@ def extract(values: pa.Array, pattern: str) -> pa.Array:
 
 
 def null_where(values: pa.Array, unwanted: pa.Array | np.ndarray) -> pa.Array:
-    is_numpy = isinstance(unwanted, np.ndarray)
-    if not (np.count_nonzero(unwanted) if is_numpy else len(unwanted) - unwanted.false_count):
-        return values
-    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
+    if isinstance(unwanted, np.ndarray):
+        changed = np.count_nonzero(unwanted)
+    else:
+        changed = len(unwanted) - unwanted.false_count
+    return pc.if_else(unwanted, pa.scalar(None, values.type), values) if changed else values
 
 
 def as_mask(condition: pa.Array) -> np.ndarray:

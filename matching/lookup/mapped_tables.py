@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ _HASHED_AT_ONCE = 1_000_000
 _MOST_STRING_BYTES = 2**31 - 1
 _SCHEMA = "schema.arrow"
 
-Column = pa.Array | np.ndarray
+Column: TypeAlias = pa.Array | np.ndarray
 
 
 class MappedTable:
