@@ -42,7 +42,7 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
             f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
             "Give more, or start from an example policy in the project's conf/ folder."
         )
-    sample = sample.without_crowds()
+    with_crowds, sample = sample, sample.without_crowds()
     survey = survey_columns(sample.table.head(sample.uniform), hints.types, hints.entity)
     readings = read_columns(survey.columns, sample)
     evidence = gather_evidence(readings, sample)
@@ -60,7 +60,8 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
     unaided = max(proposals(sample.without_labels()), key=lambda rated: rated[0])[1]
     if not sample.has_labels:
         return survey, unaided
-    return survey, best_by_labels(unaided, [one for _, one in proposals(sample)], sample)
+    # Copies change how rare a word is and what a cluster averages, so trials must have them all.
+    return survey, best_by_labels(unaided, [one for _, one in proposals(sample)], with_crowds)
 
 
 def _proposals(

@@ -22,6 +22,7 @@ class Sample:
     """
 
     table: pd.DataFrame  # text; the first `uniform` rows are a uniform sample, in random order
+    keys: np.ndarray
     sources: np.ndarray
     uniform: int
     records: int  # in the whole table
@@ -41,7 +42,7 @@ class Sample:
     def of(cls, table: pd.DataFrame, keys: pd.Series) -> "Sample":
         """A whole table, with its record keys."""
         sources = np.array([split_record_key(key)[0] for key in keys], object)
-        return cls(table, sources, len(table), len(table))
+        return cls(table, keys.to_numpy(), sources, len(table), len(table))
 
     @property
     def scale(self) -> float:
@@ -85,7 +86,8 @@ class Sample:
         keep = rows.groupby(rows).cumcount().to_numpy() < MOST_COPIES
         keep[self.decided[:, :2].ravel()] = True
         uniform = int(keep[: self.uniform].sum())
-        arrays = {name: getattr(self, name) for name in ("sources", "hashes", "drawn", "entities")}
+        by_row = ("keys", "sources", "hashes", "drawn", "entities")
+        arrays = {name: getattr(self, name) for name in by_row}
         return replace(
             self,
             table=self.table[keep].reset_index(drop=True),

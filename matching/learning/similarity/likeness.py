@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -108,8 +109,11 @@ class Blend:
         return used.mean(used.compare(left, right))
 
     def without_idle(self) -> "Blend":
-        used = np.flatnonzero(self.weights).tolist()
-        return Blend([self.likenesses[at] for at in used], self.weights[used])
+        return self.only(self.weights > 0)
+
+    def only(self, kept: np.ndarray) -> "Blend":
+        weights = self.weights[kept]
+        return Blend(list(compress(self.likenesses, kept)), weights / weights.sum())
 
     def refitted(
         self, start: "Blend", compared: np.ndarray, is_match: np.ndarray, weight: np.ndarray

@@ -1,6 +1,7 @@
 """From texts to proposals: one for each shape that the data may have."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ STEP = 2
 PLAINLY_ONE_TO_ONE = 0.8
 # A pass on text sends each record to many windows, so it must add this share of the matches.
 LEAST_SHARE = 0.002
+_IN_CLUSTERS, _IN_CHAINS = "texts, in clusters", "texts, in chains"
 _SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}."
 
 
@@ -31,17 +33,34 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> Iterat
     if not cuts:
         return
     neighbours = find_neighbours(cuts, start, sample)
-    sources = sorted(set(sample.sources))
-    if 1 < len(sources) <= MOST_SOURCES and neighbours.across.any():
-        grouping = pair_off(start, neighbours)
+    sources, is_paired_off = sorted(set(sample.sources)), False
+    # A column that only one source has says nothing of a pair across them.
+    shared = ~np.isnan(neighbours.compared[neighbours.across]).all(axis=0)
+    if len(sources) <= MOST_SOURCES and start.weights[shared].any():
+        across = replace(neighbours, compared=neighbours.compared[:, shared])
+        grouping = pair_off(start.only(shared), across)
         method = "texts, one to one between the sources"
         yield (paired := _proposal(method, grouping, cuts, sample, duplicate_free=sources))
-        if paired.merit >= PLAINLY_ONE_TO_ONE and not sample.has_labels:
+        is_paired_off = paired.merit >= PLAINLY_ONE_TO_ONE
+        if is_paired_off and not sample.has_labels:
             return
     if len(neighbours.left):
         grouping = cluster_texts(start, neighbours, sample)
         average = {"method": "average", "margin": 0}
-        yield _proposal("texts, in clusters", grouping, cuts, sample, clustering=average)
+        yield (averaged := _proposal(_IN_CLUSTERS, grouping, cuts, sample, clustering=average))
+        if sample.has_labels and not is_paired_off:
+            yield _in_chains(averaged)
+
+
+def _in_chains(averaged: Learned) -> Learned:
+    """Names that drift, as a company's do, hang together by close links but not on average.
+
+    Only labels can tell where such chains start to join strangers, so they get a high start.
+    """
+    rise = (FULL_SCORE - averaged.threshold) // 2
+    outlook = replace(averaged.outlook, scores=averaged.outlook.scores + rise)
+    threshold = averaged.threshold + rise
+    return replace(averaged, method=_IN_CHAINS, outlook=outlook, threshold=threshold, clustering={})
 
 
 def _proposal(
