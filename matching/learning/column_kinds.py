@@ -19,6 +19,8 @@ MANY = 0.25
 _ALL_BUT_A_FEW = 0.8
 # A column that tells less, as one of about twenty even values does, only sorts records into groups.
 CATEGORY_BITS = 4.5
+# A village has few names, and so has Korea; but even there they tell more than this.
+_NAME_BITS = 2.5
 # An address or a name has at most so many words, on average.
 _ADDRESS_WORDS, _NAME_WORDS = 12, 4.5
 # A place or a trade is a word or two, and its errors are those of typing. Longer text is reworded.
@@ -125,7 +127,8 @@ def _patterned_kind(hint: str | None, values: ColumnValues) -> str | None:
 
 
 def _named_kind(hint: str | None, values: ColumnValues) -> str | None:
-    if values.mean_words > _ADDRESS_WORDS or text_kind(values) == "category":
+    is_named = hint in ("given_name", "surname") and values.bits > _NAME_BITS
+    if values.mean_words > _ADDRESS_WORDS or (text_kind(values) == "category" and not is_named):
         return None
     has_words = values.containing(f"{_LETTER}{{3}}|{UNSPACED}") > MOST
     if has_words and hint in ("given_name", "surname", "full_name", "company"):

@@ -42,10 +42,12 @@ def choose_passes(
     right: np.ndarray,
     mass: np.ndarray,
     least_share: float = 0,
+    spares: Sequence[Cut] = (),
 ) -> list[ChosenPass]:
     """Adds passes one at a time, each the one that finds the most new matches for its cost.
 
-    `mass` is how many matches each pair stands for.
+    `mass` is how many matches each pair stands for. Each of the `spares` gets a pass too, if the
+    budget has room: few matches cannot show what tomorrow's will differ in.
     """
     budget: float = max(SMALL_JOB, PAIRS_A_RECORD * sample.records)
     costs = _affordable(cuts, sample, budget / 2)
@@ -68,6 +70,11 @@ def choose_passes(
         wanted[holds[best]] *= SECOND_CHANCE
         budget -= pairs[best]
         holds[best] = False
+    taken = {one.parts for one in chosen}
+    for at in (windows.index((cut,)) for cut in spares if (cut,) in costs):
+        if windows[at] not in taken and pairs[at] <= budget:
+            chosen.append(ChosenPass(windows[at], pairs[at], shares[at]))
+            budget -= pairs[at]
     # A wider limit on the same keys makes the narrower one needless.
     widest = {_shapes(one.parts): one for one in sorted(chosen, key=lambda one: one.pairs)}
     return [one for one in chosen if widest[_shapes(one.parts)] is one]

@@ -119,7 +119,7 @@ def _passes(learned: Learned) -> Lines:
     yield "passes:"
     taken: list[str] = []
     for chosen in learned.passes:
-        name = "_".join(map(_cut_name, chosen.parts))
+        name = _pass_name(chosen.parts)
         taken.append(name)
         name += f"_{taken.count(name)}" if taken.count(name) > 1 else ""
         share = f", holding {chosen.share:.0%} of the likely matches" * learned.merges
@@ -129,12 +129,20 @@ def _passes(learned: Learned) -> Lines:
             yield from (f"    max_window: {limit}", "    oversized: skip")
 
 
-def _cut_name(cut: Cut) -> str:
-    shape, aspect = cut.shape, cut.aspect
-    name = aspect.reading.spec.name if aspect.part == "name" else aspect.label
-    if shape.take:
-        name += "_start" if shape.take > 0 else "_end"
-    return name.replace(".", "_") + "_word" * shape.each_token + "_run" * bool(shape.grams)
+def _pass_name(cuts: Iterable[Cut]) -> str:
+    """Parts of one field name it once, as in address_number_postal_code."""
+    words, field = [], None
+    for cut in cuts:
+        shape, aspect = cut.shape, cut.aspect
+        if aspect.reading is not field:
+            field = aspect.reading
+            words.append(field.spec.name)
+        if aspect.part and aspect.part != "name":
+            words.append(aspect.part)
+        if shape.take:
+            words.append("start" if shape.take > 0 else "end")
+        words += ["word"] * shape.each_token + ["run"] * bool(shape.grams)
+    return "_".join(words).replace(".", "_")
 
 
 def _window_part(cut: Cut) -> Mapping[str, Any] | str:

@@ -71,6 +71,15 @@ def test_mr_and_mrs_are_kept_apart_unless_titles_are_given_at_random(goes_by):
     assert ("part: gender" in policy.text) == (goes_by == "entity_id")
 
 
+def test_a_small_table_gets_a_pass_on_each_contact_detail_and_keeps_its_few_names():
+    table = Labelled.generated(300)
+    few = np.array(["Robert", "Mary", "Priya", "Ann", "James", "Linda", "Omar", "Susan"])
+    entities = pd.factorize(table.records["record_id"].map(table.entities))[0]
+    policy = replace(table, records=table.records.assign(first_name=few[entities % 8])).learn()
+    assert {"email", "phone", "dob"} <= set(policy.settings.passes)
+    assert policy.settings.fields["first_name"].type == "given_name"
+
+
 def test_products_are_never_read_as_people():
     table = people.names_alone(200)
     assert table.learn(Hints(entity="product")).settings.fields["name"].type == "text"
@@ -80,6 +89,27 @@ def test_the_whole_truth_never_does_worse():
     table = texts.two_shops(80)
     unaided, taught = (table.accuracy(table.learn(truth=truth)).f1 for truth in (False, True))
     assert taught >= unaided
+
+
+def test_a_column_that_only_one_of_two_lists_has_is_not_compared():
+    table = texts.japanese_companies(300)
+    notes = pd.Series(Clerk(0).words(len(table.records))).where(table.records["source"] == "a")
+    table = replace(table, records=table.records.assign(notes=notes))
+    policy = table.learn()
+    assert "notes" not in policy.settings.fields
+    assert table.accuracy(policy).f1 > 0.95
+
+
+def test_labels_can_choose_chains_for_names_that_drift():
+    clerk, rows = Clerk(0), []
+    for firm in range(8):
+        words = clerk.words(19)
+        names = (" ".join(words[start : start + 8]) for start in range(12))
+        rows += [{"entity_id": str(firm), "title": name} for name in names]
+    table = clerk.table(rows)
+    policy = table.learn(truth=True)
+    assert "in chains" in opening(policy)
+    assert table.accuracy(policy).f1 == 1
 
 
 def test_a_few_labelled_pairs_settle_a_doubt():

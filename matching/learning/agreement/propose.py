@@ -46,6 +46,9 @@ def propose_by_agreement(
     needed = -np.log2(2 * outlook.trust - 1) if outlook.trust > EVEN else 0
     compared = [index for index, levels in enumerate(points.levels) if levels.any()]
     cuts = [cut for index in compared for cut in evidence[index].cuts]
+    to_hold = _to_hold(fit, outlook)
+    # In a larger table each pass is dear, and its many matches have shown which ones are needed.
+    spares = [evidence[f].cuts[0] for f in compared if sample.is_whole and _identifies(fit, f)]
     is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
     doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / max(outlook.total, 1)
     by_profile = (
@@ -59,7 +62,7 @@ def propose_by_agreement(
         method="fields that agree",
         scale=_SCALE,
         clauses=[_clause(fit, index, outlook.trust > EVEN) for index in compared],
-        passes=choose_passes(cuts, sample, pairs.left, pairs.right, _to_hold(fit, outlook)),
+        passes=choose_passes(cuts, sample, pairs.left, pairs.right, to_hold, spares=spares),
         outlook=outlook,
         threshold=int(np.ceil(points.even_odds + needed)),
         step=1,
@@ -95,6 +98,13 @@ def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
             "There is nothing to check a name against, so namesakes cannot be told from "
             "duplicates. A date of birth, an address or a contact detail would help.",
         )
+
+
+def _identifies(fit: Fit, index: int) -> bool:
+    """Whether a field finds someone who has moved, or has taken another name."""
+    kind = fit.roles.evidence[index].kind
+    is_own = kind in ("date", "identifier") and index in fit.roles.personal
+    return is_own or kind in ("email", "phone")
 
 
 def _guarded(fit: Fit) -> list[Evidence]:
