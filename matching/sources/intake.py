@@ -30,6 +30,7 @@ MOST_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
 
 _FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
+_LIKELY_DELETION_COLUMNS = ("deleted", "_deleted", "is_deleted", "__deleted")
 _DELETION_MARKS = ("true", "t", "yes", "y", "1", "d", "delete", "deleted")
 _OTHER_MARKS = ("", "false", "f", "no", "n", "0", "i", "insert", "u", "update", "upsert")
 _SHOWN = 5
@@ -87,6 +88,15 @@ def whole_sources(policy: Policy, inputs: Sequence[Input]) -> set[str]:
 
 def combine(policy: Policy, inputs: Sequence[Input]) -> DataFrame:
     return union(align([named_records(policy, one) for one in inputs]))
+
+
+def likely_deletion_columns(frame: DataFrame) -> list[str]:
+    return [name for name in frame.columns if name.lower() in _LIKELY_DELETION_COLUMNS]
+
+
+def has_deletion_marks(frame: DataFrame, name: str) -> bool:
+    mark = F.lower(F.trim(_text_or_null(frame, name)))
+    return not frame.where(mark.isin(*_DELETION_MARKS)).isEmpty()
 
 
 def check_ids(records: DataFrame) -> None:

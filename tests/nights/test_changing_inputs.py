@@ -95,6 +95,19 @@ def test_a_new_column_in_place_of_the_deletion_mark_is_warned_of(spark, tmp_path
     assert "(is_gone)" in warning
 
 
+@pytest.mark.parametrize("changes", [True, False])
+def test_deletion_marks_that_the_policy_does_not_name_are_warned_of(spark, tmp_path, changes):
+    living = records("abc", name="ann", Is_Deleted=False)
+    assert not matching.run(contacts(), living, tmp_path).warnings
+    marked = living.assign(Is_Deleted=[True, False, False])
+    kept = matching.run(contacts(), marked, tmp_path, changes=changes)
+    assert kept.records == 3
+    assert "add `deleted: Is_Deleted` under `record`" in kept.warnings[0]
+
+    heeded = matching.run(contacts("record.deleted=Is_Deleted"), marked, tmp_path, changes=changes)
+    assert (set(keys_in(tmp_path)), heeded.warnings) == ({"b", "c"}, [])
+
+
 def test_nor_may_the_time_of_a_record_vanish(spark, tmp_path):
     policy = contacts("record.updated_at=seen", "golden.pick=[latest]")
     matching.run(policy, records("a", seen="2024-01-01"), tmp_path)

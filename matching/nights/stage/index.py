@@ -41,7 +41,6 @@ ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 _KIND = f"{PREFIX}change"
 _NEW_DIGEST = f"{PREFIX}new_digest"
 _ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_KEY))
-_LIKELY_DELETION_MARKS = ("deleted", "_deleted", "is_deleted", "__deleted")
 
 
 @dataclass(frozen=True)
@@ -293,7 +292,7 @@ def _compare(
 def _refuse_undeclared_deletions(
     policy: Policy, arrival: Arrival, incoming: DataFrame, stored: Stored
 ) -> None:
-    marks = [name for name in user_columns(incoming) if name.lower() in _LIKELY_DELETION_MARKS]
+    marks = intake.likely_deletion_columns(incoming)
     marks = [name for name in marks if not find_column(as_they_came(stored.records), name)]
     if arrival.changes and marks and not policy.settings.record.deleted:
         raise MatchlakeError(

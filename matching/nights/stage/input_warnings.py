@@ -11,7 +11,8 @@ from matching.nights.stage.digests import digest
 from matching.nights.stage.index import Index
 from matching.nights.stage.job import Job
 from matching.policy.loading import Policy
-from matching.policy.mapping import deletion_column
+from matching.policy.mapping import columns_read, deletion_column
+from matching.sources.intake import has_deletion_marks, likely_deletion_columns
 from matching.sources.mapping import as_they_came
 
 
@@ -21,9 +22,25 @@ def input_warnings(job: Job, index: Index, sizes: Mapping[str, int]) -> list[str
     return [
         *(warning for one in job.arrival.inputs for warning in one.warnings),
         *index.warnings,
+        *_unheeded_deletion_marks(job),
         *_renamed_deletion_marks(job),
         *_renamed_sources(job.policy, as_they_came(index.records), sizes, known),
     ]
+
+
+def _unheeded_deletion_marks(job: Job) -> Iterator[str]:
+    """A column such as `is_deleted` is only data until the policy names it."""
+    settings = job.policy.settings
+    marks = [settings.record.deleted, *(one.deleted for one in settings.sources.values())]
+    for one in job.arrival.inputs:
+        named = {find_column(one.frame, name) for name in (*marks, *columns_read(settings))}
+        for name in likely_deletion_columns(one.frame):
+            if name not in named and has_deletion_marks(one.frame, name):
+                yield (
+                    f'{one.label}: the column "{name}" marks records as deleted, but the policy '
+                    f"does not name it, so they are kept. To delete them, add `deleted: {name}` "
+                    "under `record` in the policy, and give the input again."
+                )
 
 
 def _renamed_deletion_marks(job: Job) -> Iterator[str]:
