@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from matching.store.summary import STAGES, Progress, RunSummary
+from matching.wording import counted
 
 _WIDTH_OF_A_LOG = 160
 _SHOWN_KEY_LENGTH = 40
@@ -120,11 +121,13 @@ def show_summary(summary: RunSummary) -> None:
         return say(f"Nothing changed: the store is still at run {summary.run_id}.")
     changes = ", ".join(f"{count:,} {kind}" for kind, count in summary.changes.items() if count)
     say(f"Run {summary.run_id} is published.", "bold")
-    say(f"{summary.records:,} records" + f" ({changes})" * bool(changes))
+    say(counted(summary.records, "record") + f" ({changes})" * bool(changes))
+    clusters = f"{counted(summary.clusters, 'cluster')} of {summary.matched:,} records"
+    if summary.clusters > 1:
+        clusters += f" (the largest has {summary.largest_cluster:,})"
     say(
-        f"{summary.keys:,} match keys: {summary.clusters:,} clusters of {summary.matched:,} "
-        f"records (the largest has {summary.largest_cluster:,}), and "
-        f"{summary.records - summary.matched:,} loners"
+        f"{counted(summary.keys, 'match key')}: {clusters if summary.clusters else 'no clusters'}, "
+        f"and {counted(summary.records - summary.matched, 'loner')}"
     )
     if summary.seconds:
         passes = summary.passes.items()
@@ -133,7 +136,7 @@ def show_summary(summary: RunSummary) -> None:
             ((name, one["scored"], one["links"]) for name, one in passes),
         )
     if summary.to_review:
-        waiting = "1 pair waits" if summary.to_review == 1 else f"{summary.to_review:,} pairs wait"
+        waiting = counted(summary.to_review, "pair waits", "pairs wait")
         say(f"{waiting} for a steward; see the review table")
     if summary.key_events:
         say(
@@ -142,8 +145,9 @@ def show_summary(summary: RunSummary) -> None:
         )
     if summary.seconds:
         stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.seconds.items())
+        scored = counted(summary.pairs_scored, "pair")
         say(
-            f"{summary.pairs_scored:,} pairs scored in {sum(summary.seconds.values()):.1f} s "
+            f"{scored} scored in {sum(summary.seconds.values()):.1f} s "
             f"on {'Spark' if summary.engine == 'spark' else 'the embedded engine'} ({stages})"
         )
     for warning in summary.warnings:

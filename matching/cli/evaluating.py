@@ -9,6 +9,7 @@ import typer
 import matching
 from matching.cli import display, options
 from matching.cli.labelling import show_audit
+from matching.wording import counted
 
 if TYPE_CHECKING:
     from matching.evaluation.results import Evaluation, Mistake
@@ -66,10 +67,8 @@ def show_evaluation(found: "Evaluation") -> None:
 
 def _show_figures(found: "Evaluation") -> None:
     named = f"{found.labelled:,} of " * (found.labelled < found.records) + f"{found.records:,}"
-    display.say(
-        f"The truth names {named} records: {found.entities:,} entities, which got "
-        f"{found.clusters:,} keys."
-    )
+    entities, keys = counted(found.entities, "entity", "entities"), counted(found.clusters, "key")
+    display.say(f"The truth names {named} records: {entities}, which got {keys}.")
     display.show_table(
         ("", "precision", "recall", "F1"),
         (
@@ -79,7 +78,7 @@ def _show_figures(found: "Evaluation") -> None:
     )
     display.say(
         f"{found.missed_pairs:,} of {found.true_pairs:,} true pairs are missed; "
-        f"{found.false_pairs:,} pairs are merged wrongly."
+        f"{counted(found.false_pairs, 'pair is', 'pairs are')} merged wrongly."
     )
 
 

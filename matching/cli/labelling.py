@@ -6,6 +6,7 @@ import typer
 
 import matching
 from matching.cli import display, options
+from matching.wording import counted
 
 if TYPE_CHECKING:
     from matching.labels.audit import Audit
@@ -33,7 +34,7 @@ def sample(
     if to == STANDARD_OUTPUT:
         return
     fewer = ", all that the run has to ask about" * (len(sheet) < (size or 0))
-    display.say(f"Wrote {len(sheet):,} pairs to {to}{fewer}.", "bold")
+    display.say(f"Wrote {counted(len(sheet), 'pair')} to {to}{fewer}.", "bold")
     command = "evaluate" if purpose == "audit" else "init"
     display.say(
         "Fill the label column with match, different or unsure (or y, n, ?). Then give the file "

@@ -9,6 +9,7 @@ import typer
 import matching
 from matching.cli import display, options
 from matching.errors import LimitError, MatchlakeError
+from matching.wording import counted
 
 _SCOPE_HELP = (
     "full: all pairs; partial: no stored record with another; exclusive: only input with stored"
@@ -41,7 +42,7 @@ def check(
         for name, one in forecast.passes.items()
     )
     display.show_table(("pass", "windows", "pairs", "oversized", "largest windows"), rows)
-    display.say(f"{forecast.records:,} records make {forecast.pairs:,} pairs.")
+    display.say(f"{forecast.records:,} records make {counted(forecast.pairs, 'pair')}.")
     if (budget := loaded.settings.max_pairs) and forecast.pairs > budget:
         raise LimitError(
             f"That is over the policy's max_pairs of {budget:,}: a run would be refused."

@@ -2,6 +2,7 @@
 
 from matching.learning.learned import FEWEST_MATCHES, Learned
 from matching.learning.sample import Sample
+from matching.wording import counted
 
 # From these figures of trust times expected F1, the learner calls itself sure, and fairly sure.
 SURE, FAIRLY_SURE = 0.95, 0.8
@@ -61,5 +62,5 @@ def _of_queueing(learned: Learned) -> list[str]:
 def _labels(sample: Sample) -> str:
     known = 0 if sample.entities is None else int((sample.entities >= 0).sum())
     counts = {"labelled record": known, "judged pair": len(sample.decided)}
-    used = [f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
+    used = [counted(count, what) for what, count in counts.items() if count]
     return f" (with {' and '.join(used)})" if used else ""

@@ -29,6 +29,7 @@ from matching.sources.headers import (
 from matching.sources.options import ReadOptions
 from matching.sources.text import ENCODING_ADVICE, MAX_LINE_LENGTH, is_utf8, text_lines
 from matching.sources.totals import is_totals_row
+from matching.wording import counted
 
 _DELIMITERS = ",;\t|"
 _BLOCK_BYTES = 2**20
@@ -248,7 +249,7 @@ def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
 
 def _ragged(where: str, found: int, width: int, layout: CsvLayout) -> str:
     return (
-        f"{where}: the row has {found} value{'s' * (found != 1)}, but the header on line "
+        f"{where}: the row has {counted(found, 'value')}, but the header on line "
         f"{layout.header_row} has {width}. Mend the row, quoting any value that holds "
         f"{layout.delimiter!r}. If the header or the delimiter is another, say so, as in "
         "--read header_row=3 or --read delimiter=';'."

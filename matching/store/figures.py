@@ -16,6 +16,7 @@ from matching.store.outputs import VIEWS, OutputRequest
 from matching.store.runs import Run
 from matching.store.summary import RunSummary
 from matching.windows.stage.window_counts import name_windows
+from matching.wording import counted
 
 _NAMED_WINDOWS = 10
 _WORRYING_INVALID = 0.2
@@ -99,8 +100,9 @@ def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:
 
 def _field_warnings(records: dict[str, Any]) -> list[str]:
     return [
-        f'"{name.removeprefix("@")}": {counts["invalid"]:,} values are invalid and count as blank. '
-        "Check the field's type and its `valid` rule."
+        f'"{name.removeprefix("@")}": '
+        + counted(counts["invalid"], "value is invalid and counts", "values are invalid and count")
+        + " as blank. Check the field's type and its `valid` rule."
         for name, counts in records["fields"].items()
         if counts["invalid"] > _WORRYING_INVALID * (records["records"] - counts["blank"])
     ]
