@@ -1,11 +1,13 @@
 """What can be measured of one column's values."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from matching.columns import VALUE_SEPARATOR
+from matching.fields.dates_and_numbers import read_moment
 from matching.learning.vocabulary import folded, given_names
 
 # Shares are known to within about a hundredth from so many values.
@@ -13,6 +15,13 @@ ROWS_TO_JUDGE = 4_000
 # Chinese, Japanese and Thai, which put no spaces between words.
 UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _WORD = r"[^\s!-/:-@\[-`{-~]+"
+
+
+def have_one_order(moments: Iterable[str]) -> bool:
+    """A run stops at dates of which it cannot tell the day from the month."""
+    readings = [read_moment(text) for text in moments]
+    ways = {first is None for first, second in readings if (first is None) != (second is None)}
+    return len(ways) == 1 or all(first == second for first, second in readings)
 
 
 class ColumnValues:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from matching.fields.dates_and_numbers import read_date
 from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.column_kinds import (
     CATEGORY_BITS,
@@ -16,7 +17,7 @@ from matching.learning.column_kinds import (
     text_kind,
     with_names,
 )
-from matching.learning.column_values import ColumnValues
+from matching.learning.column_values import ColumnValues, have_one_order
 from matching.learning.repeats import repeating_columns
 from matching.learning.vocabulary import folded, header_hint
 
@@ -31,6 +32,10 @@ _LEAST_FILLED, _MOST_CONSTANT = 0.005, 0.9
 _READABLE_TIMES = 0.99
 # Values are drawn from a large table in so many columns, which must be rarer than one in 64.
 _TELLING_COLUMNS, _TELLING_BITS = 10, 6
+_UNCLEAR_ORDER = (
+    "times of change, with no one order of day and month. For the latest record to lead its "
+    "golden record, write them year first and learn again"
+)
 _NOT_OF = {
     "household": ("given_name", "date"),
     "company": ("given_name", "full_name", "name"),
@@ -65,7 +70,10 @@ def survey_columns(
         for name, own in values.items()
         if (name not in types or not own.filled) and (reason := _why_no_evidence(own))
     }
-    updated_at = next((name for name in table if _is_change_time(name, values[name])), None)
+    times = [name for name in table if _is_change_time(name, values[name])]
+    unclear = [name for name in times if not have_one_order(values[name].text)]
+    updated_at = next((name for name in times if name not in unclear), None)
+    left_out |= {name: _UNCLEAR_ORDER for name in unclear if name not in types}
     left_out |= {updated_at: "the time of the record's last change"} if updated_at else {}
     kinds = {
         name: types.get(name) or kind_of(name, own)
@@ -124,5 +132,6 @@ def _why_no_evidence(values: ColumnValues) -> str | None:
 
 
 def _is_change_time(name: str, values: ColumnValues) -> bool:
-    is_named = header_hint(name) == "updated_at"
-    return is_named and values.matching(r"\d{4}-\d\d-\d\d.*") > _READABLE_TIMES
+    if header_hint(name) != "updated_at" or not values.filled:
+        return False
+    return values.text.map(lambda text: any(read_date(text))).mean() > _READABLE_TIMES

@@ -42,6 +42,18 @@ def test_a_learned_policy_is_short_and_right(customers, policy):
     assert len(policy.text.splitlines()) < 130
 
 
+@pytest.mark.parametrize(
+    ("style", "is_read"),
+    [("%d/%m/%Y %H:%M:%S", True), ("%m/%d/%Y", True), ("%d %b %Y", True), ("01/%m/%Y", False)],
+)
+def test_the_latest_record_leads_however_its_time_is_written(customers, style, is_read):
+    times = pd.to_datetime(customers.records["updated_at"]).dt.strftime(style)
+    policy = replace(customers, records=customers.records.assign(updated_at=times)).learn()
+    assert (policy.settings.record.updated_at == "updated_at") == is_read
+    assert ("pick: [latest, most_complete]" in policy.text) == is_read
+    assert ("no one order of day and month" in policy.text.replace("\n# ", " ")) != is_read
+
+
 def test_row_order_changes_nothing(customers, policy):
     assert replace(customers, records=customers.records[::-1]).learn().text == policy.text
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from matching.fields.dates_and_numbers import read_moment
+from matching.learning.column_values import have_one_order
 from matching.learning.mapping.meanings import Meaning
 from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.vocabulary import folded, header_hint
@@ -18,7 +19,7 @@ def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
     dated = [
         one
         for one in columns
-        if one.meaning in (Meaning.DATE, Meaning.TIME) and _has_one_reading(one)
+        if one.meaning in (Meaning.DATE, Meaning.TIME) and have_one_order(one.examples)
     ]
     named = [one for one in dated if header_hint(one.header) == "updated_at"]
     named += [one for one in dated if _LATEST_EVENT.search(folded(one.header))]
@@ -29,13 +30,6 @@ def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
 def deletion_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
     named = (one for one in columns if _DELETED.fullmatch(folded(one.header)))
     return next((one for one in named if set(one.texts) <= {"", *_MARKS}), None)
-
-
-def _has_one_reading(column: OwnColumn) -> bool:
-    """A run stops at dates of which it cannot tell the day from the month."""
-    readings = [read_moment(text) for text in column.examples]
-    ways = {first is None for first, second in readings if (first is None) != (second is None)}
-    return len(ways) == 1 or all(first == second for first, second in readings)
 
 
 def _middle(column: OwnColumn) -> str:
