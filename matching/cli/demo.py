@@ -35,7 +35,7 @@ def demo(
     _announce("run", policy, *_repeated("--input", inputs), "--store", store)
     running.run(store, policy, inputs, allow_deletions=True)
 
-    display.say("\nOne cluster, and its golden record:", "bold")
+    display.say("\nOne cluster, and its golden record, in which the latest record leads:", "bold")
     _show_cluster(matching.open_store(store), systems)
 
     _announce("evaluate", store, "--truth", truth, "--brief")

@@ -102,11 +102,8 @@ def erase(
 ) -> None:
     """Remove records from every table and its history. Earlier runs can no longer be read."""
     done = matching.open_store(store).erase(*records)
-    deleted = done.changes["deleted"]
-    erased = (
-        f"{deleted:,} of the store's records" if deleted else "records that were deleted before"
-    )
-    display.say(f"Erased {erased}, and the store's history, as run {done.run_id}.")
+    erased = "The record is" if len(set(records)) == 1 else "All the records that you named are"
+    display.say(f"{erased} erased, and so is the store's history, as of run {done.run_id}.")
     for warning in done.warnings:
         display.warn(warning)
     display.say("Remove them from their sources too, or the next run brings them back.")
