@@ -37,9 +37,14 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         for name in (tables.LINKS, tables.FINAL_LINKS)
         if name in outcome.tables
     ]
-    records, links = together(
+
+    def of_links() -> tuple[list[dict[str, dict[str, int]]], int]:
+        links = [statistics.link_figures(frame) for frame in link_tables]
+        return links, _review_count(job, outcome) if {NOTIFY, CUT} & {*links[0]["actions"]} else 0
+
+    records, (links, to_review) = together(
         lambda: statistics.record_figures(outcome.index.plan, outcome.tables[tables.RECORDS]),
-        lambda: [statistics.link_figures(frame) for frame in link_tables],
+        of_links,
     )
     passes, oversized = {}, []
     for linkage, found in zip(outcome.linkages, links, strict=True):
@@ -75,7 +80,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         passes=passes,
         rules=links[0]["rules"],
         links=links[0]["actions"],
-        to_review=_review_count(job, outcome) if {NOTIFY, CUT} & {*links[0]["actions"]} else 0,
+        to_review=to_review,
         key_events=events.get("match_key", {}),
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],

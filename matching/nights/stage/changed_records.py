@@ -11,12 +11,18 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD, window_column
-from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection
+from matching.engines.frames import EVERYTHING, NOTHING, Hold, Selection, union
 from matching.engines.kinds import is_embedded
 from matching.engines.sql import PENDING
 from matching.nights.stage.index import Index
 from matching.policy.plan import Matching
-from matching.windows.stage.window_counts import WindowCounts, count_windows, memberships
+from matching.windows.stage.window_counts import (
+    WindowCounts,
+    count_windows,
+    has_several,
+    memberships,
+    window_numbers,
+)
 
 FULL, PARTIAL, EXCLUSIVE, UNMATCHED = SCOPES = ("full", "partial", "exclusive", "none")
 
@@ -91,12 +97,21 @@ def _window_mates(
     windows = Selection.of(own, hold) if dirty else NOTHING
     if is_embedded(records.sparkSession):
         # By their keys first, since Sail would copy every value once for each pass.
-        keys = windows.keep(memberships(slim, matching, RECORD), "window").select(RECORD)
-        mates = Selection.of(keys, hold).keep(slim)
+        mates = Selection.of(_members_of(windows, slim, matching), hold).keep(slim)
     else:
         members = windows.keep(memberships(slim, matching, "*"), "window")
         mates = members.select(*slim.columns).dropDuplicates([RECORD])
     return dirty.mark(mates, "fresh")
+
+
+def _members_of(windows: Selection, records: DataFrame, matching: Matching) -> DataFrame:
+    """Their keys, with repeats. A scan for each pass costs Sail less than an array of them all."""
+    found = []
+    for position in range(len(matching.pass_names)):
+        number = window_numbers(records, position)
+        number = F.explode(number) if has_several(records, position) else number
+        found.append(windows.keep(records.select(RECORD, number.alias("window")), "window"))
+    return union(found).select(RECORD)
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:
