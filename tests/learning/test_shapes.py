@@ -100,6 +100,11 @@ def test_a_column_that_only_one_of_two_lists_has_is_not_compared():
     assert table.accuracy(policy).f1 > 0.95
 
 
+def test_a_column_that_agrees_only_by_chance_earns_no_weight():
+    policy = texts.citations(30).with_irrelevant_columns().learn()
+    assert not {"batch", "last_order"} & set(policy.settings.fields)
+
+
 def test_labels_can_choose_chains_for_names_that_drift():
     clerk, rows = Clerk(0), []
     for firm in range(8):

@@ -33,6 +33,9 @@ FIRST_SLOPE = 10
 PRIOR_STRENGTH = 0.25
 # A comparison with less than this share of the weight is not worth its line.
 LEAST_WEIGHT = 0.025
+# Nor is one in which even these closest of pairs are less alike than this on average. Its few
+# chance agreements would otherwise pick their own pairs as matches, and so confirm its weight.
+LEAST_LIKENESS = 0.02
 # Codes and dates may have nothing to do with the subject, and nor may text in which strangers
 # are this alike. They start with this share of a weight, and must earn the rest.
 ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
@@ -129,7 +132,7 @@ class Blend:
             np.array([(-np.inf, np.inf), *[(0, np.inf)] * count]),
             np.array([PRIOR_STRENGTH / FIRST_SLOPE, *[PRIOR_STRENGTH] * count]),
         )
-        weights = fit.coefficients[1:]
+        weights = fit.coefficients[1:] * (filled.mean(axis=0) >= LEAST_LIKENESS)
         weights = weights * (weights > LEAST_WEIGHT * weights.sum())
         return Blend(self.likenesses, _percents(weights)) if weights.any() else self
 
