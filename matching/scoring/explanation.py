@@ -111,7 +111,7 @@ class Explanation:
             verb = "Joined" if link.action == MERGE else "Their link was cut"
             why = _GUARDS.get(link.reason.partition(":")[0])
             return f"{verb} by {describe_reason(link.reason)}." + (f" {why}" if why else "")
-        if best is None:
+        if best is None or best.score is None:
             return "No rule applies to them."
         scores = f'Rule "{best.rule}" scores them {round(best.score, 2):g}'
         if best.reached is None:

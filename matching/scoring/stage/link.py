@@ -74,8 +74,9 @@ def score_windows(
 
     numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
     shipped: list[str | Column] = [RECORD, "fresh", *linking.columns, *numbers]
+    followers: list[DataFrame] = []
     if all_are_fresh and _suits_one_task(records, linking, counts):
-        found, followers = _score_in_one_task(records.select(*shipped), matching, finish), []
+        found = _score_in_one_task(records.select(*shipped), matching, finish)
     else:
         guarded = [name for name in matching.identifying_columns if name not in linking.columns]
         members = memberships(records, matching, *shipped, *guarded)
