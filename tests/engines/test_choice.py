@@ -70,7 +70,7 @@ def test_the_embedded_engine_refuses_what_is_not_its_own(run, tmp_path, capsys, 
 
 
 def test_too_little_memory_is_said_before_the_work(run, tmp_path, monkeypatch, capsys):
-    memory = psutil.virtual_memory()._replace(total=1000, available=1000)
+    memory = psutil.virtual_memory()._replace(total=500, available=500)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     assert command(*run) == 2
     said = capsys.readouterr().err

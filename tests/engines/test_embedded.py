@@ -79,6 +79,15 @@ def test_windows_split_between_tasks_stop_the_run(spark, tmp_path, monkeypatch):
 
     lay_out = link.lay_out
     monkeypatch.setattr(link, "lay_out", scattered)
+    monkeypatch.setattr(link, "_suits_one_task", lambda *_: False)
+    with pytest.raises(matching.MatchlakeError, match="The windows hold 8 pairs"):
+        matching.run(contacts(), people(spark, FAMILY), tmp_path / "store")
+    assert not (tmp_path / "store").exists()
+
+
+def test_records_that_miss_the_one_task_stop_the_run(spark, tmp_path, monkeypatch):
+    score = link._score_in_one_task
+    monkeypatch.setattr(link, "_score_in_one_task", lambda rows, *rest: score(rows.limit(2), *rest))
     with pytest.raises(matching.MatchlakeError, match="The windows hold 8 pairs"):
         matching.run(contacts(), people(spark, FAMILY), tmp_path / "store")
     assert not (tmp_path / "store").exists()
