@@ -52,6 +52,8 @@ def test_review_split_and_apply_now(steward, own_bench, own_store):
     pair_on_screen(steward, rejected)
     steward.keyboard.press("u")
     expect(steward.locator(".values th .record")).to_have_text(rejected)
+    # After the first merge, this rejection parts a cluster.
+    steward.once("dialog", lambda question: question.accept())
     steward.keyboard.press("r")
     expect(steward.locator(".log .tag")).to_have_text(["reject", "merge", "merge"])
 
