@@ -42,6 +42,10 @@ _SETTINGS = {
     "SAIL_PARQUET__SCHEMA_FORCE_VIEW_TYPES": "false",
 }
 
+# gRPC would start its threads again in a forked child, where they can abort it before it becomes
+# another program, such as Spark's JVM. A child has no use for the one connection anyway.
+_NO_THREADS_AFTER_A_FORK = {"GRPC_ENABLE_FORK_SUPPORT": "0"}
+
 
 def is_installed() -> bool:
     return all(find_spec(name) for name in ("pysail", "deltalake", "pyspark", "grpc"))
@@ -90,7 +94,8 @@ def _start() -> SparkSession:
         ],
     )
     # Not by the builder, which would make this the active session of the caller's own code.
-    session = ConnectSession(channel)
+    with _environment(_NO_THREADS_AFTER_A_FORK):
+        session = ConnectSession(channel)
     # Both are for networks, and would cost every query a few more calls.
     session.client.disable_reattachable_execute().set_retry_policies([])
     setattr(session, EMBEDDED_MARK, True)
@@ -130,7 +135,7 @@ def _accept_no_other_client(port: int) -> bool:
 
 @contextmanager
 def _environment(settings: Mapping[str, str]) -> Iterator[None]:
-    """Sail takes its settings from the environment alone. Results rest on these, so they win."""
+    """Sail and gRPC take these from the environment alone. Results rest on them, so they win."""
     before = {name: os.environ[name] for name in settings if name in os.environ}
     os.environ.update(settings)
     try:

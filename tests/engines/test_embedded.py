@@ -35,6 +35,15 @@ def test_no_other_client_can_connect_and_the_session_is_not_the_callers(spark):
     assert type(spark).getActiveSession() is None
 
 
+def test_a_program_launched_as_spark_is_starts_with_no_thread_that_could_abort_it():
+    program = """
+import os, subprocess, matching, psutil
+matching.embedded_session().range(3).count()
+subprocess.run(["true"], preexec_fn=lambda: os.write(1, b"%d" % psutil.Process().num_threads()))
+"""
+    assert finish(sys.executable, "-c", program).stdout == "1"
+
+
 def test_a_held_frames_files_last_as_long_as_a_frame_reads_them(spark):
     def files():
         gc.collect()
