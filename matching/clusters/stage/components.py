@@ -17,6 +17,9 @@ RESOLVERS = ("auto", "graphframes", "contraction")
 
 # What one Python worker contracts in well under a gigabyte.
 LINKS_OF_A_TASK = 2_000_000
+# The embedded engine's tasks share one memory, so rounds among them would save little of it.
+_LINKS_OF_AN_EMBEDDED_TASK = 12_000_000
+_ROWS_OF_A_BATCH = 100_000
 
 
 def components(
@@ -24,10 +27,12 @@ def components(
     count: int,
     hold: Hold,
     resolver: str = "auto",
-    links_of_a_task: int = LINKS_OF_A_TASK,
+    links_of_a_task: int | None = None,
 ) -> DataFrame:
     """In: left, right; at most `count` rows. Out: record, component (its lowest record)."""
     edges = links.select("left", "right")
+    usual = _LINKS_OF_AN_EMBEDDED_TASK if is_embedded(links.sparkSession) else LINKS_OF_A_TASK
+    links_of_a_task = links_of_a_task or usual
     if resolver != "graphframes" and count <= links_of_a_task:
         return _in_one_task(edges, count, None, hold)
     labels = label_by_graphframes(edges, hold) if resolver == "graphframes" else None
@@ -64,12 +69,16 @@ def _stars(edges: DataFrame, most: int, salt: int | None) -> DataFrame:
 
 def _contracted(batches: list[pa.RecordBatch], salt: int | None) -> Iterator[pa.RecordBatch]:
     if batches:
+        # Together, long keys can exceed the 2 GB of a plain array of texts.
         left, right = (
-            pa.concat_arrays([batch[end] for batch in batches]) for end in ("left", "right")
+            pa.concat_arrays([batch[end].cast(pa.large_string()) for batch in batches])
+            for end in ("left", "right")
         )
-        yield from pa.table(contract(left, right, salt), ["record", "component"]).to_batches(
-            100_000
-        )
+        ends = contract(left, right, salt)
+        for start in range(0, len(ends[0]), _ROWS_OF_A_BATCH):
+            # Copied, since a slice keeps the offsets of the whole.
+            parts = (pa.concat_arrays([one.slice(start, _ROWS_OF_A_BATCH)]) for one in ends)
+            yield pa.record_batch([one.cast(pa.string()) for one in parts], ["record", "component"])
 
 
 def _by_contraction(
