@@ -43,13 +43,17 @@ def contract(left: pa.Array, right: pa.Array, salt: int | None = None) -> list[p
     With a salt, "lowest" follows a shuffled order, in which no chain can shrink slowly.
     """
     encoded = pa.concat_arrays([left, right]).dictionary_encode()
+    records, (one, other) = encoded.dictionary, np.split(encoded.indices.to_numpy(), 2)
     if salt is None:
-        order = pc.sort_indices(encoded.dictionary).to_numpy()
+        # Sorting texts is slow, and a record that is linked to a lower one is not the lowest.
+        may_be_lowest = np.ones(len(records), bool)
+        may_be_lowest[other[pc.less(left, right).to_numpy(zero_copy_only=False)]] = False
+        (rivals,) = may_be_lowest.nonzero()
+        order = rivals[pc.sort_indices(records.take(rivals)).to_numpy()]
     else:
-        texts = encoded.dictionary.to_numpy(zero_copy_only=False)
+        texts = records.to_numpy(zero_copy_only=False)
         order = np.argsort(pd.util.hash_array(texts, hash_key=f"{salt:016}", categorize=False))
-    rank = np.empty(len(order), np.int64)
-    rank[order] = np.arange(len(order))
-    records = encoded.dictionary.take(order)
-    ends = rank[encoded.indices.to_numpy()]
-    return [records, records.take(lowest_member(len(order), ends[: len(left)], ends[len(left) :]))]
+    labels = lowest_member(len(records), one, other)
+    first = np.full(len(records), len(order))
+    np.minimum.at(first, labels[order], np.arange(len(order)))
+    return [records, records.take(order[first[labels]])]

@@ -12,7 +12,7 @@ from matching.policy.advice import absent_sources
 from matching.policy.mapping import unmapped_columns
 from matching.scoring.rules import CUT, NOTIFY
 from matching.store import statistics, tables
-from matching.store.outputs import VIEWS, OutputRequest
+from matching.store.outputs import OutputRequest, waiting_for_review
 from matching.store.runs import Run
 from matching.store.summary import RunSummary
 from matching.windows.stage.window_counts import name_windows
@@ -90,7 +90,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
 
 def _review_count(job: Job, outcome: Outcome) -> int:
     after = tables.Snapshot(outcome.tables.get, job.policy, job.arrival.run_id)
-    return VIEWS["review"](OutputRequest(after, job.hold, job.decided, columns=[])).count()
+    return waiting_for_review(OutputRequest(after, job.hold, job.decided, columns=[])).count()
 
 
 def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:

@@ -122,14 +122,19 @@ def _matched_pairs(request: OutputRequest) -> DataFrame:
     return _pairs(request, pairs, [F.col(f"{_LEFT}_key").alias("match_key")])
 
 
-def _review(request: OutputRequest) -> DataFrame:
+def waiting_for_review(request: OutputRequest) -> DataFrame:
+    """The links between records of two keys on which no steward has spoken, with both records."""
     is_open = F.col("action").isin(NOTIFY, CUT) & ~F.col("reason").eqNullSafe(DECISION)
     links = request.snapshot.links.where(is_open)
     if request.decided is not None:
         links = links.join(request.decided, ["left", "right"], "left_anti")
-    apart = _with_records(request, links).where(F.col(f"{_LEFT}_key") != F.col(f"{_RIGHT}_key"))
+    return _with_records(request, links).where(F.col(f"{_LEFT}_key") != F.col(f"{_RIGHT}_key"))
+
+
+def _review(request: OutputRequest) -> DataFrame:
     tags = request.tags("on_notification").alias("tags")
-    return _pairs(request, apart, [*map(F.col, ("action", "threshold", "reason")), tags])
+    more = [*map(F.col, ("action", "threshold", "reason")), tags]
+    return _pairs(request, waiting_for_review(request), more)
 
 
 def _with_records(request: OutputRequest, links: DataFrame) -> DataFrame:

@@ -6,6 +6,7 @@ over its limit is then compared as a sorted neighbourhood. `stage` lays the same
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,9 +81,11 @@ def matching_themselves(linking: Linking, leaders: pa.Table) -> pa.Table:
     return leaders.filter(pa.array(merges, pa.bool_()))
 
 
-def lay_out_in_memory(matching: Matching, prepared: pa.Table, has_crowds: bool = True) -> LaidOut:
+def lay_out_in_memory(
+    matching: Matching, prepared: pa.Table, has_crowds: bool = True, threads: int = 1
+) -> LaidOut:
     """A caller who knows that there are no crowds saves the search for them."""
-    records, members = _memberships(matching, prepared)
+    records, members = _memberships(matching, prepared, threads)
     limits = np.array(matching.max_windows)
     skips = np.isin(np.arange(len(limits)), list(matching.skipping))
     skipped = skips[members["pass"]] & (_sizes(members) > limits[members["pass"]])
@@ -106,30 +109,44 @@ def lay_out_in_memory(matching: Matching, prepared: pa.Table, has_crowds: bool =
     return LaidOut(records, members[~met], irregular, crowd_links, left_out)
 
 
-def _memberships(matching: Matching, prepared: pa.Table) -> tuple[pa.Table, pd.DataFrame]:
+def _memberships(
+    matching: Matching, prepared: pa.Table, threads: int
+) -> tuple[pa.Table, pd.DataFrame]:
     """The records with their windows' numbers; and row, window and pass for each membership of a
     window that has several, in the order of the windows.
     """
     records = prepared.select([RECORD, *matching.linking.columns]).combine_chunks()
+    names = [window_column(position) for position in range(len(matching.pass_names))]
     placed, first = [], 0
-    for position in range(len(matching.pass_names)):
-        keys = prepared[window_column(position)].combine_chunks()
+    with ThreadPoolExecutor(threads) as pool:
+        for position, own in enumerate(pool.map(_PassWindows, (prepared[name] for name in names))):
+            records = records.append_column(names[position], own.numbered_from(first))
+            members = {"row": own.rows, "window": own.windows + first, "pass": np.int32(position)}
+            placed.append(pd.DataFrame(members))
+            first += own.count
+    return records, pd.concat(placed, ignore_index=True)
+
+
+class _PassWindows:
+    """One pass's windows, numbered from 0. `rows` are the members of the `windows` with several."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        keys = column.combine_chunks()
         several = pa.types.is_list(keys.type)
         encoded = (keys.flatten() if several else keys).dictionary_encode()
-        column = pc.add(encoded.indices.cast(pa.int64()), first)
-        if several:
-            column = pa.ListArray.from_arrays(pc.subtract(keys.offsets, keys.offsets[0]), column)
-        records = records.append_column(window_column(position), column)
+        self._offsets = pc.subtract(keys.offsets, keys.offsets[0]) if several else None
+        self._numbers, self.count = encoded.indices, len(encoded.dictionary)
         rows = pc.list_parent_indices(keys).to_numpy() if several else np.arange(len(keys))
         codes = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
         shared = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1)
         # Sorting numbers is several times as fast as sorting by them.
-        codes, rows = np.divmod(np.sort(codes[shared] * len(keys) + rows[shared]), len(keys))
-        placed.append(
-            pd.DataFrame({"row": rows, "window": codes + first, "pass": np.int32(position)})
-        )
-        first += len(encoded.dictionary)
-    return records, pd.concat(placed, ignore_index=True)
+        both = np.sort(codes[shared] * len(keys) + rows[shared])
+        self.windows, self.rows = np.divmod(both, len(keys))
+
+    def numbered_from(self, first: int) -> pa.Array:
+        """Each record's window, or its list of them."""
+        flat = pc.add(self._numbers.cast(pa.int64()), first)
+        return flat if self._offsets is None else pa.ListArray.from_arrays(self._offsets, flat)
 
 
 def _met_in_earlier_windows(

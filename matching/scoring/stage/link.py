@@ -132,7 +132,7 @@ def _score_in_one_task(records: DataFrame, matching: Matching, finish: Finish | 
     def score_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if (whole := whole_table(batches)) is None:
             return
-        laid_out = lay_out_in_memory(matching, whole, has_crowds=False)
+        laid_out = lay_out_in_memory(matching, whole, has_crowds=False, threads=PARALLELISM)
         del whole
 
         def score(part: slice) -> pa.Table:
