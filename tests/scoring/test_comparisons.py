@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -150,7 +152,7 @@ VALUES = {
     "text": st.text("abc ", min_size=1, max_size=9).filter(str.strip)
     | st.sampled_from(["Bob", "Robert", "22222", "22222-0000", "山田", "Иван", "محمد", "ab" * 60]),
     "decimal": st.decimals(-5, 5, places=1).map(str),
-    "date": st.dates().filter(lambda day: 1000 < day.year < 9999).map(str),
+    "date": st.dates(date(1001, 1, 1), date(9998, 12, 31)).map(str),
 }
 
 
