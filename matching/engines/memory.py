@@ -13,8 +13,11 @@ import pyarrow.parquet as pq
 from matching.errors import NeedsSparkError
 
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
-# The peak of the benchmark's million, whose policy has seven passes, for each byte of its values.
-_PEAK_FOR_A_BYTE = 14
+# The peak for each byte of values, from the benchmark's million and ten million. The first bytes
+# cost more, as they fill the engine's buffers.
+_FIRST_BYTES = 200 * 2**20
+_PEAK_FOR_A_FIRST_BYTE = 14
+_PEAK_FOR_A_LATER_BYTE = 7
 # About how many bytes of values a byte of such a file holds.
 _PACKING = {".gz": 4, ".xlsx": 2, ".xlsm": 2, ".xlsb": 2, ".ods": 2}
 _SAMPLED_ROWS = 1000
@@ -29,8 +32,9 @@ def machine_memory() -> int:
 
 
 def require_memory(value_bytes: int) -> None:
-    needed, memory = value_bytes * _PEAK_FOR_A_BYTE, machine_memory()
-    if needed > memory:
+    first = min(value_bytes, _FIRST_BYTES)
+    needed = first * _PEAK_FOR_A_FIRST_BYTE + (value_bytes - first) * _PEAK_FOR_A_LATER_BYTE
+    if needed > (memory := machine_memory()):
         raise NeedsSparkError(
             f"these records would take about {needed / 2**30:,.1f} GB of memory, and this machine "
             f"has {memory / 2**30:,.1f}"

@@ -8,6 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from matching.engines.memory import require_memory
+from matching.errors import NeedsSparkError
 from tests.processes import finish
 from tests.stores import CONTACTS, command, groups, keys_in
 
@@ -76,3 +78,11 @@ def test_too_little_memory_is_said_before_the_work(run, tmp_path, monkeypatch, c
     said = capsys.readouterr().err
     assert "of memory" in said and "prepare" not in said
     assert not (tmp_path / "store").exists()
+
+
+def test_a_large_table_needs_less_memory_for_each_byte_than_a_small_one(monkeypatch):
+    memory = psutil.virtual_memory()._replace(total=2**30)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    for megabytes, needed in ((200, "2.7 GB"), (2000, "15.0 GB")):
+        with pytest.raises(NeedsSparkError, match=needed):
+            require_memory(megabytes * 2**20)
