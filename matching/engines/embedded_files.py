@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import weakref
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def plain_path(path: str) -> str:
     if _PLAIN_PATH.fullmatch(path):
         return path
     link = _private_folder() / hashlib.sha256(os.fsencode(path)).hexdigest()
-    if not link.is_symlink():
+    with suppress(FileExistsError):  # Tables are written side by side, and each asks for the link.
         link.symlink_to(path)
     return str(link)
 

@@ -1,9 +1,12 @@
 import threading
+from functools import partial
+from pathlib import Path
 
 import pytest
 from pyspark.sql import SparkSession
 
 from matching.engines import frames
+from matching.engines.embedded_files import plain_path
 from matching.engines.frames import together
 
 
@@ -39,3 +42,15 @@ def test_jobs_that_have_not_begun_are_dropped_after_a_failure(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         together(fail, lambda: threading.Event().wait(0.5), lambda: begun.append("last"))
     assert not begun
+
+
+def test_jobs_that_name_one_unusual_folder_at_once_all_reach_it(tmp_path):
+    start = threading.Barrier(2)
+
+    def reach(folder):
+        start.wait(timeout=30)
+        return Path(plain_path(str(folder))).resolve()
+
+    for number in range(300):
+        folder = tmp_path.resolve() / f"my store {number}"
+        assert together(partial(reach, folder), partial(reach, folder)) == [folder, folder]
