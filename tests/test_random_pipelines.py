@@ -68,6 +68,7 @@ def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, monkeypatch, se
     check_pipeline(spark, tmp_path, seed, (views * 2)[seed % len(views) :][:2])
 
 
+@pytest.mark.long
 def test_on_spark_with_graphframes_and_no_broadcast(jvm, tmp_path, monkeypatch):
     join_as_if_large(monkeypatch)
     check_pipeline(jvm, tmp_path, FIRST_SEED, VIEWS, resolver="graphframes")

@@ -177,6 +177,7 @@ def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, see
         births = dict.fromkeys(keys.values(), night) | births
 
 
+@pytest.mark.long
 def test_the_engine_of_a_night_changes_nothing(jvm, tmp_path, monkeypatch):
     index_as_if_large(monkeypatch)
     embedded = matching.embedded_session()
