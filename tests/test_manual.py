@@ -29,6 +29,7 @@ def commands_in(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("matchlake ")]
 
 
+@pytest.mark.long
 def test_the_demo_and_the_first_steps(spark, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert command("demo", "--records", 800) == 0

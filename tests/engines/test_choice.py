@@ -43,6 +43,7 @@ def test_with_no_java_what_needs_spark_is_refused_with_what_to_install(run, tmp_
     assert not (tmp_path / "store").exists()
 
 
+@pytest.mark.long
 def test_auto_takes_spark_for_sparks_own_sql_and_says_why(jvm, run, tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("MATCHLAKE_SPARK_CONF")
     monkeypatch.delenv("PYSPARK_GATEWAY_PORT", raising=False)

@@ -105,6 +105,7 @@ def test_sources_that_list_each_subject_once_are_guarded():
 
 
 @pytest.mark.parametrize("name", ["splink_fake_1000", "fodors_zagats", "patstat_companies"])
+@pytest.mark.long
 def test_small_public_sets_reach_their_targets(shared, name):
     table = Labelled.read(shared / "data" / name)
     assert table.accuracy(table.learn()).f1 >= TARGETS[name]
@@ -149,6 +150,7 @@ def test_a_declared_type_stands():
     assert learned.settings.fields["telefon"].type == "identifier"
 
 
+@pytest.mark.long
 def test_labels_teach_what_the_data_cannot():
     """To this user, the companies of one building are one customer."""
     table = suppliers()

@@ -153,6 +153,7 @@ def f1(trial, truth_file):
         ("pseudopeople_households", "pseudopeople", "truth_households.csv", 0.97),
     ],
 )
+@pytest.mark.long
 def test_accuracy_on_public_data(shared, name, data, truth, least):
     folder, policy = shared / "data" / data, load_policy(CONF / f"{name}.yaml")
     trial = try_policy(policy, pa.Table.from_pylist(read_rows(folder / "records.csv")))

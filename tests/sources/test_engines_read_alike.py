@@ -75,6 +75,7 @@ def contents(spark, location):
     return frame.dtypes, sorted(row.replace("Etc/UTC", "UTC") for row in found)
 
 
+@pytest.mark.long
 def test_every_format_is_read_as_spark_reads_it(jvm, tmp_path):
     save(tmp_path / "csv 10%", FOLDER)
     save(
