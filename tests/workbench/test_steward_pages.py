@@ -88,6 +88,7 @@ def test_review_split_and_apply_now(steward, own_bench, own_store):
     states = ["in effect", "in effect", "in effect", "undone", "in effect"]
     expect(steward.locator(".entry .state")).to_have_text(states)
     enter(steward, "Search", f"ann {merged[0]} harmed")
+    expect(steward.locator(".entry")).to_have_count(1)
     expect(steward.locator(".entry q")).to_have_text([SCRIPT])
     click(steward, "Undo decision 1")
     expect(steward.locator(".entry .state")).to_contain_text("in effect until the next run")
