@@ -37,6 +37,10 @@ _ISO_TIME = r"(?:[ t](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?"
 _FIRST_YEAR_OF_TWO_DIGITS = 1940
 _FIRST_YEAR = 1000
 _LONGEST = 64
+# Hours east of UTC: the zones that RFC 5322 names, and Central Europe's.
+_WINTER_HOURS = {"EST": -5, "CST": -6, "MST": -7, "PST": -8, "CET": 1}
+_SUMMER_HOURS = {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "CEST": 2}
+_ZONE_HOURS = _WINTER_HOURS | _SUMMER_HOURS
 
 # Between digits a space or an apostrophe only groups thousands: "12 34" is no number.
 _DECORATION = re.compile(r"[$€£¥₹]|(?<!\d)\s|\s(?!\d)|[\s'](?=\d{3}(?!\d))")
@@ -175,9 +179,14 @@ class _FixedCentury(parser.parserinfo):
 _SPELLING = _FixedCentury()
 
 
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    """Left to itself, the parser knows the name of this machine's zone and of no other."""
+    return _ZONE_HOURS[zone] * 3600 if seconds is None and zone in _ZONE_HOURS else seconds
+
+
 def _parse(text: str, default: datetime) -> datetime:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A warning would carry the value into a log.
-        moment = parser.parse(text.upper(), _SPELLING, default=default)
+        moment = parser.parse(text.upper(), _SPELLING, default=default, tzinfos=_offset)
     moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
     return moment

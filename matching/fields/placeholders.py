@@ -3,8 +3,10 @@
 Each is tried on the text as it is written, and on its standard value.
 """
 
+_SPREADSHEET_ERROR = r"#(?:n/a|name\?|(?:ref|value|div/0|num|null|spill|calc|error)!)"
 NO_VALUE = (
-    r"n[/\\ ]a|n\.a\.?|#n/a|\\n|unknown|not (?:known|available|applicable|provided|specified)"
+    rf"n[/\\ ]a|n\.a\.?|{_SPREADSHEET_ERROR}|\\n|unknown"
+    r"|not (?:known|available|applicable|provided|specified)"
 )
 # Na, Null and None are real surnames, so not every type loses them.
 NO_NAME = rf"{NO_VALUE}|null|none"

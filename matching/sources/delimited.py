@@ -33,6 +33,7 @@ from matching.wording import counted
 
 _DELIMITERS = ",;\t|"
 _BLOCK_BYTES = 2**20
+_EXCELS_HINT = re.compile(rf'"?sep=([{_DELIMITERS}])"?\s*', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,10 @@ def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | Non
         if stream.tell() == 0:
             return None
         raise MatchlakeError(f"{path}:{first}: header_row names a line that holds nothing.")
-    delimiter = options.delimiter or _likeliest_delimiter(path, head, options)
+    delimiter = options.delimiter
+    if head and not options.header_row and (named := _EXCELS_HINT.fullmatch(head[0])):
+        first, head, delimiter = 2, head[1:], delimiter or named[1]
+    delimiter = delimiter or _likeliest_delimiter(path, head, options)
     sample = _sample(head, delimiter, options.quotes)
     if not sample:
         return None

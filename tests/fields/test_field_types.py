@@ -232,6 +232,7 @@ PLACEHOLDERS = {
 @pytest.mark.parametrize("kind", FIELD_TYPES)
 def test_placeholders_are_blank(kind):
     texts = [None, "", " \t\n", "\u3000", "N/A", "-", "?", "Unknown", *PLACEHOLDERS.get(kind, [])]
+    texts += ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"]
     assert prepared(kind, texts) == ([None] * len(texts), [State.BLANK] * len(texts))
 
 

@@ -71,6 +71,11 @@ def test_an_option_settles_it(content, options):
     assert table(content, **options) == TABLE
 
 
+@pytest.mark.parametrize("hint", ["sep=;\n", '\ufeff"sep=;"\r\n'])
+def test_excels_hint_is_no_header_and_settles_the_delimiter(hint):
+    assert table(f"{hint}id;a,b\n1;2,5\n") == [["id", "a,b"], ["1", "2,5"]]
+
+
 def test_values_stay_as_written():
     rows = 'id;price;note\n1;1,50;"two\r\nlines"\n2;2,00;5" nail\n3;0,1;" a ""b"" "\n'
     assert table(rows)[1:] == [
