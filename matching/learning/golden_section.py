@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from matching.learning.columns import Column, Survey
+from matching.learning.columns import Survey
 from matching.learning.golden_groups import propose_groups
+from matching.learning.readers import Reading
 from matching.learning.yaml_lines import flow
 
 
-def golden_lines(survey: Survey, evidence: Iterable[Column]) -> Iterator[str]:
-    """`evidence` has the columns that the policy's fields read."""
+def golden_lines(survey: Survey, readings: Iterable[Reading]) -> Iterator[str]:
     pick = ["latest", "most_complete"] if survey.updated_at else ["most_complete"]
     yield from ("golden:", f"  pick: {flow(pick)}", "  default: fill_gaps")
     yield "  strategies: {fill_gaps: {method: first_non_empty}}"
@@ -21,7 +21,10 @@ def golden_lines(survey: Survey, evidence: Iterable[Column]) -> Iterator[str]:
         yield f"    {flow(name)}:"
         yield from (f"      {key}: {flow(value)}" for key, value in group.items())
     grouped = {name for group in groups.values() for name in group["columns"]}
-    lasting = [column.name for column in evidence if column.kind in ("given_name", "date")]
-    if lasting := [name for name in lasting if name not in grouped]:
+    lasting = [one for one in readings if one.column.kind in ("given_name", "date")]
+    if lasting := [one for one in lasting if one.column.name not in grouped]:
         yield "  columns:  # these seldom change, so the majority outvotes a typing error"
-    yield from (f"    {flow(name)}: {{method: most_frequent}}" for name in lasting)
+    for reading in lasting:
+        # Two spellings of one value must not split its votes.
+        rule = {"method": "most_frequent", "judge_by": None if reading.is_list else "standard"}
+        yield f"    {flow(reading.column.name)}: {flow(rule)}"

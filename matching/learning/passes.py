@@ -1,6 +1,6 @@
 """The few passes that hold nearly all the matches, within a budget of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -43,14 +43,16 @@ def choose_passes(
     mass: np.ndarray,
     least_share: float = 0,
     spares: Sequence[Cut] = (),
+    never_alone: Collection[Cut] = (),
 ) -> list[ChosenPass]:
     """Adds passes one at a time, each the one that finds the most new matches for its cost.
 
     `mass` is how many matches each pair stands for. Each of the `spares` gets a pass too, if the
-    budget has room: few matches cannot show what tomorrow's will differ in.
+    budget has room: few matches cannot show what tomorrow's will differ in. Those that are
+    `never_alone` make a window only together with another.
     """
     budget: float = max(SMALL_JOB, PAIRS_A_RECORD * sample.records)
-    costs = _affordable(cuts, sample, budget / 2)
+    costs = _affordable(cuts, sample, budget / 2, {(cut,) for cut in never_alone})
     left, right, wanted = _to_cover(left, right, mass)
     shared = {cut: cut.shared(left, right) for cut in cuts}
     windows = list(costs)
@@ -99,10 +101,12 @@ def _keys_a_record(window: Window) -> float:
     return max(1, *(len(cut.rows) / len(cut.aspect.codes) for cut in window))
 
 
-def _affordable(cuts: Sequence[Cut], sample: Sample, most: float) -> dict[Window, float]:
+def _affordable(
+    cuts: Sequence[Cut], sample: Sample, most: float, too_wide: set[Window]
+) -> dict[Window, float]:
     """Passes with their pairs in the whole table, or else the cheapest one.
 
-    A part is added only to passes that are dear without it.
+    A part is added only to passes that are dear without it, or `too_wide`.
     """
     rows = min(sample.uniform, ROWS_TO_COUNT)
     costs: dict[Window, float] = {}
@@ -111,7 +115,9 @@ def _affordable(cuts: Sequence[Cut], sample: Sample, most: float) -> dict[Window
         for window in combinations(cuts, size):
             if len({cut.aspect for cut in window}) < size or not is_plain(window):
                 continue
-            if size == 1 or all(costs.get(w, 0) > dear for w in combinations(window, size - 1)):
+            wider = combinations(window, size - 1)
+            if size == 1 or all(one in too_wide or costs.get(one, 0) > dear for one in wider):
                 costs[window] = pair_count(window, rows) * (sample.records / rows) ** 2
+    costs = {window: cost for window, cost in costs.items() if window not in too_wide} or costs
     most = max(most, min(costs.values()))
     return {window: cost for window, cost in costs.items() if cost <= most}

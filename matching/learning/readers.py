@@ -9,11 +9,14 @@ import phonenumbers
 import pyarrow as pa
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
+from matching.fields.dates_and_numbers import read_date
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import Field, State, prepare_field
+from matching.learning.column_kinds import spans_lifetimes
 from matching.learning.column_values import ROWS_TO_JUDGE
 from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
+from matching.learning.vocabulary import header_hint
 
 _PARTS = {
     "given_name": ("name", "generation", "gender"),
@@ -59,6 +62,11 @@ def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
     return [countries.get(one) or _read(one, names[one.name], sample, country) for one in columns]
 
 
+def may_be_births(column: Column, dates: pa.Array) -> bool:
+    first = dates.drop_null()[:ROWS_TO_JUDGE]
+    return header_hint(column.name) == "birth" or spans_lifetimes(first.to_pandas())
+
+
 def _read(column: Column, name: str, sample: Sample, country: Reading | None = None) -> Reading:
     raw, texts = sample.table[column.name], sample.array(column.name)
     kind = column.kind if column.kind in FIELD_TYPES else "text"
@@ -66,6 +74,10 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
     country = country if kind == "phone" else None
     if spec.kind.read:
         spec, by_row = _with_convention(spec, column, texts, sample)
+    if spec.type == "date" and _has_short_years(raw):
+        in_the_past = replace(spec, past=True)
+        dates = prepare_field(in_the_past, texts, by_row)[value_column(name)]
+        spec = in_the_past if may_be_births(column, dates) else spec
     if country:
         spec = replace(spec, region_from=country.spec.name)
         regions = country.values[value_column(country.spec.name)]
@@ -76,6 +88,12 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
         spec = replace(spec, ignore=ignore)
         values = prepare_field(spec, texts, by_row, regions)
     return Reading(column, spec, values, pa.types.is_list(texts.type), country)
+
+
+def _has_short_years(raw: pd.Series) -> bool:
+    dates = raw.dropna().head(ROWS_TO_JUDGE)
+    is_short = dates.str.contains(r"\d\d") & ~dates.str.contains(r"\d{4}")
+    return any(any(read_date(text.strip().lower())) for text in dates[is_short])
 
 
 def _with_convention(

@@ -29,7 +29,7 @@ def write_policy(
         _opening(record),
         [*_fields(learned), *_left_out(survey, learned)],
         *_matching(learned),
-        golden_lines(survey, [reading.column for reading in learned.readings]),
+        golden_lines(survey, learned.readings),
     ]
     return _joined(sections)
 
@@ -62,6 +62,7 @@ def _fields(learned: Learned) -> Lines:
             "type": spec.type,
             "column": column if column != spec.name else None,
             key: None if spec.second_convention is None else spellings[spec.second_convention],
+            "past": spec.past or None,
             "region": spec.region,
             "region_from": spec.region_from,
             "ignore": list(spec.ignore),

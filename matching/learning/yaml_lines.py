@@ -18,6 +18,8 @@ def flow(value: Any) -> str:
         return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in given.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(flow, value)) + "]"
+    if isinstance(value, bool):
+        return json.dumps(value)
     if not isinstance(value, str):
         return f"{value:g}"
     return value if _PLAIN.fullmatch(value) else _escaped(json.dumps(value, ensure_ascii=False))

@@ -54,6 +54,27 @@ def test_the_latest_record_leads_however_its_time_is_written(customers, style, i
     assert ("no one order of day and month" in policy.text.replace("\n# ", " ")) != is_read
 
 
+def test_births_with_short_years_are_in_the_past(customers, policy):
+    short = pd.to_datetime(customers.records["dob"], errors="coerce").dt.strftime("%m/%d/%y")
+    learned = replace(customers, records=customers.records.assign(dob=short)).learn()
+    assert (learned.settings.fields["dob"].past, policy.settings.fields["dob"].past) == (
+        True,
+        False,
+    )
+
+
+def test_the_majority_of_birth_dates_goes_by_value_and_not_by_spelling(policy):
+    assert policy.settings.golden.columns["dob"].judge_by == "standard"
+
+
+def test_a_record_with_only_a_given_name_joins_nobody():
+    few = Labelled.generated(300)
+    names = few.records["first_name"].dropna().unique()
+    lone = pd.DataFrame({"record_id": [f"lone {name}" for name in names], "first_name": names})
+    pivots = replace(few, records=pd.concat([few.records, lone])).pivots(few.learn())
+    assert not pivots.duplicated(keep=False)[lone["record_id"]].any()
+
+
 def test_row_order_changes_nothing(customers, policy):
     assert replace(customers, records=customers.records[::-1]).learn().text == policy.text
 

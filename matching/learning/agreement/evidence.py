@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 from matching.columns import value_column
 from matching.learning.agreement.patterns import BLANK
 from matching.learning.aspects import Aspect
-from matching.learning.column_kinds import MANY, MOST, spans_lifetimes
-from matching.learning.column_values import ROWS_TO_JUDGE
-from matching.learning.readers import Reading
+from matching.learning.column_kinds import MANY, MOST
+from matching.learning.readers import Reading, may_be_births
 from matching.learning.sample import Sample
-from matching.learning.vocabulary import given_names, header_hint
+from matching.learning.vocabulary import given_names
 from matching.learning.windows import Cut
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
@@ -205,8 +204,9 @@ def _parts(reading: Reading, people: bool) -> Iterator[tuple[str | None, str]]:
         yield from (("name", kind), ("numbers", "category"))
     elif kind == "country":
         yield None, "category"
-    elif kind == "date" and not _may_be_births(reading):
-        yield None, "identifier"
+    elif kind == "date":
+        dates = reading.values[value_column(reading.spec.name)]
+        yield None, kind if may_be_births(reading.column, dates) else "identifier"
     elif kind == "text" and people and _is_short(reading):
         yield None, "word"
     else:
@@ -225,11 +225,6 @@ def _name_parts(reading: Reading) -> Iterator[tuple[str, str]]:
         return iter(dict.fromkeys(("given", "family", "middle"), "word").items())
     kinds = {given: "given_name", "family" if given == "given" else "given": "surname"}
     return ((part, kinds.get(part, "word")) for part in hits)
-
-
-def _may_be_births(reading: Reading) -> bool:
-    dates = reading.values[value_column(reading.spec.name)].drop_null()[:ROWS_TO_JUDGE]
-    return header_hint(reading.column.name) == "birth" or spans_lifetimes(dates.to_pandas())
 
 
 def _is_short(reading: Reading) -> bool:

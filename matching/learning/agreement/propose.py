@@ -49,6 +49,10 @@ def propose_by_agreement(
     to_hold = _to_hold(fit, outlook)
     # In a larger table each pass is dear, and its many matches have shown which ones are needed.
     spares = [evidence[f].cuts[0] for f in compared if sample.is_whole and _identifies(fit, f)]
+    never_alone = [cut for f in _names_that_merge_alone(fit) for cut in evidence[f].cuts]
+    passes = choose_passes(
+        cuts, sample, pairs.left, pairs.right, to_hold, spares=spares, never_alone=never_alone
+    )
     is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
     doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / max(outlook.total, 1)
     by_profile = (
@@ -62,7 +66,7 @@ def propose_by_agreement(
         method="fields that agree",
         scale=_SCALE,
         clauses=[_clause(fit, index, outlook.trust > EVEN) for index in compared],
-        passes=choose_passes(cuts, sample, pairs.left, pairs.right, to_hold, spares=spares),
+        passes=passes,
         outlook=outlook,
         threshold=int(np.ceil(points.even_odds + needed)),
         step=1,
@@ -105,6 +109,18 @@ def _identifies(fit: Fit, index: int) -> bool:
     kind = fit.roles.evidence[index].kind
     is_own = kind in ("date", "identifier") and index in fit.roles.personal
     return is_own or kind in ("email", "phone")
+
+
+def _names_that_merge_alone(fit: Fit) -> list[int]:
+    """A given name earns many points for telling relatives apart, and in a small table these can
+    reach a merge. A window on it would then join a record that has nothing else to any namesake.
+    """
+    points, rarest = fit.points, fit.pairs.patterns.rarity.max(axis=0)
+    return [
+        f
+        for f in fit.roles.of_kind("given_name", "surname")
+        if points.levels[f][0] + points.term_frequency[f] * rarest[f] >= points.even_odds
+    ]
 
 
 def _guarded(fit: Fit) -> list[Evidence]:
