@@ -47,6 +47,7 @@ def init(
     """Learn a policy from the input. It needs no labels."""
     if out.is_dir() or not out.parent.is_dir():
         raise MatchlakeError(f'Cannot write "{out}": name a file in a folder that exists.')
+    _refuse_to_replace(out, [*(inputs or ()), truth, *(labels or ())])
     with display.stage_progress() as start:
         start("learning")
         policy = matching.init(
@@ -66,6 +67,14 @@ def init(
         text = " ".join(line.removeprefix("# ") for line in paragraph.splitlines())
         display.say(text, "yellow" if text.startswith("Warning") else None)
     _write(policy.text.encode(), out)
+
+
+def _refuse_to_replace(out: Path, given: list[str | None]) -> None:
+    from matching.sources.inputs import named_sources
+
+    for _, location in named_sources([one for one in given if one]):
+        if Path(str(location)).resolve() == out.resolve():
+            raise MatchlakeError(f'"{out}" is an input. Give --out the name of a policy to write.')
 
 
 def _id_columns(

@@ -70,7 +70,8 @@ def active_or_local_spark() -> SparkSession:
         raise MatchlakeError(
             f"This pyspark is a Spark Connect client and cannot start Spark. {_INSTALL} and "
             "Java 17 or 21, or set SPARK_REMOTE to your server, as in sc://host:15002. "
-            "For local files with no Java, pass spark=matching.embedded_session()."
+            "For local files with no Java, use --engine embedded, or in Python pass "
+            "spark=matching.embedded_session()."
         )
     from matching.engines import local_spark
 

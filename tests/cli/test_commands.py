@@ -76,6 +76,7 @@ def test_other_mistakes_are_named(folder, capsys):
         ([*run, "--store", folder / "crm.csv"], "is a file"),
         ([*run, "--store", store, "--set", "fields.name=txet"], 'Did you mean "text"?'),
         ([*run, "--store", store, "--scope", "ful"], 'Did you mean "full"?'),
+        (["init", *run[2:], "--id", "id", "--out", folder / "crm.csv"], "is an input"),
         (["export", store, "golden"], 'Did you mean "golden_records"?'),
         (["export", store, "links", "--run", 9], "has no run 9"),
         (["export", folder / "nowhere", "links"], "There is no finished run"),
