@@ -18,10 +18,10 @@ from matching.engines.session import spark_session
 from matching.errors import MatchlakeError, NeedsSparkError
 from matching.nights.stage.changed_records import SCOPES
 from matching.pipeline import run_job
-from matching.policy.loading import Policy, load_policy, policy_from_json
+from matching.policy.loading import Policy, as_policy
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
 from matching.store.delta import DeltaTables
-from matching.store.running import current_policy, make_job, writing
+from matching.store.running import current_policy, inheritance_notices, make_job, writing
 from matching.store.summary import Progress, RunSummary, Stopwatch
 from matching.store.views import check_choice
 from matching.windows.stage.forecast import Forecast, forecast
@@ -57,7 +57,7 @@ def run(
     """
     check_choice("scope", scope, SCOPES)
     check_choice("resolver", resolver, RESOLVERS)
-    chosen = None if policy is None else _as_policy(policy, overrides)
+    chosen = None if policy is None else as_policy(policy, overrides)
     clock = Stopwatch(progress)
     with clock.stage("read"):
         spark = session_for(inputs, spark)
@@ -66,6 +66,7 @@ def run(
         frames = read_inputs(spark, inputs, read, log_warnings=False)  # The summary has them.
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:
+        notices = [] if chosen else inheritance_notices(tables, held.last_run)
         chosen = chosen or current_policy(tables, held.last_run, overrides)
         job = make_job(
             tables,
@@ -77,7 +78,8 @@ def run(
             allow_deletions=allow_deletions,
             allow_missing_columns=allow_missing_columns,
         )
-        return run_job(held, replace(job, scope=scope, resolver=resolver, clock=clock))
+        job = replace(job, scope=scope, resolver=resolver, clock=clock, notices=notices)
+        return run_job(held, job)
 
 
 @plain_failures
@@ -93,7 +95,7 @@ def check(
 
     `scratch` is a folder or schema for working tables, where Spark may not checkpoint.
     """
-    chosen = _as_policy(policy, ())
+    chosen = as_policy(policy)
     spark = session_for(inputs, spark)
     with Scratch(
         spark, None if scratch is None else DeltaTables(spark, os.fspath(scratch))
@@ -156,7 +158,7 @@ def profile(
 
     if inputs is None and store is None:
         raise MatchlakeError("There is nothing to profile. Name an input, a store or both.")
-    chosen = None if policy is None else _as_policy(policy, ())
+    chosen = None if policy is None else as_policy(policy)
     spark = session_for(inputs, spark)
     tables = None if store is None else DeltaTables(spark, os.fspath(store))
     return profiling.profile(chosen, read_inputs(spark, inputs, read), tables)
@@ -165,9 +167,3 @@ def profile(
 def open_store(location: Location, spark: SparkSession | None = None) -> Store:
     """A store in a folder, under an object-store URI, or in a catalog schema."""
     return Store(spark_session(spark), os.fspath(location))
-
-
-def _as_policy(policy: Policy | Location, overrides: Sequence[str]) -> Policy:
-    if not isinstance(policy, Policy):
-        return load_policy(policy, overrides)
-    return policy_from_json(policy.to_json(), overrides) if overrides else policy

@@ -18,7 +18,7 @@ from matching.errors import MatchlakeError
 from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
 from matching.nights.stage.missing_columns import refuse_unrelated_batch
 from matching.pipeline import compute
-from matching.policy.loading import Policy, policy_from_json
+from matching.policy.loading import Policy, as_policy, policy_from_json
 from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
 from matching.store import (
@@ -168,9 +168,8 @@ class Store:
         batch = [
             replace(one, name=one.name or "batch") for one in read_inputs(self.spark, inputs, read)
         ]
-        job = make_job(
-            self._tables, last, policy, batch, hold, changes=True, allow_missing_columns=True
-        )
+        arrival = {"changes": True, "allow_missing_columns": True, "all_are_news": True}
+        job = make_job(self._tables, last, policy, batch, hold, **arrival)
         assert job.before
         for one in batch:
             refuse_unrelated_batch(policy, job.before.records, one)
@@ -338,10 +337,10 @@ class Store:
         return verifying.verify(self._tables)
 
     @plain_failures
-    def publish(self, policy: Policy, *, by: str | None = None) -> int:
+    def publish(self, policy: Policy | str | os.PathLike[str], *, by: str | None = None) -> int:
         """Keeps a policy as the one that runs use when they name none. Returns its version."""
         runs.latest_run(self._tables)
-        return policies.publish_policy(self._tables, policy, by or getpass.getuser())
+        return policies.publish_policy(self._tables, as_policy(policy), by or getpass.getuser())
 
     @plain_failures
     def policies(self) -> list[policies.PublishedPolicy]:

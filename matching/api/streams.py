@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from matching.engines.failures import plain_failures
 from matching.pipeline import run_job
-from matching.policy.loading import Policy, load_policy, policy_from_json
+from matching.policy.loading import Policy, as_policy, policy_from_json
 from matching.sources.inputs import read_inputs
 from matching.sources.micro_batches import batch_mark, in_sequence
 from matching.store.delta import DeltaTables
@@ -29,9 +29,8 @@ def stream_into(
     With no policy, each batch uses the store's latest. `source` names the input. Of several rows
     of one record in a batch, the one that is highest in the column `sequence` stands.
     """
-    chosen = policy if policy is None or isinstance(policy, Policy) else load_policy(policy)
     # As text, since Spark Connect sends this function to the server.
-    stored = chosen.to_json() if chosen else None
+    stored = None if policy is None else as_policy(policy).to_json()
     return partial(_take_batch, os.fspath(store), stored, source, sequence)
 
 

@@ -27,6 +27,7 @@ _SECTIONS_OF_STAGES = {
     "resolve": ("guards", "final"),
     "survive": ("record", "golden"),
 }
+_LIMITS = ("max_pairs", "max_component_links", "max_key_change")
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,23 @@ def load_policy(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> 
     )
 
 
+def as_policy(policy: Policy | str | os.PathLike[str], overrides: Sequence[str] = ()) -> Policy:
+    if not isinstance(policy, Policy):
+        return load_policy(policy, overrides)
+    return policy_from_json(policy.to_json(), overrides) if overrides else policy
+
+
+def without_overridden_limits(stored: str) -> str:
+    """A limit that was lifted for one run has to stop the next one again."""
+    parts = json.loads(stored)
+    lasting = [one for one in parts["overrides"] if _path_of(one) not in _LIMITS]
+    return json.dumps(parts | {"overrides": lasting})
+
+
+def overridden_paths(stored: str) -> list[str]:
+    return list(dict.fromkeys(map(_path_of, json.loads(stored)["overrides"])))
+
+
 def policy_from_json(stored: str, overrides: Sequence[str] = (), to_read: bool = False) -> Policy:
     """`to_read` lets a store be read where its functions are missing, until one is called."""
     parts = json.loads(stored)
@@ -138,6 +156,10 @@ def _checked(text: str, name: str, resources: Resources, overrides: Sequence[str
     if settings is None or problems or document.problems:
         raise PolicyError("\n".join(document.describe(document.problems + problems)))
     return Policy(text, tuple(overrides), settings, document, resources)
+
+
+def _path_of(override: str) -> str:
+    return override.partition("=")[0].strip()
 
 
 def _digest(value: Any) -> str:

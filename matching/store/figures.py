@@ -65,7 +65,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 work.window_counts.windows.where("oversized"),
                 _NAMED_WINDOWS,
             )
-    warnings = _pass_warnings(passes) + _field_warnings(records) + _lacking_columns(job, outcome)
+    warnings = [*job.notices, *_pass_warnings(passes), *_field_warnings(records)]
+    warnings += _mixed_times(records) + _lacking_columns(job, outcome)
     warnings += input_warnings(job, outcome.index, records["sources"])
     warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)
     unused = absent_sources(job.policy.settings, records["sources"])
@@ -110,6 +111,17 @@ def _field_warnings(records: dict[str, Any]) -> list[str]:
         + " as blank. Check the field's type and its `valid` rule."
         for name, counts in records["fields"].items()
         if counts["invalid"] > _WORRYING_INVALID * (records["records"] - counts["blank"])
+    ]
+
+
+def _mixed_times(records: dict[str, Any]) -> list[str]:
+    return [
+        f'"{name.removeprefix("@")}" holds {counted(counts["numbers"], "plain number")} beside '
+        f"{counted(counts['dates'], 'date')}. A number may be a version, a Unix time or a "
+        "spreadsheet's day, so `latest` and `earliest` cannot compare the two, and take the "
+        "number first. Write them all as dates, or all as numbers of one kind."
+        for name, counts in records["fields"].items()
+        if counts.get("numbers") and counts["dates"]
     ]
 
 

@@ -16,7 +16,12 @@ from matching.engines.scratch import Scratch
 from matching.errors import MatchlakeError
 from matching.nights.stage.index import Arrival
 from matching.nights.stage.job import Job
-from matching.policy.loading import Policy, policy_from_json
+from matching.policy.loading import (
+    Policy,
+    overridden_paths,
+    policy_from_json,
+    without_overridden_limits,
+)
 from matching.sources.intake import Input
 from matching.store import health, publishing
 from matching.store.decisions import overrides_in, pairs_frame, read_decisions
@@ -63,9 +68,20 @@ def current_policy(
     published = read_policies(tables)
     if not (published or last_run):
         raise MatchlakeError(f"The store {tables.location} has no policy yet. Name a policy file.")
-    return policy_from_json(
-        published[-1].stored if published or not last_run else last_run.state.policy, overrides
-    )
+    if published or not last_run:
+        return policy_from_json(published[-1].stored, overrides)
+    return policy_from_json(without_overridden_limits(last_run.state.policy), overrides)
+
+
+def inheritance_notices(tables: DeltaTables, last_run: Run | None) -> list[str]:
+    """For a run that names no policy: the overrides that it takes over from the last run."""
+    paths = last_run and overridden_paths(without_overridden_limits(last_run.state.policy))
+    if not paths or read_policies(tables):
+        return []
+    return [
+        f"This run has the policy of the last one, with its overrides of {', '.join(paths)}. "
+        "To drop them, name the policy file."
+    ]
 
 
 def make_job(

@@ -9,6 +9,7 @@ from matching.engines.frames import together
 from matching.store.delta import DeltaTables
 from tests.stores import (
     COLUMNS,
+    CONTACTS,
     command,
     contacts,
     contents,
@@ -106,6 +107,33 @@ def test_limits_stop_a_run_before_it_publishes(spark, store):
     with pytest.raises(matching.MatchlakeError, match='no column "email"'):
         matching.run(contacts(), people(spark, FIRST_NIGHT).drop("email"), store)
     assert files_of(store) == before
+
+
+def test_the_next_run_takes_over_no_lifted_limit_and_names_other_overrides(spark, store, tmp_path):
+    limited = tmp_path / "limited.yaml"
+    limited.write_text(f"{CONTACTS}max_key_change: 5\n")
+    matching.run(
+        limited, None, store, spark=spark, overrides=["max_key_change=100", "neighbours=9"]
+    )
+    with pytest.raises(matching.LimitError, match="max_key_change of 5%"):
+        matching.run(None, people(spark, "i ida 2 x"), store, changes=True)
+    done = matching.run(None, people(spark, "j jo 9 -"), store, changes=True)
+    assert "with its overrides of neighbours." in done.warnings[0]
+    assert matching.open_store(store, spark).publish(limited) == 1
+
+
+def test_update_times_that_cannot_be_compared_are_named(spark, tmp_path):
+    policy, columns = contacts("record.updated_at=seen"), [*COLUMNS, "seen"]
+    first = matching.run(policy, {"crm": people(spark, "a ann 1 - 2025-06-01", columns)}, tmp_path)
+    later = matching.run(policy, {"app": people(spark, "a ann 1 - 1500000000", columns)}, tmp_path)
+    assert first.warnings == []
+    assert later.warnings[0].startswith('"seen" holds 1 plain number beside 1 date.')
+
+
+def test_a_batch_is_shown_even_where_the_store_has_it_already(spark, store):
+    with matching.open_store(store, spark) as opened:
+        found = opened.match({"default": people(spark, "d dan 2 -; h hal 5 -")}, "match_keys")
+        assert groups({row.record_id: row.match_key for row in found.collect()}) == "d e | h"
 
 
 def test_scopes_and_a_batch(spark, tmp_path):

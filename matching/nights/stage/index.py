@@ -45,13 +45,17 @@ _ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_
 
 @dataclass(frozen=True)
 class Arrival:
-    """Tonight's input: the whole of its sources, or with `changes` only what changed."""
+    """Tonight's input: the whole of its sources, or with `changes` only what changed.
+
+    With `all_are_news`, a record counts as changed even if it equals the stored one.
+    """
 
     inputs: Sequence[Input]
     run_id: int
     changes: bool = False
     allow_deletions: bool = False
     allow_missing_columns: bool = False
+    all_are_news: bool = False
 
 
 @dataclass(frozen=True)
@@ -268,8 +272,9 @@ def _compare(
     else:
         old = old.where(source_of().isin([*found, *intake.whole_sources(policy, arrival.inputs)]))
     both = incoming.select(RECORD, _NEW_DIGEST, DELETED).join(old, RECORD, "full")
+    differs = "true" if arrival.all_are_news else f"{DIGEST} != {_NEW_DIGEST}"
     kind = f"""CASE WHEN coalesce({DELETED}, true) THEN if({DIGEST} IS NULL, NULL, '{REMOVED}')
-        WHEN {DIGEST} IS NULL THEN '{ADDED}' WHEN {DIGEST} != {_NEW_DIGEST} THEN '{UPDATED}' END"""
+        WHEN {DIGEST} IS NULL THEN '{ADDED}' WHEN {differs} THEN '{UPDATED}' END"""
     difference = hold(
         both.select(RECORD, *assigned, F.expr(kind).alias(_KIND)).where(F.col(_KIND).isNotNull())
     )

@@ -20,7 +20,8 @@ from matching.store.tables import Snapshot
 class Job:
     """`decided` has the stewards' standing pairs; `ever_decided` all records they ever named.
 
-    `batch` is the mark of the stream's batch that is the input, if it is one.
+    `batch` is the mark of the stream's batch that is the input, if it is one. `notices` join the
+    run's warnings.
     """
 
     policy: Policy
@@ -36,6 +37,7 @@ class Job:
     clock: Stopwatch = field(default_factory=Stopwatch)
     overrides: Sequence[Override] = ()
     batch: str | None = None
+    notices: Sequence[str] = ()
 
     def has_changed(self, stage: str) -> bool:
         """Whether the policy's say in a stage differs from that of the last run."""
