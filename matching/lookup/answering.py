@@ -8,7 +8,7 @@ from matching.columns import RECORD, record_key, split_record_key
 from matching.lookup.answers import Answer, RecordId, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
 from matching.lookup.limits import MOST_MEMBERS, MOST_RECORDS
-from matching.lookup.questions import RecordError
+from matching.lookup.questions import RecordError, argument_text
 from matching.lookup.store_location import store_folder
 
 Record = Mapping[str, Any]
@@ -32,6 +32,7 @@ class Lookup:
         self, record: Record | Sequence[Record], source: str | None = None
     ) -> Answer | list[Answer]:
         """What a record would match if it were added. In a list, each is answered by itself."""
+        source = None if source is None else argument_text("source", source)
         if not isinstance(record, list | tuple):
             return self._follower.finder(self._latest).find([record], source)[0]
         if len(record) > MOST_RECORDS:
@@ -43,6 +44,7 @@ class Lookup:
 
     def cluster(self, match_key: str) -> StoredCluster | None:
         """A key's golden record and members, or its successor's. None if it has neither."""
+        match_key = argument_text("match_key", match_key)
         finder = self._follower.finder(self._latest)
         index = finder.index
         cluster = index.golden.row_of("match_key", match_key)
@@ -65,11 +67,12 @@ class Lookup:
 
     def record(self, source: str, record_id: str) -> StoredRecord | None:
         """A stored record's key. None if there is no such record."""
+        source, record_id = argument_text("source", source), argument_text("record_id", record_id)
         index = self._follower.finder(self._latest).index
         if (row := index.values.row_of(RECORD, record_key(source, record_id))) is None:
             return None
         match_key = index.golden.rows["match_key"][index.places.numbers("cluster")[row]].as_py()
-        return StoredRecord(index.run.run_id, source, str(record_id), match_key)
+        return StoredRecord(index.run.run_id, source, record_id, match_key)
 
 
 def open_lookup(store: str | os.PathLike[str]) -> Lookup:

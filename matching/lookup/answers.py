@@ -38,7 +38,8 @@ class Match:
 class Answer:
     """With the verdict "match", the first of `matches` has the key that the record would get.
 
-    `flags` names what made the search incomplete. `ignored` has the columns that were not read.
+    `flags` names what made the search incomplete. `ignored` has the columns that were not read,
+    and `invalid` the fields whose values could not be read or are not allowed, so counted as blank.
     """
 
     run: int
@@ -46,6 +47,7 @@ class Answer:
     matches: list[Match]
     flags: list[str]
     ignored: list[str]
+    invalid: list[str]
 
 
 @dataclass(frozen=True)

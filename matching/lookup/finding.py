@@ -48,8 +48,9 @@ class Finder:
         for number in np.unique(part[sizes > 0]):
             own = stretches[part[stretches.question] == number]
             matches |= self._matches(asked, candidates_in(self.index, own))
+        invalid = self._reader.invalid_fields(asked)
         return [
-            self._answer(question, matches.get(number, []), flags[number])
+            self._answer(question, matches.get(number, []), flags[number], invalid[number])
             for number, question in enumerate(questions)
         ]
 
@@ -70,11 +71,13 @@ class Finder:
             except RecordError as error:
                 raise RecordError(f"{place(position, len(records))}{error}") from None
 
-    def _answer(self, question: Question, matches: list[Match], flags: list[str]) -> Answer:
+    def _answer(
+        self, question: Question, matches: list[Match], flags: list[str], invalid: list[str]
+    ) -> Answer:
         verdict = _VERDICTS.get(matches[0].action, "none") if matches else "none"
         if any(one.reason == TOO_LARGE_TO_CLUSTER for one in matches):
             flags = [*flags, TOO_LARGE_TO_CLUSTER]
-        return Answer(self.index.run.run_id, verdict, matches, flags, question.ignored)
+        return Answer(self.index.run.run_id, verdict, matches, flags, question.ignored, invalid)
 
     def _matches(self, asked: pa.RecordBatch, candidates: WindowMates) -> dict[int, list[Match]]:
         if not (scored := links_that_reach(self.index, asked, candidates)):

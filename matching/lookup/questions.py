@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -61,8 +63,8 @@ class QuestionReader:
         given = {name_key(name): value for name, value in record.items()}
         if len(given) < len(record):
             raise RecordError("Two columns have the same name but for case or spaces. Keep one.")
-        source = (_text("source", given.get(self._source_column)) or "").strip() or source
-        source = _text("source", source) or _UNNAMED_SOURCE
+        named = (_text("source", given.get(self._source_column)) or "").strip()
+        source = named or source or _UNNAMED_SOURCE
         if RECORD_SEPARATOR in source:
             raise RecordError("No source's name may hold the control character U+0001.")
         if source not in (*self._mapped, _UNNAMED_SOURCE):
@@ -105,6 +107,15 @@ class QuestionReader:
                         "stored source that spells it as this record does."
                     )
         return prepared.append_column(RECORD, keys)
+
+    def invalid_fields(self, prepared: pa.RecordBatch) -> list[list[str]]:
+        """For each record, the fields that were given something and have no valid value."""
+        found: list[list[str]] = [[] for _ in range(len(prepared))]
+        for spec in self._served.preparation.fields:
+            states = prepared[state_column(spec.name)].to_numpy()
+            for position in np.flatnonzero(states & State.INVALID.value).tolist():
+                found[position].append(spec.name)
+        return found
 
     def _conventions_for(self, sources: set[str]) -> Conventions:
         """A source that has shown no convention has that of all the others, if they agree."""
@@ -151,6 +162,16 @@ class QuestionReader:
         return kept | {name_key(name): value for name, value in made.items() if value is not None}
 
 
+def argument_text(name: str, value: object) -> str:
+    """A key, a source or an id, which a caller may also hold as a whole number or a UUID."""
+    if isinstance(value, bool) or not isinstance(value, str | Integral | UUID):
+        raise RecordError(f"{name} must be text, not {type(value).__name__}.")
+    try:
+        return f"{value}".encode().decode()
+    except ValueError:
+        raise RecordError(f"{name} must be valid text.") from None
+
+
 def place(position: int, count: int) -> str:
     """How a message about one record of a list begins."""
     return f"Record {position + 1} of {count}: " if count > 1 else ""
@@ -184,7 +205,7 @@ def _text(column: str, value: Any, spec: Field | None = None) -> str | None:
         else:
             typed = pa.array([value], from_pandas=True)
             text = (field_text(spec, typed) if spec else to_text(typed))[0].as_py()
-    except (ValueError, pa.ArrowException):
+    except (ValueError, TypeError, OverflowError, pa.ArrowException):
         raise RecordError(f'"{column}" is neither valid text, a number nor a date.') from None
     if text and len(text) > LONGEST_TEXT:
         raise RecordError(

@@ -8,7 +8,11 @@ from matching.errors import MatchlakeError
 
 
 def store_folder(store: str | os.PathLike[str]) -> Path:
-    location = os.fspath(store)
+    location = os.fspath(store) if isinstance(store, os.PathLike) else store
+    if not isinstance(location, str):
+        raise MatchlakeError(
+            f"A lookup needs the path of a store's local folder, not {type(store).__name__}."
+        )
     address = urlparse(location)
     if address.scheme == "file" and address.netloc in ("", "localhost"):
         location = unquote(address.path)

@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -79,6 +80,7 @@ def test_a_guard_cuts_the_weaker_link(store):
         ({"name": ["ann", "bob"]}, "must be one value"),
         ({"name": "a" * 10_001}, "the limit is 10,000"),
         ({"name": "\ud800"}, "neither valid text"),
+        ({"name": Decimal("Infinity")}, "neither valid text"),
         ("ann", "must be an object"),
         ([{"name": "ann"}, {}], "Record 2 of 2"),
         ([{"name": "ann"}] * 1001, "the limit is 1,000"),
@@ -87,6 +89,22 @@ def test_a_guard_cuts_the_weaker_link(store):
 def test_what_cannot_be_looked_up_is_refused(store, record, words):
     with pytest.raises(MatchlakeError, match=words):
         matching.open_lookup(store).find(record)
+
+
+def test_arguments_of_a_wrong_type_are_refused(made):
+    lookup = matching.open_lookup(made)
+    calls = {
+        "match_key": lookup.cluster,
+        "source": lambda wrong: lookup.record(wrong, "a"),
+        "record_id": lambda wrong: lookup.record("default", wrong),
+    }
+    for wrong in (None, True, 1.5, b"a", ["a"], "\ud800"):
+        for name, call in calls.items():
+            with pytest.raises(MatchlakeError, match=f"{name} must be"):
+                call(wrong)
+    with pytest.raises(MatchlakeError, match="source must be"):
+        lookup.find({"name": "ann"}, b"web")
+    assert lookup.record("default", 7) is None
 
 
 def test_an_incomplete_search_is_flagged(store, monkeypatch):
@@ -161,6 +179,11 @@ def test_a_sources_own_columns_and_its_way_of_writing_dates(spark, tmp_path, mon
     ]
     answers = lookup.find(asked)
     assert [one.matches[0].record_id for one in answers] == ["1"] * 4
+    unreadable = {"name": "Ann Lee", "phone": "617 555 0101", "date of birth": "garbage"}
+    blank = unreadable | {"date of birth": "n/a"}
+    garbled, without, two = lookup.find([unreadable, blank, unreadable | {"phone": ["1", "2"]}])
+    assert (garbled.invalid, without.invalid, two.invalid) == (["born"], [], ["phone", "born"])
+    assert (garbled.verdict, garbled.flags) == (without.verdict, []) == ("match", [])
     assert lookup.find(ann, "crm").matches[0].golden["date of birth"] == "03/04/1980"
     with pytest.raises(MatchlakeError, match="name the source"):
         lookup.find(ann)
@@ -180,7 +203,7 @@ def test_a_policy_that_matches_by_sql_is_refused_at_the_start(spark, tmp_path):
         matching.open_lookup(tmp_path / "store")
 
 
-@pytest.mark.parametrize("location", ["s3://bucket/store", "catalog:main.people", "nowhere"])
+@pytest.mark.parametrize("location", ["s3://bucket/store", "catalog:main.people", "nowhere", None])
 def test_only_a_store_in_a_local_folder_opens(location, cache):
     with pytest.raises(MatchlakeError, match=r"local folder|no finished run"):
         matching.open_lookup(location)

@@ -59,7 +59,11 @@ def client(spark, tmp_path_factory):
 def test_the_routes(client):
     before, keys = files_of(client.store), keys_in(client.store)
     answer = client.post(json={"phone": "111"}).json()
-    assert (answer["run"], answer["verdict"]) == (1, "match")
+    assert (answer["run"], answer["verdict"], answer["invalid"]) == (1, "match", [])
+    assert (
+        "invalid"
+        in client.get("/openapi.json").json()["components"]["schemas"]["Answer"]["required"]
+    )
     assert answer["matches"][0]["match_key"] == keys["a"]
     listed = client.post(json=[{"name": "bob"}, {"name": "zed"}]).json()
     assert [one["verdict"] for one in listed] == ["review", "none"]
