@@ -64,12 +64,16 @@ def draw() -> dict[str, int]:
 
 
 @routes.post("/labels/label")
-def label() -> dict[str, int]:
+def label() -> dict[str, Any]:
+    """Answers with the store's counts, as the queue is not read again while more labels wait."""
     asked, tables = sent(GiveLabel), bench().store.tables
     left, right = sorted([record_key(*asked.left), record_key(*asked.right)])
+    labels = standing_labels(tables)
+    given = labels.pop((left, right), None)
     if asked.label:
         bench().shown_run(asked.run).browser.records([left, right])
-        if given := standing_labels(tables).get((left, right)):
+        if given:
             raise MatchlakeError(f'The pair has been labelled "{given}" since it was shown.')
+        labels[left, right] = asked.label
     store_labels(tables, [Label(left, right, asked.label)], bench().steward)
-    return {"run": asked.run}
+    return {"run": asked.run, "labels": Counter(labels.values())}

@@ -42,12 +42,17 @@ def second_tab(page):
 
 
 @contextmanager
-def slow(page, path):
-    """These requests reach the server only when the block ends."""
+def slow(page, path, holding=""):
+    """These requests, if their body is `holding` that text, are sent only when the block ends."""
     held = []
-    page.route(
-        f"**/api/{path}", lambda route: route.continue_() if held is None else held.append(route)
-    )
+
+    def hold(route):
+        if held is None or holding not in (route.request.post_data or ""):
+            route.continue_()
+        else:
+            held.append(route)
+
+    page.route(f"**/api/{path}", hold)
     yield
     waiting, held = held, None
     for route in waiting:

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from matching.labels.pairs import AUDIT, Label
 from matching.labels.stage.kept import latest_sample, standing_labels, store_labels
-from tests.workbench.browsing import alert, click, enter, failing, idle, pair_on_screen
+from tests.workbench.browsing import alert, click, enter, failing, idle, pair_on_screen, slow
 from tests.workbench.people import POLICY
 
 
@@ -22,9 +22,14 @@ def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_s
     with failing(labeller, "labels/label"):
         labeller.keyboard.press("y")
         alert(labeller, "was not stored")
-    for key in "yn?":
-        shown = pair_on_screen(labeller, shown)
-        labeller.keyboard.press(key)
+    with slow(labeller, "labels/label", holding='"different"'):
+        for key in "yn?":
+            shown = pair_on_screen(labeller, shown)
+            labeller.keyboard.press(key)
+        expect(labeller.get_by_text("In the store: 1 match.")).to_be_visible()
+        expect(labeller.get_by_text("Storing 2 labels…")).to_be_visible()
+    expect(labeller.get_by_text("In the store: 1 different, 1 match, 1 unsure.")).to_be_visible()
+    expect(labeller.get_by_text("Storing")).to_have_count(0)
     pair_on_screen(labeller, shown)
     labeller.keyboard.press("u")
     expect(labeller.locator(".values th .record")).to_have_text(shown)

@@ -12,10 +12,18 @@ import { chosen, draft } from "../tune/draft.js";
 import { Desk, Remaining } from "./desk.js";
 import { PairQueue } from "./pair-queue.js";
 
-const give = (label, { run, left, right }) => write("labels/label", { run, left, right, label });
+const labelling = new Shared({ purpose: "learning", drawing: false, counts: {} });
+
+/** Every read of a queue and every write of a label says how many labels the store has. */
+function keepCounts(answer) {
+  labelling.update({ counts: answer.labels });
+  return answer;
+}
+
+const give = (label, { run, left, right }) => write("labels/label", { run, left, right, label }).then(keepCounts);
 
 const queueFor = (purpose) => new PairQueue({
-  read: (skipped) => get("labels", { purpose, skipped }),
+  read: (skipped) => get("labels", { purpose, skipped }).then(keepCounts),
   withdraw: ({ run }, pair) => give(null, { ...pair, run }),
 });
 
@@ -37,8 +45,6 @@ const ANSWERS = [
   { key: "n", label: "Different", kind: "danger", store: (shown) => give("different", shown) },
   { key: "?", label: "Unsure", store: (shown) => give("unsure", shown) },
 ];
-
-const labelling = new Shared({ purpose: "learning", drawing: false });
 
 export function Label({ store }) {
   const { purpose } = useShared(labelling);
@@ -81,17 +87,18 @@ function Draw({ purpose, run, drawn }) {
     </form>`;
 }
 
-function Progress({ queue: { total, found: { drawn } } }) {
+function Progress({ queue: { total, storing, found: { drawn } } }) {
   return drawn > 0 && html`
     <div>
       <div class="meter"><i style="width: ${(100 * (drawn - total)) / drawn}%" /></div>
       <span class="small soft">${number(drawn - total)} of ${counted(drawn, "pair")} labelled</span>
+      ${storing > 0 && html`<p class="small soft">Storing ${counted(storing, "label")}…</p>`}
     </div>`;
 }
 
 function Learning({ queue }) {
   const { writing } = useShared(liveStore);
-  const labels = Object.entries(queue.found.labels ?? {}).sort();
+  const labels = Object.entries(labelling.counts).sort();
   return html`
     <${Card} title="Learning" about="Labels are kept in the store. They teach the learner, and bind no run.">
       <div class="body stack">

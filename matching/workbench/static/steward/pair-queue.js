@@ -54,6 +54,7 @@ export class PairQueue extends Shared {
       this.#takeBack(step, this.undoing ? 0 : 1);
     }
     step.storing = false;
+    this.update({});
   }
 
   skip(pair) {
