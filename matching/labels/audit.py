@@ -1,5 +1,6 @@
 """What the labels of an audit say about a run."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,12 +10,13 @@ import pandas as pd
 from matching.evaluation.grading import Accuracy
 from matching.labels.intervals import Counted, Estimate, precision_of, recall_of
 from matching.labels.pairs import DIFFERENT, MATCH, UNSURE, Labels, PairSample
-from matching.labels.strata import MERGED_STRATA, NEAR_STRATA
+from matching.labels.strata import MERGED_STRATA, NEAR_STRATA, WITHIN
 
 _DECIMALS = 6
 # Pairs may have a label from before they were drawn, given because they are hard. Those few must
 # not pass for an audit.
 _LEAST_LABELLED = 0.2
+_SIDES = (MERGED_STRATA, (*NEAR_STRATA, WITHIN))
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
         [(one.stratum, one.weight, labels.get(one.pair)) for one in sample.pairs],
         columns=["stratum", "weight", "label"],
     )
-    merged_rows, near_rows = (
-        rows[rows["stratum"].isin(one)] for one in (MERGED_STRATA, NEAR_STRATA)
-    )
+    merged_rows, near_rows = (rows[rows["stratum"].isin(one)] for one in _SIDES)
     merged, near = _counted(merged_rows), _counted(near_rows)
     labelled, unsure = int(rows["label"].count()), int((rows["label"] == UNSURE).sum())
     if merged is None or labelled - unsure < _LEAST_LABELLED * len(rows):
@@ -77,7 +77,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
         near_pairs=near_pairs,
         pairwise=_accuracy(precision, recall),
         labels_to_halve=_labels_to_halve(merged, near),
-        notes=_notes(merged, near, near_pairs, len(rows) - labelled, unsure),
+        notes=_notes(merged, near, near_pairs, rows),
     )
 
 
@@ -85,7 +85,7 @@ def is_one_sided(sample: PairSample, labels: Labels) -> bool:
     """Whether one answer alone was given, with blanks between that may stand for the other."""
     if {MATCH, DIFFERENT} <= {labels.get(one.pair) for one in sample.pairs}:
         return False
-    for strata in (MERGED_STRATA, NEAR_STRATA):
+    for strata in _SIDES:
         is_blank = [one.pair not in labels for one in sample.pairs if one.stratum in strata]
         if is_blank != sorted(is_blank):
             return True
@@ -134,9 +134,12 @@ def _labels_to_halve(merged: Counted, near: Counted | None) -> int:
 
 
 def _notes(
-    merged: Counted, near: Counted | None, near_pairs: int, unlabelled: int, unsure: int
+    merged: Counted, near: Counted | None, near_pairs: int, rows: pd.DataFrame
 ) -> tuple[str, ...]:
-    goes_on = near and len(near.pairs) == len(NEAR_STRATA) and near.matching[-1] > 0
+    unlabelled, unsure = int(rows["label"].isna().sum()), int((rows["label"] == UNSURE).sum())
+    matches = Counter(rows["stratum"][rows["label"] == MATCH])
+    goes_on = near and matches[NEAR_STRATA[-1]]
+    trusts_guard = near and WITHIN in set(rows["stratum"]) and not matches[WITHIN]
     notes = {
         "The run merged no pair, so none is wrong.": not len(merged.pairs),
         "Too few of the near pairs have a label to estimate recall.": near is None,
@@ -145,6 +148,11 @@ def _notes(
         "whose records look less alike than that, so the true recall may be lower.": near,
         "Even the least alike of the near pairs hold matches. There are probably more beyond "
         "them, so take this recall as an upper limit.": goes_on,
+        "The policy declares sources duplicate-free, so the near pairs lie across sources, but for "
+        "the few most alike. Recall cannot see other duplicates in those sources.": trusts_guard,
+        f"Matches within a source that the policy declares duplicate-free: {matches[WITHIN]:,}. "
+        "Few such pairs are drawn, so the true recall may be far lower. Remove that source from "
+        "`duplicate_free`, run again and draw a new audit.": matches[WITHIN],
         f"Pairs without a label: {unlabelled:,}. The figures hold only if those were not skipped "
         "for being hard. Label a hard pair as unsure.": unlabelled,
         f"Unsure pairs: {unsure:,}. The intervals allow for all of them to be matches, and for "

@@ -5,12 +5,12 @@ import pandas as pd
 
 from matching.labels.groups import lots
 from matching.labels.pairs import DrawnPair
-from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, in_random_order
+from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, WITHIN, in_random_order
 
 # Each stratum's share of the labels. A wrong merge costs most, so precision gets 70%. The weakest
 # merges hold most errors and get more than their part, but little is lost if they do not.
 _SHARES = dict(zip(MERGED_STRATA, (0.12, 0.16, 0.19, 0.23), strict=True))
-_SHARES |= dict.fromkeys(NEAR_STRATA, 0.06)
+_SHARES |= dict.fromkeys((*NEAR_STRATA, WITHIN), 0.06)
 _LEAST_OF_A_STRATUM = 2
 SMALLEST_AUDIT = 20
 

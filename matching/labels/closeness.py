@@ -1,12 +1,12 @@
 """How close each pair of a pool is, and in what way."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from matching.columns import RECORD
+from matching.columns import RECORD, split_record_key
 from matching.scoring.batch import Batch
 from matching.scoring.rules import MERGE, Rule
 from matching.scoring.scores import Scorer
@@ -39,6 +39,33 @@ def with_closeness(pairs: pd.DataFrame, records: pa.Table, rules: Sequence[Rule]
     return pairs.assign(
         closeness=own.where(pairs["is_merged"], (own + closest) / 2),
         pattern=pd.util.hash_pandas_object(pd.DataFrame(grades), index=False).to_numpy(),
+    )
+
+
+def against_rivals(pairs: pd.DataFrame, duplicate_free: Collection[str]) -> pd.DataFrame:
+    """In: left, right, is_merged, closeness. Adds `is_within`: inside one duplicate-free source.
+
+    A record has one match at most in such a source. If the run has given it one, that merged pair
+    is the rival of its other pairs with the source, whose closeness is then 1 where they equal it.
+    """
+    if not duplicate_free:
+        return pairs.assign(is_within=False)
+    left, right = (
+        pairs[end].map(lambda key: split_record_key(key)[0]) for end in ("left", "right")
+    )
+    ends = pd.concat(
+        [
+            pairs[["is_merged", "closeness"]].assign(record=pairs[end], other_source=source)
+            for end, source in (("left", right), ("right", left))
+        ]
+    )
+    holds_place = ends["is_merged"] & ends["other_source"].isin(duplicate_free)
+    ends["rival"] = ends["closeness"].where(holds_place)
+    rivals = ends.groupby(["record", "other_source"])["rival"].transform("max").to_numpy()
+    to_beat = np.fmax(np.fmax(*rivals.reshape(2, -1)), 1)
+    return pairs.assign(
+        closeness=pairs["closeness"].where(pairs["is_merged"], pairs["closeness"] / to_beat),
+        is_within=(left == right) & left.isin(duplicate_free),
     )
 
 

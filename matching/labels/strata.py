@@ -11,6 +11,9 @@ _MERGED_BANDS = (0.1, 0.3, 0.6)
 _NEAR_BANDS = (0.04, 0.15, 0.4, 1, 2.5)
 MERGED_STRATA = (1, 2, 3, 4)
 NEAR_STRATA = (5, 6, 7, 8, 9)
+# The closest pairs within duplicate-free sources, as many as in the first near band. They test
+# that declaration. If it holds, more of them would only crowd out the misses.
+WITHIN = 10
 # The stratum of the pairs that are neither merged nor near.
 FAR = 0
 
@@ -23,10 +26,11 @@ _LEAST_PAIRS, _LEAST_PAIRS_A_RECORD = 50, 0.02
 
 
 def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
-    """In: left, right, weight, is_merged, closeness. Adds `stratum`, and `hash` for `lots`."""
+    """In: left, right, weight, is_merged, is_within, closeness. Adds `stratum`, and `hash`."""
     hashes = pd.util.hash_pandas_object(pairs[["left", "right"]], index=False)
     pairs = pairs.assign(hash=hashes).sort_values(["closeness", "hash"], ignore_index=True)
     merged, others = pairs[pairs["is_merged"]], pairs[~pairs["is_merged"]][::-1]
+    within, others = others[others["is_within"]], others[~others["is_within"]]
     total = merged["weight"].sum()
     weakest = _bands(merged, np.multiply(_MERGED_BANDS, total))
     scale = max(total, _LEAST_PAIRS, _LEAST_PAIRS_A_RECORD * records)
@@ -35,6 +39,9 @@ def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
     strata = np.zeros(len(pairs), np.int64)
     strata[merged.index] = np.take(MERGED_STRATA, weakest)
     strata[others.index] = np.where(is_near, np.take([*NEAR_STRATA, FAR], closest), FAR)
+    strata[within.index] = np.take(
+        [WITHIN, FAR], _bands(within, np.multiply(_NEAR_BANDS[:1], scale))
+    )
     return pairs.assign(stratum=strata)
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from matching.columns import RECORD
+from matching.columns import RECORD, record_key
 from matching.labels.audit import estimate
 from matching.labels.audit_sample import draw_audit
+from matching.labels.closeness import against_rivals
 from matching.labels.groups import thinned_pairs
 from matching.labels.learning_sample import draw_for_learning
 from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, UNSURE, PairSample
@@ -27,6 +28,7 @@ def made_pool(chance_of_match, merged=2000, near=1000, weights=(1.0,)):
             "right": [f"b{number}" for number in range(count)],
             "weight": rng.choice(weights, count),
             "is_merged": closeness >= 1,
+            "is_within": False,
             "closeness": closeness,
             "pattern": rng.integers(0, 5, count),
             "in_window": rng.random(count) < 0.9,
@@ -107,6 +109,28 @@ def test_unsure_and_missing_labels_widen_the_interval_and_are_told():
 def test_a_run_that_merges_nothing_has_no_recall():
     found = audit(*made_pool(weak_merges_err, merged=0))
     assert (found.merged_pairs, found.pairwise.recall) == (0, 0)
+
+
+def test_pairs_that_a_duplicate_free_source_rules_out_do_not_crowd_out_the_misses():
+    def pairs(left, right, numbers, step, closeness):
+        return [
+            (record_key(left, str(one)), record_key(right, str(one + step)), closeness)
+            for one in numbers
+        ]
+
+    merged, missed = pairs("a", "b", range(60), 0, 2.0), pairs("a", "b", range(60, 80), 0, 0.9)
+    within = [one for step in (1, 2, 3) for one in pairs("a", "a", range(60), step, 1.8)]
+    outdone = [one for step in (1, 2, 3) for one in pairs("a", "b", range(60), step, 1.5)]
+    pool = pd.DataFrame(merged + missed + within + outdone, columns=["left", "right", "closeness"])
+    pool = pool.assign(weight=1.0, is_merged=pool.index < len(merged))
+    pool = in_strata(against_rivals(pool, ["a", "b"]), 160)
+    labels = {one[:2]: MATCH for one in merged + missed}
+    labels |= {one[:2]: DIFFERENT for one in within + outdone}
+    found = audit(pool, labels)
+    assert found.pairwise.recall == 0.75
+    assert "cannot see other duplicates" in found.notes[-1]
+    belied = audit(pool, labels | {one[:2]: MATCH for one in within})
+    assert "Remove that source" in belied.notes[-1]
 
 
 @pytest.mark.parametrize("size", [2, 5, 6])

@@ -11,6 +11,7 @@ import matching
 from matching.cli.app import main
 from matching.demo.customers import generate_customers
 from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, Label
+from matching.labels.stage import pool
 from matching.labels.stage.auditing import latest_audit
 from matching.labels.stage.kept import latest_sample, standing_labels, store_labels
 from matching.labels.stage.relearning import learn_again
@@ -139,6 +140,25 @@ def test_a_run_without_merges_is_audited_and_learned_again(spark, people, tmp_pa
 def test_spark_draws_the_same_audit(jvm, folder):
     drawn = matching.open_store(folder / "store", jvm).sample("audit", 150)
     assert drawn["exact_ids"].tolist() == pd.read_csv(folder / "audit.csv")["exact_ids"].tolist()
+
+
+@pytest.mark.long
+def test_an_audit_of_duplicate_free_sources_finds_the_misses(engine, spark, tmp_path, monkeypatch):
+    # Streets of six namesakes, each in both sources. On the last streets, b has other first names.
+    a = pd.DataFrame(
+        [(f"{n}", f"first{n}", f"last{n // 6}", f"street{n // 6}", "") for n in range(120)],
+        columns=["record_id", "first_name", "last_name", "street", "email"],
+    )
+    b = a.assign(first_name=a["first_name"].where(a.index < 108, "other" + a["record_id"]))
+    text = POLICY.replace("at: 80", "at: 90") + "guards: {duplicate_free: [a, b]}\n"
+    matching.run(matching.parse_policy(text), {"a": a, "b": b}, tmp_path, spark=spark)
+    # As on large data, most merged pairs are not drawn.
+    monkeypatch.setattr(pool, "MOST_MERGED_PAIRS", 40)
+    sheet = matching.open_store(tmp_path, engine).sample("audit", 1000)
+    near = sheet[sheet["stratum"] > 4]
+    assert (near["left_source"] == near["right_source"]).mean() < 0.1
+    assert (near["left_id"] == near["right_id"]).sum() == 12
+    assert near["left_id"][near["stratum"] < 8].astype(int).min() >= 108
 
 
 @pytest.mark.parametrize("marked", ["y", "N"])

@@ -17,11 +17,11 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from matching.columns import RECORD, value_column, window_column
 from matching.engines.frames import Hold, union
 from matching.engines.grouping import map_groups, plain_table
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, source_of
 from matching.errors import MatchlakeError
-from matching.labels.closeness import with_closeness
+from matching.labels.closeness import against_rivals, with_closeness
 from matching.labels.groups import MEMBERS, PAIRS, affordable_partners, memberships, thinned_pairs
-from matching.labels.pairs import Pair
+from matching.labels.pairs import AUDIT, Pair
 from matching.labels.strata import in_strata
 from matching.lookup.stage.rows import collect
 from matching.store.tables import Snapshot
@@ -35,10 +35,12 @@ _NEVER = 1e-30
 
 
 def draw_pool(
-    snapshot: Snapshot, hold: Hold, seed: int, labelled: Collection[Pair] = ()
+    snapshot: Snapshot, hold: Hold, seed: int, labelled: Collection[Pair] = (), purpose: str = AUDIT
 ) -> pd.DataFrame:
     """Out: as `strata.in_strata`. The `labelled` pairs are in it too, at weight 0 if not drawn."""
-    records = snapshot.records
+    records, main = snapshot.records, snapshot.plan.main
+    # A sample for learning takes no guard on trust, as its labels are there to correct the policy.
+    duplicate_free = main.refinement.duplicate_free if purpose == AUDIT else ()
     count, twice_merged = records.agg(F.count("*"), F.sum(F.col(CLUSTER_SIZE) - 1)).collect()[0]
     merged_rate = min(1.0, 2 * MOST_MERGED_PAIRS / (twice_merged or 1))
     members = _members(snapshot, count, hold)
@@ -53,7 +55,11 @@ def draw_pool(
         given = pd.DataFrame(list(labelled), columns=PAIRS.names)
         origins["from_label"] = records.sparkSession.createDataFrame(given)
     drawn = union(pairs.withColumn("origin", F.lit(name)) for name, pairs in origins.items())
-    pairs, rows = _described(hold(drawn), members, snapshot)
+    drawn = hold(drawn)
+    if duplicate_free:
+        rivals = _rivals(drawn, records, duplicate_free).withColumn("origin", F.lit("from_rival"))
+        drawn = hold(union([drawn, rivals]))
+    pairs, rows = _described(drawn, members, snapshot)
     if pairs.empty:
         raise MatchlakeError(
             "There is no pair to ask about: no two records share a cluster, a window or a word."
@@ -61,8 +67,10 @@ def draw_pool(
     is_drawn = np.where(pairs["is_merged"], pairs["from_cluster"], pairs["from_group"])
     chance = np.where(pairs["is_merged"], merged_rate, -np.expm1(pairs["log_of_missing"]))
     pairs["weight"] = np.divide(1, chance, out=np.zeros(len(pairs)), where=is_drawn)
-    pairs = pairs[is_drawn | pairs["from_label"]]
-    return in_strata(with_closeness(pairs, rows, snapshot.plan.main.linking.used_rules), count)
+    pairs["is_kept"] = is_drawn | pairs["from_label"]
+    pairs = pairs[pairs["is_kept"] | pairs["from_rival"]]
+    pairs = against_rivals(with_closeness(pairs, rows, main.linking.used_rules), duplicate_free)
+    return in_strata(pairs[pairs["is_kept"]], count)
 
 
 def _members(snapshot: Snapshot, count: int, hold: Hold) -> DataFrame:
@@ -95,16 +103,30 @@ def _thinned(members: DataFrame, seed: int) -> DataFrame:
     return map_groups(members.select(RECORD, "group", "rate"), "group", kernel, PAIRS)
 
 
+def _ends(pairs: DataFrame) -> DataFrame:
+    return pairs.select(F.explode(F.array("left", "right")).alias(RECORD)).distinct()
+
+
+def _rivals(drawn: DataFrame, records: DataFrame, duplicate_free: Collection[str]) -> DataFrame:
+    """Out: `PAIRS`, of each drawn record with those of duplicate-free sources in its cluster."""
+    merged = records.where(F.col(CLUSTER_SIZE) > 1).select(RECORD, MATCH_KEY)
+    mates = merged.where(source_of().isin(*duplicate_free)).withColumnRenamed(RECORD, "mate")
+    found = merged.join(_ends(drawn), RECORD).join(mates, MATCH_KEY)
+    return found.where(F.col(RECORD) != F.col("mate")).select(
+        F.least(RECORD, "mate").alias("left"), F.greatest(RECORD, "mate").alias("right")
+    )
+
+
 def _described(
     drawn: DataFrame, members: DataFrame, snapshot: Snapshot
 ) -> tuple[pd.DataFrame, pa.Table]:
     """Each pair once, with its origins and what its records share; and those records."""
-    origins = ("from_cluster", "from_group", "from_label")
+    origins = ("from_cluster", "from_group", "from_label", "from_rival")
     pairs = drawn.groupBy("left", "right").agg(
         *(_any(F.col("origin") == name).alias(name) for name in origins)
     )
     found = collect(pairs).to_pandas().merge(_shared(pairs, members), how="left")
-    ends = drawn.select(F.explode(F.array("left", "right")).alias(RECORD)).distinct()
+    ends = _ends(drawn)
     own = members.join(ends, RECORD).groupBy(RECORD).agg(F.sum("rarity").alias("rarity"))
     columns = [RECORD, MATCH_KEY, *snapshot.plan.main.linking.columns]
     rows = collect(snapshot.records.select(*columns).join(ends, RECORD).join(own, RECORD, "left"))

@@ -44,7 +44,7 @@ def draw_sample(tables: DeltaTables, purpose: str, size: int | None, seed: int =
     # Lots of its own, or an audit would mostly draw the pairs from which its policy was learned.
     seed = zlib.crc32(f"{seed} {purpose} {snapshot.policy.fingerprint}".encode())
     with Scratch(tables.spark, tables) as space:
-        pool = draw_pool(snapshot, space.hold, seed, known)
+        pool = draw_pool(snapshot, space.hold, seed, known, purpose)
     if purpose == AUDIT:
         pairs = draw_audit(pool, size, seed)
     else:
