@@ -114,7 +114,7 @@ def test_sources_with_nobody_in_common_are_mapped_by_their_looks_with_a_warning(
         one for one in found if isinstance(one[0], str)
     }
     assert (["first_name", "last_name"], "full_name") in found
-    assert "hardly a record" in proposal.notes[-1]
+    assert "too few records" in proposal.notes[-1]
 
 
 def test_any_kind_of_column_is_mapped_and_no_other():
@@ -249,3 +249,19 @@ def test_init_writes_the_mapping_and_says_so(spark, tmp_path, monkeypatch, capsy
 def test_ids_that_do_not_fit_are_refused(spark, ids, message):
     with pytest.raises(MatchlakeError, match=message):
         matching.init({name: SYSTEMS[name][:5] for name in ("crm", "shop")}, id=ids, spark=spark)
+
+
+def test_titles_of_common_words_and_a_code_that_is_spelled_two_ways_show_their_rows():
+    rng, count = np.random.default_rng(0), 300
+    kinds = [rng.choice([f"{stem}{end}" for end in "aeiouy"], count) for stem in ("mak", "dril")]
+    letters = rng.choice([one + other for one in "bdgkm" for other in "rstx"], count)
+    products = list(zip(*kinds, letters, rng.integers(10, 99, count) * 10, strict=True))
+    prices, ids = rng.uniform(15, 400, count), np.arange(count).astype(str)
+    a = {"id": ids, "title": ["{} {} {}-{}".format(*one) for one in products], "price": prices}
+    b = {"id": ids, "name": ["{1} by {0} {2}{3}".format(*one) for one in products]}
+    b["cost"] = prices * rng.uniform(0.9, 1.1, count)
+    proposal = proposed(
+        a=pd.DataFrame(a).round(2).astype(str), b=pd.DataFrame(b).round(2).astype(str)
+    )
+    assert not any(note.startswith("Warning") for note in proposal.notes)
+    assert shared_by(proposal, "a", "b") == [("title", "name"), ("price", "cost")]

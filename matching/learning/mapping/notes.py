@@ -44,6 +44,6 @@ def warnings_on(
             )
         elif not overlap.pairs(one, other):
             yield (
-                f'Warning: hardly a record of "{one}" resembles one of "{other}", so their columns '
-                "were mapped by their words, shapes and headers alone."
+                f'Warning: too few records of "{one}" and "{other}" share rare words to check the '
+                "mapping by, so their columns were mapped by their words, shapes and headers alone."
             )
