@@ -93,6 +93,10 @@ class Learned:
     remark: str = ""
     # Precision and recall among the records of a truth, once the policy has been tried on them.
     measured: tuple[float, float] | None = None
+    # Where labels speak against the merges: how many are wrong, and of how many labelled ones.
+    refuted: tuple[int, int] | None = None
+    labelled_records: int = 0
+    judged_pairs: int = 0
 
     @property
     def merit(self) -> float:

@@ -1,7 +1,7 @@
 """Labels have the last word: each policy is run on the sample, at one threshold after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -15,8 +15,11 @@ from matching.evaluation.sweep import Relinked
 from matching.evaluation.trial import prepare_records
 from matching.learning.learned import EVEN, Learned
 from matching.learning.sample import Sample
+from matching.learning.verdicts import Verdicts, corrected_outlook
 from matching.learning.writer import write_matching
 from matching.policy.loading import parse_policy
+from matching.scoring.batch import Batch
+from matching.scoring.scores import Scorer
 
 # A threshold moves by at most so many steps, and no further after so many that gained nothing.
 MOST_STEPS_DOWN, MOST_STEPS_UP, PATIENCE = 8, 25, 3
@@ -30,35 +33,109 @@ UNSEEN_SHARE, UNSEEN_BLOCK = 0.05, 0.01
 _ID, _SOURCE = f"{PREFIX}own_id", f"{PREFIX}origin"
 
 
+class _Run:
+    """A proposal's links in the sample, for any threshold from so many steps under its own."""
+
+    def __init__(self, proposal: Learned, sample: Sample, steps_down: int) -> None:
+        self.proposal, self._keys = proposal, sample.keys
+        text = write_matching(replace(proposal, merges=True), {"id": _ID, "source": _SOURCE})
+        names = {reading.column.name for reading in proposal.readings}
+        # Ids settle ties, and who stands for a large cluster, so they must be the run's own.
+        naming = {_ID: [split_record_key(key)[1] for key in sample.keys], _SOURCE: sample.sources}
+        table = pa.table(naming | {name: sample.array(name) for name in sorted(names)})
+        plan, self._prepared = prepare_records(parse_policy(text), table)
+        self._rule = plan.main.linking.rules[0]
+        lowest = proposal.threshold - steps_down * proposal.step
+        self._relinked = Relinked(plan.main, self._rule, self._prepared, lowest)
+        self._pivots: dict[int, np.ndarray] = {}
+
+    def pivots(self, at: int) -> np.ndarray:
+        if at not in self._pivots:
+            self._pivots[at] = pd.factorize(self._relinked.pivots(at)[self._keys])[0]
+        return self._pivots[at]
+
+    def scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return Scorer(self._rule, Batch(self._prepared)).scores(left, right)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """`cost` is what it takes to accept it, in labelled pairs put right."""
+
+    run: _Run
+    learned: Learned
+    pivots: np.ndarray
+    cost: float
+
+
 def best_by_labels(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> Learned:
-    if not sample.is_whole:
+    if sample.is_whole:
+        best = _best_trial(unaided, taught, sample)
+        learned = _measured(_corrected(best.learned, best.run, sample), best.run, sample)
+    else:
         # A sample lacks most of the strangers that a lower threshold would let in.
-        return max(taught, key=lambda one: one.merit)
+        likeliest = max(taught, key=lambda one: one.merit)
+        learned = _corrected(likeliest, _Run(likeliest, sample, 0), sample)
+    known = 0 if sample.entities is None else int((sample.entities >= 0).sum())
+    return replace(learned, labelled_records=known, judged_pairs=len(sample.decided))
+
+
+def _best_trial(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> _Trial:
     misfit = partial(_misfit, sample=sample, f1=unaided.outlook.f1(unaided.threshold))
-    unaided_trials = _trials(unaided, sample, misfit)
+    unaided_trials = _trials(unaided, sample, misfit, 0)
     if unaided.merges and any(_rule_of(one) == _rule_of(unaided) for one in taught):
         # Trying one rule's thresholds twice would only take time, and give luck a second chance.
         unaided_trials = islice(unaided_trials, 1)
-    trials = [(STEP_COST * steps, one, pivots) for one, pivots, steps in unaided_trials]
-    trials += [
-        (NEW_POINTS_COST + STEP_COST * steps, one, pivots)
-        for proposal in taught
-        for one, pivots, steps in _trials(proposal, sample, misfit)
-    ]
-    untaught = next(pivots for _, one, pivots in trials if one.merges)
+    trials = list(unaided_trials)
+    trials += [trial for one in taught for trial in _trials(one, sample, misfit, NEW_POINTS_COST)]
+    # Where the learner would merge nothing, a change may as well be measured from that.
+    untaught = [trials[0]] if unaided.merges else trials[:2]
 
-    def loss(trial: tuple[float, Learned, np.ndarray]) -> float:
-        cost, one, pivots = trial
-        if one.merges and sample.entities is None:
-            cost += _cost_of_unseen(untaught, pivots, sample)
-        return misfit(pivots, cost)
+    def loss(trial: _Trial) -> float:
+        cost = trial.cost
+        if trial.learned.merges and sample.entities is None:
+            cost += min(_cost_of_unseen(one.pivots, trial.pivots, sample) for one in untaught)
+        return misfit(trial.pivots, cost)
 
-    _, best, pivots = min(trials, key=loss)
-    if sample.entities is None:
-        return best
+    if sample.entities is not None:
+        # With few true pairs, F1 would rather merge hundreds of strangers than miss them all.
+        sound = [one for one in trials if Verdicts.on(one.pivots, sample).are_mostly_right]
+        trials = sound or trials
+    return min(trials, key=loss)
+
+
+def _corrected(learned: Learned, run: _Run, sample: Sample) -> Learned:
+    """Labels speak of other merges like theirs too, which moving a threshold past them leaves."""
+    proposal, at = run.proposal, learned.threshold
+    lowest = min(proposal.threshold, at)
+    seen, kept = (Verdicts.on(run.pivots(one), sample) for one in (lowest, at))
+    if not len(seen.left):
+        return learned
+    scores = run.scores(seen.left, seen.right).clip(lowest)
+    if outlook := corrected_outlook(proposal, scores, seen.is_match, at):
+        learned = replace(learned, outlook=outlook)
+    if kept.are_mostly_right:
+        return learned
+    if outlook and outlook.precision(at) <= EVEN:
+        higher = range(at, at + MOST_STEPS_UP * learned.step + 1, learned.step)
+        likely = [one for one in higher if outlook.precision(one, one + learned.step) > EVEN]
+        at = min(likely, default=at)
+        learned = replace(learned, threshold=at, merges=learned.merges and bool(likely))
+    if not Verdicts.on(run.pivots(at), sample).may_be_mostly_right:
+        learned = replace(learned, merges=False)
+    if seen.are_mostly_wrong and (outlook or not learned.merges):
+        learned = replace(learned, refuted=(seen.wrong, len(seen.left)))
+    return learned
+
+
+def _measured(learned: Learned, run: _Run, sample: Sample) -> Learned:
+    if sample.entities is None or not learned.merges:
+        return learned
     known = sample.entities >= 0
-    found = pairwise_accuracy(pivots[known], sample.entities[known])
-    return replace(best, measured=(found.precision, found.recall))
+    if not _pairs_within(sample.entities[known]):
+        return learned
+    found = pairwise_accuracy(run.pivots(learned.threshold)[known], sample.entities[known])
+    return replace(learned, measured=(found.precision, found.recall))
 
 
 def _rule_of(proposal: Learned) -> tuple:
@@ -66,33 +143,25 @@ def _rule_of(proposal: Learned) -> tuple:
 
 
 def _trials(
-    proposal: Learned, sample: Sample, misfit: Callable[[np.ndarray, float], float]
-) -> Iterator[tuple[Learned, np.ndarray, int]]:
-    """The proposal at each threshold worth trying, with its clusters and the steps it moved."""
+    proposal: Learned, sample: Sample, misfit: Callable[[np.ndarray, float], float], cost: float
+) -> Iterator[_Trial]:
+    """The proposal as it is, then at each other threshold worth trying."""
+    run = _Run(proposal, sample, MOST_STEPS_DOWN)
     if not proposal.merges:
-        yield proposal, np.arange(len(sample.table)), 0
-    merging = replace(proposal, merges=True)
-    lowest = proposal.threshold - MOST_STEPS_DOWN * proposal.step
-    relinked = _relinked(merging, sample, lowest)
+        yield _Trial(run, proposal, np.arange(len(sample.table)), cost)
+        cost += STEP_COST
     for steps in (range(MOST_STEPS_UP + 1), range(-1, -MOST_STEPS_DOWN - 1, -1)):
         losses: list[float] = []
         for count in steps:
             at = proposal.threshold + count * proposal.step
             if at <= 0 < proposal.threshold or len(losses) - np.argmin(losses or 0) > PATIENCE:
                 break
-            pivots = pd.factorize(relinked.pivots(at)[sample.keys])[0]
-            losses.append(misfit(pivots, 0))
-            yield replace(merging, threshold=at), pivots, abs(count) + (not proposal.merges)
-
-
-def _relinked(proposal: Learned, sample: Sample, lowest: float) -> Relinked:
-    policy = parse_policy(write_matching(proposal, {"id": _ID, "source": _SOURCE}))
-    names = {reading.column.name for reading in proposal.readings}
-    # Ids settle ties, and which members stand for a large cluster, so they must be the run's own.
-    naming = {_ID: [split_record_key(key)[1] for key in sample.keys], _SOURCE: sample.sources}
-    table = pa.table(naming | {name: sample.array(name) for name in sorted(names)})
-    plan, prepared = prepare_records(policy, table)
-    return Relinked(plan.main, plan.main.linking.rules[0], prepared, lowest)
+            # Steps gain nothing until they reach the labelled pairs, which may all score high.
+            if count > 0 and Verdicts.on(run.pivots(at), sample).are_mostly_wrong:
+                losses.clear()
+            losses.append(misfit(run.pivots(at), 0))
+            moved = replace(proposal, threshold=at, merges=True)
+            yield _Trial(run, moved, run.pivots(at), cost + STEP_COST * abs(count))
 
 
 def _misfit(pivots: np.ndarray, cost: float, sample: Sample, f1: float) -> float:

@@ -14,6 +14,7 @@ from matching.learning.similarity.dendrogram import Dendrogram
 from matching.learning.similarity.grouping import FULL_SCORE, ROUNDS, Grouping, taught
 from matching.learning.similarity.likeness import Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
+from matching.learning.similarity.siblings import doubt_of_siblings
 
 # The quantiles that count as a decoy's high score, and as a low one within a cluster.
 HIGH_DECOY, LOW_MATE = 0.75, 0.1
@@ -73,7 +74,10 @@ class _Clusters:
         runners_up = np.argsort(near * ~inside, kind="stable")[-CLOSEST_PAIRS:]
         scores = np.concatenate([scores, FULL_SCORE * near[runners_up]])
         pairs, matches = (np.pad(values, (0, len(runners_up))) for values in (pairs, matches))
-        outlook = Outlook(scores, pairs, matches, [doubt], missed)
+        judged = np.array([neighbours.left, neighbours.right, neighbours.labels])
+        judged = judged[:, inside & (neighbours.labels != 0)]
+        siblings = doubt_of_siblings(self.blend.lead, self.mates, judged)
+        outlook = Outlook(scores, pairs, matches, [doubt, siblings], missed)
         # A cluster needs only enough links to hang together, and neighbours are its strongest.
         inside |= neighbours.labels > 0
         inside[runners_up] = True

@@ -48,7 +48,9 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> Iterat
         grouping = cluster_texts(start, neighbours, sample)
         average = {"method": "average", "margin": 0}
         yield (averaged := _proposal(_IN_CLUSTERS, grouping, cuts, sample, clustering=average))
-        if sample.has_labels and not is_paired_off:
+        # Chains are only for matches that are too unlike to be linked.
+        matches = grouping.blend.mean(neighbours.compared[neighbours.labels > 0])
+        if (FULL_SCORE * matches < averaged.threshold).any() and not is_paired_off:
             yield _in_chains(averaged)
 
 
