@@ -64,10 +64,10 @@ class KnownSet:
         return np.where(entities[0] == entities[1], MATCH, DIFFERENT)
 
 
-def labels(names: Names = None, data: Path = DATA) -> None:
+def labels(names: Names = None, data: Path = DATA, seed: int = 0) -> None:
     """F1 with no labels, after each of three rounds of 50, and with the whole truth."""
     print(f"{'set':20}{'none':>8}{'50':>8}{'100':>8}{'150':>8}{'truth':>8}{'gap closed':>12}")
-    passed = [_teach(name, KnownSet.read(data / name)) for name in names or SETS]
+    passed = [_teach(name, KnownSet.read(data / name), seed) for name in names or SETS]
     if not all(passed):
         raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
 
@@ -80,13 +80,13 @@ def audits(names: Names = None, data: Path = DATA) -> None:
         raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
 
 
-def _teach(name: str, known: KnownSet) -> bool:
+def _teach(name: str, known: KnownSet, seed: int) -> bool:
     sheets: list[pd.DataFrame] = []
     with tempfile.TemporaryDirectory() as folder:
         scores = [known.learn_and_run(Path(folder, "0")).f1]
         for done in range(ROUNDS):
             store = matching.open_store(Path(folder, str(done)), matching.embedded_session())
-            sheet = store.sample("learning", LABELS_OF_A_ROUND, labels=sheets)
+            sheet = store.sample("learning", LABELS_OF_A_ROUND, labels=sheets, seed=seed)
             sheets.append(sheet.assign(label=known.labels(sheet)))
             scores.append(known.learn_and_run(Path(folder, str(done + 1)), labels=sheets).f1)
         best = known.learn_and_run(Path(folder, "truth"), truth=known.truth).f1

@@ -19,24 +19,25 @@ _TIE_BREAK = 0.02
 
 
 def with_closeness(pairs: pd.DataFrame, records: pa.Table, rules: Sequence[Rule]) -> pd.DataFrame:
-    """In: left, right, clusters, is_merged, likeness. Adds `closeness` and `pattern`.
+    """In: left, right, clusters, is_merged, likeness. Adds `score`, `closeness` and `pattern`.
 
-    Closeness is about 0 for strangers and 1 where merging begins. It goes by the policy's score,
-    and by `likeness`, the share of rare words, which can show what the policy overlooks. Pairs of
-    one pattern agree and disagree in the same comparisons.
+    The policy's score is scaled to about 0 for strangers and 1 where merging begins. Closeness goes
+    by that, and by `likeness`, the share of rare words, which can show what the policy overlooks.
+    Pairs of one pattern agree and disagree in the same comparisons.
     """
     keys, batch = pd.Index(records[RECORD].to_pandas()), Batch(records)
     left, right = keys.get_indexer(pairs["left"]), keys.get_indexer(pairs["right"])
     scorers = [Scorer(rule, batch) for rule in rules]
-    scored = [_towards_merging(one.rule, one.scores(left, right)) for one in scorers]
+    score = np.fmax.reduce([_towards_merging(one.rule, one.scores(left, right)) for one in scorers])
     usual = pairs["likeness"][pairs["is_merged"] & (pairs["likeness"] > 0)]
     likeness = pairs["likeness"] / (usual.median() if len(usual) else _USUAL_LIKENESS)
     by_words = _CLOSENESS_BY_WORDS * likeness.clip(upper=1)
-    own = np.fmax(by_words, np.fmax.reduce(scored)) + _TIE_BREAK * likeness
+    own = np.fmax(by_words, score) + _TIE_BREAK * likeness
     # If two clusters are one entity, all pairs between them are missed: the closest speaks for all.
     closest = own.groupby(pairs["clusters"]).transform("max")
     grades = np.hstack([_grades(one.rule, one.points(left, right)) for one in scorers])
     return pairs.assign(
+        score=score,
         closeness=own.where(pairs["is_merged"], (own + closest) / 2),
         pattern=pd.util.hash_pandas_object(pd.DataFrame(grades), index=False).to_numpy(),
     )

@@ -17,23 +17,42 @@ _DOUBTS |= dict(zip(NEAR_STRATA, (0.35, 0.25, 0.15, 0.08, 0.04), strict=True))
 _WORTH_OF_A_GUESS = 4
 # This share of a sample is of the closest pairs that no pass finds.
 _UNFOUND_SHARE = 0.1
+# This share is of pairs that score about the threshold: the lowest of those that reach it and the
+# highest of those that do not, each band as a share of the number that reach it.
+_BORDER_SHARE, _OVER, _UNDER = 0.8, 0.3, 0.1
+# Where most merged pairs are in larger clusters, one pair's score decides too little for that.
+_SMALL_CLUSTER = 10
 
 
 def draw_for_learning(pool: pd.DataFrame, size: int, known: Labels, seed: int) -> list[DrawnPair]:
-    """In: `strata.in_strata`, with pattern and in_window."""
+    """In: `strata.in_strata`, with score, pattern, in_window and left_cluster_size."""
     doubts = _doubts(pool, known)
-    pool = pool[~_is_settled(pool, known)]
+    pool = pool.assign(is_on_border=_is_on_border(pool))[~_is_settled(pool, known)]
     unfound = pool[~pool["in_window"] & ~pool["is_merged"]].sort_values(
         ["closeness", "hash"], ascending=False
     )
     chosen = _unrepeated(unfound).head(int(np.ceil(_UNFOUND_SHARE * (size - 1))))
+    border = pool[pool["is_on_border"]].drop(chosen.index, errors="ignore")
+    border = _unrepeated(_by_lot(border, border["weight"], seed))
+    chosen = pd.concat([chosen, border.head(int(_BORDER_SHARE * size))])
     rest = pool.drop(chosen.index)
+    turns = _by_turns(rest[~rest["is_on_border"]], doubts, seed)
     # Far pairs and repeated records come last: a small table may have nothing else.
-    for candidates in (_by_turns(rest, doubts, seed), rest[::-1]):
+    for candidates in (turns, rest[::-1]):
         fresh = candidates.drop(chosen.index, errors="ignore")
         chosen = pd.concat([chosen, fresh.head(size - len(chosen))])
     rows = in_random_order(chosen, seed)[["left", "right", "stratum"]]
     return [DrawnPair(*row) for row in rows.itertuples(index=False)]
+
+
+def _is_on_border(pool: pd.DataFrame) -> pd.Series:
+    """By a pair's own score alone. What else merged or parted it would bias the points learned."""
+    merged = pool["weight"] * pool["is_merged"]
+    if 2 * merged[pool["left_cluster_size"] <= _SMALL_CLUSTER].sum() <= merged.sum():
+        return pd.Series(False, pool.index)
+    ranked = pool.sort_values(["score", "hash"], ascending=False)
+    reached = ranked["weight"][ranked["score"] >= 1].sum()
+    return ranked["weight"].cumsum().between((1 - _OVER) * reached, (1 + _UNDER) * reached)
 
 
 def _doubts(pool: pd.DataFrame, known: Labels) -> pd.Series:
@@ -72,11 +91,16 @@ def _by_turns(pool: pd.DataFrame, doubts: pd.Series, seed: int) -> pd.DataFrame:
     """Strata take turns, the doubtful ones more often. Within one, rare patterns are favoured."""
     pool = pool[pool["stratum"] != FAR]
     of_pattern = pool.groupby(["stratum", "pattern"])["weight"].transform("sum")
-    priority = pool["weight"] / np.sqrt(of_pattern.clip(1)) / lots(pool["hash"].to_numpy(), seed)
-    pool = pool.iloc[np.argsort(-priority.to_numpy(), kind="stable")]
+    pool = _by_lot(pool, pool["weight"] / np.sqrt(of_pattern.clip(1)), seed)
     varied = pd.concat([pool.head(0), *(_unrepeated(own) for _, own in pool.groupby("stratum"))])
     turn = (varied.groupby("stratum").cumcount() + 0.5) / varied["stratum"].map(doubts)
     return varied.iloc[np.argsort(turn.to_numpy(), kind="stable")]
+
+
+def _by_lot(pairs: pd.DataFrame, worth: pd.Series, seed: int) -> pd.DataFrame:
+    """In a random order, in which a pair's chance of coming early goes with its worth."""
+    priority = worth.to_numpy() / lots(pairs["hash"].to_numpy(), seed)
+    return pairs.iloc[np.argsort(-priority, kind="stable")]
 
 
 def _unrepeated(pairs: pd.DataFrame) -> pd.DataFrame:

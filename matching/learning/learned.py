@@ -86,11 +86,13 @@ class Learned:
     threshold: int
     step: int
     merges: bool
-    reductions: Sequence[tuple[Sequence[Aspect], int]] = ()
+    reductions: Sequence[tuple[Sequence[Aspect], float]] = ()
     duplicate_free: Sequence[str] = ()
     no_conflict: Sequence[Aspect] = ()
     clustering: Mapping[str, Any] = field(default_factory=dict)
     remark: str = ""
+    # Whether labels place the threshold as they fit the points, and not only by trials.
+    fits_threshold: bool = False
     # Precision and recall among the records of a truth, once the policy has been tried on them.
     measured: tuple[float, float] | None = None
     # Where labels speak against the merges: how many are wrong, and of how many labelled ones.

@@ -161,7 +161,19 @@ def _trials(
                 losses.clear()
             losses.append(misfit(run.pivots(at), 0))
             moved = replace(proposal, threshold=at, merges=True)
-            yield _Trial(run, moved, run.pivots(at), cost + STEP_COST * abs(count))
+            luck = _luck(run, at, sample) if proposal.fits_threshold else 0
+            yield _Trial(run, moved, run.pivots(at), cost + STEP_COST * abs(count) + luck)
+
+
+def _luck(run: _Run, at: int, sample: Sample) -> float:
+    """What a count must gain to overrule a fit: chance gains about the root of the pairs moved."""
+    moved = _is_changed(run.pivots(run.proposal.threshold), run.pivots(at), sample)
+    return max(np.sqrt(moved.sum()) - 1, 0)
+
+
+def _is_changed(before: np.ndarray, after: np.ndarray, sample: Sample) -> np.ndarray:
+    left, right, _ = sample.decided.T
+    return (before[left] == before[right]) != (after[left] == after[right])
 
 
 def _misfit(pivots: np.ndarray, cost: float, sample: Sample, f1: float) -> float:
@@ -191,8 +203,7 @@ def _cost_of_unseen(before: np.ndarray, after: np.ndarray, sample: Sample) -> fl
     """
     pieces = pd.factorize(before * len(after) + after)[0]
     member = np.unique(pieces, return_index=True)[1]
-    left, right, _ = sample.decided.T
-    is_changed = (before[left] == before[right]) != (after[left] == after[right])
+    is_changed = _is_changed(before, after, sample)
     seen = np.unique(np.sort(pieces[sample.decided[is_changed, :2]], axis=1), axis=0)
 
     def unseen(sizes: np.ndarray) -> float:

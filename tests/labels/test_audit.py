@@ -18,7 +18,7 @@ from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, UNSURE, PairSample
 from matching.labels.strata import in_strata
 
 
-def made_pool(chance_of_match, merged=2000, near=1000, weights=(1.0,)):
+def made_pool(chance_of_match, merged=2000, near=1000, weights=(1.0,), cluster_size=50):
     """`chance_of_match` takes each pair's closeness, from 0.5 to 1 outside and 1 to 2 inside."""
     rng, count = np.random.default_rng(0), merged + near
     closeness = np.r_[rng.uniform(1, 2, merged), rng.uniform(0.5, 1, near)]
@@ -30,6 +30,8 @@ def made_pool(chance_of_match, merged=2000, near=1000, weights=(1.0,)):
             "is_merged": closeness >= 1,
             "is_within": False,
             "closeness": closeness,
+            "score": closeness,
+            "left_cluster_size": cluster_size,
             "pattern": rng.integers(0, 5, count),
             "in_window": rng.random(count) < 0.9,
             "is_match": rng.random(count) < chance_of_match(closeness),
@@ -155,6 +157,20 @@ def test_pairs_for_learning_are_doubtful_varied_and_partly_outside_the_passes():
     assert (~chosen["in_window"] & ~chosen["is_merged"]).sum() >= 5
     mistaken = [(rows["is_merged"] != rows["is_match"]).mean() for rows in (chosen, pool)]
     assert mistaken[0] > 1.5 * mistaken[1]
+
+
+def test_where_clusters_are_small_most_pairs_for_learning_score_about_the_threshold():
+    def asked(cluster_size):
+        pool, _ = made_pool(weak_merges_err, cluster_size=cluster_size)
+        # Unrelated to what is merged, so that only the pair's own score can have chosen it.
+        pool["score"] = np.random.default_rng(1).permutation(pool["score"])
+        return pool[pool["left"].isin([one.left for one in draw_for_learning(pool, 50, {}, 0)])]
+
+    small, large = asked(2), asked(50)
+    assert len(small) == 50 and (~small["in_window"] & ~small["is_merged"]).sum() >= 5
+    assert small["score"].between(0.88, 1.33).sum() >= 40
+    assert small["score"].between(0.88, 1, "left").sum() >= 5
+    assert large["score"].between(0.88, 1.33).sum() < 25
 
 
 def test_no_pair_is_asked_whose_label_follows_from_others():

@@ -128,9 +128,9 @@ def _described(
     found = collect(pairs).to_pandas().merge(_shared(pairs, members), how="left")
     ends = _ends(drawn)
     own = members.join(ends, RECORD).groupBy(RECORD).agg(F.sum("rarity").alias("rarity"))
-    columns = [RECORD, MATCH_KEY, *snapshot.plan.main.linking.columns]
+    columns = [RECORD, MATCH_KEY, CLUSTER_SIZE, *snapshot.plan.main.linking.columns]
     rows = collect(snapshot.records.select(*columns).join(ends, RECORD).join(own, RECORD, "left"))
-    records = rows.select([RECORD, MATCH_KEY, "rarity"]).to_pandas().set_index(RECORD)
+    records = rows.select([RECORD, MATCH_KEY, CLUSTER_SIZE, "rarity"]).to_pandas().set_index(RECORD)
     # Numbered, so that one number can name a pair of clusters.
     records[MATCH_KEY] = pd.factorize(records[MATCH_KEY])[0]
     # A labelled pair may name a record that has since been deleted.
@@ -141,6 +141,7 @@ def _described(
     return found.assign(
         is_merged=left[MATCH_KEY] == right[MATCH_KEY],
         clusters=np.minimum(*clusters) * len(records) + np.maximum(*clusters),
+        left_cluster_size=left[CLUSTER_SIZE],
         in_window=found["in_window"].eq(True),
         # Rounded, as the last digits of a sum depend on the engine's order.
         likeness=likeness.fillna(0).round(9),

@@ -1,4 +1,4 @@
-"""From the mixture's odds back to whole points that a person can read: one point is one bit."""
+"""From the mixture's odds back to round points that a person can read: one point is one bit."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -19,13 +19,17 @@ PRIOR_STRENGTH = 1.0
 LEVEL_STRENGTH, SHIFT_STRENGTH = 1.0, 0.1
 # Pairs with odds beyond this many bits have no say in where the line falls.
 SETTLED_BITS = 20
+# Points are multiples of these. Whole ones would round away much of what labels teach.
+GRAIN, TAUGHT_GRAIN = 1.0, 0.5
+# Taught points are stretched by at most this share, to put even odds on a whole threshold.
+MOST_STRETCH = 0.1
 
 
 @dataclass(frozen=True)
 class Points:
     levels: list[np.ndarray]  # for each field, never rising
     term_frequency: np.ndarray
-    reductions: dict[tuple[int, ...], int]
+    reductions: dict[tuple[int, ...], float]
     even_odds: float  # the score at which a pair is as likely a match as not
 
     def without(self, fields: list[int]) -> "Points":
@@ -67,9 +71,10 @@ def fit_points(patterns: Patterns, mixture: Mixture, graded: list[int]) -> Point
     while len(groups) < MOST_REDUCTIONS and (group := _best_reduction(shown, fit, groups)):
         groups.append(group)
         fit.add(_reduced(shown, group))
-    if patterns.label.any():
-        fit = _to_labels(patterns[patterns.label != 0], fit, groups)
-    return _rounded(patterns, fit, groups)
+    if not patterns.label.any():
+        return _rounded(patterns, fit.coefficients, groups, GRAIN)
+    taught = _to_labels(patterns[patterns.label != 0], fit, groups)
+    return _rounded(patterns, _stretched(taught.coefficients), groups, TAUGHT_GRAIN)
 
 
 def _to_labels(labelled: Patterns, fit: Regression, groups: list[tuple[int, ...]]) -> Regression:
@@ -78,6 +83,14 @@ def _to_labels(labelled: Patterns, fit: Regression, groups: list[tuple[int, ...]
     strength = np.array([SHIFT_STRENGTH, *[LEVEL_STRENGTH] * (features.shape[1] - 1)])
     target = labelled.label > 0
     return Regression(features, target, labelled.weight, fit.coefficients, fit.bounds, strength)
+
+
+def _stretched(coefficients: np.ndarray) -> np.ndarray:
+    """With a whole constant, and every pair on the side of the line where it was."""
+    constant, whole = coefficients[0], np.round(coefficients[0])
+    if abs(whole - constant) >= MOST_STRETCH * abs(constant):
+        return coefficients
+    return np.array([whole, *coefficients[1:] * whole / constant])
 
 
 def _reduced(patterns: Patterns, group: tuple[int, ...]) -> np.ndarray:
@@ -123,17 +136,21 @@ def _best_reduction(
     return best
 
 
-def _rounded(patterns: Patterns, fit: Regression, groups: list[tuple[int, ...]]) -> Points:
+def _rounded(
+    patterns: Patterns, coefficients: np.ndarray, groups: list[tuple[int, ...]], grain: float
+) -> Points:
     fields = len(patterns.level_counts)
     edges = np.cumsum([1, fields, *patterns.level_counts])
-    constant, rarity, *steps, reductions = np.split(fit.coefficients, edges)
+    constant, rarity, *steps, reductions = np.split(coefficients, edges)
+    weights = _to_multiples(reductions, grain).tolist()
     return Points(
-        levels=[np.round(np.cumsum(step[::-1])[::-1]) for step in steps],
-        term_frequency=np.round(rarity * 2) / 2,
-        reductions={
-            group: round(weight)
-            for group, weight in zip(groups, reductions, strict=True)
-            if round(weight)
-        },
+        levels=[_to_multiples(np.cumsum(step[::-1])[::-1], grain) for step in steps],
+        # Finer, as it is multiplied by several bits of rarity.
+        term_frequency=_to_multiples(rarity, grain / 2),
+        reductions={group: one for group, one in zip(groups, weights, strict=True) if one},
         even_odds=-constant[0],
     )
+
+
+def _to_multiples(values: np.ndarray, grain: float) -> np.ndarray:
+    return np.round(values / grain) * grain + 0.0  # Adding turns -0 into 0.

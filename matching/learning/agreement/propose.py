@@ -76,6 +76,7 @@ def propose_by_agreement(
         no_conflict=[*_guarded(fit), *_guarded_titles(fit)],
         clustering={"method": "profile", "margin": PROFILE_MARGIN} if by_profile else {},
         remark=_remark(fit),
+        fits_threshold=True,
     )
 
 
@@ -158,7 +159,7 @@ def _to_hold(fit: Fit, outlook: Outlook) -> np.ndarray:
 
 def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
     field, swaps = fit.roles.evidence[index], fit.pairs.swaps
-    levels = _levels(field.ladder, [int(value) for value in fit.points.levels[index]])
+    levels = _levels(field.ladder, fit.points.levels[index].tolist())
     using = {level.split()[0] for level in levels}
     options = {
         **(field.options if using & {"tfidf", "number"} else {}),
@@ -171,7 +172,7 @@ def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
     return Clause(field, options, swap, note if is_noted else "")
 
 
-def _levels(ladder: tuple[str, ...], points: list[int]) -> dict[str, int]:
+def _levels(ladder: tuple[str, ...], points: list[float]) -> dict[str, float]:
     """Without the levels that change nothing."""
     levels = {}
     for place, level in enumerate(ladder):
