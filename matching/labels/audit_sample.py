@@ -3,9 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from matching.labels.groups import lots
 from matching.labels.pairs import DrawnPair
-from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, WITHIN, in_random_order
+from matching.labels.strata import (
+    FAR,
+    MERGED_STRATA,
+    NEAR_STRATA,
+    WITHIN,
+    by_priority,
+    in_random_order,
+)
 
 # Each stratum's share of the labels. A wrong merge costs most, so precision gets 70%. The weakest
 # merges hold most errors and get more than their part, but little is lost if they do not.
@@ -21,8 +27,7 @@ def draw_audit(pool: pd.DataFrame, size: int, seed: int) -> list[DrawnPair]:
     This is priority sampling: a pair of the pool that stands for more pairs is likelier drawn.
     """
     pool = pool[pool["stratum"] != FAR]
-    pool = pool.assign(priority=pool["weight"] / lots(pool["hash"].to_numpy(), seed))
-    pool = pool.sort_values("priority", ascending=False, ignore_index=True)
+    pool = by_priority(pool, pool["weight"], seed).reset_index(drop=True)
     place = pool.groupby("stratum").cumcount()
     turn = ((place + 0.5) / pool["stratum"].map(_SHARES)).where(place >= _LEAST_OF_A_STRATUM, 0)
     is_drawn = pool.index.isin(np.lexsort((pool["stratum"], turn))[:size])

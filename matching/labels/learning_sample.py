@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from matching.labels.groups import lots
 from matching.labels.pairs import DIFFERENT, MATCH, UNSURE, DrawnPair, Labels
-from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, in_random_order
+from matching.labels.strata import FAR, MERGED_STRATA, NEAR_STRATA, by_priority, in_random_order
 
 # Before any label: the share of each stratum that the run may have wrong.
 _DOUBTS = dict(zip(MERGED_STRATA, (0.5, 0.2, 0.06, 0.02), strict=True))
@@ -33,7 +32,7 @@ def draw_for_learning(pool: pd.DataFrame, size: int, known: Labels, seed: int) -
     )
     chosen = _unrepeated(unfound).head(int(np.ceil(_UNFOUND_SHARE * (size - 1))))
     border = pool[pool["is_on_border"]].drop(chosen.index, errors="ignore")
-    border = _unrepeated(_by_lot(border, border["weight"], seed))
+    border = _unrepeated(by_priority(border, border["weight"], seed))
     chosen = pd.concat([chosen, border.head(int(_BORDER_SHARE * size))])
     rest = pool.drop(chosen.index)
     turns = _by_turns(rest[~rest["is_on_border"]], doubts, seed)
@@ -91,16 +90,10 @@ def _by_turns(pool: pd.DataFrame, doubts: pd.Series, seed: int) -> pd.DataFrame:
     """Strata take turns, the doubtful ones more often. Within one, rare patterns are favoured."""
     pool = pool[pool["stratum"] != FAR]
     of_pattern = pool.groupby(["stratum", "pattern"])["weight"].transform("sum")
-    pool = _by_lot(pool, pool["weight"] / np.sqrt(of_pattern.clip(1)), seed)
+    pool = by_priority(pool, pool["weight"] / np.sqrt(of_pattern.clip(1)), seed)
     varied = pd.concat([pool.head(0), *(_unrepeated(own) for _, own in pool.groupby("stratum"))])
     turn = (varied.groupby("stratum").cumcount() + 0.5) / varied["stratum"].map(doubts)
     return varied.iloc[np.argsort(turn.to_numpy(), kind="stable")]
-
-
-def _by_lot(pairs: pd.DataFrame, worth: pd.Series, seed: int) -> pd.DataFrame:
-    """In a random order, in which a pair's chance of coming early goes with its worth."""
-    priority = worth.to_numpy() / lots(pairs["hash"].to_numpy(), seed)
-    return pairs.iloc[np.argsort(-priority, kind="stable")]
 
 
 def _unrepeated(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -45,6 +45,12 @@ def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
     return pairs.assign(stratum=strata)
 
 
+def by_priority(pairs: pd.DataFrame, worth: pd.Series, seed: int) -> pd.DataFrame:
+    """Adds `priority`, and sorts by it: a pair's chance of coming early goes with its worth."""
+    priority = worth.to_numpy() / lots(pairs["hash"].to_numpy(), seed)
+    return pairs.assign(priority=priority).iloc[np.argsort(-priority, kind="stable")]
+
+
 def in_random_order(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
     """So that a row's place tells nothing, and the first rows are a fair sample of them all."""
     return pairs.iloc[np.argsort(lots(~pairs["hash"].to_numpy(), seed))]
