@@ -9,7 +9,9 @@ from typing import Any
 from matching.errors import MatchlakeError
 from matching.store.table_names import GOLDEN_RECORDS, LINKS, MATCH_KEYS, RECENT_RECORDS, RECORDS
 
-STORE_FORMAT = 1
+# Raise it in each release that adds to a table, to `RunState` or to a run's figures: older code
+# must refuse such a store in plain words.
+STORE_FORMAT = 2
 
 
 @dataclass(frozen=True)

@@ -236,9 +236,9 @@ def test_a_store_of_a_newer_format_is_refused(spark, store):
     runs = spark.read.format("delta").load(str(store / "runs"))
     newer = runs.withColumn("format_version", runs.format_version + 1)
     newer.write.format("delta").mode("append").save(str(store / "runs"))
-    with pytest.raises(matching.MatchlakeError, match="has format version 2"):
+    with pytest.raises(matching.MatchlakeError, match="has format version 3"):
         changes(spark, store, "i ida 2 x no")
-    with pytest.raises(matching.MatchlakeError, match="has format version 2"):
+    with pytest.raises(matching.MatchlakeError, match="has format version 3"):
         matching.open_store(store).table("links")
 
 

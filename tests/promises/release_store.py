@@ -1,14 +1,15 @@
-"""The small store that the last release wrote, and the script that wrote it.
+"""The small stores that the releases wrote, and the script that wrote them.
 
 With the release's code on the path, and from outside the checkout:
 
-    PYTHONPATH=RELEASE python CHECKOUT/tests/promises/release_store.py
+    PYTHONPATH=RELEASE python CHECKOUT/tests/promises/release_store.py COMMIT
 
 It uses only the public interface, and names nothing of the machine that it runs on.
 """
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,7 +18,8 @@ import pandas as pd
 import matching
 
 RECORDED = Path(__file__).parent / "release"
-ARCHIVE, CONTENTS = RECORDED / "store.zip", RECORDED / "contents.json"
+# By their commits, oldest first.
+RELEASES = ["a2ef418", "aeecb27"]
 
 TABLES = [
     "match_keys",
@@ -129,6 +131,7 @@ def write(folder):
     store.unmerge("6", "w5", by="steward", why="two flats")
     store.undo(store.reject("7", "w6", by="steward"), by="steward", why="not sure after all")
     store.reject("4", "w3", by="steward", why="a lodger")
+    store.override("7", {"phone": "617-482-1199"}, by="steward", why="she rang")
     matching.run(None, frames(store.spark, SECOND_NIGHT), folder)
     return store
 
@@ -140,12 +143,17 @@ def public_contents(store):
     return {name: contents_of(frame) for name, frame in frames.items()}
 
 
-def main():
+def unpack(release, folder):
+    shutil.unpack_archive(RECORDED / f"{release}.zip", folder)
+    return folder
+
+
+def main(release):
     with tempfile.TemporaryDirectory() as folder:
         contents = public_contents(write(folder))
-        shutil.make_archive(str(ARCHIVE.with_suffix("")), "zip", folder)
-    CONTENTS.write_text(json.dumps(contents) + "\n")
+        shutil.make_archive(str(RECORDED / release), "zip", folder)
+    (RECORDED / f"{release}.json").write_text(json.dumps(contents) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

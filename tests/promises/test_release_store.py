@@ -1,13 +1,13 @@
-"""A store that the last release wrote opens whole, and goes on working."""
+"""A store that a release wrote opens whole, and goes on working."""
 
 import json
-import shutil
 
 import pytest
 
 import matching
+from matching.store.run_rows import STORE_FORMAT
 from tests.promises import release_store
-from tests.promises.release_store import ARCHIVE, CONTENTS, SECOND_NIGHT, frames
+from tests.promises.release_store import RECORDED, RELEASES, SECOND_NIGHT, frames, unpack
 from tests.stores import events_in, files_of, groups, keys_in, read
 
 HOUSEHOLDS = "1 2 w1 | 3 w2 | 4 w7 | 5 w4 | 6 | 7 | w3 | w5 | w6"
@@ -15,10 +15,14 @@ NEWCOMER = {"web": ["w8|Zoe|MULLER|18 Oak Ave.||1988-11-23|2024-04-01"]}
 UPGRADED = "has changed since the last run"
 
 
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def store(spark, tmp_path):
-    shutil.unpack_archive(ARCHIVE, tmp_path / "store")
-    with matching.open_store(tmp_path / "store", spark) as opened:
+def store(spark, tmp_path, release):
+    with matching.open_store(unpack(release, tmp_path / "store"), spark) as opened:
         yield opened
 
 
@@ -35,9 +39,9 @@ def as_texts(rows, columns):
     return sorted(json.dumps([row[name] for name in columns], sort_keys=True) for row in rows)
 
 
-def test_every_table_and_output_reads_as_the_release_read_it(store):
+def test_every_table_and_output_reads_as_the_release_read_it(store, release):
     present = release_store.public_contents(store)
-    for name, recorded in json.loads(CONTENTS.read_text()).items():
+    for name, recorded in json.loads((RECORDED / f"{release}.json").read_text()).items():
         assert recorded["columns"].items() <= present[name]["columns"].items(), name
         columns = [column for column, kind in recorded["columns"].items() if kind != "timestamp"]
         assert as_texts(present[name]["rows"], columns) == as_texts(recorded["rows"], columns), name
@@ -45,6 +49,16 @@ def test_every_table_and_output_reads_as_the_release_read_it(store):
     assert [one.version for one in store.policies()] == [1]
 
 
+def test_the_next_night_raises_the_format_and_the_earlier_runs_still_read(store):
+    keys = keys_in(store.location)
+    night(store, NEWCOMER, changes=True)
+    assert keys_in(store.location) == keys | {"w8": keys["3"]}
+    assert [row.format_version for row in store.table("runs").collect()] == [1, 1, STORE_FORMAT]
+    assert store.table("match_keys", 2).count() == len(keys)
+    assert store.verify().records == len(keys) + 1
+
+
+@pytest.mark.parametrize("release", RELEASES[:1])
 def test_the_next_night_prepares_again_keeps_the_keys_and_can_be_rolled_back(store):
     keys, people = keys_in(store.location), read(store.location, "match_keys")
     assert groups(keys) == HOUSEHOLDS
@@ -64,6 +78,7 @@ def test_the_next_night_prepares_again_keeps_the_keys_and_can_be_rolled_back(sto
     assert keys_in(store.location) == keys
 
 
+@pytest.mark.parametrize("release", RELEASES[:1])
 def test_a_narrow_scope_compares_no_stored_pair_and_leaves_that_to_the_next_full_run(store):
     keys = keys_in(store.location)
     partial = night(store, NEWCOMER, changes=True, scope="partial")

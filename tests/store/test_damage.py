@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import zipfile
 
 import pyarrow.parquet as pq
 import pytest
@@ -9,7 +8,7 @@ import pytest
 import matching
 from matching.store.delta import DeltaTables
 from matching.store.delta_log import DeltaLog
-from tests.promises.release_store import ARCHIVE
+from tests.promises.release_store import RELEASES, unpack
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import (
     command,
@@ -62,9 +61,7 @@ def refusal(store, attempt):
 
 @pytest.fixture
 def release_store(tmp_path):
-    with zipfile.ZipFile(ARCHIVE) as archive:
-        archive.extractall(tmp_path / "release")
-    return tmp_path / "release"
+    return unpack(RELEASES[0], tmp_path / "release")
 
 
 def newest_of_each_kind(store):
