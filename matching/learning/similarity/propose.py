@@ -27,7 +27,12 @@ _IN_CLUSTERS, _IN_CHAINS = "texts, in clusters", "texts, in chains"
 _SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}."
 
 
-def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> Iterator[Learned]:
+def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[Learned]:
+    """The proposal to use, then those that only labels could choose. None if there is no text."""
+    return sorted(_proposals(readings, sample), key=lambda one: -one.merit)
+
+
+def _proposals(readings: Sequence[Reading], sample: Sample) -> Iterator[Learned]:
     start = Blend.first_guess(readings, sample)
     cuts = text_cuts(list(dict.fromkeys(one.aspect for one in start.likenesses if one.is_text)))
     if not cuts:
