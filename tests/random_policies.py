@@ -116,9 +116,15 @@ def random_rule(random):
     shares = some_of(random, [0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1], 3)
     actions = ["merge", "merge", "merge", "notify", "builtins:id"]
     reductions = [[{"fields": some_of(random, TEXTUAL, 2), "weight": most / 5}]]
+    fields = [{"field": one["field"]} for one in compare]
+    limits = [
+        {"fields": fields[:2], "at_most": most / 2, "at_least": -2},
+        {"fields": fields[-2:], "at_most": most / 3},
+    ]
     return {
         "scoring": "points" if by_points else "percent",
         "compare": compare,
+        "limits": limits * (by_points and not skips and len(compare) > 2),
         "thresholds": [
             {"at": round(most * share, 3), "action": random.choice(actions)} for share in shares
         ],

@@ -50,6 +50,21 @@ def most_points(compare):
     return max(0, compare.weight or 0, *compare.levels.values())
 
 
+def within(limit, given):
+    """Each comparison with its points, once the gains or losses of those named have shrunk."""
+    named = {(one.field, one.part) for one in limit.fields}
+    inside = [bool({(one.field, one.part), (one.field, None)} & named) for one, _ in given]
+    own = [points for (_, points), is_in in zip(given, inside, strict=True) if is_in]
+    most = math.inf if limit.at_most is None else limit.at_most
+    least = -math.inf if limit.at_least is None else limit.at_least
+    excess = sum(own) - min(max(sum(own), least), most)
+    shared = sum(points for points in own if points * excess > 0)
+    return [
+        (one, points - excess * points / shared if is_in and points * excess > 0 else points)
+        for (one, points), is_in in zip(given, inside, strict=True)
+    ]
+
+
 class Reference:
     def __init__(self, policy, table):
         self.settings = policy.settings
@@ -93,7 +108,7 @@ class Reference:
         earned = [self._earned(rule, compare, left, right) for compare in compares]
         if all(points is None for points in earned):
             return None
-        total = left_out = 0
+        given, left_out = [], 0
         for compare, points in zip(compares, earned, strict=True):
             if compare.required:
                 if not points:
@@ -102,7 +117,10 @@ class Reference:
             if points is None:
                 points = self._for_blank(compare, left, right)
             left_out += most_points(compare) if points is None else 0
-            total += points or 0
+            given.append((compare, points or 0))
+        for limit in rule.limits:
+            given = within(limit, given)
+        total = sum(points for _, points in given)
         possible = sum(map(most_points, compares))
         if possible - left_out > NEAR_ENOUGH:
             total *= possible / (possible - left_out)

@@ -1,10 +1,12 @@
 """Clusters grown by comparing whole profiles, so that one vague record cannot bridge two people.
 
 Two clusters score the best points of each comparison over their members, less log2 of the product
-of their sizes, since many members are many chances to agree by luck. They never score under their
-worst pair, so identical records always end together. In each round, mutual best partners join.
+of their sizes, since many members are many chances to agree by luck. A weak agreement, such as an
+initial's, hides no disagreement: the two are added. Clusters never score under their worst pair,
+so identical records always end together. In each round, mutual best partners join.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,6 +20,11 @@ _FEW_ROWS = 30
 
 
 class PairScorer(Protocol):
+    full_points: np.ndarray
+
+    def limited(self, points: np.ndarray, /) -> np.ndarray:
+        """Each pair's sums of these points. The last is within the rule's limits."""
+
     def points(self, left: np.ndarray, right: np.ndarray, /) -> np.ndarray:
         """Pairs by comparisons; NaN where a value is blank."""
 
@@ -28,7 +35,10 @@ class PairScorer(Protocol):
 class _AllPairs:
     """Answers for pairs of rows, the lower first, from what was scored at the start."""
 
+    limited: Callable[[np.ndarray], np.ndarray]
+
     def __init__(self, scorer: PairScorer, rows: int) -> None:
+        self.full_points, self.limited = scorer.full_points, scorer.limited
         high, low = np.tri(rows, k=-1, dtype=bool).nonzero()
         self._points, self._reductions = scorer.points(low, high), scorer.reductions(low, high)
 
@@ -46,7 +56,8 @@ class _Edges:
     low: np.ndarray
     high: np.ndarray
     carrier: np.ndarray  # the strongest plausible pair between them, as its place in that order
-    points: np.ndarray
+    points: np.ndarray  # the best of each comparison
+    losses: np.ndarray  # and the worst, or 0
     reductions: np.ndarray
     worst: np.ndarray
     complete: np.ndarray  # whether members beyond the plausible pairs have been compared
@@ -54,9 +65,11 @@ class _Edges:
     def __getitem__(self, keep: np.ndarray) -> "_Edges":
         return _Edges(*(values[keep] for values in vars(self).values()))
 
-    def scores(self, size: np.ndarray) -> np.ndarray:
+    def scores(self, scorer: PairScorer, size: np.ndarray) -> np.ndarray:
         chances = np.log2(size[self.low]) + np.log2(size[self.high])
-        return np.fmax(_total(self.points, self.reductions) - chances, self.worst)
+        is_weak = (self.points >= 0) & (self.points < scorer.full_points / 2)
+        points = self.points + is_weak * self.losses
+        return np.fmax(_total(scorer, points, self.reductions) - chances, self.worst)
 
 
 def profile_joins(
@@ -73,13 +86,13 @@ def profile_joins(
     carriers, join_scores = [pairs[:0]], [np.zeros(0)]
     while True:
         size = np.bincount(cluster, minlength=len(cluster))
-        scores = edges.scores(size)
+        scores = edges.scores(scorer, size)
         best = rounds.mutual_best(edges.low, edges.high, scores, edges.carrier, merge_at)
         if not len(best):
             break
         _complete(scorer, edges, best[~edges.complete[best]], cluster, size)
         # A score that fell on a closer look must compete again.
-        checked = edges[best].scores(size)
+        checked = edges[best].scores(scorer, size)
         held = checked >= scores[best] - rounds.TOLERANCE
         joined = edges[best[held]]
         carriers.append(pairs[joined.carrier])
@@ -98,9 +111,10 @@ def _first_edges(
     """The plausible pairs from the strongest down, and an edge for each."""
     low, high = np.minimum(left, right).astype(np.int64), np.maximum(left, right).astype(np.int64)
     points, reductions = _compare(scorer, low, high)
-    total = _total(points, reductions)
+    total = _total(scorer, points, reductions)
     order = rounds.strongest_first(low, high, total, component)
-    edges = _Edges(low, high, order, points, reductions, total, np.ones(len(low), bool))[order]
+    losses, complete = np.fmin(points, 0), np.ones(len(low), bool)
+    edges = _Edges(low, high, order, points, losses, reductions, total, complete)[order]
     edges.carrier = np.arange(len(order))
     return order, edges
 
@@ -114,8 +128,8 @@ def _compare(scorer: PairScorer, low: np.ndarray, high: np.ndarray) -> tuple[np.
     )
 
 
-def _total(points: np.ndarray, reductions: np.ndarray) -> np.ndarray:
-    return np.nansum(points, axis=1) - reductions.sum(axis=1)
+def _total(scorer: PairScorer, points: np.ndarray, reductions: np.ndarray) -> np.ndarray:
+    return scorer.limited(points)[:, -1].round(6) - reductions.sum(axis=1)
 
 
 def _complete(
@@ -126,7 +140,8 @@ def _complete(
     for some, one, other, starts in rounds.member_pairs(low, high, cluster, size):
         chunk = which[some]
         points, reductions = _compare(scorer, one, other)
-        worst = np.minimum.reduceat(_total(points, reductions), starts)
+        worst = np.minimum.reduceat(_total(scorer, points, reductions), starts)
+        edges.losses[chunk] = np.fmin(edges.losses[chunk], np.fmin.reduceat(points, starts))
         edges.points[chunk] = np.fmax(edges.points[chunk], np.fmax.reduceat(points, starts))
         edges.reductions[chunk] = np.fmax(
             edges.reductions[chunk], np.fmax.reduceat(reductions, starts)
@@ -146,6 +161,7 @@ def _contract(edges: _Edges, renamed: np.ndarray) -> _Edges:
         high,
         np.minimum.reduceat(edges.carrier[order], starts),
         np.fmax.reduceat(edges.points[order], starts),
+        np.fmin.reduceat(edges.losses[order], starts),
         np.fmax.reduceat(edges.reductions[order], starts),
         np.minimum.reduceat(edges.worst[order], starts),
         edges.complete[order[starts]] & ~grown[low] & ~grown[high],

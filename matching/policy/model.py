@@ -150,6 +150,10 @@ class Reference(Section):
     field: str
     part: str | None = None
 
+    def covers(self, other: "Reference") -> bool:
+        """A field covers itself and its parts."""
+        return self.field == other.field and self.part in (None, other.part)
+
     @property
     def label(self) -> str:
         return f"{self.field}.{self.part}" if self.part else self.field
@@ -192,6 +196,15 @@ class Reduce(Section):
     weight: Annotated[Points, Field(ge=0)]
 
 
+class Limit(Section):
+    """Bounds on the points that the comparisons of these fields give together."""
+
+    fields: Annotated[tuple[ShortReference, ...], Field(min_length=1)]
+    name: str | None = None
+    at_most: Annotated[Points, Field(ge=0)] | None = None
+    at_least: Annotated[Points, Field(le=0)] | None = None
+
+
 class ThresholdSection(Section):
     """What happens to a pair that scores `at` or more."""
 
@@ -206,6 +219,7 @@ class RuleSection(Section):
     scoring: Literal["percent", "points"] = "percent"
     floor: Share = 0.6
     compare: Annotated[tuple[Compare, ...], Field(min_length=1)]
+    limits: tuple[Limit, ...] = ()
     reduce: tuple[Reduce, ...] = ()
     thresholds: Annotated[tuple[ThresholdSection, ...], Field(min_length=1)]
 

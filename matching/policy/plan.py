@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from math import inf
 
 from matching.clusters.refinement import ProfileRule, Refinement
 from matching.columns import value_column
@@ -140,6 +141,15 @@ def _rule(settings: Settings, resources: Resources, name: str, rule: RuleSection
         )
         for reduce in rule.reduce
     ]
+    limits = [
+        scoring.Limit(
+            limit.name or " + ".join(field.label for field in limit.fields),
+            tuple(n for n, one in enumerate(members) if any(f.covers(one) for f in limit.fields)),
+            -inf if limit.at_least is None else limit.at_least,
+            inf if limit.at_most is None else limit.at_most,
+        )
+        for limit in rule.limits
+    ]
     thresholds = [
         scoring.Threshold(one.name or one.action, one.at, one.action) for one in rule.thresholds
     ]
@@ -148,6 +158,7 @@ def _rule(settings: Settings, resources: Resources, name: str, rule: RuleSection
         tuple(_comparison(settings, resources, rule, member) for member in members),
         tuple(reductions),
         tuple(sorted(thresholds, key=lambda threshold: threshold.at)),
+        tuple(limits),
     )
 
 

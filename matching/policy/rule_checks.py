@@ -30,6 +30,7 @@ def check_rules(settings: Settings, resources: Resources) -> Problems:
                 yield from check_reference(
                     settings, (*path, "reduce", number), field.field, field.part
                 )
+        yield from _check_limits(settings, path, rule)
         yield from _check_totals(path, rule)
         yield from _check_thresholds(resources, path, rule)
 
@@ -154,6 +155,18 @@ def _check_word_lists(
         )
     if dictionary := compare.dictionary:
         yield from _check_resource((*path, "dictionary"), lambda: resources.dictionary(dictionary))
+
+
+def _check_limits(settings: Settings, path: Path, rule: RuleSection) -> Problems:
+    skips = any("skip" in (one.one_blank, one.both_blank) for one in rule.compare)
+    for number, limit in enumerate(rule.limits):
+        place = (*path, "limits", number)
+        if rule.scoring == "percent" or skips:
+            yield Problem(place, "a limit needs `scoring: points`, and a rule without `skip`.")
+        if limit.at_most is None and limit.at_least is None:
+            yield Problem(place, "a limit needs `at_most`, `at_least` or both.")
+        for field in limit.fields:
+            yield from check_reference(settings, place, field.field, field.part)
 
 
 def _check_totals(path: Path, rule: RuleSection) -> Problems:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from matching.scoring.comparators import Measure, comparator_of
-from matching.scoring.frequencies import Frequency
+from matching.scoring.frequencies import MOST_RARITY, Frequency
 
 MERGE = "merge"
 NOTIFY = "notify"
@@ -70,6 +72,11 @@ class Comparison:
         return max(self.full_points, self.otherwise, 0)
 
     @cached_property
+    def least_points(self) -> float:
+        levels = (level.points for level in self.levels)
+        return min(self.weight, self.otherwise, 0, *levels) - MOST_RARITY * self.term_frequency
+
+    @cached_property
     def cost(self) -> int:
         dearest = max(comparator_of(measure.using).cost for measure in self.measures)
         return dearest + (3 if self.swap else 0)
@@ -95,6 +102,26 @@ class Reduction:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """Bounds on the sum of some comparisons' points. `members` are their places in the rule."""
+
+    name: str
+    members: tuple[int, ...]
+    least: float
+    most: float
+
+    def apply(self, points: np.ndarray) -> None:
+        """Shrinks the members' gains, or their losses, in proportion. Rows are comparisons."""
+        own = points[list(self.members)]
+        gains, losses = own.clip(min=0), own.clip(max=0)
+        gained, lost = gains.sum(axis=0), losses.sum(axis=0)
+        over, under = (gained + lost - self.most).clip(0), (self.least - gained - lost).clip(0)
+        own -= gains * (over / np.where(over > 0, gained, 1))
+        own += losses * (under / np.where(under > 0, lost, 1))
+        points[list(self.members)] = own
+
+
+@dataclass(frozen=True)
 class Threshold:
     name: str
     at: float
@@ -114,6 +141,13 @@ class Rule:
     comparisons: tuple[Comparison, ...]
     reductions: tuple[Reduction, ...]
     thresholds: tuple[Threshold, ...]
+    limits: tuple[Limit, ...] = ()
+
+    @cached_property
+    def most_lift(self) -> float:
+        """The most that the limits can add to a score."""
+        least = [comparison.least_points for comparison in self.comparisons]
+        return sum(max(one.least - sum(least[n] for n in one.members), 0) for one in self.limits)
 
     @property
     def value_columns(self) -> list[str]:

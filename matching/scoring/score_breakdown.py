@@ -34,7 +34,7 @@ class ComparisonScore:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Points that no one comparison earned: a `reduce`, or rescaling for blanks."""
+    """Points that no one comparison earned: a limit, a `reduce`, or rescaling for blanks."""
 
     reason: str
     points: float
@@ -64,8 +64,11 @@ def show_workings(
 ) -> list[RuleScore]:
     """For a list of pairs that have been scored."""
     comparisons = zip(*(_comparisons(one, batch, i, j) for one in scorer.comparers), strict=True)
-    positions, taken = scorer.thresholds(scores).tolist(), scorer.reductions(i, j).tolist()
-    pairs = zip(_numbers(scores), positions, comparisons, taken, strict=True)
+    taken = scorer.reductions(i, j)
+    if scorer.rule.limits:
+        taken = np.hstack([-np.diff(scorer.limited(scorer.points(i, j))).round(6), taken])
+    positions = scorer.thresholds(scores).tolist()
+    pairs = zip(_numbers(scores), positions, comparisons, taken.tolist(), strict=True)
     return [_rule_score(scorer.rule, *pair) for pair in pairs]
 
 
@@ -145,11 +148,9 @@ def _describe(measure: Measure) -> str:
 
 
 def _adjustments(rule: Rule, taken: list[float], unexplained: float) -> tuple[Adjustment, ...]:
-    found = [
-        Adjustment(f"same {reduction.label}", -points)
-        for reduction, points in zip(rule.reductions, taken, strict=True)
-        if points
-    ]
+    reasons = [f"limit on {limit.name}" for limit in rule.limits]
+    reasons += [f"same {reduction.label}" for reduction in rule.reductions]
+    found = [Adjustment(why, -points) for why, points in zip(reasons, taken, strict=True) if points]
     if rescaled := round(unexplained + sum(taken), 4):
         found.insert(0, Adjustment("rescaled for what is left out", rescaled))
     return tuple(found)

@@ -34,7 +34,8 @@ class Scorer:
         self._reducers = {column: Comparer(_equality(column), batch) for column in set(reduced)}
         self._thresholds = np.array([threshold.at for threshold in rule.thresholds])
         most = sum(comparer.most_points for comparer in self._weighted)
-        self._slack = most - self._thresholds[0] + _MARGIN
+        self._slack = most + rule.most_lift - self._thresholds[0] + _MARGIN
+        self.full_points = np.array([comparison.full_points for comparison in rule.comparisons])
 
     def points(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Pairs by comparisons; NaN where a blank has no points. A required one earns nothing."""
@@ -54,6 +55,15 @@ class Scorer:
             applies = reduce(and_, (equal[column] for column in reduction.columns))
             taken[:, number] = applies * reduction.weight
         return taken
+
+    def limited(self, points: np.ndarray) -> np.ndarray:
+        """The sums of what `points` gave, pairs by limits: before any, then after each in turn."""
+        rows = np.ascontiguousarray(or_zero(points).T)
+        sums = [rows.sum(axis=0)]
+        for limit in self.rule.limits:
+            limit.apply(rows)
+            sums.append(rows.sum(axis=0))
+        return np.column_stack(sums)
 
     def scores(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         return self._total({comparer: comparer.earned(i, j) for comparer in self.comparers}, i, j)
@@ -106,8 +116,8 @@ class Scorer:
         self, earned: dict[Comparer, np.ndarray], i: np.ndarray, j: np.ndarray
     ) -> np.ndarray:
         applies = ~np.isnan(reduce(np.fmax, earned.values()))
-        total, left_out = np.zeros(len(i)), np.zeros(len(i))
-        for comparer in self.comparers:
+        rows, left_out = np.zeros((len(self.comparers), len(i))), np.zeros(len(i))
+        for number, comparer in enumerate(self.comparers):
             if comparer.comparison.required:
                 applies &= earned[comparer] > 0
                 continue
@@ -115,7 +125,10 @@ class Scorer:
             if comparer.leaves_out_blanks:
                 left_out += np.isnan(points) * comparer.most_points
                 points = or_zero(points)
-            total += points
+            rows[number] = points
+        for limit in self.rule.limits:
+            limit.apply(rows)
+        total = rows.sum(axis=0)
         if left_out.any():
             possible = sum(comparer.most_points for comparer in self._weighted)
             rest = possible - left_out

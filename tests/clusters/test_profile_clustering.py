@@ -11,6 +11,10 @@ class Agreement:
 
     def __init__(self, rows):
         self.rows = np.array(rows)
+        self.full_points = np.full(self.rows.shape[1], 10)
+
+    def limited(self, points):
+        return np.nansum(points, axis=1, keepdims=True)
 
     def points(self, left, right):
         one, other = self.rows[left], self.rows[right]

@@ -19,7 +19,7 @@ const labelOf = (reference) => (reference?.part ? `${reference.field}.${referenc
 export function RuleForm({ name }) {
   const rule = mapping(draft.data.rules[name]);
   const path = ["rules", name];
-  const [thresholds, comparisons, reductions] = ["thresholds", "compare", "reduce"].map((key) => list(rule[key]).map(mapping));
+  const [thresholds, comparisons, limits, reductions] = ["thresholds", "compare", "limits", "reduce"].map((key) => list(rule[key]).map(mapping));
   const append = (key, item) => once(() => draft.edit(Array.isArray(rule[key]) ? [[...path, key, rule[key].length], item] : [[...path, key], [item]]));
   const fields = Object.keys(draft.stored.parts);
   const unused = fields.find((field) => !comparisons.some((one) => one.field === field)) ?? fields[0];
@@ -42,6 +42,16 @@ export function RuleForm({ name }) {
       ${comparisons.map((one, n) => html`<${Comparison} path=${[...path, "compare", n]} comparison=${one} />`)}
       <button class="quiet" onClick=${append("compare", { field: unused, using: "exact", weight: "10" })}>+ Comparison</button>
     </div>
+    ${limits.length > 0 && html`
+      <div class="section">
+        <h3>Most points together</h3>
+        ${limits.map((one, n) => html`
+          <div class="line">
+            <span class="grow">${one.name ?? list(one.fields).map(labelOf).join(" + ")}</span>
+            <${Amount} label="Limit ${n + 1}" path=${[...path, "limits", n, "at_most"]} value=${one.at_most} />
+            <${Remove} label="limit ${n + 1}" path=${[...path, "limits", n]} />
+          </div>`)}
+      </div>`}
     ${reductions.length > 0 && html`
       <div class="section">
         <h3>Reduce when all are equal</h3>
