@@ -1,20 +1,42 @@
 """What can be measured of one column's values."""
 
+import unicodedata
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from nicknames import NickNamer
 
 from matching.columns import VALUE_SEPARATOR
 from matching.fields.dates_and_numbers import read_moment
-from matching.learning.vocabulary import folded, given_names
+from matching.fields.locales import knowledge
 
 # Shares are known to within about a hundredth from so many values.
 ROWS_TO_JUDGE = 4_000
 # Chinese, Japanese and Thai, which put no spaces between words.
 UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _WORD = r"[^\s!-/:-@\[-`{-~]+"
+
+
+def folded(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@cache
+def listed(section: str) -> dict[str, str]:
+    """A section of the locales, with its words as `folded` gives them."""
+    return {folded(word): standard for word, standard in knowledge()[section].items()}
+
+
+@cache
+def given_names() -> frozenset[str]:
+    nicknames = NickNamer().nickname_lookup
+    return frozenset({*nicknames, *listed("given_names")}.union(*nicknames.values()))
 
 
 def have_one_order(moments: Iterable[str]) -> bool:
@@ -25,13 +47,14 @@ def have_one_order(moments: Iterable[str]) -> bool:
 
 
 class ColumnValues:
-    """The filled values of a column's first rows, in lower case. Of a list, the first counts."""
+    """A column's first filled values, in lower case. Of a list, the first counts."""
 
     def __init__(self, raw: pd.Series) -> None:
-        raw = raw.head(ROWS_TO_JUDGE)
-        filled = raw[raw.notna() & (raw.str.strip() != "")]
-        self.filled = len(filled) / max(len(raw), 1)
-        first = filled.map(lambda text: folded(text.partition(VALUE_SEPARATOR)[0]).strip())
+        present = raw.dropna()
+        judged = present.head(ROWS_TO_JUDGE)
+        first = judged.map(lambda text: folded(text.partition(VALUE_SEPARATOR)[0]).strip(" \t'"))
+        first = first[first != ""]
+        self.filled = len(first) / max(len(judged), 1) * len(present) / max(len(raw), 1)
         self.text = first.astype(object)
         self.counts = self.text.value_counts()
 
@@ -60,3 +83,23 @@ class ColumnValues:
 
     def given_name_share(self, position: int) -> float:
         return self.words.str[position].isin(given_names()).mean()
+
+    def among(self, words: Iterable[str]) -> float:
+        return self.text.isin(words).mean()
+
+    def between(self, low: float, high: float) -> float:
+        numbers = pd.to_numeric(self.text.str.replace(",", "."), errors="coerce")
+        return numbers.between(low, high).mean()
+
+    def tells(self, bits: float) -> bool:
+        """Whether values vary so much, or as much as so few of them can."""
+        return self.bits > min(bits, np.log2(len(self.text)) / 2 - 0.01)
+
+    def beside(self, other: "ColumnValues") -> float:
+        """The share of these values in whose row the other column is filled too."""
+        rows = self.text.index[self.text.index <= other.text.index.max()]
+        return rows.isin(other.text.index).mean() if len(rows) else 0
+
+    @classmethod
+    def joined(cls, columns: Iterable["ColumnValues"]) -> "ColumnValues":
+        return cls(pd.concat([one.text + " " for one in columns]).groupby(level=0).sum())

@@ -11,17 +11,19 @@ from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.column_kinds import (
     CATEGORY_BITS,
     DATE,
+    MEANINGS,
     MIDNIGHT,
     MOST,
-    kind_of,
-    text_kind,
-    with_names,
+    Column,
+    recognise,
 )
-from matching.learning.column_values import ColumnValues, have_one_order
+from matching.learning.column_values import ColumnValues, folded, have_one_order
+from matching.learning.headers import header_hints
 from matching.learning.repeats import repeating_columns
-from matching.learning.vocabulary import folded, header_hint
 
-KINDS = (*FIELD_TYPES, "category")
+__all__ = ["Column"]
+
+KINDS = tuple(dict.fromkeys((*FIELD_TYPES, "category", *MEANINGS)))
 # Kinds that do not say whether a column has to do with a record's subject.
 UNTYPED = ("category", "word", "text", "identifier", "integer", "decimal")
 # The time to learn grows with the cube of the columns, and a policy should fit a page.
@@ -36,20 +38,11 @@ _UNCLEAR_ORDER = (
     "times of change, with no one order of day and month. For the latest record to lead its "
     "golden record, write them year first and learn again"
 )
+_EMPTY = "empty, or nearly"
 _NOT_OF = {
     "household": ("given_name", "date"),
     "company": ("given_name", "full_name", "name"),
 }
-_NAME_KINDS = ("given_name", "surname", "full_name", "name")
-
-
-@dataclass(frozen=True)
-class Column:
-    """`kind` is a field type, or `category` or `word`, which are short texts."""
-
-    name: str
-    kind: str
-    declared: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,30 +68,23 @@ def survey_columns(
     updated_at = next((name for name in times if name not in unclear), None)
     left_out |= {name: _UNCLEAR_ORDER for name in unclear if name not in types}
     left_out |= {updated_at: "the time of the record's last change"} if updated_at else {}
-    kinds = {
-        name: types.get(name) or kind_of(name, own)
-        for name, own in values.items()
-        if name not in left_out
-    }
+    kept = {name: own for name, own in values.items() if name not in left_out}
+    columns = recognise(kept, types, entity)
+    unknown = [name for name, one in columns.items() if not (one.meaning or one.declared)]
+    left_out |= {name: _EMPTY for name in unknown if values[name].filled < _LEAST_FILLED}
     ranked = sorted(
-        kinds, key=lambda n: (n not in types, kinds[n] in UNTYPED, values[n].bits < CATEGORY_BITS)
+        (name for name in unknown if name not in left_out),
+        key=lambda name: (columns[name].kind in UNTYPED, values[name].bits < CATEGORY_BITS),
     )
-    left_out |= dict.fromkeys(ranked[MOST_COLUMNS:], "beyond the most promising columns")
-    kinds = {name: kind for name, kind in kinds.items() if name not in left_out}
-    wordy = {name: values[name] for name in kinds if kinds[name] not in ("email", "date")}
-    repeats = {name: why for name, why in repeating_columns(wordy).items() if name not in types}
-
-    fixed = {name for name, kind in types.items() if kind in ("text", "category")} | set(repeats)
-    if entity in ("product", "other"):
-        named = [name for name in kinds if kinds[name] in _NAME_KINDS and name not in types]
-        kinds |= {name: text_kind(values[name]) for name in named}
-    else:
-        kinds |= with_names({n: kind for n, kind in kinds.items() if n not in fixed}, values)
-    for name, kind in kinds.items():
-        if kind in _NOT_OF.get(entity or "", ()) and name not in types:
+    room = max(MOST_COLUMNS - len(columns) + len(unknown), 0)
+    left_out |= dict.fromkeys(ranked[room:], "beyond the most promising columns")
+    for name, one in columns.items():
+        if one.kind in _NOT_OF.get(entity or "", ()) and not one.declared:
             left_out[name] = f"describes a person, not a {entity}"
-    columns = [Column(n, kind, n in types) for n, kind in kinds.items() if n not in left_out]
-    return Survey(columns, left_out, repeats, updated_at)
+    used = [one for one in columns.values() if one.name not in left_out]
+    wordy = {one.name: values[one.name] for one in used if one.kind not in ("email", "date")}
+    repeats = {name: why for name, why in repeating_columns(wordy).items() if name not in types}
+    return Survey(used, left_out, repeats, updated_at)
 
 
 def telling_columns(table: pd.DataFrame) -> list[str]:
@@ -122,8 +108,8 @@ def field_names(headers: Sequence[str]) -> dict[str, str]:
 
 
 def _why_no_evidence(values: ColumnValues) -> str | None:
-    if values.filled < _LEAST_FILLED:
-        return "empty, or nearly"
+    if not values.filled:
+        return _EMPTY
     if values.counts.iloc[0] > _MOST_CONSTANT * len(values.text):
         return "nearly always the same value"
     if values.matching(DATE + r"[ t]\d\d?:\d\d.*") - values.matching(DATE + MIDNIGHT) > MOST:
@@ -132,6 +118,6 @@ def _why_no_evidence(values: ColumnValues) -> str | None:
 
 
 def _is_change_time(name: str, values: ColumnValues) -> bool:
-    if header_hint(name) != "updated_at" or not values.filled:
+    if "updated_at" not in header_hints(name) or not values.filled:
         return False
     return values.text.map(lambda text: any(read_date(text))).mean() > _READABLE_TIMES

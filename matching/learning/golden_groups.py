@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from matching.learning.vocabulary import folded
+from matching.learning.column_values import folded
 
 
 @dataclass(frozen=True)

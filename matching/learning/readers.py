@@ -9,14 +9,12 @@ import phonenumbers
 import pyarrow as pa
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
-from matching.fields.dates_and_numbers import read_date
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import Field, State, prepare_field
 from matching.learning.column_kinds import spans_lifetimes
 from matching.learning.column_values import ROWS_TO_JUDGE
 from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
-from matching.learning.vocabulary import header_hint
 
 _PARTS = {
     "given_name": ("name", "generation", "gender"),
@@ -58,26 +56,25 @@ def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
     countries = {
         one: _read(one, names[one.name], sample) for one in columns if one.kind == "country"
     }
-    country = next((one for one in countries.values() if not one.is_list), None)
+    country = next(
+        (one for one in countries.values() if not one.is_list and one.column.meaning), None
+    )
     return [countries.get(one) or _read(one, names[one.name], sample, country) for one in columns]
 
 
 def may_be_births(column: Column, dates: pa.Array) -> bool:
     first = dates.drop_null()[:ROWS_TO_JUDGE]
-    return header_hint(column.name) == "birth" or spans_lifetimes(first.to_pandas())
+    return column.meaning == "birth_date" or spans_lifetimes(first.to_pandas())
 
 
 def _read(column: Column, name: str, sample: Sample, country: Reading | None = None) -> Reading:
     raw, texts = sample.table[column.name], sample.array(column.name)
     kind = column.kind if column.kind in FIELD_TYPES else "text"
     spec, by_row, regions = Field(name, kind, _PARTS.get(kind, ())), None, None
+    spec = replace(spec, past=kind == "date" and column.meaning == "birth_date")
     country = country if kind == "phone" else None
     if spec.kind.read:
         spec, by_row = _with_convention(spec, column, texts, sample)
-    if spec.type == "date" and _has_short_years(raw):
-        in_the_past = replace(spec, past=True)
-        dates = prepare_field(in_the_past, texts, by_row)[value_column(name)]
-        spec = in_the_past if may_be_births(column, dates) else spec
     if country:
         spec = replace(spec, region_from=country.spec.name)
         regions = country.values[value_column(country.spec.name)]
@@ -88,12 +85,6 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
         spec = replace(spec, ignore=ignore)
         values = prepare_field(spec, texts, by_row, regions)
     return Reading(column, spec, values, pa.types.is_list(texts.type), country)
-
-
-def _has_short_years(raw: pd.Series) -> bool:
-    dates = raw.dropna().head(ROWS_TO_JUDGE)
-    is_short = dates.str.contains(r"\d\d") & ~dates.str.contains(r"\d{4}")
-    return any(any(read_date(text.strip().lower())) for text in dates[is_short])
 
 
 def _with_convention(
@@ -109,7 +100,7 @@ def _with_convention(
         filled = sample.table[column.name][states != State.BLANK].head(ROWS_TO_JUDGE)
         shapes = filled.str.replace(r"\d", "9", regex=True).value_counts(normalize=True)
         if np.mean(states & State.INVALID > 0) > _MISTYPED_DATES and shapes.iloc[0] > _ONE_SHAPE:
-            return replace(spec, type="identifier"), None
+            return replace(spec, type="identifier", past=False), None
     if votes.any() or (states == State.AMBIGUOUS).any():
         return replace(spec, second_convention=bool(votes.sum() > 0)), None
     return spec, None

@@ -1,10 +1,8 @@
 """Words that hint at what a column holds. They are hints: the values have the last word."""
 
 import re
-import unicodedata
-from functools import cache
 
-from nicknames import NickNamer
+from matching.learning.column_values import folded
 
 # Tried in order, against the header in lower case without accents or separators.
 _HEADERS = {
@@ -24,21 +22,6 @@ _HEADERS = {
     "full_name": "fullname|nombrecompleto|nomcomplet|nomecompleto|^фио$|姓名|氏名",
 }
 
-_INTERNATIONAL_GIVEN_NAMES = """
-ahmed ahmet aleksandr alejandro alessandro alexandre ali amit ana anders andrea andreas andrzej
-anil anna annika antonio ayse bernd birgit camille carlos carmen chiara christian claudia cristina
-daniel dieter diego dmitry elena emre erik fatima fatma fernando francesca francesco francisco
-francois gabriele giovanni giulia giuseppe hans hassan heike helga hiroshi hussein ibrahim ingrid
-irina isabel isabelle ivan jacques jan javier jean jens joao johan johannes jorge jose juan julia
-jurgen karin katarzyna klaus krzysztof lars laura luca lucas lucia luis luigi lukas magdalena
-manuel marco maria marie mario marta matteo mehmet michel miguel mohamed mohammed monika muhammad
-mustafa natalia nathalie nicolas olga omar pablo paolo pedro petra philippe pierre pieter piotr
-priya rafael rahul raj roberto rosa sabine sanjay sara sergey sergio silvia sofia sophie stefan
-sunita susanne sven sylvie takashi tatiana tomasz ursula uwe vladimir willem wolfgang yuki zeynep
-александр алексей анастасия андрей анна владимир дмитрий екатерина елена иван ирина мария михаил
-наталья николай ольга светлана сергей татьяна юлия
-"""
-
 LEGAL_FORM = re.compile(
     r"\b(?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|llp|plc|pty|gmbh|ag|kg|ug"
     r"|sa|sas|sarl|srl|spa|sl|ltda|lda|bv|nv|ab|oy|oyj|aps|kk|ооо|оао|зао)\b|公司|会社"
@@ -50,22 +33,7 @@ STREET_WORD = re.compile(
 )
 
 
-def folded(text: str) -> str:
-    """Lower case, without accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
 def header_hint(header: str) -> str | None:
     """The field type that a column's name suggests, or `updated_at`, `birth` or `personal_id`."""
     squeezed = re.sub(r"[\W_]", "", folded(header))
     return next((hint for hint, words in _HEADERS.items() if re.search(words, squeezed)), None)
-
-
-@cache
-def given_names() -> frozenset[str]:
-    nicknames = NickNamer().nickname_lookup
-    names = {*nicknames, *folded(_INTERNATIONAL_GIVEN_NAMES).split()}
-    return frozenset(names.union(*nicknames.values()))

@@ -54,13 +54,10 @@ def test_the_latest_record_leads_however_its_time_is_written(customers, style, i
     assert ("no one order of day and month" in policy.text.replace("\n# ", " ")) != is_read
 
 
-def test_births_with_short_years_are_in_the_past(customers, policy):
+def test_births_are_in_the_past(customers, policy):
     short = pd.to_datetime(customers.records["dob"], errors="coerce").dt.strftime("%m/%d/%y")
     learned = replace(customers, records=customers.records.assign(dob=short)).learn()
-    assert (learned.settings.fields["dob"].past, policy.settings.fields["dob"].past) == (
-        True,
-        False,
-    )
+    assert learned.settings.fields["dob"].past and policy.settings.fields["dob"].past
 
 
 def test_the_majority_of_birth_dates_goes_by_value_and_not_by_spelling(policy):

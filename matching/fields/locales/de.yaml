@@ -91,3 +91,38 @@ no_addresses: unbekannt, unbekannt verzogen, ohne festen wohnsitz
 
 countries:
   de: brd, d
+
+headers:
+  given_name: vorname, rufname
+  middle_name: zweiter vorname, zweitname
+  surname: nachname, familienname, zuname, geburtsname
+  full_name: vollständiger name, kundenname
+  company: firma, firmenname, unternehmen, lieferant, kreditor
+  birth: geburt, geb, geboren, gebdat
+  age: alter
+  gender: geschlecht
+  personal_id: ausweis, reisepass, passnummer, führerschein, sozialversicherung, svnr, versichertennummer, patientennummer, ahv
+  tax_id: ust, ustid, ustidnr, umsatzsteuer, steuernummer, steuer id, handelsregister, hrb
+  bank_account: kontonummer, bankverbindung, bankkonto
+  phone: telefon, handy, mobil, rufnummer
+  street: straße, str, adresse, anschrift
+  house_number: hausnummer, hausnr, hnr
+  city: ort, wohnort, stadt
+  region: bundesland, kanton
+  postal_code: plz, postleitzahl
+  country: land, staat
+  latitude: breitengrad
+  longitude: längengrad
+  updated_at: geändert, geaendert, änderung, aktualisiert
+  other_date: angelegt, erstellt, eintritt, sterbedatum, seit, bestellung, rechnung
+  contact: kontakt
+  other_party: arbeitgeber, mutter, vater, ehepartner, ansprechpartner, kontaktperson, geburtsort, geburtsland, staatsangehörigkeit
+  no_meaning: typ, art, benutzername
+
+genders:
+  m: männlich, mann
+  f: w, weiblich
+
+given_names: >
+  andreas, bernd, birgit, dieter, gabriele, hans, heike, helga, jens, johannes, jürgen, karin, klaus,
+  lukas, monika, petra, sabine, stefan, susanne, sven, ursula, uwe, wolfgang

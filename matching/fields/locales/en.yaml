@@ -385,3 +385,68 @@ countries:
   bn: brunei
   ps: palestine
   xk: kosovo
+
+headers:
+  given_name: first name, given, given name, forename, fname, =first, christian name, name first, first nm
+  middle_name: =middle, name middle, middle name, middle initial, mname, mi, sname, second given name, patronymic
+  surname: surname, last name, family name, lname, =last, name last, last nm, maiden name, birth name
+  full_name: >
+    full name, name full, first and surname, customer name, patient name, member name, person name,
+    donor name, employee name, student name, voter name, display name
+  any_name: name, nm
+  company: >
+    company, firm, organisation, organization, org, business name, vendor, supplier, legal name,
+    trading name
+  birth: birth, dob, born, birthday, birthdate, bdate, bday, yob
+  age: age
+  gender: gender, sex
+  personal_id: >
+    ssn, social security, soc sec, passport, national id, national insurance, nino, ni number, sin,
+    drivers license, driver license, drivers licence, driving licence, driving license, dl number,
+    dl no, dln, nhs, mrn, medical record, medicare, patient id, patient no, patient number, voter id,
+    voter number, voter reg, personal id, personal number, id card, identity card, identity number,
+    citizen id, npi, itin, tfn
+  tax_id: >
+    tax, tax id, taxpayer, tin, vat, vatin, ein, fein, lei, duns, abn, acn, gstin, crn, company number,
+    company no, company reg, register number, registry number, commercial register
+  bank_account: iban, bank account, bank acct, bank acc
+  email: email, e mail, mail
+  phone: phone, telephone, tel, mobile, mob, cell, ph
+  fax: fax, telefax
+  street: street, address, addr, address line, road, thoroughfare
+  house_number: house number, house no, house num, street number, street no, street num, building number
+  unit_number: unit number, unit no, apt, apartment, suite, flat, =unit, address 2, addr 2, line 2, address line 2
+  city: city, town, suburb, locality, municipality
+  region: state, province, county, region
+  postal_code: zip, zipcode, postal, postcode, post code, pincode, pin code, eircode
+  country: country, ctry, cntry
+  latitude: lat, latitude
+  longitude: lon, lng, long, longitude, longtitude
+  updated_at: updat, update, updated, modif, modified, changed
+  other_date: >
+    created, death, died, dod, deceased, hire, hired, joined, join, start, end, since, order, invoice,
+    registered, registration, signup, issue, issued, expiry, expires, expiration, visit, admission,
+    founded, published, release, purchase, opened, closed
+  contact: contact
+  other_party: >
+    employer, mother, mothers, father, fathers, parent, spouse, partners, partner name, wife, husband,
+    guardian, kin, nok, emergency, contact person, referrer, referred by, manager, doctor, physician,
+    gp, sales rep, salesperson, agent, created by, updated by, modified by, birth place, birthplace,
+    place of birth, nationality, citizenship, issuing, school, bank name
+  no_meaning: >
+    type, status, flag, verified, opt, opted, user name, file name, host name, ip, mac, url, web address,
+    ethnicity, capacity, estate, amount, rate, percentage, category, description, comment, note, notes
+
+genders:
+  m: male, man, boy
+  f: female, woman, girl
+
+given_names: >
+  ahmed, ahmet, aleksandr, alessandro, ali, amit, anders, andrea, andrzej, anil, anna, annika, ayse,
+  chiara, christian, claudia, daniel, dmitry, elena, emre, erik, fatima, fatma, francesca, francesco,
+  giovanni, giulia, giuseppe, hassan, hiroshi, hussein, ibrahim, ingrid, irina, ivan, joao, johan, julia,
+  katarzyna, krzysztof, lars, laura, luca, lucas, luigi, magdalena, marco, mario, matteo, mehmet,
+  mohamed, mohammed, muhammad, mustafa, natalia, olga, omar, paolo, piotr, priya, rahul, raj, sanjay,
+  sara, sergey, sofia, sunita, takashi, tatiana, tomasz, vladimir, yuki, zeynep, александр, алексей,
+  анастасия, андрей, анна, владимир, дмитрий, екатерина, елена, иван, ирина, мария, михаил, наталья,
+  николай, ольга, светлана, сергей, татьяна, юлия

@@ -77,3 +77,39 @@ no_addresses: desconocido, desconocida, sin domicilio
 
 countries:
   us: eeuu, ee uu
+
+headers:
+  given_name: nombre de pila, primer nombre, nombres
+  middle_name: segundo nombre
+  surname: apellido, apellido materno, apellido paterno
+  full_name: nombre completo, nombre y apellidos
+  any_name: nombre
+  company: empresa, razón social, proveedor
+  birth: nacimiento, fecha nac, fnac
+  age: edad
+  gender: sexo, género
+  personal_id: dni, nie, curp, cédula, pasaporte, seguridad social
+  tax_id: nif, cif, rfc, cuit, rut, ruc, nit
+  bank_account: cuenta bancaria, clabe
+  email: correo
+  phone: teléfono, móvil, celular, tfno
+  street: calle, dirección, domicilio
+  house_number: número exterior
+  city: ciudad, localidad, municipio, población
+  region: provincia, estado
+  country: país
+  latitude: latitud
+  longitude: longitud
+  updated_at: actualiz
+  other_date: alta, creación, defunción, pedido
+  contact: contacto
+  other_party: empleador, madre, padre, cónyuge, persona de contacto, lugar de nacimiento, nacionalidad
+  no_meaning: tipo, estado civil, usuario
+
+genders:
+  m: hombre, masculino, varón
+  f: mujer, femenino
+
+given_names: >
+  alejandro, ana, antonio, carlos, carmen, cristina, diego, fernando, francisco, isabel, javier, jorge,
+  josé, juan, lucía, luis, manuel, maría, marta, miguel, pablo, pedro, rafael, roberto, rosa, sergio, silvia

@@ -63,3 +63,34 @@ boxes: bp, b p, boîte postale, case postale, cp
 houses: résidence, château, ferme
 
 no_addresses: inconnu, inconnue, sans domicile fixe, sdf, npai
+
+headers:
+  given_name: prénom
+  middle_name: deuxième prénom
+  surname: nom de famille, nom de naissance, nom de jeune fille
+  full_name: nom complet
+  any_name: nom
+  company: société, entreprise, raison sociale, fournisseur
+  birth: naissance, ddn, né le
+  gender: sexe
+  personal_id: nir, sécurité sociale, passeport, permis de conduire, cni
+  tax_id: tva, siren, siret
+  bank_account: rib, compte bancaire
+  email: courriel
+  phone: portable
+  street: rue, voie
+  house_number: numéro de rue, numéro de voie
+  city: ville, commune, localité
+  region: département
+  postal_code: cp
+  country: pays
+  other_date: création, décès, inscription, commande
+  other_party: employeur, mère, père, conjoint, interlocuteur, lieu de naissance, nationalité
+
+genders:
+  m: h, homme, masculin
+  f: femme, féminin
+
+given_names: >
+  alexandre, camille, françois, isabelle, jacques, jean, marie, michel, nathalie, nicolas, philippe,
+  pierre, sophie, sylvie

@@ -53,3 +53,30 @@ unit_names:
 boxes: postbus
 
 no_addresses: onbekend
+
+headers:
+  given_name: voornaam, voornamen, roepnaam
+  surname: achternaam, familienaam, geboortenaam
+  full_name: volledige naam
+  any_name: naam
+  company: bedrijf, leverancier, handelsnaam
+  birth: geboorte
+  age: leeftijd
+  gender: geslacht
+  personal_id: bsn, burgerservicenummer, rijksregisternummer, paspoort, rijbewijs
+  tax_id: btw, kvk, rsin
+  bank_account: rekeningnummer, bankrekening
+  phone: telefoon, mobiel, gsm
+  street: straat, adres
+  house_number: huisnummer, huisnr
+  unit_number: toevoeging
+  city: plaats, stad, gemeente
+  region: provincie
+  updated_at: gewijzigd
+  other_date: aangemaakt, overlijden
+  other_party: werkgever, moeder, vader, echtgenoot, contactpersoon, geboorteplaats, nationaliteit
+
+genders:
+  f: v, vrouw
+
+given_names: jan, pieter, willem

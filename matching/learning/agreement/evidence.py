@@ -13,9 +13,9 @@ from matching.columns import value_column
 from matching.learning.agreement.patterns import BLANK
 from matching.learning.aspects import Aspect
 from matching.learning.column_kinds import MANY, MOST
+from matching.learning.column_values import given_names
 from matching.learning.readers import Reading, may_be_births
 from matching.learning.sample import Sample
-from matching.learning.vocabulary import given_names
 from matching.learning.windows import Cut
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure

@@ -8,7 +8,8 @@ import pandas as pd
 
 from matching.fields.dates_and_numbers import read_moment
 from matching.fields.values import Field, standard_values
-from matching.learning.vocabulary import LEGAL_FORM, STREET_WORD, folded, given_names, header_hint
+from matching.learning.column_values import folded, given_names
+from matching.learning.vocabulary import LEGAL_FORM, STREET_WORD, header_hint
 
 
 class Meaning(Enum):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from matching.fields.dates_and_numbers import read_date, read_number
+from matching.learning.column_values import folded
 from matching.learning.mapping.meanings import DATES, Meaning, country_codes, meaning_of
-from matching.learning.vocabulary import folded
 from matching.policy.mapping import name_key
 
 # Enough to tell a share within a few hundredths.

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from math import log2
 
+from matching.learning.column_values import folded
 from matching.learning.mapping.meanings import PARTS, Meaning
 from matching.learning.mapping.overlap import Columns
 from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
-from matching.learning.vocabulary import folded
 from matching.policy.golden import quoted
 from matching.policy.mapping import name_key
 
