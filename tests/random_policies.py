@@ -11,8 +11,9 @@ from matching.scoring.comparators import COMPARATORS
 from matching.windows.keys import CHARACTERS
 from tests.trials import policy_of
 
-# Whole names and addresses have no naive twin; cases of their own test them.
-MEASURES = [name for name in COMPARATORS if not name.startswith("whole_")]
+# These have no naive twin; cases of their own test them.
+_WITHOUT_TWIN = ("whole_name", "whole_address", "subset", "same_variant", "distance")
+MEASURES = [name for name in COMPARATORS if name not in _WITHOUT_TWIN]
 FIELDS = {
     "first": "given_name",
     "last": "surname",

@@ -1,10 +1,15 @@
-"""Products, companies and papers."""
+"""Products, companies, papers and places."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
 
 from benchmarks.labelled import Labelled
 from benchmarks.shapes.clerk import Clerk, Row
 from matching.demo import words
 
 _EDITIONS = ["deluxe", "standard", "professional", "upgrade", "academic", "mac", "3 user", "home"]
+_COLOURS = ("black", "white", "red", "blue", "silver", "green")
+_SHOPS = ["cafe", "pizza", "market", "pharmacy", "bar and grill", "salon", "bank"]
 _KANJI = " ".join("山田川本中大日東西北三井住友松下高島丸紅富士和光新明昭栄太平洋野村")
 _KANA = "ア サ ヒ ニ ッ ク ス テ ム リ ン ト ラ コ ー マ ル タ"
 _TRADES = "工業 商事 建設 電機 製作所 運輸 食品 化学 不動産 システム サービス ホールディングス 産業"
@@ -107,4 +112,70 @@ def citations(papers: int = 120, seed: int = 0) -> Labelled:
             row["year"] = clerk.maybe(clerk.choice(["{}", "({})."]).format(year), 0.85)
             pages = clerk.choice(["pp. {}-{}", "{}-{}"]).format(page, page + 12)
             rows.append(row | {"pages": clerk.maybe(pages, 0.6)})
+    return clerk.table(rows)
+
+
+def unequal_catalogues(small: int = 2500, seed: int = 0) -> Labelled:
+    """A third of a small shop's products are among the nine times as many of a large one.
+
+    Products come in series whose models differ only in a number, a colour or a capacity.
+    """
+    clerk, rows = Clerk(seed), list[Row]()
+    vocabulary, brands, kinds = clerk.words(4000), clerk.words(400), clerk.words(120)
+    while len(rows) < 9.8 * small:
+        brand, kind, price = clerk.common(brands), clerk.common(kinds), clerk.lognormvariate(4, 1)
+        series = "".join(clerk.choices(ascii_uppercase, k=clerk.randint(1, 3)))
+        features = [clerk.common(vocabulary) for _ in range(9)]
+        first, chance = clerk.randint(100, 9000), clerk.choice([0.02, 0.02, 0.3])
+        for step in range(clerk.choice([1, 1, 2, 3, 5, 8])):
+            model, own = f"{series}-{first + 5 * step}", price * clerk.lognormvariate(0, 0.3)
+            traits = [clerk.choice(_COLOURS), f"{2 ** clerk.randint(1, 7)}GB"]
+            traits = [*clerk.some_of(traits, 0.5), clerk.common(vocabulary)]
+            shops = clerk.choice([["a"], ["a"], ["a", "b"]]) if clerk.happens(chance) else ["b"]
+            for shop in shops:
+                code = model.replace("-", clerk.choice(["-", ""]))
+                title = [brand, *clerk.some_of([code], 0.5), *clerk.some_of(features, 0.6), kind]
+                row: Row = {"entity_id": f"{brand}{model}", "source": shop, "brand": brand}
+                row["title"] = " ".join(title + clerk.some_of(traits, 0.8))
+                row["category"] = kind if shop == "b" else kinds[kinds.index(kind) // 8]
+                row["modelno"] = clerk.maybe(code, 0.95 if shop == "a" else 0.7)
+                row["price"] = clerk.maybe(f"{own * clerk.lognormvariate(0, 0.15):.2f}", 0.85)
+                rows.append(row)
+    return clerk.table(rows)
+
+
+def variants(
+    lines: int = 500, seed: int = 0, kinds: Sequence[str] = _COLOURS, again: float = 0.2
+) -> Labelled:
+    """One shop's products, each in a few `kinds`. A share of them is carelessly listed `again`."""
+    clerk, rows = Clerk(seed), []
+    vocabulary, brands = clerk.words(1500), clerk.words(40)
+    for line in range(lines):
+        brand, price = clerk.common(brands), f"{clerk.lognormvariate(3.5, 1):.2f}"
+        name = " ".join(clerk.common(vocabulary, 50) for _ in range(clerk.randint(3, 6)))
+        for kind in clerk.sample(kinds, clerk.randint(1, min(3, len(kinds)))):
+            for copy in range(1 + clerk.happens(again)):
+                title = f"{clerk.mistyped(name, copy / 2)} {kind}"
+                row: Row = {"entity_id": f"{line}{kind}", "title": title, "brand": brand}
+                rows.append(row | {"price": clerk.maybe(price, 0.9)})
+    return clerk.table(rows)
+
+
+def city_places(count: int = 3000, seed: int = 0) -> Labelled:
+    """Two maps of one city's shops, crowded along a few streets. A quarter belong to chains."""
+    clerk, rows = Clerk(seed), []
+    vocabulary, chains = clerk.words(2500), clerk.words(40)
+    centres = [(clerk.gauss(40.44, 0.03), clerk.gauss(-79.99, 0.04)) for _ in range(60)]
+    for number in range(count):
+        north, east = (clerk.gauss(at, 0.003) for at in centres[int(60 * clerk.random() ** 2)])
+        own = [clerk.common(vocabulary, 100) for _ in range(clerk.randint(1, 2))]
+        name = [clerk.common(chains, 2)] if clerk.happens(0.25) else own
+        trade = _SHOPS[len(name[0]) % len(_SHOPS)]
+        for source in clerk.sources(0.3, 0.3):
+            error = clerk.lognormvariate(-9, 1)
+            written = clerk.mistyped(" ".join(name + clerk.some_of([trade], 0.7)), 0.1)
+            at = (clerk.gauss(north, error), clerk.gauss(east, error))
+            latitude, longitude = at if clerk.happens(0.98) else (0, 0)
+            row: Row = {"entity_id": str(number), "source": source, "name": written}
+            rows.append(row | {"lat": f"{latitude:.6f}", "lon": f"{longitude:.6f}"})
     return clerk.table(rows)

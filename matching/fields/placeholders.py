@@ -14,6 +14,7 @@ NO_COUNTRY = rf"{NO_NAME}|nan|nil|other|xx+|zz+|0+"
 NO_CODE = rf"{NO_NAME}|na|nan|nat|nil|x{{2,}}(?:[- ]x+)*"
 
 _ZEROS = r"[0 !-/:-@\[-`{-~]+"  # With any punctuation.
+NO_PLACE = rf"{NO_CODE}|(?:point)?{_ZEROS}"
 NO_POSTAL_CODE = rf"{NO_CODE}|{_ZEROS}"
 
 _NINE_ALIKE = "|".join(rf"(?:{digit}[- ]?){{9,}}" for digit in range(1, 10))

@@ -17,6 +17,7 @@ from matching.columns import (
     window_column,
 )
 from matching.errors import MatchlakeError
+from matching.fields.coordinates import coordinates_of_pair
 from matching.fields.nesting import is_list, with_items
 from matching.fields.value_text import to_text
 from matching.fields.values import Field, State, bag_of_words, prepare_field
@@ -38,6 +39,8 @@ class Preparation:
     fields: tuple[Field, ...]
     composites: Mapping[str, tuple[str, ...]]
     windows: tuple[tuple[KeyPart, ...], ...]
+    # The composites that are a latitude and a longitude.
+    places: tuple[str, ...] = ()
 
     @property
     def fields_with_conventions(self) -> list[Field]:
@@ -71,7 +74,8 @@ def prepare(
             spec, field_text(spec, raw[raw_column(spec.name)]), second, regions
         )
     for name, members in preparation.composites.items():
-        columns[value_column(name)] = bag_of_words([columns[value_column(m)] for m in members])
+        combine = coordinates_of_pair if name in preparation.places else bag_of_words
+        columns[value_column(name)] = combine([columns[value_column(m)] for m in members])
     for position, parts in enumerate(preparation.windows):
         columns[window_column(position)] = window_keys(parts, columns)
     return pa.RecordBatch.from_pydict(columns, preparation.schema)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from matching.fields import dates_and_numbers, names, phones, placeholders
 from matching.fields.addresses import AddressGrammar
 from matching.fields.companies import CompanyGrammar
+from matching.fields.coordinates import coordinates
 from matching.fields.grammar import Grammar
 from matching.fields.streets import StreetGrammar
 from matching.fields.text import matches, not_word, null_where, replace, undo_spreadsheet, words
@@ -95,6 +96,7 @@ FIELD_TYPES: dict[str, FieldType] = {
     ),
     "integer": FieldType(placeholders.NO_CODE, read=dates_and_numbers.read_integer),
     "decimal": FieldType(placeholders.NO_CODE, read=dates_and_numbers.read_number),
+    "coordinates": FieldType(placeholders.NO_PLACE, coordinates),
 }
 
 # For columns that order golden values without being declared as fields.

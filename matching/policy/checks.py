@@ -111,7 +111,12 @@ def _check_field(settings: Settings, path: Path, rule: FieldRule, locales: Local
 def _check_composite(settings: Settings, path: Path, rule: FieldRule) -> Problems:
     if len(rule.of) < 2:
         yield Problem((*path, "of"), "a composite names two or more fields.")
-    if rule.given != ["of"]:
+    if rule.type == "coordinates":
+        types = [settings.fields[name].type for name in rule.of if name in settings.fields]
+        if types != ["decimal", "decimal"]:
+            message = "coordinates are `of` two `decimal` fields: latitude, then longitude."
+            yield Problem((*path, "of"), message)
+    if rule.given != ["type"] * (rule.type == "coordinates") + ["of"]:
         yield Problem(path, "a composite takes only `of`; its members have the other settings.")
     for number, member in enumerate(rule.of):
         yield from check_choice((*path, "of", number), "field", member, settings.fields)
@@ -165,6 +170,9 @@ def _check_window_part(settings: Settings, path: Path, part: WindowPart) -> Prob
     yield from check_choice((*path, "chars"), "choice of characters", part.chars, CHARACTERS)
     if part.code:
         yield from check_choice((*path, "code"), "phonetic code", part.code, CODES)
+    field = settings.fields.get(part.field or "")
+    if part.within and not (field and field.type == "coordinates" and len(part.given) == 2):
+        yield Problem((*path, "within"), "`within` takes a `coordinates` field, and no other key.")
     if part.take == 0:
         yield Problem((*path, "take"), "`take` is how many first characters, or last if negative.")
 

@@ -14,6 +14,7 @@ _NUMBER_MEANS = {
     "double_metaphone": "distance",
     "number": "tolerance",
     "date": "tolerance",
+    "distance": "tolerance",
 }
 
 
@@ -38,7 +39,7 @@ def read_level(key: str, using: str) -> LevelKey | None:
     if name == [ELSE]:
         return None
     if name and name[0] in _NUMBER_MEANS:
-        fits = math.isfinite(number) if name == ["number"] else is_whole(number)
+        fits = math.isfinite(number) if name[0] in ("number", "distance") else is_whole(number)
         return LevelKey(name[0], option=(_NUMBER_MEANS[name[0]], number)) if fits else None
     return LevelKey(name[0] if name else using, number) if number <= 1 else None
 

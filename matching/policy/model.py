@@ -179,7 +179,7 @@ class Compare(Reference):
     distance: Annotated[int, Field(ge=0, le=1000)] = 0
     grams: Annotated[int, Field(ge=1, le=9)] | None = None
     tolerance: Annotated[float, Field(ge=0)] = 0
-    unit: Literal["absolute", "percent", "days", "months", "years"] | None = None
+    unit: Literal["absolute", "percent", "days", "months", "years", "m", "km"] | None = None
     swap_day_month: bool = False
     five_nine: float | None = None
     nine_nine: float | None = None
@@ -235,6 +235,7 @@ class WindowPart(Section):
     repeats: bool = True
     code: Annotated[str, _one_of(CODES)] | None = None
     each: Literal["token", "value"] | None = None
+    within: Annotated[float, Field(ge=1, le=10**7)] | None = None
     grams: Annotated[int, Field(ge=1, le=9)] | None = None
 
 

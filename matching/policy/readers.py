@@ -91,7 +91,8 @@ def plan_preparation(
         tuple(_key_part(part, multivalued) for part in one.window)
         for one in settings.passes.values()
     )
-    return readers, Preparation(tuple(fields.values()), composites, windows)
+    places = tuple(name for name in composites if settings.fields[name].type == "coordinates")
+    return readers, Preparation(tuple(fields.values()), composites, windows, places)
 
 
 def _key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
@@ -105,6 +106,7 @@ def _key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
         each_token=part.each == "token",
         each_value=name in multivalued or part.each == "value",
         grams=part.grams,
+        within=part.within,
     )
 
 

@@ -15,7 +15,11 @@ from matching.scoring.frequencies import MOST_RARITY
 
 _OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
 _OF_WEIGHTED = {"one_blank", "both_blank", "term_frequency", "floor"}
-_UNITS = {"number": ("absolute", "percent"), "date": ("days", "months", "years")}
+_UNITS = {
+    "number": ("absolute", "percent"),
+    "date": ("days", "months", "years"),
+    "distance": ("m", "km"),
+}
 
 
 def check_rules(settings: Settings, resources: Resources) -> Problems:

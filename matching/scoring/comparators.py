@@ -12,14 +12,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA, DamerauLevenshtein, JaroWinkler, Levenshtein
 
 from matching.errors import MatchlakeError
+from matching.fields.coordinates import metres_between, points
 from matching.fields.locales import Locales
 from matching.fields.phonetics import CODES, alternate_metaphone
 from matching.fields.text import fold_text, strip_accents, terms
 from matching.scoring.codes import shared_codes
+from matching.scoring.differences import same_variant, subset
 from matching.scoring.name_words import nickname_pairs
 from matching.scoring.overlaps import incidence, overlap
 from matching.scoring.whole_addresses import whole_addresses
@@ -209,6 +212,12 @@ def _number(values: np.ndarray, measure: Measure) -> Similarity:
     return similarity
 
 
+def _distance(values: np.ndarray, measure: Measure) -> Similarity:
+    places = points(pa.array(values, pa.string()))
+    metres = measure.tolerance * (1000 if measure.unit == "km" else 1)
+    return lambda i, j: metres_between(places[i], places[j]) <= metres
+
+
 def _date(values: np.ndarray, measure: Measure) -> Similarity:
     days = np.array(values.tolist(), "datetime64[D]")
     months = days.astype("datetime64[M]")
@@ -269,6 +278,8 @@ COMPARATORS: dict[str, Comparator] = {
         _term_measure(lambda both, a, b: both / np.minimum(a, b)), 6, ("grams",)
     ),
     "codes": Comparator(lambda values, _: shared_codes(values), 6),
+    "subset": Comparator(lambda values, _: subset(values), 9),
+    "same_variant": Comparator(lambda values, measure: same_variant(values, measure.locales), 9),
     "soundex": Comparator(_phonetic, 2),
     "metaphone": Comparator(_phonetic, 2),
     "nysiis": Comparator(_phonetic, 2),
@@ -280,6 +291,7 @@ COMPARATORS: dict[str, Comparator] = {
     "zip": Comparator(_zip, 2, ("five_nine", "nine_nine")),
     "number": Comparator(_number, 1, ("tolerance", "unit"), ("integer", "decimal")),
     "date": Comparator(_date, 1, ("tolerance", "unit", "swap_day_month"), ("date",)),
+    "distance": Comparator(_distance, 1, ("tolerance", "unit"), ("coordinates",)),
 }
 
 

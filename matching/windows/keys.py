@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR
+from matching.fields.coordinates import cells
 from matching.fields.phonetics import CODES
 from matching.fields.text import (
     distinct_by_row,
@@ -52,10 +53,11 @@ class KeyPart:
     each_token: bool = False
     each_value: bool = False
     grams: int | None = None
+    within: float | None = None
 
     @property
     def several(self) -> bool:
-        return self.each_token or self.each_value or bool(self.grams)
+        return self.each_token or self.each_value or bool(self.grams or self.within)
 
 
 def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa.Array:
@@ -113,6 +115,9 @@ def _shape_several(part: KeyPart, values: pa.Array) -> pa.Array:
     keys = _shape(part, lists.flatten())
     if part.grams:
         owners, keys = _runs(keys, part.grams)
+        rows = rows[owners]
+    elif part.within:
+        owners, keys = cells(keys, part.within)
         rows = rows[owners]
     return distinct_by_row(rows, keys, len(values))
 

@@ -111,7 +111,7 @@ def test_the_table_of_similarities():
     found = {}
     for using, one, other, *_ in rows:
         rule = points_rule({"field": "f", "using": using, "weight": 1, "floor": 0})
-        kind = {"number": "decimal", "date": "date", "whole_address": "street"}.get(using, "text")
+        kind = (*COMPARATORS[using].types, "text")[0].replace("integer", "decimal")
         found[using] = f"{round(score_of({'f': kind}, rule, f=[one, other]), 2):g}"
     assert found == {row[0]: row[3] for row in rows}
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from matching.errors import MatchlakeError
 from matching.evaluation.trial import prepare_records
 from matching.scoring.batch import Batch
-from matching.scoring.comparators import COMPARATORS
+from matching.scoring.comparators import COMPARATORS, comparator_of
 from matching.scoring.scores import Scorer
 from tests.trials import points_rule, policy_of, score_of, table_of
 
@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
 
 
 def type_for(using):
-    return {"number": "decimal", "date": "date", "whole_address": "address"}.get(using, "text")
+    return ("text", *comparator_of(using).types)[-1]
 
 
 def similarity(using, one, other, folder=".", **options):
@@ -61,6 +61,24 @@ LISTED = {"dictionary": "words.txt"}
     [
         ("exact", {}, "José", "JOSE", 1),
         ("exact", {}, "Jon", "John", 0),
+        ("subset", {}, "Oak shelf", "shelf, oak, wide", 1),
+        ("subset", {}, "oak shelf", "teak shelf", 0),
+        ("subset", {}, "walnut book shelf", "bookshelf walnt 2", 1),
+        ("subset", {}, "KC-705 mini", "kc705 maxi", 0),
+        ("subset", {}, "cable 10705", "cable 10706", 0),
+        ("same_variant", {}, "Shirt, gray, M", "grey medium shirt", 1),
+        ("same_variant", {}, "shirt L", "shirt XL", 0),
+        ("same_variant", {}, "men's shirt", "women's shirt", 0),
+        ("same_variant", {}, "black and red bag", "Tasche, schwarz", 1),
+        ("same_variant", {}, "Tasche, weiß", "Tasche, grün", 0),
+        ("same_variant", {}, "8GB card", "card 16 GB", 0),
+        ("same_variant", {}, "8GB card", "card, class 10", 1),
+        ("same_variant", {}, "Rocky II", "Rocky 3", 0),
+        ("same_variant", {}, "2007 tax guide", "tax guide 2008", 0),
+        ("same_variant", {}, "42", "44", 0),
+        ("distance", {"tolerance": 112}, "10.0, 20.0", "10.001, 20.0", 1),
+        ("distance", {"tolerance": 111}, "10.0, 20.0", "10.001, 20.0", 0),
+        ("distance", {"tolerance": 23, "unit": "km"}, "0.0, 179.9", "0.0, -179.9", 1),
         ("levenshtein", {}, "kitten", "sitting", 4 / 7),
         ("levenshtein", {}, "山田太郎", "山田次郎", 3 / 4),
         ("levenshtein", {}, "abcd", "abdc", 2 / 4),
@@ -151,6 +169,7 @@ VALUES = {
     "address": st.from_regex(r"[12] (Elm|Oak) (St|Rd)( Apt [AB])?(, Reno)?", fullmatch=True),
     "text": st.text("abc ", min_size=1, max_size=9).filter(str.strip)
     | st.sampled_from(["Bob", "Robert", "22222", "22222-0000", "山田", "Иван", "محمد", "ab" * 60]),
+    "coordinates": st.from_regex(r"-?[12]\.[05], 17[89]", fullmatch=True),
     "decimal": st.decimals(-5, 5, places=1).map(str),
     "date": st.dates(date(1001, 1, 1), date(9998, 12, 31)).map(str),
 }
@@ -188,7 +207,9 @@ def test_the_contract_of_a_comparison(folder, using, options, data, several):
         np.testing.assert_allclose(present[-1, :-1], present[:2, :-1].max(axis=0), atol=1e-12)
 
 
-@pytest.mark.parametrize("using", [name for name in COMPARATORS if type_for(name) == "text"])
+@pytest.mark.parametrize(
+    "using", [name for name in COMPARATORS if type_for(name) == "text" and name != "same_variant"]
+)
 def test_other_scripts_are_told_apart(using):
     listed, _ = similarities(using, {}, ["山田", "佐藤", "Иван", "Петр", "علي", "حسن", "山田"], ".")
     assert listed[0, 6] == 1

@@ -22,6 +22,7 @@ SECTIONS = (
     *("units", "floors", "buildings", "unit_names", "boxes", "houses", "no_addresses", "regions"),
     *("zero_regions", "countries", "offices", "male_titles", "female_titles"),
     *("trade_endings", "company_remarks", "headers", "genders", "given_names"),
+    *("colours", "sizes", "wearers"),
 )
 
 

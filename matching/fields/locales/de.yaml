@@ -126,3 +126,18 @@ genders:
 given_names: >
   andreas, bernd, birgit, dieter, gabriele, hans, heike, helga, jens, johannes, jürgen, karin, klaus,
   lukas, monika, petra, sabine, stefan, susanne, sven, ursula, uwe, wolfgang
+
+colours:
+  black: schwarz
+  white: weiß
+  silver: silber
+  grey: grau
+  red: rot
+  blue: blau
+  green: grün
+  yellow: gelb
+  brown: braun
+
+wearers:
+  men: herren
+  women: damen

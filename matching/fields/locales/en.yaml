@@ -450,3 +450,37 @@ given_names: >
   sara, sergey, sofia, sunita, takashi, tatiana, tomasz, vladimir, yuki, zeynep, александр, алексей,
   анастасия, андрей, анна, владимир, дмитрий, екатерина, елена, иван, ирина, мария, михаил, наталья,
   николай, ольга, светлана, сергей, татьяна, юлия
+
+colours:
+  black: blk
+  white: wht
+  silver: slv
+  grey: gray
+  red: []
+  blue: []
+  green: []
+  yellow: []
+  orange: []
+  purple: violet
+  pink: []
+  brown: []
+  gold: []
+  beige: []
+  navy: []
+  teal: []
+  turquoise: []
+
+sizes:
+  xs: []
+  small: s
+  medium: m
+  large: l
+  xl: []
+  xxl: 2xl
+  xxxl: 3xl
+
+wearers:
+  men: mens
+  women: womens, ladies
+  boys: []
+  girls: []

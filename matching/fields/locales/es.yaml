@@ -113,3 +113,18 @@ genders:
 given_names: >
   alejandro, ana, antonio, carlos, carmen, cristina, diego, fernando, francisco, isabel, javier, jorge,
   josé, juan, lucía, luis, manuel, maría, marta, miguel, pablo, pedro, rafael, roberto, rosa, sergio, silvia
+
+colours:
+  black: negro, negra
+  white: blanco, blanca
+  silver: plata
+  grey: gris
+  red: rojo, roja
+  blue: azul
+  green: verde
+  yellow: amarillo
+  brown: marrón
+
+wearers:
+  men: hombre
+  women: mujer

@@ -94,3 +94,18 @@ genders:
 given_names: >
   alexandre, camille, françois, isabelle, jacques, jean, marie, michel, nathalie, nicolas, philippe,
   pierre, sophie, sylvie
+
+colours:
+  black: noir, noire
+  white: blanc, blanche
+  silver: argent
+  grey: gris
+  red: rouge
+  blue: bleu, bleue
+  green: vert, verte
+  yellow: jaune
+  brown: marron
+
+wearers:
+  men: homme
+  women: femme

@@ -80,3 +80,18 @@ genders:
   f: v, vrouw
 
 given_names: jan, pieter, willem
+
+colours:
+  black: zwart
+  white: wit
+  silver: zilver
+  grey: grijs
+  red: rood
+  blue: blauw
+  green: groen
+  yellow: geel
+  brown: bruin
+
+wearers:
+  men: heren
+  women: dames
