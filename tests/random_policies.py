@@ -201,6 +201,7 @@ def random_policy(random, wide=False, **sections):
         "record": RECORD,
         "guards": random_guards(random),
         "final": {"rules": some_of(random, rules, 2), "guards": random_guards(random)},
+        "clustering": sometimes(random, 0.5, lead=[1, 5]),
     }
     if not wide and random.random() < 0.3:
         usual |= {"max_window": random.choice([3, 6]), "neighbours": random.choice([1, 3])}

@@ -10,6 +10,8 @@ from itertools import combinations, product
 
 import networkx as nx
 
+from matching.clusters.ambiguity import MAX_RIVALS
+from matching.clusters.refinement import MAX_ROUNDS
 from matching.columns import RECORD, VALUE_SEPARATOR, split_record_key, state_column, value_column
 from matching.evaluation.trial import prepare_records
 from matching.fields.values import State
@@ -268,16 +270,44 @@ class Reference:
         return 1 + bits(len(self.records)) - bits(counts[term])
 
     def _cluster(self, links, guards):
-        """Adds links from the strongest down, and cuts each that would break a guard."""
-        graph = nx.empty_graph(self.records)
-        merges = [pair for pair, link in links.items() if link.action == "merge"]
-        for pair in sorted(merges, key=lambda pair: (-links[pair].score, pair)):
-            joined = set().union(*(nx.node_connected_component(graph, end) for end in pair))
-            if self._breaks(guards, joined):
-                links[pair] = links[pair]._replace(action="cut")
-            elif not nx.has_path(graph, *pair):
-                graph.add_edge(*pair)
-        return links, components(graph)
+        """Adds links from the strongest down, but for those that break a guard or are ambiguous."""
+        merges = {pair: link.score for pair, link in links.items() if link.action == "merge"}
+        allowed, cut = nx.empty_graph(self.records), set()
+        allowed.add_weighted_edges_from(
+            (*pair, score) for pair, score in merges.items() if not self._breaks(guards, pair)
+        )
+        for _ in range(MAX_ROUNDS):
+            cluster = {record: {record} for record in self.records}
+            for pair in sorted(merges, key=lambda pair: (-merges[pair], pair)):
+                joined = cluster[pair[0]] | cluster[pair[1]]
+                if frozenset(pair) not in cut and not self._breaks(guards, joined):
+                    cluster |= dict.fromkeys(joined, joined)
+            if not (more := self._ambiguous_links(guards, allowed, cluster, cut) - cut):
+                break
+            cut |= more
+        for one, other in merges:
+            if other not in cluster[one]:
+                links[one, other] = links[one, other]._replace(action="cut")
+        return links, sorted(sorted(own) for record, own in cluster.items() if record == min(own))
+
+    def _ambiguous_links(self, guards, allowed, cluster, cut):
+        bars = {}
+        for record, own in cluster.items():
+            scores = {other: edge["weight"] for other, edge in allowed[record].items()}
+            live = {other for other in scores if frozenset((record, other)) not in cut}
+            for rival in sorted(set(scores) - own, key=lambda r: (-scores[r], r))[:MAX_RIVALS]:
+                fits = rival in live and not self._breaks(guards, cluster[rival] | {record})
+                against = [scores[one] for one in live & own if one not in allowed[rival]]
+                bar = scores[rival] + self.settings.clustering.lead + 1e-6
+                if fits or self._breaks(guards, own | {rival}):
+                    bars |= {(record, rival): bar} if against and max(against) <= bar else {}
+        torn = {record for record, _ in bars}
+        return {
+            frozenset((record, other))
+            for (record, rival), bar in bars.items()
+            for other, edge in allowed[record].items()
+            if edge["weight"] <= bar and not (other in torn and other in allowed[rival])
+        }
 
     def _breaks(self, guards, records):
         sources = Counter(source for source, _ in records)

@@ -151,9 +151,9 @@ def test_three_ways_to_cluster_a_chain(store, clusters, scores):
 
 
 def test_a_smith_without_a_given_name_does_not_join_john_to_mary(store, clusters):
-    assert groups(clusters, among="JKM") == ["JK", "M"]
-    (cut,) = store.table("review").collect()
-    assert (cut.left_id, cut.right_given, cut.reason) == ("K", "Mary", "no_conflict: given")
+    assert groups(clusters, among="JKM") == ["J", "K", "M"]
+    cut = store.table("review").select("left_id", "right_id", "reason").collect()
+    assert sorted(map(tuple, cut)) == [("J", "K", "ambiguous"), ("K", "M", "ambiguous")]
 
 
 def test_arrays_and_sql_serve_fields_and_windows(clusters):

@@ -59,6 +59,15 @@ def average_joins(
     return left[made], right[made], np.concatenate(join_scores)
 
 
+def average_scores(
+    score: PairScore, low: np.ndarray, high: np.ndarray, cluster: np.ndarray
+) -> np.ndarray:
+    """Of pairs of clusters, where `cluster` has each row's."""
+    edges = _Edges(low, high, low, np.zeros(len(low)), np.zeros(len(low)))
+    _complete(score, edges, np.arange(len(low)), cluster)
+    return edges.mean
+
+
 def _complete(score: PairScore, edges: _Edges, which: np.ndarray, cluster: np.ndarray) -> None:
     """Compares the members of both ends, where some of their pairs were not plausible."""
     size = np.bincount(cluster, minlength=len(cluster))

@@ -19,6 +19,29 @@ class Constraints:
     max_size: int | None
     apart: np.ndarray
 
+    def admits(self, pivots: np.ndarray, rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+        """Whether each row, alone, may join the cluster of a pivot."""
+        count = np.int64(len(pivots))
+        allowed = np.bincount(pivots, minlength=count)[clusters] < (self.max_size or np.inf)
+        for codes in self.conflicts.values():
+            is_filled = np.bincount(pivots[codes >= 0], minlength=count)[clusters] > 0
+            allowed &= (codes[rows] < 0) | ~is_filled | _holds(pivots, codes, rows, clusters)
+        allowed &= ~_holds(pivots, self.sources, rows, clusters)
+        return allowed & ~self.rejects(pivots, rows, clusters)
+
+    def rejects(self, pivots: np.ndarray, rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+        """Whether a steward has parted each row from a member of the cluster of a pivot."""
+        count = np.int64(len(pivots))
+        return np.isin(rows * count + clusters, self.apart * count + pivots[self.apart[:, ::-1]])
+
+
+def _holds(
+    pivots: np.ndarray, codes: np.ndarray, rows: np.ndarray, clusters: np.ndarray
+) -> np.ndarray:
+    """Whether each cluster has a member with the row's code."""
+    count = np.int64(len(pivots))
+    return np.isin(codes[rows] * count + clusters, (codes * count + pivots)[codes >= 0])
+
 
 def rebuild(
     constraints: Constraints, left: np.ndarray, right: np.ndarray, strength: np.ndarray

@@ -105,6 +105,16 @@ def profile_joins(
     return left[made], right[made], np.concatenate(join_scores)
 
 
+def profile_scores(
+    scorer: PairScorer, low: np.ndarray, high: np.ndarray, cluster: np.ndarray
+) -> np.ndarray:
+    """Of pairs of clusters, where `cluster` has each row's."""
+    order, edges = _first_edges(scorer, low, high, cluster)
+    size = np.bincount(cluster)
+    _complete(scorer, edges, np.arange(len(low)), cluster, size)
+    return edges.scores(scorer, size)[np.argsort(order)]
+
+
 def _first_edges(
     scorer: PairScorer, left: np.ndarray, right: np.ndarray, component: np.ndarray
 ) -> tuple[np.ndarray, _Edges]:

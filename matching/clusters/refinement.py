@@ -1,16 +1,18 @@
-"""From whole components to clusters: profile clustering, then guards and decisions."""
+"""From whole components to clusters: profile clustering, guards and decisions, and ambiguity."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.clusters.average_link import average_joins
+from matching.clusters import rounds
+from matching.clusters.ambiguity import AMBIGUOUS, Links, ambiguous_links
+from matching.clusters.average_link import average_joins, average_scores
 from matching.clusters.graph import lowest_member
 from matching.clusters.guards import Constraints, rebuild
-from matching.clusters.profile_clustering import profile_joins
+from matching.clusters.profile_clustering import profile_joins, profile_scores
 from matching.columns import RECORD, RECORD_SEPARATOR
 from matching.scoring.batch import Batch
 from matching.scoring.rules import CUT, MERGE, Rule
@@ -21,6 +23,8 @@ TOGETHER = "together"
 APART = "apart"
 PROFILE = "profile"
 AVERAGE = "average"
+# Setting an ambiguous record apart can show up another, so a component is clustered again.
+MAX_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Refinement:
     max_size: int | None
     profile: ProfileRule | None
     most_links: int
+    lead: float = 0
 
     @property
     def is_needed(self) -> bool:
@@ -83,46 +88,101 @@ def refine_rows(
 
     Out: each row's pivot; and for each link whether its action changed, to what, and why.
     """
-    action = links["action"].to_numpy(zero_copy_only=False)
-    together, scored_merge = action == TOGETHER, action == MERGE
-    joining = together | scored_merge
-    if refinement.profile:
-        joining = together | _profile_links(refinement.profile, batch, links, left, right)
-
-    apart = np.column_stack([left, right])[action == APART]
-    chosen = np.flatnonzero(joining)
-    strength = np.where(together, np.inf, links["score"].to_numpy(zero_copy_only=False))
-    constraints = _constraints(refinement, batch, apart)
-    pivots, refused = rebuild(constraints, left[chosen], right[chosen], strength[chosen])
-
-    reasons = np.full(
-        len(left), refinement.profile.method if refinement.profile else PROFILE, object
+    action, rule, score = (
+        links[name].to_numpy(zero_copy_only=False) for name in ("action", "rule", "score")
     )
-    reasons[chosen[list(refused)]] = list(refused.values())
+    together, scored_merge, profile = action == TOGETHER, action == MERGE, refinement.profile
+    is_own = rule == profile.rule.name if profile else np.zeros(len(left), bool)
+    constraints = _constraints(refinement, batch, np.column_stack([left, right])[action == APART])
+    pivots, cut = np.arange(len(batch)), np.zeros(len(left), bool)
+    merges = together | (scored_merge & constraints.admits(pivots, left, right))
+    edges = Links(left, right, np.where(together, np.inf, score), together | scored_merge, cut)
+    scorer = _ClusterScorer(profile, batch)
+
+    joining, reasons = np.zeros(len(left), bool), np.empty(len(left), object)
+    (todo,) = np.nonzero(edges.merges | is_own)
+    is_judged = refinement.is_needed & ~_within_crowds(refinement, batch, constraints, edges)
+    component = lowest_member(len(batch), left[todo], right[todo])
+    redone = np.ones(len(batch), bool)
+    for rounds_left in reversed(range(MAX_ROUNDS)):
+        live = todo[~cut[todo]]
+        joining[todo], reasons[todo] = False, profile.method if profile else PROFILE
+        joining[live] = together[live] | scorer.joining(edges[live], is_own[live])
+        chosen = live[joining[live]]
+        found, refused = rebuild(constraints, left[chosen], right[chosen], edges.score[chosen])
+        pivots[redone], reasons[chosen[list(refused)]] = found[redone], list(refused.values())
+        if not rounds_left:
+            break
+        judged = todo[is_judged[todo]]
+        doubted = ambiguous_links(
+            replace(edges, merges=merges)[judged], pivots, constraints, scorer.fits, refinement.lead
+        )
+        if not len(newly := judged[doubted & ~cut[judged]]):
+            break
+        cut[newly] = True
+        redone = np.isin(component, component[left[newly]])
+        todo = todo[redone[left[todo]]]
+
+    reasons[cut & merges] = AMBIGUOUS
     joined = pivots[left] == pivots[right]
     changed = np.where(joined, joining & ~scored_merge & ~together, joining | scored_merge)
     return pivots, changed, np.where(joined, MERGE, CUT), reasons
 
 
-def _profile_links(
-    profile: ProfileRule, batch: Batch, links: pa.Table, left: np.ndarray, right: np.ndarray
+class _ClusterScorer:
+    """The clustering method. With no profile, every merge link joins."""
+
+    def __init__(self, profile: ProfileRule | None, batch: Batch) -> None:
+        self._profile, self._batch = profile, batch
+        if profile:
+            self._scorer = Scorer(profile.rule, batch)
+
+    def joining(self, links: Links, own: np.ndarray) -> np.ndarray:
+        """Marks the links that hold the profile rule's clusters together, and others' merges."""
+        if not (profile := self._profile):
+            return links.merges
+        left, right, count = links.left, links.right, np.int64(len(self._batch))
+        plausible = np.flatnonzero(own)
+        plausible = plausible[np.lexsort((right[plausible], left[plausible]))]
+        ends = left[plausible], right[plausible]
+        if profile.method == AVERAGE:
+            scores = links.score[plausible]
+            one, other, _ = average_joins(self._scorer.scores, *ends, scores, profile.merge_at)
+        else:
+            one, other, _ = profile_joins(self._scorer, *ends, profile.merge_at)
+        carriers = np.minimum(one, other) * count + np.maximum(one, other)
+        pivots = lowest_member(int(count), one, other)
+        inside = ~own | (pivots[left] == pivots[right])
+        return (own & np.isin(left * count + right, carriers)) | (links.merges & inside)
+
+    def fits(self, pivots: np.ndarray, rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+        """Whether each row, alone, scores a merge with the cluster of a pivot."""
+        if not (self._profile and len(rows)):
+            return np.ones(len(rows), bool)
+        # After the clusters' members comes a copy of each row, as a cluster of its own.
+        (members,) = np.isin(pivots, clusters).nonzero()
+        copies = len(members) + np.arange(len(rows))
+        cluster = np.r_[members.searchsorted(pivots[members]), copies]
+        scorer = Scorer(self._profile.rule, self._batch.take(np.r_[members, rows]))
+        ends = members.searchsorted(clusters), copies
+        if self._profile.method == AVERAGE:
+            scores = average_scores(scorer.scores, *ends, cluster)
+        else:
+            scores = profile_scores(scorer, *ends, cluster)
+        return scores >= self._profile.merge_at - rounds.TOLERANCE
+
+
+def _within_crowds(
+    refinement: Refinement, batch: Batch, constraints: Constraints, links: Links
 ) -> np.ndarray:
-    """Marks the links that hold profile clusters together, and other rules' merges."""
-    action = links["action"].to_numpy(zero_copy_only=False)
-    own = links["rule"].to_numpy(zero_copy_only=False) == profile.rule.name
-    plausible = np.flatnonzero(own)
-    plausible = plausible[np.lexsort((right[plausible], left[plausible]))]
-    scorer, ends = Scorer(profile.rule, batch), (left[plausible], right[plausible])
-    if profile.method == AVERAGE:
-        scores = links["score"].to_numpy(zero_copy_only=False)[plausible]
-        one, other, _ = average_joins(scorer.scores, *ends, scores, profile.merge_at)
-    else:
-        one, other, _ = profile_joins(scorer, *ends, profile.merge_at)
-    count = np.int64(len(batch))
-    carriers = np.minimum(one, other) * count + np.maximum(one, other)
-    pivots = lowest_member(len(batch), one, other)
-    inside = ~own | (pivots[left] == pivots[right])
-    return (own & np.isin(left * count + right, carriers)) | ((action == MERGE) & inside)
+    """The links from a crowd's leader to its copies, which have no others to be judged by."""
+    leads = np.bincount(links.left, minlength=len(batch)) >= rounds.LARGEST_CLIQUE
+    found = leads[links.left]
+    if found.any():
+        values = (batch.vocabulary(column).codes[0] for column in refinement.columns)
+        for codes in (constraints.sources, *values):
+            found &= codes[links.left] == codes[links.right]
+    return found
 
 
 def _constraints(refinement: Refinement, batch: Batch, apart: np.ndarray) -> Constraints:

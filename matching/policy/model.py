@@ -272,6 +272,7 @@ class Clustering(Section):
     method: Literal["components", "profile", "average"] = "components"
     rule: str | None = None
     margin: Annotated[float, Field(ge=0)] = 14
+    lead: Annotated[Points, Field(ge=0)] = 0
 
 
 class Criterion(Section):

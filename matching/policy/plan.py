@@ -115,9 +115,8 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
 
 def _refinement(settings: Settings, guards: Guards, profile: ProfileRule | None) -> Refinement:
     conflicts = {one.label: value_column(one.field, one.part) for one in guards.no_conflict}
-    return Refinement(
-        conflicts, guards.duplicate_free, guards.max_size, profile, settings.max_component_links
-    )
+    most_links, lead = settings.max_component_links, settings.clustering.lead
+    return Refinement(conflicts, guards.duplicate_free, guards.max_size, profile, most_links, lead)
 
 
 def _profile(settings: Settings, rule: scoring.Rule) -> ProfileRule | None:

@@ -81,6 +81,9 @@ class Batch:
     def __len__(self) -> int:
         return int(self._records.num_rows)
 
+    def take(self, rows: np.ndarray) -> "Batch":
+        return Batch(self._records.take(rows))
+
     def column(self, name: str) -> pa.Array:
         return self.once(name, lambda: _whole(self._records[name]))
 

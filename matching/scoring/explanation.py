@@ -26,6 +26,7 @@ _GUARDS = {
     "no_conflict": "Joined, their clusters would hold two values of that field.",
     "duplicate_free": "Joined, their clusters would hold two records of a duplicate-free source.",
     "max_size": "Joined, their clusters would be too large.",
+    "ambiguous": "One of them fits two clusters about equally well, so it joins neither.",
 }
 
 
@@ -166,6 +167,7 @@ def describe_reason(reason: str) -> str:
         "decision": "a steward's decision",
         "profile": "profile clustering",
         "average": "clustering by average",
+        "ambiguous": "the check for ambiguous records",
     }
     return named.get(reason, f"the guard {reason}")
 

@@ -14,15 +14,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.clusters.rounds import LARGEST_CLIQUE
 from matching.columns import RECORD, RECORD_SEPARATOR, window_column
 from matching.policy.plan import Matching
 from matching.scoring.batch import Batch
 from matching.scoring.in_windows import LINKS, Linking
 from matching.scoring.rules import MERGE
 from matching.scoring.scores import best_of_rules
-
-# More identical records than this in one window are a crowd.
-LARGEST_CLIQUE = 100
 
 # Of so few rows, a column's distinct values stay in the processor's cache.
 _ROWS_OF_A_PART = 32_000

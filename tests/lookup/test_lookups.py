@@ -134,7 +134,7 @@ def test_it_follows_nights_decisions_and_an_erase(spark, store, cache, monkeypat
     matching.run(None, people(spark, "f fay 555 -; c bob 666 bob@x"), store, changes=True)
     assert lookup.find({"phone": "555"}).run == 2
     assert [lookup.find({"phone": n}).verdict for n in ("555", "222")] == ["match", "none"]
-    assert [one.reason for one in lookup.find({"phone": "111"}).matches] == [None, "decision"]
+    assert [one.reason for one in lookup.find({"phone": "111"}).matches] == ["ambiguous"] * 2
     successor = lookup.cluster(keys["e"])
     assert successor.match_key == keys["d"] == lookup.record("default", "e").match_key
     assert [one.record_id for one in successor.members] == ["d", "e"]

@@ -175,9 +175,9 @@ def test_a_smith_without_a_given_name_does_not_join_john_to_mary():
     records = table_of(a=["John", "", "Mary"], b=["Smith"] * 3)
     assert len(clusters_of(try_policy(policy_of(TEXTS, {"rule": rule}), records))) == 1
     guarded = try_policy(policy_of(TEXTS, {"rule": rule}, guards={"no_conflict": ["a"]}), records)
-    assert clusters_of(guarded) == [["1", "2"], ["3"]]
+    assert clusters_of(guarded) == [["1"], ["2"], ["3"]]
     cut = links_of(guarded)["2", "3"]
-    assert (cut["action"], cut["reason"]) == ("cut", "no_conflict: a")
+    assert (cut["action"], cut["reason"]) == ("cut", "ambiguous")
 
 
 def test_an_oversized_window_is_a_sorted_neighbourhood():
