@@ -127,5 +127,6 @@ class Learned:
             *(cut.aspect for chosen in self.passes for cut in chosen.parts),
             *self.no_conflict,
         ]
-        read = (one for aspect in aspects for one in (aspect.reading, aspect.reading.country))
+        own = [one for aspect in aspects for one in (*aspect.reading.members, aspect.reading)]
+        read = (one for reading in own for one in (reading, reading.country))
         return list(dict.fromkeys(filter(None, read)))

@@ -45,6 +45,7 @@ class Reading:
     values: dict[str, pa.Array]
     is_list: bool
     country: "Reading | None" = None  # whose values say where a phone number is
+    members: Sequence["Reading"] = ()  # of a composite
 
     def filled(self, part: str | None = None) -> int:
         values = self.values[value_column(self.spec.name, part)]

@@ -31,11 +31,18 @@ class Cut:
 
     @classmethod
     def of(
-        cls, aspect: Aspect, take: int | None = None, words: bool = False, runs: bool = False
+        cls,
+        aspect: Aspect,
+        take: int | None = None,
+        words: bool = False,
+        runs: bool = False,
+        within: int | None = None,
     ) -> "Cut":
         grams = (UNSPACED_RUN if aspect.is_unspaced else RUN) if runs else None
         is_list = aspect.reading.is_list
-        shape = KeyPart(aspect.column, take, each_token=words, each_value=is_list, grams=grams)
+        shape = KeyPart(
+            aspect.column, take, each_token=words, each_value=is_list, grams=grams, within=within
+        )
         keys = window_keys([shape], {aspect.column: aspect.values})
         if shape.several:
             rows, keys = pc.list_parent_indices(keys).to_numpy(), keys.flatten()

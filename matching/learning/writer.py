@@ -59,7 +59,8 @@ def _fields(learned: Learned) -> Lines:
             ("order", ("mdy", "dmy")) if spec.type == "date" else ("decimal_mark", ".,")
         )
         options = {
-            "type": spec.type,
+            "type": None if reading.members and spec.type == "text" else spec.type,
+            "of": [member.spec.name for member in reading.members],
             "column": column if column != spec.name else None,
             key: None if spec.second_convention is None else spellings[spec.second_convention],
             "past": spec.past or None,
@@ -149,7 +150,7 @@ def _pass_name(cuts: Iterable[Cut]) -> str:
 def _window_part(cut: Cut) -> Mapping[str, Any] | str:
     shape = cut.shape
     options = {"take": shape.take, "each": "token" if shape.each_token else None}
-    return _short({**cut.aspect.reference, **options, "grams": shape.grams})
+    return _short({**cut.aspect.reference, **options, "grams": shape.grams, "within": shape.within})
 
 
 def _clustering(learned: Learned) -> Lines:
