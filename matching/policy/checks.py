@@ -1,5 +1,6 @@
 """Whether a well-formed policy can work: its record, fields, passes and guards."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 
@@ -11,9 +12,9 @@ from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
 from matching.policy.document import Path, Problem
 from matching.policy.model import FieldRule, Pass, Reference, Settings, Valid, WindowPart
-from matching.policy.readers import field_spec
+from matching.policy.readers import field_spec, key_part
 from matching.policy.resources import Resources
-from matching.windows.keys import CHARACTERS
+from matching.windows.keys import CHARACTERS, MAX_KEYS_OF_A_RECORD, too_many_keys
 
 Problems = Iterator[Problem]
 
@@ -157,6 +158,9 @@ def _check_pass(settings: Settings, path: Path, one: Pass) -> Problems:
         yield Problem(path, "this name is kept for the `final` section. Rename the pass.")
     for number, part in enumerate(one.window):
         yield from _check_window_part(settings, (*path, "window", number), part)
+    keys = math.prod(key_part(part, frozenset()).max_keys_of_a_value for part in one.window)
+    if keys > MAX_KEYS_OF_A_RECORD:
+        yield Problem((*path, "window"), f"this window can give one record {too_many_keys(keys)}")
     yield from _check_rule_names(settings, path, one.rules or ())
 
 

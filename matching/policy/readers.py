@@ -88,14 +88,14 @@ def plan_preparation(
     two_spellings = {name for name, rule in settings.fields.items() if rule.umlauts}
     multivalued = list_fields | settings.split_fields | two_spellings
     windows = tuple(
-        tuple(_key_part(part, multivalued) for part in one.window)
+        tuple(key_part(part, multivalued) for part in one.window)
         for one in settings.passes.values()
     )
     places = tuple(name for name in composites if settings.fields[name].type == "coordinates")
     return readers, Preparation(tuple(fields.values()), composites, windows, places)
 
 
-def _key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
+def key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:
     name = part.field or f"@{part.expression} (key)"
     return KeyPart(
         value_column(name, part.part),

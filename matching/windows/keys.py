@@ -1,5 +1,6 @@
 """Window keys: the parts that a pass takes from a record, joined."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR
+from matching.errors import MatchlakeError
 from matching.fields.coordinates import cells
 from matching.fields.phonetics import CODES
 from matching.fields.text import (
@@ -22,6 +24,8 @@ from matching.fields.text import (
 
 MOST_KEYS_OF_A_PART = 32
 MOST_RUNS_OF_A_VALUE = 128
+# In one pass. The keys of its parts multiply; this allows three parts of words, or two of runs.
+MAX_KEYS_OF_A_RECORD = MOST_KEYS_OF_A_PART**3
 
 _SEPARATOR = pa.scalar(VALUE_SEPARATOR)
 _VOWELS = "aeiouαεηιουωаеиоуыэюяіїє"
@@ -59,6 +63,12 @@ class KeyPart:
     def several(self) -> bool:
         return self.each_token or self.each_value or bool(self.grams or self.within)
 
+    @property
+    def max_keys_of_a_value(self) -> int:
+        runs = max(abs(self.take) - self.grams + 1, 1) if self.take and self.grams else math.inf
+        words = MOST_KEYS_OF_A_PART if self.each_token else 1
+        return words * int(min(runs, MOST_RUNS_OF_A_VALUE) if self.grams else 1)
+
 
 def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa.Array:
     """Each record's key, null where a part is blank; a list of keys if a part yields several."""
@@ -66,13 +76,25 @@ def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa
         pieces = [_shape(part, columns[part.column]) for part in parts]
         return _joined(pieces)
     count = len(columns[parts[0].column])
-    rows, pieces = np.arange(count), []
-    for part in parts:
-        lists = _shape_several(part, columns[part.column]).take(rows)
+    shaped = [_shape_several(part, columns[part.column]) for part in parts]
+    sizes = [pc.list_value_length(one).fill_null(0).to_numpy() for one in shaped]
+    combinations = np.prod(sizes, axis=0, dtype=float)
+    if (most := combinations.max(initial=0)) > MAX_KEYS_OF_A_RECORD:
+        raise MatchlakeError(f"A window gives one record {too_many_keys(most)}")
+    rows, pieces = np.flatnonzero(combinations), []
+    for of_part in shaped:
+        lists = of_part.take(rows)
         parents = pc.list_parent_indices(lists).to_numpy()
         rows = rows[parents]
         pieces = [piece.take(parents) for piece in pieces] + [lists.flatten()]
     return distinct_by_row(rows, _joined(pieces), count)
+
+
+def too_many_keys(count: float) -> str:
+    return (
+        f"{count:,.0f} keys, one for each combination of its parts' values, words and runs. The "
+        f"limit is {MAX_KEYS_OF_A_RECORD:,}. Give some of the parts a pass of their own."
+    )
 
 
 def show_key(key: str) -> str:

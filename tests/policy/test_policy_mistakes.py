@@ -101,6 +101,7 @@ def mistakes(text, overrides=()):
         ("0.9: 6", "edits 1.5: 6", 20, 'the level "edits 1.5"'),
         ("0.9: 6", "1.0: 6", 20, "given twice"),
         ("take: 3", "take: 0", 27, "`take`"),
+        ("take: 3", "grams: 2}" + ", {field: name, grams: 2}" * 3 + ", {field: zip", 27, "32,768"),
         ("field: zip, take", "from: '', take", 27, "`from` is empty"),
         ("min: 1900-01-01", "min: long ago", 6, "no value of type date"),
         ("min: 1900-01-01", "min: 1900-01-01, max: 1800-01-01", 6, "no value is valid"),

@@ -2,6 +2,7 @@ import pyarrow as pa
 import pytest
 
 from matching.columns import VALUE_SEPARATOR
+from matching.errors import MatchlakeError
 from matching.fields.phonetics import CODES
 from matching.windows.keys import CHARACTERS, KeyPart, show_key, window_keys
 
@@ -78,3 +79,14 @@ def test_the_contract_of_a_key_part(shape, more):
     assert sliced.to_pylist() == keys[2:]
     assert keys_of([], **options) == []
     assert not any(keys_of([None, None], **options))
+
+
+def test_fields_of_many_values_are_refused_before_their_keys_multiply():
+    many = pa.array([VALUE_SEPARATOR.join(map(str, range(100)))])
+    parts = [KeyPart("many", each_value=True)] * 5
+    with pytest.raises(MatchlakeError, match="10,000,000,000 keys"):
+        window_keys(parts, {"many": many})
+    blank = pa.nulls(1, pa.string())
+    assert window_keys([*parts, KeyPart("blank")], {"many": many, "blank": blank}).to_pylist() == [
+        []
+    ]
