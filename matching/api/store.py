@@ -42,7 +42,14 @@ from matching.store.record_names import RecordName, find_records
 from matching.store.running import make_job, ship_functions
 from matching.store.summary import RunSummary
 from matching.store.tables import Snapshot
-from matching.store.views import GOLDEN_CHANGES, OVERRIDES, TABLE_NAMES, check_choice, view
+from matching.store.views import (
+    GOLDEN_CHANGES,
+    OVERRIDES,
+    TABLE_NAMES,
+    check_choice,
+    held_for_views,
+    view,
+)
 
 # These packages are imported where they are used, so that a command loads only what it needs.
 if TYPE_CHECKING:
@@ -177,6 +184,7 @@ class Store:
         after = Snapshot(
             outcome.tables.get if outcome else job.before.read, policy, job.arrival.run_id
         )
+        after = held_for_views(after, hold, only_related=rows != "all")
         return view(output, OutputRequest(after, hold, job.decided, rows=rows), [])
 
     @plain_failures

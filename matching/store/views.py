@@ -1,14 +1,19 @@
 """Every table and view that a store offers by name."""
 
+from dataclasses import replace
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.engines.sql import column
+from matching.columns import RECORD
+from matching.engines.frames import Hold, Selection, union
+from matching.engines.sql import CHANGED_RUN, MATCH_KEY, column
 from matching.errors import MatchlakeError, suggest
 from matching.keys import stage as identify
 from matching.store import tables
 from matching.store.outputs import ONLY, PLAIN_VIEWS, ROWS, VIEWS, OutputRequest
 from matching.store.runs import DECISIONS, POLICIES, RUNS
+from matching.store.tables import Snapshot
 
 _ORDERS = {
     tables.GOLDEN_RECORDS: ("match_key",),
@@ -54,6 +59,25 @@ def view(name: str, request: OutputRequest, sources: list[str]) -> DataFrame:
         )
     frame = frame.where(F.col("score") >= (request.min_score or 0)) if by_score else frame
     return frame if request.columns is None else frame.select(*map(column, request.chosen(frame)))
+
+
+def held_for_views(snapshot: Snapshot, hold: Hold, only_related: bool) -> Snapshot:
+    """A view reads records and links several times, and unpublished ones are costly to compute.
+
+    `only_related` keeps the clusters of the new records, their links, and those links' other ends.
+    """
+    records, links = snapshot.records, snapshot.links
+    if only_related:
+        new = records.where(F.col(CHANGED_RUN) == snapshot.input_run).select(MATCH_KEY)
+        members = Selection.of(Selection.of(new, hold).keep(records, MATCH_KEY)[[RECORD]], hold)
+        leftwards = members.drop(members.keep(links, "right"), "left")
+        links = hold(union([members.keep(links, "left"), leftwards]))
+        ends = Selection.of(links.select(F.explode(F.array("left", "right"))), hold)
+        records = hold((members | ends).keep(records))
+    else:
+        links = hold(links)
+    held = {tables.RECORDS: records, tables.LINKS: tables.public_pairs(links)}
+    return replace(snapshot, read=lambda name: held[name] if name in held else snapshot.read(name))
 
 
 def _stored(name: str, request: OutputRequest) -> DataFrame:

@@ -32,11 +32,13 @@ def label_records(records: DataFrame, truth: DataFrame, hold: Hold) -> DataFrame
     names = records.select(RECORD, id_of().alias("record_id"), source_of().alias("source"))
     on = ["record_id", "source"] if _goes_by_source(names, truth) else ["record_id"]
     labels = hold(names.join(truth.select(*on, ENTITY), on).distinct())
-    twice = labels.groupBy(*on).agg(F.count("*").alias("rows"), F.countDistinct(RECORD).alias("of"))
+    # Not countDistinct, for which the embedded engine takes some 14 kB a group.
+    is_shared = (F.min(RECORD) != F.max(RECORD)).alias("is_shared")
+    twice = labels.groupBy(*on).agg(F.count("*").alias("rows"), is_shared)
     worst = twice.orderBy(F.desc("rows"), *on).first()
     if worst is None:
         raise MatchlakeError(f"The truth names none of the records. Check its {' and '.join(on)}.")
-    if worst["of"] > 1:
+    if worst["is_shared"]:
         raise MatchlakeError(
             f'Several sources have a record "{worst["record_id"]}", and the truth does not say '
             "which it means. Give it a `source` column."

@@ -44,10 +44,10 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
     earlier = readable_predecessor(tables, run)
     before = _snapshot_if_usable(tables, earlier)
     queue = _queue(tables, run, snapshot)
-    profile, made, made_before, scores, sizes, largest, review, review_before = together(
-        lambda: profile_prepared(snapshot.policy, snapshot.records, tables, earlier),
-        lambda: contributions(snapshot),
-        lambda: before and contributions(before),
+    # In turn, as each of these holds most of the records in memory.
+    profile = profile_prepared(snapshot.policy, snapshot.records, tables, earlier)
+    made, made_before = contributions(snapshot), contributions(before) if before else None
+    scores, sizes, largest, review, review_before = together(
         lambda: _scores(snapshot, queue),
         lambda: _sizes(snapshot),
         lambda: _largest(snapshot),
@@ -63,7 +63,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         profile,
         scores,
         _by_name(snapshot, summary, made),
-        _by_name(before, previous, made_before) if before and previous else {},
+        _by_name(before, previous, made_before) if before and previous and made_before else {},
         sizes,
         [drawn[key] for key in largest],
         [drawn[key] for key in made.weakest],
