@@ -29,7 +29,8 @@ class GoldenReference:
     def merge(self, cluster):
         """Each golden column's value, the name of its rule, and the records that gave it."""
         section, survivor = self._section, self.picked(cluster)[0]
-        found = {name: (value, "pick", [survivor]) for name, value in self.rows[survivor].items()}
+        shown = self.rows[survivor] | {name: self._usable(survivor, name) for name in self._data}
+        found = {name: (value, "pick", [survivor]) for name, value in shown.items()}
         rules = {name: {"strategy": section.default} for name in self._data if section.default}
         rules |= {name: own.model_dump(exclude_unset=True) for name, own in section.columns.items()}
         for name, own in rules.items():
@@ -49,7 +50,7 @@ class GoldenReference:
         if expression := rule["highest"] or rule["lowest"]:
             order = self._ordered(order, expression, highest=bool(rule["highest"]))
         if method == "first":
-            return {name: (self._read(order[0], read), order[:1])}
+            return {name: (self._usable(order[0], read), order[:1])}
         if method in ("add", "average"):
             numbers = {one: self._typed(one, read) for one in order}
             numbers = {one: number for one, number in numbers.items() if number is not None}
@@ -93,9 +94,14 @@ class GoldenReference:
         row = self.rows[record]
         return row[expression] if expression in row else EXPRESSIONS[expression](row)
 
+    def _usable(self, record, expression):
+        is_field = expression in self._reference.settings.fields
+        is_lost = is_field and self._is_blank(record, expression)
+        return None if is_lost else self._read(record, expression)
+
     def _is_blank(self, record, expression):
         field = self._reference.settings.fields.get(expression)
-        if field and not field.split:
+        if field:
             return self._reference.is_blank(record, expression)
         return not (self._read(record, expression) or "").strip()
 

@@ -29,7 +29,7 @@ from matching.policy.checks import check_single_values
 from matching.policy.document import Problem
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
-from matching.policy.readers import Reader, time_field
+from matching.policy.readers import Reader, time_field, typed_field
 from matching.sources.intake import by_source, check_ids
 
 _PREPARED = f"{PREFIX}prepared"
@@ -104,7 +104,7 @@ def prepare_and_check(
         for spec in plan.preparation.fields_with_conventions
     }
     conventions, again = kernel.settle_conventions(plan.preparation, evidence, known)
-    _refuse_text_in_sums(policy, plan, evidence)
+    _refuse_text_in_sums(policy, evidence)
     if again:
         prepared = hold(prepare(plan, prepared.select(*map(column, records.columns)), conventions))
     counts = {source: row["records"] for source, row in totals.items()}
@@ -165,12 +165,15 @@ def _serial_date_warnings(plan: Plan, totals: dict[str, dict[str, int]]) -> Iter
                 )
 
 
-def _refuse_text_in_sums(policy: Policy, plan: Plan, evidence: Evidence) -> None:
-    added = (one for one in plan.preparation.fields if one.name[0] == "@" and one.type == "decimal")
-    for spec in added:
-        if count := sum(counts[State.INVALID] for counts in evidence[spec.name].values()):
-            message = f"only numbers can be added or averaged, and {count:,} values are text."
-            raise policy.refuse([Problem(plan.readers[spec.name].path, message)])
+def _refuse_text_in_sums(policy: Policy, evidence: Evidence) -> None:
+    for kind, expression, path in golden.typed_expressions(policy.settings):
+        sources = evidence[typed_field(policy.settings, kind, expression)].values()
+        if kind == "decimal" and (count := sum(counts[State.INVALID] for counts in sources)):
+            message = (
+                f"only numbers can be added or averaged, and {count:,} values are text or invalid. "
+                "Correct them, or list them under `ignore` in a decimal field."
+            )
+            raise policy.refuse([Problem(path, message)])
 
 
 def _typed(records: DataFrame, reader: Reader) -> TypedColumn:

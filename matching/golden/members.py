@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from matching.columns import RECORD, RECORD_SEPARATOR
 from matching.fields.value_text import to_text
-from matching.golden.recipe import CLUSTER, AsText, Order, Place, SortKey, Tidying
-from matching.golden.tidy import tidied
+from matching.golden.recipe import CLUSTER, AsText, Order, Place, SortKey, Tidying, Usable
+from matching.golden.tidy import tidied, without_placeholders
 
 _NUMBER = r"^-?\d+(\.\d+)?$"
+_DATE = r"^[1-9]\d{3}-\d\d-\d\d"
 
 
 class Members:
@@ -28,7 +29,7 @@ class Members:
         self._orders: dict[Order, np.ndarray] = {}
 
     def __getitem__(self, column: Place) -> pa.Array:
-        if isinstance(column, AsText | Tidying) and column not in self._columns:
+        if isinstance(column, Usable | AsText | Tidying) and column not in self._columns:
             self._columns[column] = self._made(column)
         return self._columns[column]
 
@@ -82,7 +83,9 @@ class Members:
         found[compared] = compared[first[kind]]
         return found
 
-    def _made(self, column: AsText | Tidying) -> pa.Array:
+    def _made(self, column: Usable | AsText | Tidying) -> pa.Array:
+        if isinstance(column, Usable):
+            return without_placeholders(column.spec, self[column.column])
         if isinstance(column, Tidying):
             return tidied(column.spec, self[column.text], self[column.standard])
         texts = to_text(self[column.column])
@@ -98,9 +101,10 @@ class Members:
                 is_blank = values.is_null().to_numpy(zero_copy_only=False)
                 values = pa.array(np.bincount(alike)[alike], mask=is_blank)
             if key.standard:
-                # Standard dates and times sort as text; numbers do not.
+                # Standard dates and times sort as text, but before other text; numbers do not.
                 numbers = pc.if_else(pc.match_substring_regex(values, _NUMBER), values, None)
                 keys.append((numbers.cast(pa.float64()), direction))
+                keys.append((pc.match_substring_regex(values, _DATE), "descending"))
             keys.append((values, direction))
         table = pa.table({str(place): values for place, (values, _) in enumerate(keys)})
         directions = [(str(place), direction) for place, (_, direction) in enumerate(keys)]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from matching.columns import PREFIX
+from matching.fields.locales import Locales
 from matching.fields.spec import Field
 from matching.policy.model import ColumnRule
 from matching.user_functions import UserFunction
@@ -35,10 +36,18 @@ Order = tuple[SortKey, ...]
 
 
 @dataclass(frozen=True)
+class Usable:
+    """A column that the kernel makes: several values, less those that a field takes for blank."""
+
+    column: str
+    spec: Field
+
+
+@dataclass(frozen=True)
 class AsText:
     """A column that the kernel makes: another's values as text. Those of `standard` go first."""
 
-    column: str
+    column: str | Usable
     standard: str | None = None
 
 
@@ -51,7 +60,7 @@ class Tidying:
     standard: str
 
 
-Place = str | AsText | Tidying | None
+Place = str | Usable | AsText | Tidying | None
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,19 @@ class OwnMethod:
 
 
 @dataclass(frozen=True)
+class Restriction:
+    """`values` win over a rule's choice, as do the locales' words for a refusal.
+
+    `is_sure` says that the column holds nothing but answers, and `is_status` that it may.
+    """
+
+    values: tuple[str, ...]
+    locales: Locales
+    is_sure: bool = True
+    is_status: bool = True
+
+
+@dataclass(frozen=True)
 class Step:
     """One rule at work on the column `name`."""
 
@@ -88,6 +110,7 @@ class Step:
     order: Order
     operand: Operand
     own_method: OwnMethod | None = None
+    restriction: Restriction | None = None
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from matching.columns import RECORD
-from matching.golden import overrides
+from matching.golden import overrides, restrictions
 from matching.golden.members import Members
 from matching.golden.methods import METHODS, Choice, Method
 from matching.golden.own_methods import OWN_METHOD
@@ -29,6 +30,10 @@ def merge(recipe: Recipe, schema: pa.Schema, table: pa.Table) -> pa.Table:
     columns = [members.keys]
     for (column, choice), kind in zip(_choices(recipe, members), schema.types[1:], strict=True):
         values = choice.values(kind).cast(kind)
+        if column.step.restriction and len(rows := restrictions.winners(members, column.step)):
+            is_restricted = np.isin(np.arange(len(values)), members.cluster[rows])
+            restricted = members.one_each(members[column.step.operand.value], rows)
+            values = pc.if_else(is_restricted, restricted.cast(kind), values)
         if column.overrides:
             values = overrides.applied(members, column.overrides, values)
         columns.append(values)
@@ -66,8 +71,15 @@ def _choices(recipe: Recipe, members: Members) -> Iterator[tuple[GoldenColumn, C
 
 def _givers(members: Members, column: GoldenColumn, choice: Choice) -> list[tuple[str, np.ndarray]]:
     """The rows that gave to a column, by the label of the rule by which they did."""
-    if not column.overrides:
-        return [(column.label, choice.givers)]
-    named, _ = overrides.winners(members, column.overrides)
-    is_overridden = np.isin(members.cluster[choice.givers], members.cluster[named])
-    return [(column.label, choice.givers[~is_overridden]), (overrides.LABEL, named)]
+    found = [(column.label, choice.givers)]
+
+    def replace_by(label: str, rows: np.ndarray) -> None:
+        replaced = members.cluster[rows]
+        found[:] = [(own, old[~np.isin(members.cluster[old], replaced)]) for own, old in found]
+        found.append((label, rows))
+
+    if column.step.restriction:
+        replace_by(restrictions.LABEL, restrictions.winners(members, column.step))
+    if column.overrides:
+        replace_by(overrides.LABEL, overrides.winners(members, column.overrides)[0])
+    return found

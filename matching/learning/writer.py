@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
 from matching.learning.columns import Survey
 from matching.learning.golden_section import golden_lines
 from matching.learning.learned import Clause, Learned
@@ -21,7 +23,11 @@ Lines = Iterator[str]
 
 
 def write_policy(
-    survey: Survey, learned: Learned, id_column: str, source_column: str | None
+    survey: Survey,
+    learned: Learned,
+    id_column: str,
+    source_column: str | None,
+    table: pd.DataFrame | None = None,
 ) -> str:
     record = {"id": id_column, "source": source_column, "updated_at": survey.updated_at}
     sections = [
@@ -29,7 +35,7 @@ def write_policy(
         _opening(record),
         [*_fields(learned), *_left_out(survey, learned)],
         *_matching(learned),
-        golden_lines(survey, learned.readings),
+        golden_lines(survey, learned.readings, table),
     ]
     return _joined(sections)
 

@@ -31,6 +31,11 @@ def column_rule(settings: Settings, own: ColumnRule) -> ColumnRule:
     return rule.model_copy(update={"method": rule.method or implied})
 
 
+def takes_one_value(rule: ColumnRule) -> bool:
+    is_plain = rule.method == "ranked" and rule.max_values == 1
+    return is_plain or rule.method in ("first", "first_non_empty", "most_frequent")
+
+
 def bare_column(expression: str) -> str | None:
     """The column's name, if an expression is nothing more."""
     found = re.fullmatch(r"\s*(?:([^\W\d]\w*)|`((?:[^`]|``)+)`)\s*", expression)
@@ -49,10 +54,10 @@ def same_name(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
 
 
-def field_reading(settings: Settings, column: str | None) -> str | None:
+def field_reading(settings: Settings, column: str | None, or_split: bool = False) -> str | None:
     """The first field that reads this column as it is."""
     for name, rule in settings.fields.items():
-        plain = not (rule.of or rule.expression or rule.split)
+        plain = not (rule.of or rule.expression or (rule.split and not or_split))
         if column and plain and same_name(rule.column or name, column):
             return name
     return None

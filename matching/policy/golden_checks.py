@@ -14,6 +14,7 @@ _METHODS_OF_KEYS = {
     "judge_by": ("join", "join_with_spaces", "stack", "most_frequent", "ranked"),
     "tidy": tuple(method for method in METHODS if method not in golden.NUMERIC_METHODS),
 } | dict.fromkeys(golden.RANKED_KEYS, ("ranked",))
+_MAY_BE_NUMBERS = ("integer", "decimal", "identifier", "text")
 
 
 def check_golden(settings: Settings, resources: Resources) -> Problems:
@@ -76,6 +77,8 @@ def _check_column(settings: Settings, path: Path, name: str, own: ColumnRule) ->
     for key in own.given:
         if rule.method in METHODS and rule.method not in _METHODS_OF_KEYS.get(key, METHODS):
             yield Problem((*path, key), f"`{key}` does not apply to the method {rule.method}.")
+    if rule.restrictive and not golden.takes_one_value(rule):
+        yield Problem(path, "`restrictive` needs a method that takes one record's value.")
     if rule.method == "stack" and not rule.into:
         yield Problem(path, "`stack` needs `into`: the columns to fill.")
     others = [other for other in settings.golden.columns if other != name]
@@ -86,7 +89,7 @@ def _check_column(settings: Settings, path: Path, name: str, own: ColumnRule) ->
         settings, golden.bare_column(rule.expression or golden.quoted(name))
     )
     kind = settings.fields[field].type if field else "decimal"
-    if rule.method in golden.NUMERIC_METHODS and kind not in ("integer", "decimal"):
+    if rule.method in golden.NUMERIC_METHODS and kind not in _MAY_BE_NUMBERS:
         yield Problem(
             path, f'`{rule.method}` needs numbers, but field "{field}" is of type {kind}.'
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from matching.policy.golden import SOURCE_NAMES, column_rule, same_name
+from matching.policy.golden import SOURCE_NAMES, column_rule, same_name, takes_one_value
 from matching.policy.model import ColumnRule, Settings
 
 OF_THE_SURVIVOR = "pick"
@@ -15,6 +15,7 @@ class Origin:
 
     `place` counts the columns of a `stack`. `group` has the columns that survive with this one.
     With `names_source`, the value is the source of the record that the rule chooses.
+    With `is_default`, the policy does not name the column, and one record gives its value.
     """
 
     name: str
@@ -23,17 +24,17 @@ class Origin:
     place: int = 0
     group: tuple[str, ...] = ()
     names_source: bool = False
+    is_default: bool = False
 
 
 def origins(settings: Settings, inputs: Sequence[str], has_sources: bool) -> dict[str, Origin]:
     """By golden column, in order. `has_sources` says that some record has a named source."""
     section = settings.golden
     found = {name: Origin(name, ColumnRule(method="first"), OF_THE_SURVIVOR) for name in inputs}
-    if section.default:
-        rule = column_rule(settings, ColumnRule())
-        found |= {
-            name: Origin(name, rule, section.default) for name in data_columns(settings, inputs)
-        }
+    for name in data_columns(settings, inputs):
+        if section.default:
+            found[name] = Origin(name, column_rule(settings, ColumnRule()), section.default)
+        found[name] = replace(found[name], is_default=takes_one_value(found[name].rule))
     for name, own in section.columns.items():
         rule = column_rule(settings, own)
         label = own.strategy or rule.method or ""
@@ -85,13 +86,7 @@ def _kept(
         wanted.append(source)
     if source not in found or found[source].label == OF_THE_SURVIVOR:
         leader = found[record_id]
-        if not _takes_one_record(leader):
+        if not (takes_one_value(leader.rule) or leader.rule.method == "stack"):
             leader = Origin(record_id, ColumnRule(method="first"), OF_THE_SURVIVOR)
-        found = found | {source: replace(leader, names_source=True)}
+        found = found | {source: replace(leader, names_source=True, is_default=False)}
     return {name: found[name] for name in wanted}
-
-
-def _takes_one_record(origin: Origin) -> bool:
-    rule = origin.rule
-    is_plain = rule.method == "ranked" and rule.max_values == 1
-    return is_plain or rule.method in ("first", "first_non_empty", "most_frequent", "stack")

@@ -301,6 +301,7 @@ class ColumnRule(Section):
     highest: str | None = None
     lowest: str | None = None
     pick: tuple[ShortCriterion, ...] = ()
+    restrictive: tuple[Text, ...] = ()
     tidy: bool = False
     judge_by: Literal["text", "standard"] = "text"
     separator: Annotated[str, Field(min_length=0)] = ""

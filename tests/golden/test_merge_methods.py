@@ -137,7 +137,7 @@ def merged_again(spark, store):
 
 def test_the_methods_on_blank_b_a_b(golden):
     expected = {
-        "first": "",
+        "first": None,
         "first_non_empty": "B",
         "join": "BAB",
         "join_with_spaces": "B A B",

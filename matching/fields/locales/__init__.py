@@ -15,6 +15,9 @@ Locales = tuple[str, ...]
 Knowledge = dict[str, dict[str, str]]
 
 SECTIONS = (
+    *("yes_words", "no_words", "negations", "deaths", "refusals", "undeliverable", "consents"),
+    *("mailings", "channels", "stops", "flag_words"),
+    *("totals", "activities", "no_totals", "firsts", "lasts"),
     *("letters", "titles", "credentials", "also_names", "generations", "remarks", "remark_starts"),
     *("joiners", "particles", "nicknames", "no_names", "organisation_words", "company_words"),
     *("legal_forms", "leading_forms", "numerals", "number_signs", "fillers", "street_types"),

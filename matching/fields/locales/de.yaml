@@ -141,3 +141,27 @@ colours:
 wearers:
   men: herren
   women: damen
+
+# Headers and values that golden records go by. A * stands for any letters.
+yes_words: ja, j, wahr, aktiv
+no_words: nein, falsch, inaktiv
+negations: nicht, kein, keine, keinen, ohne, nie
+deaths: verstorben*, gestorben, sterbe*, todes*
+refusals: sperr*, gesperrt*, *sperre, *sperren, *sperrung, *sperrkz, *sperrvermerk, sperm, sperz, sperq, aufsd, lifsd,
+  faksd, cassd, abgemeldet, *abmeldung, abmelde*, abbestellt, ausgetragen, *widerspruch, widersprochen, *widerruf,
+  widerrufen, *verbot, werbeverweiger*, werbestopp, unerwünscht, unerwuenscht, blockiert, robinsonliste,
+  keine werbung, kein kontakt, keine einwilligung, nicht kontaktieren, nicht anschreiben, nicht anrufen
+undeliverable: unzustellbar, unbekannt verzogen
+consents: eingewilligt, *einwilligung*, *zustimmung, zugestimmt, *einverständnis, *einverstaendnis, einverstanden,
+  *erlaubnis, erlaubt, erteilt, erwünscht, erwuenscht, gewünscht, abonniert, angemeldet, entsperrt, lebend, dsgvo
+mailings: werbung, werbe*, *werbung, rundbrief, infobrief, infopost, katalog, angebote
+channels: telefon, anruf, anrufe, anrufen, brief, kontakt, kontaktieren, anschreiben
+stops: stopp, abgelehnt, verweigert, ausschluss, ausgeschlossen
+flag_words: ist, kz, kennzeichen, j n, ja nein, datum, am, per, für, darf, erhalten, kunde, kunden, lieferant, grund
+totals: gesamt*, *gesamt, *summe, summe*, anzahl*, *anzahl, anz, kumuliert*
+activities: umsatz*, *umsatz, umsätze, ausgaben, *betrag, saldo, *punkte, *bestellungen, bestellwert, *käufe, *kaeufe,
+  aufträge, auftraege, spenden, besuche, buchungen, rechnungen
+no_totals: durchschnitt*, pro, prozent, anteil, jahres*, *steuer*, *nummer, nr, *klasse, preis, *mitarbeiter*,
+  *kinder*, *seiten*, *fläche, *gewicht, alter, tage
+firsts: erst*, seit, angelegt, anlagedatum, erdat, eintritt*, beitritt*, registriert, registrierung*, anmeldedatum
+lasts: letzt*, zuletzt

@@ -484,3 +484,42 @@ wearers:
   women: womens, ladies
   boys: []
   girls: []
+
+# Headers and values that golden records go by. A * stands for any letters.
+yes_words: yes, y, true, t, 1, x, on, checked, ticked, active, enabled, ok
+no_words: no, n, false, f, 0, 00, off, unchecked, none, inactive, disabled
+negations: no, not, non, never, dont, cannot, cant, without
+deaths: deceased, decd, dead, died, death, dod, passed away, demise, mortality
+refusals: opt out*, opted out, opts out, unsub*, do not*, do not *, dont *, dnc, dnm, dne, dnd, dns flag, tps, mps,
+  robinson list, not subscribed, non subscribed, no consent, no contact, no marketing, no mailing*, no solicit*,
+  no promo*, objection, objected, complained, spam complaint, suppress*, blocked, blacklist*, black list*, blocklist*,
+  block list*, denylist*, banned, barred, debarred, embargo*, sanctioned, frozen account, on hold, suspended,
+  processing restricted, restrict processing
+undeliverable: bounced, hard bounce*, cleaned, undeliverable, gone away, returned mail
+consents: consent*, opt in, opted in, opts in, doi, subscribe, subscribed, subscription status, accept, accepts,
+  accepted, agree, agreed, agrees, allow, allows, allowed, permission, permitted, granted, ok to, contactable,
+  mailable, emailable, callable, marketable, contact pref*, mail pref*, email pref*, marketing pref*, alive,
+  is living, unblocked, gdpr
+mailings: marketing, mktg, newsletter*, mailing list, mailings, mailshot*, advertising, ads, promo, promos,
+  promotion*, offers, solicit*, telemarketing, appeals, fundraising, catalog, catalogue, data sharing, profiling
+channels: email*, e mail*, mail, mailing, post, postal, letter, letters, phone, telephone, tel, mobile, call, calls,
+  sms, text, texts, fax, whatsapp, push, contact, communication*, notifications, subscriber, subscription
+stops: stop, stopped, block, hold, lock, locked, frozen, exclude, excluded, exclusion, out, refuse, refused, refusal,
+  decline, declined, denied, deny, rejected, revoked, withdrawn, withdrawal, restricted, robinson
+flag_words: is, flag, flg, ind, indicator, yn, y n, yes no, status, state, code, reason, date, dt, at, on, of, by, to,
+  for, from, via, ok, can, may, want, wants, receive, receives, send, opt, enabled, direct, bulk, all, customer,
+  client, donor, member, account, vendor, supplier, payment, posting, purchasing, order, delivery, billing, credit,
+  central, c
+totals: total, totals, tot, sum, count, cnt, number of, no of, lifetime, cumulative, ytd, to date
+activities: spent, spend, spending, ltv, clv, revenue, sales, turnover, amount, amt, paid, balance, points, orders,
+  purchases, transactions, payments, invoices, returns, refunds, donations, donated, gifts, giving, visits, logins,
+  sessions, bookings, stays, nights, claims, tickets, opens, clicks
+no_totals: avg, average, mean, median, min, minimum, max, maximum, largest, highest, lowest, smallest, per, rate,
+  ratio, pct, percent*, share, rank, score, tier, level, band, limit, target, annual, id, key, code, zip, phone, rep,
+  region, territory, office, org, group, district, channel, days, age, date of, since, price, employee*, staff,
+  headcount, children, kids, dependents, household, people, population, pages, page, tracks, track, rooms, room, beds,
+  bed*, bath*, floors, area, weight, length, size, assets, income, salary
+firsts: first, earliest, since, created, creation, create date, joined, join date, signup, sign up, signed up,
+  registered, registration, enrolled, enrollment, enrolment, acquired, acquisition, date added, date opened,
+  account opened, open date
+lasts: last, latest, recent

@@ -128,3 +128,27 @@ colours:
 wearers:
   men: hombre
   women: mujer
+
+# Headers and values that golden records go by. A * stands for any letters.
+yes_words: sí, s, verdadero, v, activo, activa, alta
+no_words: falso, inactivo, inactiva
+negations: sin, nunca
+deaths: fallecid*, fallecimiento, falleció, defunción, difunt*, muerte, muerto, muerta, deceso, óbito
+refusals: de baja, dado de baja, dada de baja, fecha baja, desuscrit*, desuscripción, bloquead*, bloqueo,
+  lista robinson, lista negra, oposición, no contactar, no llamar, no molestar, no enviar, no desea, no acepta,
+  no autoriza, no suscrit*, sin consentimiento, suspendid*, vetad*
+undeliverable: rebotado, correo devuelto
+consents: consentimiento*, consiente, acepta, aceptado, aceptación, autoriza, autorizado, autorización, permite,
+  permitido, permiso, suscrit*, suscripción, desea, desbloquead*, vivo, rgpd, lopd
+mailings: publicidad, publicitari*, boletín, boletines, promociones, ofertas, comunicaciones, mercadotecnia
+channels: correo, correos, teléfono, llamadas, llamar, contacto, contactar, carta, envíos
+stops: baja, rechaza, rechazado, rechazo, denegado, revocado, retirado, excluido, excluir, exclusión
+flag_words: es, está, estado, estatus, situación, s n, sí no, fecha, de, del, por, recibe, recibir, enviar,
+  electrónico, comercial, comerciales, cliente, proveedor, motivo
+totals: suma, acumulad*, totales, cantidad de
+activities: gasto, gastos, gastado, importe, monto, ventas, facturación, puntos, pedidos, compras, donaciones,
+  donativos, visitas, reservas, facturas
+no_totals: promedio, medio, media, máximo, mínimo, porcentaje, tasa, límite, anual, código, precio, empleados, hijos,
+  páginas, edad, días
+firsts: primer, primera, primero, desde, alta, creación, creado, registro
+lasts: últim*

@@ -109,3 +109,25 @@ colours:
 wearers:
   men: homme
   women: femme
+
+# Headers and values that golden records go by. A * stands for any letters.
+yes_words: oui, o, vrai, actif
+no_words: non, faux, inactif, aucun
+negations: pas, ne, sans, jamais, aucune
+deaths: décédé*, décès, dcd, défunt*
+refusals: désabonn*, désinscri*, bloqué*, blocage, bloctel, liste rouge, liste noire, opposition, opposé, ne pas *,
+  ne plus *, npc, stop pub, pas de pub*, non abonné*, interdit*, suspendu*, radié*
+undeliverable: npai, pnd
+consents: consentement*, accepte, acceptation, accord, autorise, autorisée, autorisation, abonné, abonnée, inscrit,
+  inscrite, souhaite, débloqué*, vivant*
+mailings: publicité*, pub, prospection, démarchage, infolettre, lettre d'information, offres, sollicit*
+channels: courriel*, courrier*, appel, appels, appeler, contacter, abonnement
+stops: refus, refusé, refusée, retiré, retrait, révoqué, exclu, exclue
+flag_words: est, statut, état, o n, oui non, le, du, par, recevoir, commerciale, fournisseur, motif
+totals: somme, cumul*, totale, nombre de, nb, nbre
+activities: dépense*, montant, chiffre d'affaires, ventes, solde, commandes, achats, dons, visites, réservations,
+  factures
+no_totals: moyen, moyenne, taux, pourcentage, plafond, annuel*, prix, salariés, employés, effectif, enfants, pièces,
+  jours
+firsts: premier, première, depuis, créé, création, inscription, adhésion
+lasts: dernier, dernière

@@ -95,3 +95,24 @@ colours:
 wearers:
   men: heren
   women: dames
+
+# Headers and values that golden records go by. A * stands for any letters.
+yes_words: waar, actief
+no_words: nee, neen, onwaar, inactief
+negations: niet, geen, zonder, nooit
+deaths: overleden, overlijden*, sterf*
+refusals: afgemeld, afmeld*, uitgeschreven, uitschrijf*, uitschrijving, geblokkeerd, *blokkade, *blokkering, *bezwaar,
+  bel me niet*, postfilter, zwarte lijst, niet benaderen, niet bellen, niet mailen, geen reclame, geen post,
+  geen contact, geen toestemming, geschorst
+undeliverable: onbestelbaar, retour afzender
+consents: akkoord, *toestemming*, toegestaan, aangemeld, ingeschreven, geabonneerd, gewenst, in leven
+mailings: nieuwsbrief*, reclame*, aanbiedingen
+channels: telefoon, bellen, mailen, benaderen
+stops: geweigerd, weigering, ingetrokken, uitgesloten, uitsluiten
+flag_words: indicatie, ja nee, op, van, voor, mag, wil, ontvangt, ontvangen, klant, leverancier, reden
+totals: totaal*, *totaal, som, aantal*
+activities: besteed, *omzet, bestedingen, uitgegeven, *bedrag, *punten, bestellingen, aankopen, donaties, giften,
+  bezoeken, facturen
+no_totals: gemiddeld*, percentage, limiet, jaar*, prijs, medewerkers, werknemers, kinderen, leeftijd, dagen
+firsts: eerste*, sinds, aangemaakt, aanmaakdatum, inschrijfdatum, registratie*
+lasts: laatst*

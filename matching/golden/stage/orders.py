@@ -44,7 +44,7 @@ def by_time(settings: Settings, cargo: Cargo, newest_first: bool = True) -> Orde
 
 def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
     """Empty, or a placeholder of the field that reads the column."""
-    if field := field_reading(settings, name):
+    if field := field_reading(settings, name, or_split=True):
         return _is_blank_field(field)
     return is_empty(column(name), records.schema[name].dataType)
 

@@ -8,10 +8,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from matching.columns import DEFAULT_SOURCE, value_column
+from matching.columns import DEFAULT_SOURCE, state_column, value_column
 from matching.engines import sql
 from matching.engines.sql import find_column, user_columns
 from matching.errors import MatchlakeError
+from matching.fields.spec import Field, State
 from matching.golden import overrides as stewards
 from matching.golden.overrides import MisfitError, Override
 from matching.golden.recipe import (
@@ -23,19 +24,26 @@ from matching.golden.recipe import (
     OwnMethod,
     Place,
     Recipe,
+    Restriction,
     Step,
     Tidying,
+    Usable,
 )
+from matching.golden.restrictions import restriction_of
 from matching.golden.stage import orders
 from matching.golden.stage.cargo import Cargo
 from matching.golden.stage.result_types import result_type
 from matching.golden.survivorship import method_of
 from matching.policy import golden
 from matching.policy.document import Problem
-from matching.policy.golden_columns import Origin, origins
+from matching.policy.golden_columns import Origin, data_columns, origins
 from matching.policy.loading import Policy
 from matching.policy.model import METHODS
 from matching.policy.readers import time_field, typed_field
+
+_NESTED = T.ArrayType | T.MapType | T.StructType
+# The types of the fields that may read a flag, a status or a date of death.
+_MAY_RESTRICT = ("text", "identifier", "date", "integer")
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,8 @@ class RecipeWriter:
         shown = sql.names_beside(["match_key"], list(found))
         self.origins = dict(zip(shown, found.values(), strict=True))
         self.cargo = Cargo(records)
+        self._data = data_columns(self._settings, user_columns(records))
+        self._fields = {one.name: one for one in policy.plan().preparation.fields}
         self._tidyings: dict[str, Tidying] = {}
 
     def recipe(self, overrides: Sequence[Override] = ()) -> Recipe:
@@ -96,11 +106,18 @@ class RecipeWriter:
     def _reading(self, origin: Origin) -> _Reading:
         records, expression = self._records, origin.rule.expression or golden.quoted(origin.name)
         if plain := find_column(records, golden.bare_column(expression)):
-            kind, blank = records.schema[plain].dataType, self._is_blank(plain)
-            return _Reading(expression, plain, sql.column(plain), kind, blank)
+            value, blank = sql.column(plain), self._is_blank(plain)
+            if self._field_of(plain):
+                value = F.when(~blank, value)
+            return _Reading(expression, plain, value, records.schema[plain].dataType, blank)
         value = F.expr(expression)
         kind = sql.type_of(records, value)
         return _Reading(expression, None, value, kind, sql.is_empty(value, kind))
+
+    def _field_of(self, column: str | None) -> Field | None:
+        """The field that reads a column of data. An id stays, whatever it looks like."""
+        name = golden.field_reading(self._settings, column, or_split=True)
+        return self._fields.get(name or "") if column in self._data else None
 
     def _is_blank(self, column: str) -> Column:
         return orders.is_blank(self._settings, self._records, column)
@@ -119,12 +136,31 @@ class RecipeWriter:
         rule, method = origin.rule, method_of(origin.rule)
         parts = {*method.chooses_by, *(method.gives if self._with_values else ())}
         reading = self._reading(origin)
+        restriction = self._restriction(origin, reading)
+        parts |= {"blank", "text"} if restriction else set()
+        if restriction and restriction.values and reading.column:
+            # A field may take 0 or "none" for a placeholder, but here they are answers.
+            value = sql.column(reading.column)
+            blank, raw = sql.is_empty(value, reading.kind), f"{reading.expression} as it came"
+            reading = _Reading(raw, None, value, reading.kind, blank)
         operand = Operand(**{part: self._ship(part, origin, reading) for part in sorted(parts)})
         if origin.names_source and self._with_values:
             operand = replace(operand, value=self.cargo.add("source", self._source()[0]))
         calls = self._with_values and rule.method not in METHODS
         own_method = self._own_method(origin) if calls else None
-        return Step(origin.name, rule, self._order(origin), operand, own_method)
+        return Step(origin.name, rule, self._order(origin), operand, own_method, restriction)
+
+    def _restriction(self, origin: Origin, reading: _Reading) -> Restriction | None:
+        if origin.names_source or isinstance(reading.kind, _NESTED | T.BinaryType):
+            return None
+        locales = tuple(map(self._policy.resources.locale, self._settings.locales))
+        if origin.rule.restrictive and golden.takes_one_value(origin.rule):
+            return Restriction(origin.rule.restrictive, locales)
+        field = self._field_of(reading.column)
+        if not origin.is_default or (field and field.type not in _MAY_RESTRICT):
+            return None
+        meant = restriction_of(origin.name, locales)
+        return meant if meant.values or isinstance(reading.kind, T.StringType) else None
 
     def _order(self, origin: Origin) -> Order:
         settings, cargo, rule = self._settings, self.cargo, origin.rule
@@ -140,7 +176,7 @@ class RecipeWriter:
         settings, cargo = self._settings, self.cargo
         field = golden.field_reading(settings, reading.column)
         if part == "number":
-            return cargo.add_own(value_column(typed_field(settings, "decimal", reading.expression)))
+            return self._number(origin, typed_field(settings, "decimal", reading.expression))
         if part == "blank" and origin.group:
             blanks = F.array(*map(self._is_blank, origin.group))
             return cargo.add((part, origin.group), ~F.array_contains(blanks, False))
@@ -153,19 +189,35 @@ class RecipeWriter:
             return self._tidying(field, reading)
         return self._value(reading) if part == "value" else AsText(self._value(reading))
 
-    def _value(self, reading: _Reading) -> str:
-        return self.cargo.add(("value", reading.meaning), reading.value)
+    def _number(self, origin: Origin, field: str) -> str:
+        """Tonight's values were checked on arrival, but a new rule also meets the stored ones."""
+        if not self._with_values:
+            return self.cargo.add_own(value_column(field))
+        is_invalid = F.expr(f"{state_column(field)} & {State.INVALID.value} > 0")
+        refusal = F.raise_error(
+            F.lit(f'MatchlakeError: "{origin.name}" holds text, and only numbers can be added.\n')
+        )
+        number = F.when(is_invalid, refusal.cast("string")).otherwise(F.col(value_column(field)))
+        return self.cargo.add(("number", field), number)
+
+    def _value(self, reading: _Reading) -> str | Usable:
+        shipped = self.cargo.add(("value", reading.meaning), reading.value)
+        field = self._field_of(reading.column)
+        is_split = field and field.split and isinstance(reading.kind, T.StringType)
+        if field and (is_split or isinstance(reading.kind, T.ArrayType)):
+            return Usable(shipped, field)
+        return shipped
 
     def _tidying(self, field: str, reading: _Reading) -> Tidying:
         if field not in self._tidyings:
-            spec = next(one for one in self._policy.plan().preparation.fields if one.name == field)
-            filled, standard = F.when(~reading.blank, reading.value), F.col(value_column(field))
+            spec = self._fields[field]
+            standard = F.col(value_column(field))
             if spec.type == "phone" and spec.region_from and not spec.region:
                 # With no country, the standard value of a national number has no country code.
                 has_code = F.ltrim(reading.value.cast("string")).startswith("+")
                 has_country = F.col(value_column(spec.region_from)).isNotNull()
                 standard = F.when(has_code | has_country, standard)
-            text = AsText(self.cargo.add(("filled", field), filled))
+            text = AsText(self._value(reading))
             self._tidyings[field] = Tidying(spec, text, self.cargo.add(("tidy", field), standard))
         return self._tidyings[field]
 
@@ -174,7 +226,7 @@ class RecipeWriter:
         field = golden.field_reading(self._settings, reading.column)
         if not (origin.rule.tidy and field):
             return False
-        if isinstance(reading.kind, T.ArrayType | T.MapType | T.StructType):
+        if isinstance(reading.kind, _NESTED):
             message = f'`tidy` needs single values, but "{reading.column}" holds several.'
             raise self._policy.refuse([Problem(("golden", "columns", origin.name), message)])
         is_code = self._settings.fields[field].type not in golden.MEASURED_TYPES
@@ -187,7 +239,7 @@ class RecipeWriter:
             self._reading(origin).kind.simpleString(),
             cargo.add_own(value_column(time)) if time else None,
             {
-                name: cargo.add(("value", golden.quoted(name)), sql.column(name))
+                name: cargo.add(("as it came", name), sql.column(name))
                 for name in user_columns(self._records)
             },
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from matching.learning.golden_rules import is_restrictive
 from matching.learning.mapping.bookkeeping import deletion_column, time_column
 from matching.learning.mapping.by_amounts import add_by_amounts
 from matching.learning.mapping.by_hints import add_by_hints
@@ -61,12 +62,17 @@ class ProposedSources:
 def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
     if _are_one_table(list(samples.values())):
         return ProposedSources()
-    times = {name: time_column(one.columns) for name, one in samples.items()}
+    # These keep their own names: two columns of yes and no may have opposite meanings.
+    mappable = {
+        name: [own for own in one.columns if not is_restrictive(own.header, own.values)]
+        for name, one in samples.items()
+    }
+    times = {name: time_column(columns) for name, columns in mappable.items()}
     marks = {name: deletion_column(one.columns) for name, one in samples.items()}
     data = {
         name: own
-        for name, one in samples.items()
-        if (own := [column for column in one.columns if column not in (times[name], marks[name])])
+        for name, columns in mappable.items()
+        if (own := [column for column in columns if column not in (times[name], marks[name])])
     }
     overlap = Overlap(data)
     found = add_by_hints(shared_by_values(data, overlap), data, overlap)

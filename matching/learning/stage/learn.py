@@ -36,6 +36,7 @@ from matching.store.delta import DeltaTables
 from matching.store.views import check_choice
 
 _NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
+_NOT_TEXT = "structures, bytes, or lists of other things than text"
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     records, id_column, proposal = common_records(inputs, lesson.id, lesson.source, lesson.exclude)
     hints = _hints(records, lesson, proposal)
     naming = {find_column(records, id_column), find_column(records, lesson.source)}
-    names = [name for name in user_columns(records) if name not in {*naming, *hints.left_out}]
-    lists = frozenset(name for name in names if _is_text_list(records.schema[name].dataType))
-    records = records.select(RECORD, *(_as_one_text(records, name) for name in names))
+    data = [name for name in user_columns(records) if name not in naming]
+    data = [name for name in data if hints.left_out.get(name) != _NOT_TEXT]
+    names = [name for name in data if name not in hints.left_out]
+    lists = frozenset(name for name in data if _is_text_list(records.schema[name].dataType))
+    records = records.select(RECORD, *(_as_one_text(records, name) for name in data))
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
     if lesson.truth:
@@ -70,10 +73,12 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
         records = records.join(label_records(records, truth, hold), RECORD, "left")
     decided = _with_labels(lesson, records)
     judged = [record for *pair, _ in decided for record in pair]
-    sample = _sample(draw_sample(records, count, names, judged), names, decided)
+    drawn = draw_sample(records, count, names, judged)
+    sample = _sample(drawn, names, decided)
     survey, learned = learn(replace(sample, lists=lists), hints)
     survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
-    text = write_policy(survey, learned, id_column, lesson.source)
+    table = drawn.rows[[name for name in data if name not in lists]]
+    text = write_policy(survey, learned, id_column, lesson.source, table)
     return parse_policy(proposal.written_into(text))
 
 
@@ -110,7 +115,7 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hin
         raise MatchlakeError(f'The input has no column "{name}". {hint}')
 
     left_out = {
-        one.name: "structures, bytes, or lists of other things than text"
+        one.name: _NOT_TEXT
         for one in records.schema
         if isinstance(one.dataType, _NESTED) and not _is_text_list(one.dataType)
     }

@@ -1,0 +1,148 @@
+"""Refusals survive, totals add up, and what is no evidence is no golden value."""
+
+import csv
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import matching
+from matching.errors import MatchlakeError
+from matching.learning.golden_rules import propose_rules
+from tests.golden.masters import dicts, golden_of, policy_with, rows, values
+from tests.stores import frame_of, read
+
+CASES = list(csv.DictReader((Path(__file__).parent / "restrictions.csv").open(encoding="utf-8")))
+AGES = ("newest", "older", "oldest")
+
+
+def store_of(spark, place, frame, *overrides):
+    matching.run(policy_with("record={id: id}", *overrides), frame, place)
+    return matching.open_store(place, spark)
+
+
+def test_a_column_without_a_rule_gets_its_most_restrictive_value(spark, tmp_path):
+    records = [[str(n), "a", *(case[age] or None for case in CASES)] for n, age in enumerate(AGES)]
+    frame = frame_of(spark, records, ["id", "who", *(case["header"] for case in CASES)])
+    store = store_of(spark, tmp_path, frame)
+    golden = golden_of(store)["a"]
+    assert {case["header"]: golden[case["header"]] or "" for case in CASES} == {
+        case["header"]: case["golden"] for case in CASES
+    }
+    origins = {
+        row["column"]: values(row, "rule record_id") for row in dicts(store.table("lineage"))
+    }
+    assert (origins["SPERR"], origins["VIP"]) == (("most_restrictive", "1"), ("pick", "0"))
+
+
+def test_a_policy_can_say_otherwise_or_name_its_own_values(spark, tmp_path):
+    (tmp_path / "it.yaml").write_text("consents: consenso")
+    frame = spark.createDataFrame(
+        [
+            ("1", "a", "no", "A", "no", "1", "yes", False),
+            ("2", "a", "yes", "C", "Y", "0", "no", True),
+        ],
+        "id string, who string, opt_out string, grade string, k9 string, consent string, "
+        "consenso string, deceased boolean",
+    )
+    store = store_of(
+        spark,
+        tmp_path / "store",
+        frame,
+        f"locales=['{tmp_path / 'it.yaml'}']",
+        "fields.consent=identifier",
+        "golden={default: most, strategies: {most: {method: most_frequent}}, columns: {"
+        "opt_out: {method: first}, grade: {restrictive: [c, a]}, k9: {restrictive: [true]}}}",
+    )
+    found = values(golden_of(store)["a"], "opt_out grade k9 consent consenso deceased")
+    assert found == ("no", "C", "Y", "0", "no", True)
+
+
+def test_what_matching_takes_for_blank_reaches_no_golden_record(spark, tmp_path):
+    frame = rows(
+        spark,
+        """
+        id | who | mail           | name    | town | phones                | first
+        0  | a   | till@shop.test | Unknown | Ely  | 000-000-0000;555 0101 | 0000-00-00
+        2  | a   | ann@mail.test  | Ann Lee | Rye  |                       | 2020-01-02
+        3  | b   | till@shop.test | n/a     | Ely  | 000-000-0000          |
+        """,
+    ).selectExpr("*", "array(mail, 'bo@mail.test') AS mails")
+    ignoring = "{type: email, ignore: [till@shop.test]}"
+    store = store_of(
+        spark,
+        tmp_path,
+        frame,
+        f"fields={{who: identifier, id: identifier, mail: {ignoring}, mails: {ignoring}, "
+        "name: full_name, phones: {type: phone, split: ;}}",
+        "golden={groups: {label: {columns: [name, town]}}, columns: {first: {lowest: first}}}",
+    )
+    golden, names = golden_of(store), "id mail name town phones mails first"
+    assert values(golden["a"], names) == (
+        *("0", None, None, "Ely", "555 0101", ["bo@mail.test"], "2020-01-02"),
+    )
+    assert values(golden["b"], names) == ("3", None, None, "Ely", None, ["bo@mail.test"], None)
+
+
+def test_a_sum_stops_at_a_value_that_its_field_cannot_read(spark, tmp_path):
+    frame = rows(spark, "id | who | paid\n1 | a | 10\n2 | a | 12 EUR")
+    field, adding = "fields.paid=decimal", "golden.columns.paid={method: add}"
+    with pytest.raises(MatchlakeError, match="only numbers can be added"):
+        store_of(spark, tmp_path, frame, field, adding)
+    store_of(spark, tmp_path, frame, field)
+    with pytest.raises(MatchlakeError, match="only numbers can be added"):
+        store_of(spark, tmp_path, frame, field, adding)
+
+
+ADD, DATES = {"method": "add"}, "2020-01-31|2021-05-06"
+
+
+@pytest.mark.parametrize(
+    ("header", "texts", "rule"),
+    [
+        ("Total Spent", "$1,200.50|n/a|3", ADD),
+        ("order_count", "1|2", ADD),
+        ("Gesamtumsatz", "1,50|2", ADD),
+        ("Aantal bestellingen", "1|2", ADD),
+        ("nb_commandes", "1|2", ADD),
+        ("Gasto acumulado", "1|2", ADD),
+        ("Revenue", "100|200", None),
+        ("avg_spend", "1|2", None),
+        ("Employee Count", "1|2", None),
+        ("Order Number", "1|2", None),
+        ("Sales", "north|south", None),
+        ("Customer Since", DATES, {"lowest": "`Customer Since`"}),
+        ("Letzter Kauf", "31.01.2020|05.06.2021", {"highest": "`Letzter Kauf`"}),
+        ("Last Name", "Lee|May", None),
+        ("Mailing", "Y|N", {"restrictive": ["no"]}),
+        ("Opted out", "", {"restrictive": ["yes"]}),
+        ("c7", "subscribed|unsubscribed|deceased", {"restrictive": ["deceased", "unsubscribed"]}),
+        ("No Tel", "0102030405|0607080910", None),
+    ],
+)
+def test_the_rule_that_init_proposes(header, texts, rule):
+    table = pd.DataFrame({header: texts.split("|")})
+    assert propose_rules(table, evidence={"Revenue", "Total Spent"}).get(header) == rule
+
+
+def test_what_belongs_to_a_last_date_comes_with_it():
+    table = pd.DataFrame({"last_gift_date": DATES.split("|"), "last_gift_amount": ["5", "9"]})
+    assert propose_rules(table, ())["last_gift_amount"] == {"highest": "`last_gift_date`"}
+
+
+@pytest.mark.long
+def test_a_retailer_loses_no_refusal_and_no_spending(spark, shared, tmp_path):
+    ids = {"crm": "Id", "shop": "Customer ID", "news": "Subscriber", "donors": "Donor No"}
+    inputs = {name: shared / "data" / "retailer" / f"{name}.csv" for name in ids}
+    matching.run(matching.init(inputs, id=ids), inputs, tmp_path)
+    golden, records = (pd.DataFrame(read(tmp_path, name)) for name in ("golden_records", "records"))
+    golden = golden.set_index("match_key")
+    refusals = {"HasOptedOutOfEmail": "true", "Accepts Email Marketing": "no"}
+    refusals |= {"Status": "unsubscribed", "Do Not Contact": "Y", "Deceased": "Y"}
+    for name, refusal in refusals.items():
+        keys = records["_ml_match_key"][records[name] == refusal]
+        assert set(golden[name][keys]) == {refusal}
+    spent = [sum(map(Decimal, table["Total Spent"].dropna())) for table in (golden, records)]
+    assert spent[0] == spent[1]
+    assert not golden["email"].str.fullmatch(r"store\d@retail.example").any()
