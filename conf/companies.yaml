@@ -13,7 +13,7 @@ fields:
       International Business Machines: [IBM, IBM Corp]
   street: street
   postal_code: postal_code
-  tax_id: identifier
+  tax_id: tax_id
 
 rules:
   name_and_address:

@@ -192,7 +192,8 @@ def _constraints(refinement: Refinement, batch: Batch, apart: np.ndarray) -> Con
         found = pc.index_in(pc.list_element(split, 0), pa.array(refinement.duplicate_free))
         sources = found.fill_null(-1).to_numpy()
     conflicts = {
-        label: batch.vocabulary(column).codes[0] for label, column in refinement.conflicts.items()
+        label: batch.vocabulary(column).single_codes
+        for label, column in refinement.conflicts.items()
     }
     return Constraints(conflicts, sources, refinement.max_size, apart)
 

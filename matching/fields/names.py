@@ -155,7 +155,7 @@ def _kinds(text: str, case: str) -> Iterator[str]:
     fits = {
         "letter": len(text) == 1,
         "short": len(text) <= 2,
-        "long": len(text) > 5,
+        "long": len(text) > 3,
         "acronym": case == "capitals" and 2 < len(text) <= 5,
         "unspeakable": bool(_UNSPEAKABLE.fullmatch(text)),
         "number": text.isdigit(),

@@ -43,7 +43,11 @@ def read_person(slots: list[Slot]) -> Person:
             family = [given.pop(), *family]
         return Person(given, family, generation, family_first=True)
     names = segments[0] if segments else []
-    start = _start_of_family(names)
+    # What remains of "Lee, Ann" where one side is blank.
+    if at(slots, 0).is_(",") or at(slots, len(slots) - 1).is_(","):
+        start = len(names) * slots[0].is_(",")
+    else:
+        start = _start_of_family(names)
     return Person(names[:start], names[start:], generation)
 
 

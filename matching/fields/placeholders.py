@@ -28,6 +28,11 @@ NO_PHONE = (
 )
 
 NO_DATE = rf"{NO_CODE}|[0\-/.: ]+|(?:9999-?12-?31|0001-?01-?01|12/31/9999|31.12.9999).*"
+# What programs make of a zero or a blank. The last is 1970 in America's time zones.
+DEFAULT_DATES = (
+    *("1111-11-11", "1601-01-01", "1753-01-01", "1800-01-01", "1899-12-30", "1899-12-31"),
+    *("1900-01-01", "1901-01-01", "1904-01-01", "1970-01-01", "1969-12-31"),
+)
 
 _GAP = r"[._/\-]?"
 _NO_MAIL = (
@@ -43,5 +48,5 @@ _NO_MAILBOX = (
 _NO_DOMAIN = rf"{_NO_MAIL}|none|null|unknown|nowhere"
 NO_EMAIL = (
     rf"{NO_CODE}|(?:{_NO_MAILBOX}){_GAP}@.*|{_NO_MAIL}(?:{_GAP}(?:address|provided|given|\d+))?@.*"
-    rf"|.*@(?:{_NO_DOMAIN})\.[a-z]+|test@(?:test|example)\..*|e?mail@e?mail\..*|x@x\..*|a@a\..*"
+    rf"|.*@(?:{_NO_DOMAIN})\.[a-z]+|test(?:ing|user)?\d*@.*|e?mail@e?mail\..*|x@x\..*|a@a\..*"
 )

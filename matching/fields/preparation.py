@@ -20,7 +20,7 @@ from matching.errors import MatchlakeError
 from matching.fields.coordinates import coordinates_of_pair
 from matching.fields.nesting import is_list, with_items
 from matching.fields.value_text import to_text
-from matching.fields.values import Field, State, bag_of_words, prepare_field
+from matching.fields.values import Field, State, bag_of_words, prepare_field, without_stock_names
 from matching.windows.keys import KeyPart, window_keys
 
 # For each field, whether each source writes the day first, or a decimal comma.
@@ -65,14 +65,14 @@ def prepare(
 ) -> pa.RecordBatch:
     """In: the record key and each field's raw column, of any type. Out: `preparation.schema`."""
     columns: dict[str, pa.Array] = {}
+    texts = {spec.name: field_text(spec, raw[raw_column(spec.name)]) for spec in preparation.fields}
     # Countries come before the fields that take their region from them.
     for spec in sorted(preparation.fields, key=lambda spec: spec.region_from is not None):
         regions = columns[value_column(spec.region_from)] if spec.region_from else None
         sources = [source for source, second in conventions.get(spec.name, {}).items() if second]
         second = _from_sources(raw[RECORD], sources) if sources else None
-        columns |= prepare_field(
-            spec, field_text(spec, raw[raw_column(spec.name)]), second, regions
-        )
+        columns |= prepare_field(spec, texts[spec.name], second, regions)
+    columns |= without_stock_names(preparation.fields, texts, columns)
     for name, members in preparation.composites.items():
         combine = coordinates_of_pair if name in preparation.places else bag_of_words
         columns[value_column(name)] = combine([columns[value_column(m)] for m in members])

@@ -14,10 +14,15 @@ from matching.fields.companies import CompanyGrammar
 from matching.fields.grammar import VALUE, Grammar, Parse, grammar_for
 from matching.fields.locales import Locales, knowledge
 from matching.fields.names import ORGANISATION
+from matching.fields.placeholders import DEFAULT_DATES
 from matching.fields.scripts import transliterate
 from matching.fields.spec import Field, State
-from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES
+from matching.fields.standardizers import DATE_PARTS, FIELD_TYPES, WITH_COUNTRY
+from matching.fields.stock_names import stock_name
 from matching.fields.text import as_mask, empty_to_null, fold, matches, not_word, replace
+
+# How spreadsheets keep a cell from being read as a number: '0123 and ="0123".
+_KEPT_AS_TEXT = r"""^(?:['`] *|="([^"]*)"$)"""
 
 
 @dataclass(frozen=True)
@@ -33,12 +38,16 @@ class Standardized:
 def standardize(spec: Field, texts: pa.Array, second: bool) -> Standardized:
     """`texts` has no nulls. `second` reads the day first, or a decimal comma."""
     texts = transliterate(texts) if spec.transliterate else texts
-    folded = pc.utf8_trim_whitespace(fold(texts))
+    folded = replace(pc.utf8_trim_whitespace(fold(texts)), _KEPT_AS_TEXT, r"\1")
     states = np.zeros(len(texts), np.int8)
     if spec.kind.grammar:
         part = _parse(spec.type, spec.locales, texts)
         return Standardized(folded, empty_to_null(part(VALUE)), states, part)
     clean = replace(folded, r"[\x00-\x1f]+", " ")
+    if spec.kind.with_country:
+        whole = empty_to_null(spec.kind.with_country(clean))
+        parts = {WITH_COUNTRY: whole, "country": replace(whole, " ?[^ ]+$")}
+        return Standardized(folded, replace(whole, "^.. "), states, parts.__getitem__)
     if spec.kind.read:
         values = _read(spec, clean, second, states)
     else:
@@ -60,7 +69,20 @@ def are_placeholders(spec: Field, found: Standardized) -> np.ndarray:
             blank[changed] |= matches(found.values.filter(changed), pattern)
     if spec.kind.listed_placeholders:
         blank |= as_mask(pc.is_in(found.values, _listed_placeholders(spec.type, spec.locales)))
+    if spec.kind.listed_placeholders == "no_names":
+        blank |= _are_stock_names(spec, found)
+    if spec.past:
+        blank |= as_mask(pc.is_in(found.values, pa.array(DEFAULT_DATES)))
     return blank
+
+
+def _are_stock_names(spec: Field, found: Standardized) -> np.ndarray:
+    """Newborn Care Ltd is a company, and no child."""
+    stock = matches(found.values, stock_name(spec.locales))
+    if stock.any() and spec.type in ("name", "company"):
+        firm = found.part("organisation" if spec.type == "name" else "name")
+        stock &= ~as_mask(pc.and_(pc.not_equal(firm, ""), pc.not_equal(firm, found.values)))
+    return stock
 
 
 def this_year() -> int:
@@ -81,7 +103,7 @@ def _parse(type_name: str, locales: Locales, texts: pa.Array) -> Callable[[str],
     if not is_organisation.true_count:
         return parse.part
     company = Parse(grammar_for(CompanyGrammar, locales), texts.filter(is_organisation))
-    of_company = {VALUE: VALUE, "family": "name"}
+    of_company = {VALUE: VALUE, "family": "name", "organisation": "name"}
 
     def part(name: str) -> pa.Array:
         if name not in of_company:

@@ -1,7 +1,7 @@
 """From the text that a field reads to its standard value, its parts and its state."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
@@ -12,18 +12,23 @@ import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.errors import MatchlakeError
+from matching.fields.cells import with_birth_name
 from matching.fields.patterns import full_matcher
 from matching.fields.scripts import spell_out
 from matching.fields.spec import Field, State, Validity
 from matching.fields.standardizers import ORIGINAL
 from matching.fields.standardizing import Standardized, are_placeholders, standardize, this_year
+from matching.fields.stock_names import newborn_marks, stock_name, stock_start
 from matching.fields.text import (
     as_mask,
     distinct_by_row,
     distinct_values,
     empty_to_null,
+    fold,
     map_values,
+    matches,
     null_where,
+    words,
 )
 
 __all__ = ["Field", "State", "Validity"]
@@ -31,6 +36,7 @@ __all__ = ["Field", "State", "Validity"]
 LONGEST_VALUE = 1000
 MOST_VALUES = 100
 _REMEMBERED_VALUES = 4096
+_WITH_BIRTH_NAMES = ("surname", "full_name", "name")
 
 
 def prepare_field(
@@ -58,6 +64,45 @@ def standard_values(spec: Field, texts: tuple[str, ...]) -> list[str | None]:
     if not any(texts):  # Spares most policies' checks the loading of the locales.
         return [None] * len(texts)
     return list(_standardized_once(spec, texts).values.to_pylist())
+
+
+def without_stock_names(
+    fields: Iterable[Field], raw: Mapping[str, pa.Array], columns: Mapping[str, pa.Array]
+) -> dict[str, pa.Array]:
+    """The columns that change where the first given name and surname are a stock name together.
+
+    The surname's `ignore` may list whole names too.
+    """
+    first_of = {spec.type: spec for spec in reversed(list(fields))}
+    pair = [first_of[kind] for kind in ("given_name", "surname") if kind in first_of]
+    if len(pair) < 2 or any(pa.types.is_list(raw[spec.name].type) for spec in pair):
+        return {}
+    locales, ignored = (
+        pair[1].locales,
+        standard_values(replace(pair[1], type="text"), pair[1].ignore),
+    )
+    whole_names = [name for name in ignored if name and " " in name]
+    starts = [stock_start(locales), *(f"^{name.split()[0]}(?: |$)" for name in whole_names)]
+    # Unknown is blank already, and so is read as it was written.
+    given, family = (pc.coalesce(columns[value_column(spec.name)], raw[spec.name]) for spec in pair)
+    distinct, spread = distinct_values(given)
+    stock = as_mask(spread(pa.array(matches(words(fold(distinct)), "|".join(starts))))).copy()
+    if not stock.any():
+        return {}
+    names = words(fold(pc.binary_join_element_wise(given.filter(stock), family.filter(stock), " ")))
+    stock[stock] = matches(
+        names, "|".join([stock_name(locales), *(f"^{name}$" for name in whole_names)])
+    )
+    kept = value_column(pair[0].name, "generation")
+    changed = {
+        name: null_where(columns[name], stock)
+        for spec in pair
+        for name in spec.columns
+        if name != kept
+    }
+    blank = pa.scalar(State.BLANK.value, pa.int8())
+    states = (state_column(spec.name) for spec in pair)
+    return changed | {name: pc.if_else(stock, blank, columns[name]) for name in states}
 
 
 def bag_of_words(members: list[pa.Array]) -> pa.Array:
@@ -99,10 +144,40 @@ def _prepare_one(spec: Field, text: str, second: bool, _year: int) -> dict[str, 
 
 def _prepare_many(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Array]:
     texts, spread = distinct_values(raw)
-    columns = _prepare_distinct(spec, texts, second)
-    if spec.umlauts:
-        columns |= _with_umlauts_spelled_out(spec, texts, columns)
+    if spec.type in _WITH_BIRTH_NAMES:
+        columns = _with_birth_names(spec, texts)
+    else:
+        columns = _in_all_spellings(spec, texts, second)
+    if spec.kind.several and (crowded := matches(texts, spec.kind.several[0])).any():
+        cells = [
+            spec.kind.several[1](cell)[:MOST_VALUES] for cell in texts.filter(crowded).to_pylist()
+        ]
+        lists = pa.array(cells, pa.list_(pa.string()))
+        joined = _join_lists(spec, lists, _prepare_distinct(spec, lists.flatten(), second))
+        columns = {
+            name: pc.replace_with_mask(one, crowded, joined[name]) for name, one in columns.items()
+        }
     return {name: spread(column) for name, column in columns.items()}
+
+
+def _with_birth_names(spec: Field, texts: pa.Array) -> dict[str, pa.Array]:
+    """Miller (née Smith) gets two values, miller and smith."""
+    pattern = with_birth_name(spec.locales)
+    has_one = matches(texts, pattern)
+    if not has_one.any():
+        return _in_all_spellings(spec, texts, False)
+    present, born = (
+        pc.replace_substring_regex(texts.filter(has_one), pattern, groups)
+        for groups in (r"\1\3", r"\2")
+    )
+    if spec.type != "surname":
+        parsed = standardize(spec, present, False)
+        given = (parsed.part(part) for part in ("given", "middle"))
+        born = pc.binary_join_element_wise(born, ",", *given, " ")
+    columns = _in_all_spellings(spec, pc.replace_with_mask(texts, has_one, present), False)
+    return _with_second_values(
+        spec, columns, pa.array(has_one), _in_all_spellings(spec, born, False)
+    )
 
 
 def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, pa.Array]:
@@ -122,19 +197,30 @@ def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, p
         of_part = _original(texts) if part == ORIGINAL else found.part(part)
         values[value_column(spec.name, part)] = empty_to_null(of_part)
     columns = {name: _shorten(null_where(column, unusable)) for name, column in values.items()}
+    if "generation" in spec.parts and blank.any():
+        marks = newborn_marks(found.values.filter(blank), spec.locales)
+        name = value_column(spec.name, "generation")
+        columns[name] = pc.replace_with_mask(columns[name], blank, marks)
     return columns | {state_column(spec.name): pa.array(states)}
 
 
-def _with_umlauts_spelled_out(
-    spec: Field, texts: pa.Array, columns: dict[str, pa.Array]
-) -> dict[str, pa.Array]:
-    """Müller gets two values, muller and mueller. A text with no umlaut keeps its one."""
+def _in_all_spellings(spec: Field, texts: pa.Array, second: bool) -> dict[str, pa.Array]:
+    """With `umlauts`, Müller gets two values, muller and mueller."""
+    columns = _prepare_distinct(spec, texts, second)
+    if not spec.umlauts:
+        return columns
     spelled = spell_out(texts, spec.locales)
     changed = pc.not_equal(spelled, texts)
     if not changed.true_count:
-        return {}
+        return columns
     others = _prepare_distinct(spec, spelled.filter(changed), False)
-    both = {}
+    return _with_second_values(spec, columns, changed, others)
+
+
+def _with_second_values(
+    spec: Field, columns: dict[str, pa.Array], changed: pa.Array, others: Mapping[str, pa.Array]
+) -> dict[str, pa.Array]:
+    both = dict(columns)
     for name in spec.columns:
         plain, other = columns[name].filter(changed), others[name]
         joined = pc.binary_join_element_wise(plain, other, VALUE_SEPARATOR)
@@ -212,9 +298,13 @@ def _prepare_lists(spec: Field, raw: pa.Array, second: np.ndarray | None) -> dic
             f'Field "{spec.name}" holds {lengths.max():,} values in one record; the limit is '
             f"{MOST_VALUES}. Keep fewer with `from: slice(...)`, or compare it as one text."
         )
-    rows = np.repeat(np.arange(len(raw)), lengths)
-    single = replace(spec, split=None)
-    flat = prepare_field(single, raw.flatten(), None if second is None else second[rows])
+    by_item = None if second is None else np.repeat(second, lengths)
+    return _join_lists(spec, raw, prepare_field(replace(spec, split=None), raw.flatten(), by_item))
+
+
+def _join_lists(spec: Field, raw: pa.Array, flat: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+    """`flat` has the columns of the lists' items."""
+    rows = np.repeat(np.arange(len(raw)), pc.list_value_length(raw).fill_null(0).to_numpy())
     columns = {name: _join_by_row(flat[name], rows, len(raw)) for name in spec.columns}
     states = np.zeros(len(raw), np.int8)
     np.bitwise_or.at(states, rows, flat[state_column(spec.name)].to_numpy() & ~np.int8(State.BLANK))

@@ -8,7 +8,6 @@ from matching.clusters.refinement import ProfileRule, Refinement
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
-from matching.fields.standardizers import ORIGINAL
 from matching.fields.standardizing import this_year
 from matching.fields.values import Field, standard_values
 from matching.nights.code_stamp import PREPARING, code_stamps
@@ -16,7 +15,7 @@ from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.mapping import mapping_text
 from matching.policy.model import Compare, Guards, RuleSection, Settings
-from matching.policy.readers import Reader, field_spec, plan_preparation
+from matching.policy.readers import Reader, compared_part, field_spec, guarded, plan_preparation
 from matching.policy.resources import Resources
 from matching.scoring import rules as scoring
 from matching.scoring.comparators import Measure
@@ -114,7 +113,7 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
 
 
 def _refinement(settings: Settings, guards: Guards, profile: ProfileRule | None) -> Refinement:
-    conflicts = {one.label: value_column(one.field, one.part) for one in guards.no_conflict}
+    conflicts = {one.label: value_column(one.field, one.part) for one in guarded(settings, guards)}
     most_links, lead = settings.max_component_links, settings.clustering.lead
     return Refinement(conflicts, guards.duplicate_free, guards.max_size, profile, most_links, lead)
 
@@ -179,7 +178,7 @@ def _comparison(
         levels.append(
             scoring.Level(measures.setdefault((key.using, key.option), own), key.at, points)
         )
-    part = compare.part if compare.collation == "none" else ORIGINAL
+    part = compared_part(settings, compare)
     usual_floor = 0 if compare.using == "zip" else rule.floor
     return scoring.Comparison(
         label=compare.label,

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
-from matching.fields.standardizers import ORIGINAL
+from matching.fields.standardizers import FIELD_TYPES, NATIONAL_TYPES, ORIGINAL, WITH_COUNTRY
 from matching.fields.values import Field, Validity
 from matching.policy import comparisons, golden
 from matching.policy.document import Path
-from matching.policy.model import Settings, WindowPart
+from matching.policy.model import Compare, Guards, Reference, Settings, WindowPart
 from matching.windows.keys import KeyPart
 
 _SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
@@ -49,6 +49,21 @@ def field_spec(settings: Settings, name: str, locales: Locales = ()) -> Field:
         umlauts=rule.umlauts,
         locales=locales,
     )
+
+
+def compared_part(settings: Settings, compare: Compare) -> str | None:
+    if compare.collation != "none":
+        return ORIGINAL
+    types = {settings.fields[name].type for name in (compare.field, compare.swap or compare.field)}
+    return compare.part or (WITH_COUNTRY if types <= NATIONAL_TYPES else None)
+
+
+def guarded(settings: Settings, guards: Guards) -> Iterator[Reference]:
+    """What `no_conflict` lists, and the country of each number that may have one."""
+    for one in guards.no_conflict:
+        yield one
+        if not one.part and settings.fields[one.field].type in NATIONAL_TYPES:
+            yield Reference(field=one.field, part="country")
 
 
 def time_field(settings: Settings) -> str | None:
@@ -85,8 +100,12 @@ def plan_preparation(
         readers.setdefault(spec.name, reader)
         fields.setdefault(spec.name, spec)
     composites = {name: rule.of for name, rule in settings.fields.items() if rule.of}
-    two_spellings = {name for name, rule in settings.fields.items() if rule.umlauts}
-    multivalued = list_fields | settings.split_fields | two_spellings
+    several = {
+        name
+        for name, rule in settings.fields.items()
+        if rule.umlauts or FIELD_TYPES[rule.type].several
+    }
+    multivalued = list_fields | settings.split_fields | several
     windows = tuple(
         tuple(key_part(part, multivalued) for part in one.window)
         for one in settings.passes.values()
@@ -130,11 +149,11 @@ def _implied(settings: Settings) -> Iterator[tuple[Field, Reader]]:
 def _references(settings: Settings) -> Iterator[tuple[str, str | None]]:
     for rule in settings.rules.values():
         for compare in (member for one in rule.compare for member in comparisons.per_member(one)):
-            part = compare.part if compare.collation == "none" else ORIGINAL
+            part = compared_part(settings, compare)
             yield compare.field, part
             yield compare.swap or compare.field, compare.swap_part or part
         yield from ((field.field, field.part) for reduce in rule.reduce for field in reduce.fields)
     for one in settings.passes.values():
         yield from ((part.field, part.part) for part in one.window if part.field)
     for guards in settings.all_guards.values():
-        yield from ((field.field, field.part) for field in guards.no_conflict)
+        yield from ((field.field, field.part) for field in guarded(settings, guards))

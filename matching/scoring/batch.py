@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR
-from matching.scoring.comparators import Measure, Similarity, comparator_of
+from matching.scoring.comparators import Measure, Similarity, build_similarity
 from matching.scoring.overlaps import expand_ranges
 
 T = TypeVar("T")
@@ -49,13 +49,20 @@ class Vocabulary:
             return VALUE_SEPARATOR in "".join(self._few)
         return bool(pc.match_substring(self.distinct, VALUE_SEPARATOR).true_count)
 
+    @property
+    def single_codes(self) -> np.ndarray:
+        """The first column's codes, with -1 also where a record has several values."""
+        if not self.is_multivalued:
+            return self.codes[0]
+        has_several = np.append(np.diff(self._members[1]) > 1, True)
+        return np.where(has_several[self.codes[0]], -1, self.codes[0])
+
     def similarity(self, measure: Measure) -> Similarity:
         """A function of codes that are not blank. Of several values the best pair counts."""
-        build = comparator_of(measure.using).build
         if not self.is_multivalued:
-            return build(self._texts if measure.using != "exact" else np.empty(0), measure)
+            return build_similarity(np.empty(0) if measure.is_equality else self._texts, measure)
         texts, offsets, members = self._members
-        return _best_pair(build(texts, measure), offsets, members)
+        return _best_pair(build_similarity(texts, measure), offsets, members)
 
     @cached_property
     def _members(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -20,6 +20,7 @@ from matching.errors import MatchlakeError
 from matching.fields.coordinates import metres_between, points
 from matching.fields.locales import Locales
 from matching.fields.phonetics import CODES, alternate_metaphone
+from matching.fields.standardizers import NATIONAL_TYPES
 from matching.fields.text import fold_text, strip_accents, terms
 from matching.scoring.codes import shared_codes
 from matching.scoring.differences import same_variant, subset
@@ -55,6 +56,10 @@ class Measure:
     field_type: str = "text"
     locales: Locales = ()
     term_weights: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def is_equality(self) -> bool:
+        return self.using == "exact" and self.field_type not in NATIONAL_TYPES
 
 
 @dataclass(frozen=True)
@@ -293,6 +298,21 @@ COMPARATORS: dict[str, Comparator] = {
     "date": Comparator(_date, 1, ("tolerance", "unit", "swap_day_month"), ("date",)),
     "distance": Comparator(_distance, 1, ("tolerance", "unit"), ("coordinates",)),
 }
+
+
+def build_similarity(values: np.ndarray, measure: Measure) -> Similarity:
+    """Numbers such as "de 123" are compared without their countries, unless those differ."""
+    build = comparator_of(measure.using).build
+    if measure.field_type not in NATIONAL_TYPES:
+        return build(values, measure)
+    pieces = [value.rpartition(" ") for value in values]
+    country = _codes([piece[0] or None for piece in pieces])
+    number, numbers = pd.factorize(np.array([piece[2] for piece in pieces], object))
+    of_numbers = build(numbers, measure)
+    return lambda i, j: (
+        of_numbers(number[i], number[j])
+        * ((country[i] == country[j]) | (np.minimum(country[i], country[j]) < 0))
+    )
 
 
 def comparator_of(using: str) -> Comparator:

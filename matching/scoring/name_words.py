@@ -37,10 +37,14 @@ _SPELLINGS = [
     )
 ]
 _UMLAUT = re.compile("(?<=[aou])e")
+# Romanizations of one name differ in these vowels, though not at its end: Tariq and Tarek.
+_CLOSE_VOWELS = str.maketrans("eoq", "iuk")
 _GENDER_ENDING = re.compile("[aeo]$")
 _VOWELS = re.compile("[aeiouvhj]")
 # The least length at which a word can differ by one edit, or by two, and still be the same word.
 _ONE_EDIT, _TWO_EDITS = 4, 9
+# In a shorter name, another vowel is as likely another name: Lina and Lena.
+_MIN_ROMANIZED = 5
 
 
 class NameWord(NamedTuple):
@@ -79,11 +83,12 @@ class WordComparer:
         self.lengths = np.array([len(text) for text in texts], np.int32)
         self.first_letters = np.array([ord(text[0]) for text in texts], np.int32)
         self._lacks_vowels = np.array([word.lacks_vowels for word in words], bool)
-        keys = np.array([_keys(word) for word in words], object).reshape(-1, 6)
+        keys = np.array([_keys(word) for word in words], object).reshape(-1, 7)
+        spellings = _listed_spellings(locales)
+        keys[:, 1] = [spellings.get(sound, sound) for sound in keys[:, 1]]
         codes = pd.factorize(keys.ravel())[0].reshape(keys.shape).T
-        self._whole, self._sound, self._joined_sound, self._stem, self._bare, self._consonants = (
-            codes
-        )
+        self._whole, self._sound, self._joined_sound, self._stem, self._bare = codes[:5]
+        self._consonants, self._romanized = codes[5:]
         known = nicknames(locales)
         self._is_known = np.array([text in known for text in texts], bool)
         number = {text: index for index, text in enumerate(texts)}
@@ -122,10 +127,13 @@ class WordComparer:
         )
         is_near = ((edits == 1) & (longer >= _ONE_EDIT)) | ((edits == 2) & (shorter >= _TWO_EDITS))
         is_near |= same(self._bare) & (shorter >= _ONE_EDIT)
-        as_other = np.select(
-            [same(self._whole), spelled_alike, is_near | unvowelled], [1, SPELLING, SLIP], 0.0
-        )
         known = self._is_known[a] * 1 + self._is_known[b]
+        transcribed = unvowelled | (
+            same(self._romanized) & (shorter >= _MIN_ROMANIZED) & (known < 2)
+        )
+        as_other = np.select(
+            [same(self._whole), spelled_alike, is_near | transcribed], [1, SPELLING, SLIP], 0.0
+        )
         may_be_another = (
             (known == 2)
             | same(self._stem)
@@ -138,7 +146,7 @@ class WordComparer:
             [
                 as_other > SLIP,
                 np.isin(self._text[a] * len(self._texts) + self._text[b], self._nicknames),
-                is_near & may_be_another & ~unvowelled,
+                is_near & may_be_another & ~transcribed,
             ],
             [as_other, NICKNAME, DOUBTFUL],
             as_other,
@@ -159,7 +167,14 @@ def _keys(word: NameWord) -> tuple[str, ...]:
     sound = _sound(word.text)
     joined_sound = sound if word.joined == word.text else _sound(word.joined)
     stem, bare = _GENDER_ENDING.sub("", sound), _UMLAUT.sub("", word.text)
-    return word.joined, sound, joined_sound, stem, bare, _VOWELS.sub("", joined_sound)
+    romanized = sound[:-1].translate(_CLOSE_VOWELS) + sound[-1:].replace("q", "k")
+    return word.joined, sound, joined_sound, stem, bare, _VOWELS.sub("", joined_sound), romanized
+
+
+@lru_cache(maxsize=16)
+def _listed_spellings(locales: Locales) -> dict[str, str]:
+    listed = knowledge(locales)["spellings"].items()
+    return {_sound(fold_text(name)): _sound(fold_text(usual)) for name, usual in listed}
 
 
 def _sound(text: str) -> str:

@@ -51,7 +51,7 @@ class Comparison:
 
     @cached_property
     def is_exact(self) -> bool:
-        return all(measure.using == "exact" for measure in self.measures)
+        return all(measure.is_equality for measure in self.measures)
 
     @cached_property
     def is_built_in(self) -> bool:

@@ -73,7 +73,7 @@ class KeyPart:
 def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa.Array:
     """Each record's key, null where a part is blank; a list of keys if a part yields several."""
     if not any(part.several for part in parts):
-        pieces = [_shape(part, columns[part.column]) for part in parts]
+        pieces = [_shape(part, _first_value(columns[part.column])) for part in parts]
         return _joined(pieces)
     count = len(columns[parts[0].column])
     shaped = [_shape_several(part, columns[part.column]) for part in parts]
@@ -99,6 +99,11 @@ def too_many_keys(count: float) -> str:
 
 def show_key(key: str) -> str:
     return key.replace(VALUE_SEPARATOR, "").upper()
+
+
+def _first_value(values: pa.Array) -> pa.Array:
+    """A name may be followed by a birth name, which gives a key only with `each: value`."""
+    return replace(values, f"{VALUE_SEPARATOR}.*")
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:

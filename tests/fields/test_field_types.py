@@ -113,9 +113,11 @@ STANDARD = {
         "442079460958": ["+44 (0)20 7946 0958", "0044 20 7946 0958", "442079460958.0"],
     },
     "email": {
-        "ann.lee+a@example.org": [" Ann.Lee+a@Example.ORG ", "Ann <ann.lee+a@example.org>"],
+        "ann.lee@example.org": [" Ann.Lee+a@Example.ORG ", "Ann <ann.lee+a@example.org>"],
         "иван@пример.рф": ["Иван@пример.рф"],
     },
+    "tax_id": {"626258993": ["DE 626 258 993", "626-258-993"]},
+    "account": {"abna0417164300": ["NL91 ABNA 0417 1643 00", "ABNA0417164300"]},
     "identifier": {"000578398": ["000-57-8398", "000 57 8398", "000578398.0"], "ab12": ["AB-12"]},
     "date": {
         "2012-04-16": [
@@ -174,8 +176,8 @@ PARTS = {
         "Chidi Mba": "given=chidi; family=mba; kind=person",
         "Mr & Mrs Al Keel": "given=al; family=keel; kind=couple",
         "Al & Jo B Keel Jr": "given=al; family=keel; partner=jo b keel jr; kind=couple",
-        "Keel Roofing, Inc.": "family=keel roofing; kind=organisation",
-        "Keel & Penry": "family=keel and penry; kind=organisation",
+        "Keel Roofing, Inc.": "family=keel roofing; kind=organisation; organisation=keel roofing",
+        "Keel & Penry": "family=keel and penry; kind=organisation; organisation=keel and penry",
     },
     "street": {
         "16 Linnell Circle": "number=16; name=linnell cir",

@@ -24,7 +24,18 @@ SECTIONS = (
     *("street_endings", "street_words", "routes", "directions", "ordinals", "number_suffixes"),
     *("units", "floors", "buildings", "unit_names", "boxes", "houses", "no_addresses", "regions"),
     *("zero_regions", "countries", "offices", "male_titles", "female_titles"),
-    *("trade_endings", "company_remarks", "headers", "genders", "given_names"),
+    *(
+        "trade_endings",
+        "company_remarks",
+        "headers",
+        "genders",
+        "given_names",
+        "birth_names",
+        "stock_words",
+        "newborns",
+        "sample_names",
+        "spellings",
+    ),
     *("colours", "sizes", "wearers"),
 )
 

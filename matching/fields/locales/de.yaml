@@ -39,7 +39,18 @@ nicknames:
   katharina: käthe, kathi
   margarete: grete
 
-no_names: unbekannt, keine angabe, an die bewohner, laufkunde, barverkauf, privatperson, selbstständig
+no_names: unbekannt, keine angabe, an die bewohner, laufkunde, anonym, gelöscht, testkunde, barverkauf, privatperson, selbstständig
+
+stock_words: >
+  unbekannt, unbekannte, unbekannter, anonym, anonyme, anonymer, anonymisiert, gelöscht, gelöschter,
+  männlich, weiblich, kunde, kundin, kunden, benutzer, nutzer, spender, gast, diverse, testkunde,
+  vorname, nachname, keine, angabe, ohne
+
+newborns: neugeborenes, säugling, baby junge, baby mädchen, zwilling 1, zwilling 2
+
+sample_names: max mustermann, erika mustermann, maria musterfrau
+
+birth_names: geb, geborene, geborener, geboren, geburtsname, ehemals
 
 organisation_words: >
   apotheke, autohaus, bäckerei, bau, beratung, gemeinde, gesellschaft, gruppe, immobilien, kanzlei,

@@ -38,15 +38,15 @@ also_names: >
   cantor, imam, sheikh, shaikh, haji, alhaji, swami, pandit, shri, sri, col, gen, general, maj,
   major, sergeant, constable, chief, sheriff, judge, justice, sen, mayor, coach, nurse, sig, bro,
   do, ma, ba, pa, pe, ea, ot, od, aud, mba, med, meng, beng, peng, ceng, lac, edd, cia, aca, aia,
-  riba, obe, pac, or, baron, earl, duke
+  riba, obe, pac, or, baron, earl, duke, born
 
 generations:
-  jr: jnr, junior
-  sr: snr, senior
+  jr: jnr, junior, filho, filha, the younger
+  sr: snr, senior, the elder
   i: 1st, the first
-  ii: 2nd, 2d, the second, the 2nd
-  iii: 3rd, 3d, the third, the 3rd
-  iv: 4th, the fourth, the 4th
+  ii: 2nd, 2d, the second, the 2nd, sobrinho
+  iii: 3rd, 3d, the third, the 3rd, neto, neta
+  iv: 4th, the fourth, the 4th, bisneto
   v: 5th, the fifth, the 5th
 
 remarks: >
@@ -88,7 +88,53 @@ no_names: >
   current resident, homeowner, customer, valued customer, cash customer, walk in, guest user, tbd,
   current occupant, the occupant, the resident, the homeowner, the householder, postal customer,
   walk in customer, guest customer, unknown customer, name withheld, redacted, accounts payable,
-  self employed, unemployed, not employed, private individual, no company
+  self employed, unemployed, not employed, private individual, no company, deleted, anon,
+  unidentified, unnamed, asdf, qwerty, testuser, walkin, cash sale, cash sales, new customer, new user
+
+stock_words: >
+  unknown, unk, unidentified, unnamed, anonymous, anon, anonymised, anonymized, deleted, removed,
+  erased, redacted, withheld, gdpr, former, closed, inactive, test, tester, testing, testuser, qa,
+  demo, dummy, fake, sample, example, default, temp, generic, misc, asdf, asdfg, qwerty, abc, aaa, xx,
+  xxx, xxxx, foo, bar, na, none, null, no, not, given, provided, available, name, first, last,
+  firstname, lastname, surname, fnu, lnu, male, female, man, woman, boy, girl, baby, infant, twin,
+  child, adult, person, patient, trauma, user, account, member, customer, client, contact, donor,
+  subscriber, employee, student, vendor, supplier, guest, visitor, checkout, order, walk in, walkin,
+  one time, onetime, valued, current, resident, occupant, retail, store, counter, online, web, pos
+
+newborns: >
+  baby boy, baby girl, babyboy, babygirl, baby male, baby female, baby of, baby twin, newborn,
+  newborn boy, newborn girl, infant boy, infant girl, infant male, infant female, male infant,
+  female infant, unborn, twin boy, twin girl, twin a, twin b, twin 1, twin 2, baby 1, baby 2
+
+# Real people have these too, so they are blank only where a policy's `ignore` lists them.
+sample_names: john doe, jane doe, baby doe, joe bloggs, mickey mouse, donald duck
+
+birth_names: nee, born, formerly, previously, maiden name, birth name, fka
+
+spellings:
+  yusuf: yousef, yousif, yousuf, youssef, yosef, yusef, yusif
+  muhammad: mohammed, mohamed, mohammad, muhammed, mohamad, mouhamed
+  ahmad: ahmed
+  omar: umar
+  uthman: osman, othman, usman
+  husayn: hussein, hussain, husain, hossein, hossain
+  sulayman: suleiman, sulaiman, soliman
+  abdullah: abdallah, abdulla, abdellah
+  ismail: ismael, esmail, esmaeil
+  faisal: faysal, feisal, faycal
+  jamal: djamel, gamal, jamel
+  aisha: ayesha, aicha, aysha, aishah
+  layla: leila, laila, leyla
+  zaynab: zeinab, zainab, zineb
+  maryam: mariam, meryem, mariyam
+  khadija: khadijah, khadidja
+  fatima: fatimah, fatemeh, fatema
+  yasmin: yasmine, yasmeen
+  yevgeny: evgeny, evgeni, evgenii, yevgeniy
+  ekaterina: yekaterina
+  elena: yelena
+  chaim: haim, hayim
+  lakshmi: laxmi
 
 organisation_words: >
   academy, accounting, advisors, agency, airlines, apartments, architects, associates, association,

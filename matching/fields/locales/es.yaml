@@ -31,7 +31,18 @@ nicknames:
   concepción: concha
   rosario: charo
 
-no_names: desconocido, desconocida, sin nombre
+no_names: desconocido, desconocida, sin nombre, anónimo, público en general
+
+stock_words: >
+  desconocido, desconocida, anónimo, anónima, eliminado, eliminada, borrado, hombre, mujer, masculino,
+  femenino, usuario, paciente, donante, invitado, prueba, de prueba, contado, mostrador, varios, genérico,
+  consumidor, final, nombre, apellido, nn
+
+newborns: recién nacido, recién nacida, bebé niño, bebé niña, hijo de, hija de
+
+sample_names: fulano de tal, fulana de tal
+
+birth_names: nacida, de soltera
 
 organisation_words: >
   asociación, ayuntamiento, banco, clínica, comercial, construcciones, distribuciones, farmacia,

@@ -19,7 +19,15 @@ joiners: et
 
 particles: de, du, des, la, le
 
-no_names: inconnu, inconnue
+no_names: inconnu, inconnue, anonyme
+
+stock_words: >
+  inconnu, inconnue, anonyme, supprimé, supprimée, homme, femme, cliente, utilisateur, donateur,
+  compte, comptoir, divers, de passage, invité, essai, nom, prénom, sans
+
+newborns: nouveau né, nouveau née, bébé garçon, bébé fille
+
+birth_names: née, nom de naissance, nom de jeune fille
 
 organisation_words: >
   banque, boulangerie, cabinet, compagnie, établissements, ets, & fils, et fils, fondation, frères,

@@ -20,7 +20,15 @@ nicknames:
   willem: wim
   pieter: piet
 
-no_names: onbekend, aan de bewoners, aan de bewoners van, de bewoners, particulier
+no_names: onbekend, anoniem, aan de bewoners, aan de bewoners van, de bewoners, particulier
+
+stock_words: >
+  onbekend, onbekende, anoniem, anonieme, verwijderd, verwijderde, vrouw, klant, gebruiker, donateur,
+  contant, contante, voornaam, achternaam, geen, naam
+
+newborns: pasgeborene, baby jongen, baby meisje
+
+birth_names: meisjesnaam, geboortenaam
 
 organisation_words: bakkerij, bedrijf, beheer, bouwbedrijf, gebroeders, groep, stichting, vereniging, zonen
 
