@@ -10,6 +10,7 @@ from matching.nights.stage.one_zone import whatever_the_time_zone
 from matching.nights.stage.preparing import prepare
 from matching.nights.stage.resolving import resolve
 from matching.nights.stage.surviving import Outcome, survive
+from matching.store import erased_records
 from matching.store.run_publishing import publish
 from matching.store.running import Writing
 from matching.store.summary import RunSummary
@@ -33,5 +34,6 @@ def compute(job: Job) -> Outcome | None:
 
 
 def run_job(store: Writing, job: Job, kind: str = "run") -> RunSummary:
+    job = erased_records.leave_out(store.tables, job)
     summary = publish(store, job, compute(job), kind)
-    return replace(summary, engine=engine_of(store.tables.spark))
+    return replace(summary, left_out=job.left_out, engine=engine_of(store.tables.spark))

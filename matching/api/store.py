@@ -326,9 +326,17 @@ class Store:
         return stewardship.decide(self._tables, requests, from_file=True)
 
     @plain_failures
-    def erase(self, *records: RecordName) -> RunSummary:
-        """Removes records from every table and its history. Earlier runs can no longer be read."""
-        return erasing.erase(self._tables, records)
+    def erase(self, *records: RecordName, key: str | Sequence[str] = ()) -> RunSummary:
+        """Removes records, and those of each match `key`, from every table and its history.
+
+        Later runs leave them out. Earlier runs can no longer be read.
+        """
+        return erasing.erase(self._tables, records, [key] if isinstance(key, str) else key)
+
+    @plain_failures
+    def readmit(self, *records: RecordName) -> None:
+        """Lets later runs take these erased records again."""
+        erasing.readmit(self._tables, records)
 
     @plain_failures
     def rollback(self, run: int) -> RunSummary:

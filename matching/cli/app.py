@@ -50,6 +50,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         stewarding.override,
         stewarding.undo,
         stewarding.erase,
+        stewarding.readmit,
     ],
     "Keep": [
         tables.publish,

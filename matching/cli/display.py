@@ -117,6 +117,8 @@ class _TaskBar(bars.Progress):
 
 
 def show_summary(summary: RunSummary) -> None:
+    if summary.left_out:
+        say(f"Left out {counted(summary.left_out, 'erased record')} that the input still has.")
     if not summary.published:
         return say(f"Nothing changed: the store is still at run {summary.run_id}.")
     changes = ", ".join(f"{count:,} {kind}" for kind, count in summary.changes.items() if count)

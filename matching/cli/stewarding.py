@@ -1,4 +1,4 @@
-"""A steward's commands: `merge`, `unmerge`, `reject`, `override`, `undo` and `erase`."""
+"""A steward's commands: `merge`, `unmerge`, `reject`, `override`, `undo`, `erase`, `readmit`."""
 
 from typing import Annotated
 
@@ -98,15 +98,28 @@ def undo(
 
 def erase(
     store: options.StoreArgument,
-    records: Annotated[list[str], typer.Argument(metavar="RECORD...", help="ID or SOURCE:ID.")],
+    records: Records = None,
+    key: Annotated[
+        list[str] | None, typer.Option(help="A match key: erase all its records. Repeatable.")
+    ] = None,
 ) -> None:
     """Remove records from every table and its history. Earlier runs can no longer be read."""
-    done = matching.open_store(store).erase(*records)
-    erased = "The record is" if len(set(records)) == 1 else "All the records that you named are"
+    done = matching.open_store(store).erase(*records or (), key=key or ())
+    is_one = len(set(records or ())) == 1 and not key
+    erased = "The record is" if is_one else "All the records that you named are"
     display.say(f"{erased} erased, and so is the store's history, as of run {done.run_id}.")
     for warning in done.warnings:
         display.warn(warning)
-    display.say("Remove them from their sources too, or the next run brings them back.")
+    display.say("Later runs leave those ids out. Remove the records from their sources too.")
+
+
+def readmit(
+    store: options.StoreArgument,
+    records: Annotated[list[str], typer.Argument(metavar="RECORD...", help="ID or SOURCE:ID.")],
+) -> None:
+    """Let later runs take erased records again."""
+    matching.open_store(store).readmit(*records)
+    display.say("The next run whose input has them takes them in.")
 
 
 def _decide(

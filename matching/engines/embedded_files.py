@@ -1,6 +1,5 @@
-"""The embedded engine's private folder: held frames, and plain names for unusual paths."""
+"""The embedded engine's files: held frames, and plain names for unusual paths."""
 
-import atexit
 import hashlib
 import os
 import re
@@ -8,15 +7,13 @@ import shutil
 import tempfile
 import weakref
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
-import psutil
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-_PREFIX = "matchlake-held-"
+from matching.engines.temporary_files import private_folder
+
 _PLAIN_PATH = re.compile(r"[\w./\\:=-]*", re.ASCII)
 # A held frame is read back within seconds, so writing it fast matters and its size does not.
 _QUICK_PARQUET = {
@@ -30,7 +27,7 @@ _QUICK_PARQUET = {
 
 def hold_in_files(frame: DataFrame) -> DataFrame:
     """Computes a frame once. Its files go when no frame reads them any more."""
-    folder = tempfile.mkdtemp(dir=_private_folder())
+    folder = tempfile.mkdtemp(dir=private_folder())
     frame.write.options(**_QUICK_PARQUET).parquet(f"{folder}/", mode="append")
     if not os.listdir(folder):  # Sail writes no file for a frame with no rows.
         os.rmdir(folder)
@@ -50,23 +47,7 @@ def plain_path(path: str) -> str:
     """A link stands in for a path with characters that Sail would read as a URL or a pattern."""
     if _PLAIN_PATH.fullmatch(path):
         return path
-    link = _private_folder() / hashlib.sha256(os.fsencode(path)).hexdigest()
+    link = private_folder() / hashlib.sha256(os.fsencode(path)).hexdigest()
     with suppress(FileExistsError):  # Tables are written side by side, and each asks for the link.
         link.symlink_to(path)
     return str(link)
-
-
-def clear_abandoned_folders() -> None:
-    """Held frames are record values, so those of a process that was killed must not stay."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
-        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-@cache
-def _private_folder() -> Path:
-    clear_abandoned_folders()
-    folder = tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)

@@ -1,10 +1,8 @@
 """Starts Spark on this machine: on loopback, quiet, and tuned for a few jobs on a few cores."""
 
-import atexit
 import os
 import re
 import shlex
-import shutil
 import sys
 import tempfile
 import threading
@@ -18,6 +16,7 @@ from pyspark.sql import SparkSession
 from matching.engines.jars import jar_paths, require_java
 from matching.engines.memory import machine_memory
 from matching.engines.session import TEMPORARY_WAREHOUSE
+from matching.engines.temporary_files import private_folder
 from matching.errors import MatchlakeError
 
 _JVM_NOISE = re.compile(
@@ -127,7 +126,9 @@ def local_settings() -> dict[str, str]:
         # Spark puts these before spark.driver.extraJavaOptions, which stays free for the user.
         "spark.driver.defaultJavaOptions": _java_options(),
         "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
-        "spark.sql.warehouse.dir": _temporary_warehouse(),
+        # The local catalog lives in memory, so its tables end with the process.
+        "spark.sql.warehouse.dir": tempfile.mkdtemp("", TEMPORARY_WAREHOUSE, private_folder()),
+        "spark.local.dir": str(private_folder()),
         **chosen,
     }
 
@@ -167,13 +168,6 @@ def _java_options() -> str:
 def _half_of_memory() -> str:
     """The other half is for the Python workers and the file cache."""
     return f"{max(machine_memory() // 2**21, 1024)}m"
-
-
-def _temporary_warehouse() -> str:
-    """The local catalog lives in memory, so its tables end with the process."""
-    folder = tempfile.mkdtemp(prefix=TEMPORARY_WAREHOUSE)
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
 
 
 def _filtered_stderr() -> IO[bytes]:

@@ -10,9 +10,10 @@ from urllib.parse import urlparse
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.engines.embedded_files import clear_abandoned_folders, hold_in_files
+from matching.engines.embedded_files import hold_in_files
 from matching.engines.failures import plain_failure
 from matching.engines.kinds import is_embedded, is_local
+from matching.engines.temporary_files import clear_abandoned_folders
 from matching.store.delta import DeltaTables
 
 SCRATCH = "_scratch"

@@ -46,6 +46,8 @@ class Input:
     name: str | None = None
     # The frame is one column of the record keys to delete.
     deletes: bool = False
+    # The keys of records that the store has erased, and takes no more.
+    left_out: DataFrame | None = None
     # The caller made the frame, perhaps with SQL that depends on the session's time zone.
     is_callers: bool = False
     warnings: Sequence[str] = ()
@@ -77,6 +79,8 @@ def named_records(policy: Policy, one: Input, allow_missing_columns: bool = Fals
     for name in sources:
         named = with_missing_columns(settings, name, named) if allow_missing_columns else named
         check_source(policy, name, named.where(~F.col(DELETED)), one.label)
+    if one.left_out is not None:
+        named = named.join(one.left_out, RECORD, "left_anti").select(*map(column, named.columns))
     return named
 
 

@@ -6,7 +6,7 @@ old files. Until then the records can be found in the history, so a failed erase
 
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -14,13 +14,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD
-from matching.engines.sql import record_of
+from matching.engines.sql import MATCH_KEY, record_of
 from matching.errors import ActionError, MatchlakeError, StoreDamagedError
 from matching.nights.stage.changed_records import PARTIAL
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.pipeline import run_job
 from matching.policy.loading import policy_from_json
 from matching.sources.intake import Input
+from matching.store import erased_records
 from matching.store.delta import DeltaTables
 from matching.store.figures import stored_figures, summary_of
 from matching.store.holders import HOLDER_TABLES, HOLDERS
@@ -39,21 +40,30 @@ _UNDROP = (
 )
 
 
-def erase(tables: DeltaTables, names: Sequence[RecordName]) -> RunSummary:
+def erase(
+    tables: DeltaTables, names: Sequence[RecordName], match_keys: Sequence[str] = ()
+) -> RunSummary:
     """Deletes records, rebuilds their clusters, and removes every earlier version of the tables."""
-    if not names:
-        raise MatchlakeError("Name the records to erase.")
+    if not (names or match_keys):
+        raise MatchlakeError("Name the records to erase, or their match key.")
     find_run(tables)
     tables.require_vacuum()
     with writing(tables) as store:
         last = store.last_run
         assert last
-        wanted = [spelled(name) for name in names]
-        present = records_called(read_index(tables, last), wanted)
-        found = _with_former_records(tables, last, wanted, present)
-        is_unknown = not set(wanted) <= set(found)
+        members = _members(tables, last, match_keys) if match_keys else {}
+        unknown = sorted(set(match_keys) - set(members.values()))
+        wanted = [*map(spelled, names), *members]
+        present = records_called(read_index(tables, last), wanted) if wanted else {}
+        found = _with_former_records(tables, last, wanted, present) if wanted else {}
+        is_unknown = unknown or not set(wanted) <= set(found)
         if is_unknown and last.kind == _ERASE and not moved_tables(tables, last.table_versions):
             _purge(store, [])  # That erase may have died among its last files.
+        if unknown:
+            raise MatchlakeError(
+                f'No record has the match key "{unknown[0]}". If it was merged into another, '
+                "the table `redirects` has its successor."
+            )
         keys = sorted({only_record(name, found) for name in wanted})
         try:
             stored = sorted(set().union(*present.values()))
@@ -63,6 +73,30 @@ def erase(tables: DeltaTables, names: Sequence[RecordName]) -> RunSummary:
             raise
         _purge(store, keys)
         return replace(summary, warnings=summary.warnings + [_UNDROP] * bool(tables.schema))
+
+
+def readmit(tables: DeltaTables, names: Sequence[RecordName]) -> None:
+    """Lets runs take erased records again."""
+    sources = find_run(tables).statistics["sources"]
+    with writing(tables):
+        erased_records.readmit(tables, names, sources)
+
+
+def _members(tables: DeltaTables, last: Run, match_keys: Sequence[str]) -> dict[str, str]:
+    """The records of these keys, each with its key. A deleted one has the last that it had."""
+    index = read_index(tables, last).select(RECORD, F.col(MATCH_KEY).alias("match_key"))
+    members: dict[str, str] = {}
+    later = index.limit(0)
+
+    def look_in(keys: DataFrame) -> None:
+        nonlocal later
+        own = keys.where(F.col("match_key").isin(list(match_keys)))
+        members.update(own.join(later, RECORD, "left_anti").collect())
+        later = index.unionByName(keys)
+
+    look_in(index)
+    _search_history(tables, last, look_in)
+    return members
 
 
 def _with_former_records(
@@ -77,17 +111,22 @@ def _with_former_records(
 
     for records in _lasting_traces(tables, last):
         look_in(records)
+    _search_history(tables, last, lambda keys: look_in(keys.select(RECORD)))
+    return dict(found)
+
+
+def _search_history(tables: DeltaTables, last: Run, look_in: Callable[[DataFrame], None]) -> None:
+    """Shows each version of the records' match keys, the newest first."""
     oldest = find_run(tables, last.state.history_from).table_versions[MATCH_KEYS]
+    record = record_of(F.col("source"), F.col("record_id")).alias(RECORD)
     for version in range(tables.version(MATCH_KEYS), -1, -1):
         try:
             with tables.reading(MATCH_KEYS):
-                keys = tables.read(MATCH_KEYS, version)
-                look_in(keys.select(record_of(F.col("source"), F.col("record_id"))))
+                look_in(tables.read(MATCH_KEYS, version).select(record, "match_key"))
         except StoreDamagedError:
             # Files can outlast their runs, so the search ends only where the files do.
             if version < oldest:
                 break
-    return dict(found)
 
 
 def _lasting_traces(tables: DeltaTables, last: Run) -> Iterator[DataFrame]:

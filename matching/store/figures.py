@@ -82,6 +82,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         rules=links[0]["rules"],
         links=links[0]["actions"],
         to_review=to_review,
+        left_out=job.left_out,
         key_events=events.get("match_key", {}),
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
-from matching.store import decisions
+from matching.store import decisions, erased_records
 from matching.store.delta import DeltaTables
 from matching.store.labels import LABELS, SAMPLES
 from matching.store.lookup_cache import LookupCache
@@ -37,10 +37,12 @@ def _remove_lookup_indexes(tables: DeltaTables, _: Sequence[str]) -> None:
 
 
 HOLDERS = (
+    # First, so that no night brings the records back if the rest fails.
+    Holder(erased_records.remember, erased_records.ERASED_RECORDS),
     Holder(decisions.forget, DECISIONS, decisions.named_records),
     Holder(LABELS.forget, LABELS.name, LABELS.named_records),
     Holder(SAMPLES.forget, SAMPLES.name, SAMPLES.named_records),
     Holder(_remove_lookup_indexes),
 )
 
-HOLDER_TABLES = tuple(one.table for one in HOLDERS if one.table)
+HOLDER_TABLES = (*(one.table for one in HOLDERS if one.table), erased_records.ERASURE_KEY)

@@ -49,6 +49,8 @@ class RunSummary:
     oversized_windows: list[tuple[str, str, int]] = field(default_factory=list, repr=False)
     # The length of the review queue as the run left it; None where the run did not count it.
     to_review: int | None = None
+    # The erased records that the input still had.
+    left_out: int = 0
 
     def without_work(self) -> "RunSummary":
         """The same store, after a run that scored nothing."""
@@ -57,7 +59,14 @@ class RunSummary:
             for name, one in self.passes.items()
         }
         return replace(
-            self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={}, warnings=[]
+            self,
+            changes={},
+            pairs_scored=0,
+            passes=passes,
+            key_events={},
+            left_out=0,
+            seconds={},
+            warnings=[],
         )
 
     def as_dict(self) -> dict[str, Any]:

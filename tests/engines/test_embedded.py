@@ -15,8 +15,9 @@ import pytest
 
 import matching
 from matching.engines import grouping
-from matching.engines.embedded_files import clear_abandoned_folders, hold_in_files
+from matching.engines.embedded_files import hold_in_files
 from matching.engines.session import spark_session
+from matching.engines.temporary_files import clear_abandoned_folders
 from matching.errors import EngineError
 from matching.scoring.stage import link
 from tests.processes import finish

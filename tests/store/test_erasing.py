@@ -1,4 +1,7 @@
+import shutil
+import sys
 import threading
+import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -6,6 +9,7 @@ import pytest
 import matching
 from matching.store import erasing
 from matching.store.delta import DeltaTables
+from tests.processes import finish
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import (
     command,
@@ -51,6 +55,62 @@ def test_present_and_deleted_records_in_one_call(spark, store):
     assert traces(store, [*PRIVATE, b"'eve'"]) == []
     assert opened.merge("a", "c") == 3
     assert opened.verify().records == 4
+
+
+def test_an_erased_record_stays_out_until_it_is_let_in(engine, store):
+    opened = matching.open_store(store)
+    opened.erase("private-13", "e")
+    quiet = matching.run(contacts(), people(engine, SECOND), store)
+    assert (quiet.published, quiet.left_out) == (False, 1)
+    both = people(engine, f"{FIRST}; e eve 5 -")
+    assert matching.run(contacts(), both, store, changes=True).left_out == 2
+    assert traces(store, [*PRIVATE, b"'eve'"]) == []
+    assert command("readmit", store, "e", "a") == 2
+    assert command("readmit", store, "default:e") == 0
+    done = matching.run(contacts(), both, store)
+    assert (done.left_out, done.changes["added"], traces(store)) == (1, 1, [])
+    assert opened.verify().records == 5
+
+
+def test_a_key_erases_its_records_and_those_that_were_deleted(spark, store):
+    key = keys_in(store)["a"]
+    matching.run(contacts(), people(spark, f"{SECOND}; g zebedee 1 -; h hal 1 -"), store)
+    matching.run(contacts(), people(spark, f"{SECOND}; h hal 9 -"), store)
+    opened = matching.open_store(store)
+    with pytest.raises(matching.MatchlakeError, match='No record has the match key "a"'):
+        opened.erase(key=[key, "a"])
+    assert command("erase", store, "--key", key) == 0
+    everyone = people(spark, f"{SECOND}; g zebedee 1 -; h hal 9 -")
+    assert matching.run(contacts(), everyone, store).left_out == 3
+    assert groups(keys_in(store)) == "c d | e | h"
+
+
+def test_a_store_that_lost_the_key_of_its_digests_takes_no_input(spark, store):
+    matching.open_store(store).erase("e")
+    shutil.rmtree(store / "erasure_key")
+    with pytest.raises(matching.MatchlakeError, match="erasure_key"):
+        matching.run(contacts(), people(spark, SECOND), store)
+
+
+KILLED_EXPORT = """
+import os, pathlib, sys
+import pyarrow as pa
+from matching.store.exports import replacing, write_workbook
+
+def batches():
+    yield pa.record_batch({"name": ["zebedee"] * 2000})
+    os.kill(os.getpid(), 9)
+
+with replacing(pathlib.Path(sys.argv[1])) as stream:
+    write_workbook(["name"], batches(), stream)
+"""
+
+
+def test_an_export_that_is_killed_leaves_nothing(tmp_path):
+    finish(sys.executable, "-c", KILLED_EXPORT, tmp_path / "a.xlsx", status=-9, TMPDIR=tmp_path)
+    for _ in range(600):
+        time.sleep(0.1 * any(tmp_path.iterdir()))
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("vacuumed", [False, True])
@@ -161,6 +221,7 @@ def test_erasing_under_a_uri(jvm, uri_of, store):
     matching.open_store(uri_of(store)).erase("private-13")
     assert traces(store) == []
     assert not matching.run(None, None, uri_of(store)).published
+    assert matching.run(None, people(jvm, FIRST), uri_of(store)).left_out == 1
 
 
 @pytest.mark.long
@@ -173,6 +234,8 @@ def test_erasing_in_a_catalog(jvm, store):
         done = matching.open_store("catalog:erased").erase("private-13")
         assert traces(store) == []
         assert "7 days" in done.warnings[-1]
+        matching.open_store("catalog:erased").readmit("private-13")
+        assert matching.run(None, people(jvm, FIRST), "catalog:erased").changes["added"] == 1
     finally:
         jvm.sql("DROP SCHEMA erased CASCADE")
 

@@ -150,7 +150,7 @@ def test_a_workbook_reaches_a_place_that_takes_only_appends():
 
 
 def test_a_workbook_that_cannot_be_built_is_a_plain_failure(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("matching.store.exports.workbooks.private_folder", lambda: tmp_path)
 
     def batches():
         (next(tmp_path.iterdir()) / "workbook.xlsx").mkdir()

@@ -38,6 +38,7 @@ class Job:
     overrides: Sequence[Override] = ()
     batch: str | None = None
     notices: Sequence[str] = ()
+    left_out: int = 0
 
     def has_changed(self, stage: str) -> bool:
         """Whether the policy's say in a stage differs from that of the last run."""

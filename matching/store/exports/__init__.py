@@ -12,6 +12,7 @@ from typing import IO
 from pyspark.sql import DataFrame
 
 from matching.engines.kinds import is_embedded
+from matching.engines.temporary_files import remove_if_killed
 from matching.errors import MatchlakeError, NeedsSparkError
 from matching.sources.jdbc import is_jdbc, write_jdbc
 from matching.sources.options import WriteOptions, parse_options
@@ -74,6 +75,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` once it is complete."""
     real = path.resolve()
     partial = real.with_name(f".matchlake-{uuid.uuid4().hex}.partial")
+    remove_if_killed(partial)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         stream = partial.open("wb")

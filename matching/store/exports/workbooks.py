@@ -13,6 +13,7 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from matching.engines.temporary_files import private_folder
 from matching.errors import MatchlakeError
 
 MAX_ROWS = 1_048_575  # under the header
@@ -34,8 +35,8 @@ def write_workbook(
     names: Sequence[str], batches: Iterable[pa.RecordBatch], stream: IO[bytes]
 ) -> None:
     # A workbook is written out of order, which a mounted bucket or a Volume refuses. So it is
-    # built in a scratch folder, which must not outlive a failed export.
-    with tempfile.TemporaryDirectory() as scratch:
+    # built in a scratch folder.
+    with tempfile.TemporaryDirectory(dir=private_folder()) as scratch:
         built = Path(scratch, "workbook.xlsx")
         settings = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         try:

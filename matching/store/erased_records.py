@@ -1,0 +1,83 @@
+"""Keeps erased records out of later runs. The store holds only a keyed digest of each one's name.
+
+The key is random, and has a table of its own so that readers of the digests can be denied it.
+"""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.columns import DEFAULT_SOURCE, RECORD, record_key
+from matching.errors import MatchlakeError, StoreDamagedError
+from matching.nights.stage.job import Job
+from matching.sources.intake import DELETED, named_records
+from matching.store.delta import DeltaTables
+from matching.store.record_names import RecordName, only_record, show_record, spelled
+
+ERASED_RECORDS, ERASURE_KEY = "erased_records", "erasure_key"
+
+
+def remember(tables: DeltaTables, records: Sequence[str]) -> None:
+    if not tables.existing([ERASED_RECORDS, ERASURE_KEY]):
+        key = tables.spark.createDataFrame([(secrets.token_hex(32),)], "key string")
+        tables.append(ERASURE_KEY, key.coalesce(1))
+    tables.append(ERASED_RECORDS, _digests(tables, records).select("digest").coalesce(1))
+
+
+def leave_out(tables: DeltaTables, job: Job) -> Job:
+    """The job without the erased records that its inputs still have."""
+    inputs, count = list(job.arrival.inputs), 0
+    if not (any(not one.deletes for one in inputs) and tables.exists(ERASED_RECORDS)):
+        return job
+    digest = F.sha2(F.concat(F.lit(_key(tables)), F.col(RECORD)), 256).alias("digest")
+    for place, one in enumerate(inputs):
+        named = named_records(job.policy, one, job.arrival.allow_missing_columns)
+        digests = named.where(~F.col(DELETED)).select(RECORD, digest)
+        erased = digests.join(tables.read(ERASED_RECORDS), "digest", "left_semi")
+        erased = job.hold(erased.select(RECORD).distinct())
+        if found := erased.count():
+            inputs[place], count = replace(one, left_out=erased), count + found
+    return replace(job, arrival=replace(job.arrival, inputs=inputs), left_out=count)
+
+
+def readmit(tables: DeltaTables, names: Sequence[RecordName], sources: Collection[str]) -> None:
+    """An id alone is tried with each of `sources`. All the names are let in, or none."""
+    readings = {name: _readings(name, sources) for name in map(spelled, names)}
+    erased: set[str] = set()
+    if tables.exists(ERASED_RECORDS):
+        digests = _digests(tables, set().union(*readings.values()))
+        found = digests.join(tables.read(ERASED_RECORDS), "digest", "left_semi")
+        erased = {row[RECORD] for row in found.collect()}
+    for name, records in readings.items():
+        if not records & erased:
+            raise MatchlakeError(
+                f'No erased record is named "{show_record(name)}". Name one as SOURCE:ID.'
+            )
+        only_record(name, {name: records & erased})
+    if erased:
+        kept = tables.read(ERASED_RECORDS).join(_digests(tables, erased), "digest", "left_anti")
+        tables.append(ERASED_RECORDS, kept.coalesce(1), "overwrite")
+        tables.write_receipt(ERASED_RECORDS)
+
+
+def _readings(name: str, sources: Collection[str]) -> set[str]:
+    """The record keys that a name may stand for. Both a source and an id may hold colons."""
+    colons = (place for place, letter in enumerate(name) if letter == ":")
+    whole = (record_key(name[:place], name[place + 1 :]) for place in colons)
+    return {name, *whole, *(record_key(source, name) for source in {DEFAULT_SOURCE, *sources})}
+
+
+def _digests(tables: DeltaTables, records: Collection[str]) -> DataFrame:
+    key = _key(tables)
+    rows = [(record, sha256((key + record).encode()).hexdigest()) for record in records]
+    return tables.spark.createDataFrame(rows, f"{RECORD} string, digest string")
+
+
+def _key(tables: DeltaTables) -> str:
+    if not (tables.exists(ERASURE_KEY) and (rows := tables.read(ERASURE_KEY).collect())):
+        raise StoreDamagedError(tables.location, [f'the table "{ERASURE_KEY}" is missing'])
+    return str(rows[0]["key"])
