@@ -11,6 +11,8 @@ RECORD_SEPARATOR = "\x01"
 DEFAULT_SOURCE = "default"
 
 DIGEST = f"{PREFIX}digest"
+# What tells one name from another where the names that hold a value are counted.
+NAME_KEY = f"{PREFIX}name_key"
 MATCH_KEY = f"{PREFIX}match_key"
 
 # Where a policy maps its sources, these columns hold each row as it came.
@@ -51,6 +53,11 @@ def raw_column(field: str) -> str:
 def value_column(field: str, part: str | None = None) -> str:
     """A field's standard value, or a part of it; null when blank or invalid."""
     return f"{PREFIX}value_{_plain(field)}" + (f"__{part}" if part else "")
+
+
+def shared_column(field: str) -> str:
+    """All of a record's standard values where one is left out as shared; otherwise null."""
+    return f"{PREFIX}shared_{_plain(field)}"
 
 
 def state_column(field: str) -> str:

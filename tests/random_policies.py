@@ -205,7 +205,11 @@ def random_policy(random, wide=False, **sections):
     }
     if not wide and random.random() < 0.3:
         usual |= {"max_window": random.choice([3, 6]), "neighbours": random.choice([1, 3])}
-    return policy_of(FIELDS, rules, passes, **(usual | sections))
+    fields = dict(FIELDS)
+    for name, limit in sometimes(random, 0.3, zip=[1, 2, 3], labels=[2, 3, 5]).items():
+        rule = fields[name] if isinstance(fields[name], dict) else {"type": fields[name]}
+        fields[name] = rule | {"max_names": limit}
+    return policy_of(fields, rules, passes, **(usual | sections))
 
 
 def cases(count, wide=False):

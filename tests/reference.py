@@ -5,7 +5,9 @@ It shares only the policy's settings and the standardizers with the product. A r
 """
 
 import math
+import re
 from collections import Counter, defaultdict, namedtuple
+from dataclasses import replace
 from itertools import combinations, product
 
 import networkx as nx
@@ -70,10 +72,31 @@ def within(limit, given):
 class Reference:
     def __init__(self, policy, table):
         self.settings = policy.settings
+        self._known = {}
+        self._prepare(policy, table, dict.fromkeys(self.settings.fields, ()))
+        shared = {name: self._shared(name) for name in self.settings.fields}
+        if any(shared.values()):
+            self._prepare(policy, table, shared)
+
+    def _prepare(self, policy, table, ignored):
+        fields = {
+            name: one.model_copy(update={"max_names": "off", "ignore": one.ignore + ignored[name]})
+            for name, one in self.settings.fields.items()
+        }
+        policy = replace(policy, settings=self.settings.model_copy(update={"fields": fields}))
         rows = prepare_records(policy, table)[1].to_pylist()
         self._rows = {split_record_key(row[RECORD]): row for row in rows}
         self.records = sorted(self._rows)
-        self._known = {}
+
+    def _shared(self, field):
+        """The values that more than `max_names` hold, where the surname is in the field "last"."""
+        if not isinstance(limit := self.settings.fields[field].max_names, int):
+            return ()
+        names = defaultdict(set)
+        for record in self.records:
+            for value, name in product(self.values(record, field), self.values(record, "last")):
+                names[value].add((name[0] + re.sub("[ aeiouаеиоу]", "", name[1:]))[:2])
+        return tuple(value for value, own in names.items() if len(own) > limit)
 
     def values(self, record, field, part=None):
         text = self._rows[record][value_column(field, part)]

@@ -1,7 +1,7 @@
 """Everything that is worked out once for each record: standard values and window keys."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import (
+    NAME_KEY,
     RECORD,
     RECORD_SEPARATOR,
     raw_column,
+    shared_column,
     state_column,
     value_column,
     window_column,
@@ -19,12 +21,16 @@ from matching.columns import (
 from matching.errors import MatchlakeError
 from matching.fields.coordinates import coordinates_of_pair
 from matching.fields.nesting import is_list, with_items
+from matching.fields.shared_values import name_keys, reduced_columns, shared_values, values_by_row
 from matching.fields.value_text import to_text
 from matching.fields.values import Field, State, bag_of_words, prepare_field, without_stock_names
 from matching.windows.keys import KeyPart, window_keys
 
 # For each field, whether each source writes the day first, or a decimal comma.
 Conventions = Mapping[str, Mapping[str, bool]]
+
+# For each field, the standard values that too many names hold.
+Shared = Mapping[str, Collection[str]]
 
 # For each field and source, how many values have each of these states.
 Evidence = Mapping[str, Mapping[str, Mapping[State, int]]]
@@ -41,6 +47,12 @@ class Preparation:
     windows: tuple[tuple[KeyPart, ...], ...]
     # The composites that are a latitude and a longitude.
     places: tuple[str, ...] = ()
+    # The columns of names that `max_names` counts, the most telling first.
+    names: tuple[str, ...] = ()
+
+    @property
+    def limited_fields(self) -> list[Field]:
+        return [spec for spec in self.fields if spec.max_names]
 
     @property
     def fields_with_conventions(self) -> list[Field]:
@@ -53,6 +65,8 @@ class Preparation:
             columns += [(name, pa.string()) for name in spec.columns]
             columns.append((state_column(spec.name), pa.int8()))
         columns += [(value_column(name), pa.string()) for name in self.composites]
+        if limited := [shared_column(spec.name) for spec in self.limited_fields]:
+            columns += [(name, pa.string()) for name in (NAME_KEY, *limited)]
         for position, parts in enumerate(self.windows):
             several = any(part.several for part in parts)
             kind = pa.list_(pa.string()) if several else pa.string()
@@ -61,18 +75,32 @@ class Preparation:
 
 
 def prepare(
-    preparation: Preparation, raw: Mapping[str, pa.Array], conventions: Conventions
+    preparation: Preparation,
+    raw: Mapping[str, pa.Array],
+    conventions: Conventions,
+    shared: Shared | None = None,
 ) -> pa.RecordBatch:
     """In: the record key and each field's raw column, of any type. Out: `preparation.schema`."""
     columns: dict[str, pa.Array] = {}
     texts = {spec.name: field_text(spec, raw[raw_column(spec.name)]) for spec in preparation.fields}
-    # Countries come before the fields that take their region from them.
-    for spec in sorted(preparation.fields, key=lambda spec: spec.region_from is not None):
+
+    def prepared(spec: Field) -> dict[str, pa.Array]:
         regions = columns[value_column(spec.region_from)] if spec.region_from else None
         sources = [source for source, second in conventions.get(spec.name, {}).items() if second]
         second = _from_sources(raw[RECORD], sources) if sources else None
-        columns |= prepare_field(spec, texts[spec.name], second, regions)
+        return prepare_field(spec, texts[spec.name], second, regions)
+
+    # Countries come before the fields that take their region from them.
+    for spec in sorted(preparation.fields, key=lambda spec: spec.region_from is not None):
+        columns |= prepared(spec)
     columns |= without_stock_names(preparation.fields, texts, columns)
+    if preparation.limited_fields:
+        reduced = {NAME_KEY: name_keys([columns[name] for name in preparation.names])}
+        for spec in preparation.limited_fields:
+            values = frozenset((shared or {}).get(spec.name, ()))
+            without = prepared(replace(spec, shared=values)) if values else {}
+            reduced |= reduced_columns(spec, columns, without)
+        columns |= reduced
     for name, members in preparation.composites.items():
         combine = coordinates_of_pair if name in preparation.places else bag_of_words
         columns[value_column(name)] = combine([columns[value_column(m)] for m in members])
@@ -82,7 +110,7 @@ def prepare(
 
 
 def prepare_and_settle(preparation: Preparation, raw: Mapping[str, pa.Array]) -> pa.RecordBatch:
-    """As `prepare`, for all the records at once, so that their conventions can be found here."""
+    """As `prepare`, for all the records at once, whose conventions and shared values it finds."""
     batch, sources = prepare(preparation, raw, {}), _sources(raw[RECORD])
     evidence: dict[str, dict[str, dict[State, int]]] = {}
     for spec in preparation.fields_with_conventions:
@@ -95,7 +123,22 @@ def prepare_and_settle(preparation: Preparation, raw: Mapping[str, pa.Array]) ->
             for row in rows
         }
     conventions, again = settle_conventions(preparation, evidence, {})
-    return prepare(preparation, raw, conventions) if again else batch
+    batch = prepare(preparation, raw, conventions) if again else batch
+    shared = {spec.name: shared_values(batch, spec) for spec in preparation.limited_fields}
+    is_holder = np.zeros(len(batch), bool)
+    for name in filter(shared.get, shared):
+        owners, values = values_by_row(batch, name)
+        is_holder[owners[np.asarray(pc.is_in(values, pa.array(shared[name])))]] = True
+    if not is_holder.any():
+        return batch
+    of_holders = {name: values.filter(is_holder) for name, values in raw.items()}
+    reduced = prepare(preparation, of_holders, conventions, shared)
+    places = np.argsort(np.argsort(is_holder, kind="stable"))
+    return one_batch([batch.filter(~is_holder), reduced]).take(places)
+
+
+def one_batch(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return pa.Table.from_batches(batches).combine_chunks().to_batches()[0]
 
 
 def field_text(spec: Field, values: pa.Array) -> pa.Array:

@@ -48,6 +48,9 @@ class Field:
     transliterate: bool = False
     umlauts: bool = False
     locales: Locales = ()
+    max_names: int | None = None
+    # Standard values that more names than that hold. They count as blank.
+    shared: frozenset[str] = frozenset()
 
     @property
     def kind(self) -> FieldType:

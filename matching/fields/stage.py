@@ -9,7 +9,14 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from matching.columns import PREFIX, RECORD, raw_column, state_column
+from matching.columns import (
+    PREFIX,
+    RECORD,
+    VALUE_SEPARATOR,
+    raw_column,
+    shared_column,
+    state_column,
+)
 from matching.engines.arrow_calls import TypedColumn, call_on_arrays
 from matching.engines.frames import Hold, together
 from matching.engines.sql import (
@@ -63,19 +70,29 @@ def plan_for(policy: Policy, records: DataFrame) -> Plan:
 
 
 def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFrame:
-    """In: the user's columns and the record key. Out: those, and `Preparation.schema`."""
+    """In: the user's columns and the record key. Out: those, and `Preparation.schema`.
+
+    A field's `shared_column`, if the records have it, names the values to leave out.
+    """
     preparation = plan.preparation
     raw = {raw_column(name): _typed(records, reader) for name, reader in plan.readers.items()}
     if any(any(sources.values()) for sources in conventions.values()):
         raw[RECORD] = (F.col(RECORD), T.StringType())
+    limited = {shared_column(spec.name): spec.name for spec in preparation.limited_fields}
+    limited = {name: field for name, field in limited.items() if name in records.columns}
+    raw |= {name: (F.col(name), T.StringType()) for name in limited}
     names = list(raw)
 
     def on_arrays(*arrays: pa.Array) -> pa.Array:
         given = dict(zip(names, arrays, strict=True))
-        return kernel.prepare(preparation, given, conventions).to_struct_array()
+        shared = {
+            field: VALUE_SEPARATOR.join(given[name].unique().to_pylist()).split(VALUE_SEPARATOR)
+            for name, field in limited.items()
+        }
+        return kernel.prepare(preparation, given, conventions, shared).to_struct_array()
 
     prepared = call_on_arrays(on_arrays, from_arrow_schema(preparation.schema), list(raw.values()))
-    kept = [column(name) for name in records.columns]
+    kept = [column(name) for name in records.columns if name not in limited]
     return records.select(*kept, prepared.alias(_PREPARED)).select(*kept, f"{_PREPARED}.*")
 
 

@@ -186,6 +186,8 @@ def _prepare_distinct(spec: Field, texts: pa.Array, second: bool) -> dict[str, p
     states = found.states.copy()
     if spec.synonyms:
         found = standardize(spec, _leading_synonyms(spec, texts, found.values), second)
+    if spec.shared:
+        blank |= as_mask(pc.is_in(_shorten(found.values), pa.array(list(spec.shared))))
     invalid = _invalid(spec, texts, found.values)
     unusable = blank | invalid
     if np.count_nonzero(unusable):

@@ -29,6 +29,7 @@ from matching.lookup.mapped_tables import (
     write_table,
 )
 from matching.lookup.served_policy import ServedPolicy, served_policy
+from matching.lookup.shared_values import names_table
 from matching.lookup.stored_links import read_links
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
@@ -100,6 +101,8 @@ def _write_tables(
     _write_redirects(folder, pinned_table(store, run, names.REDIRECTS))
     for position in range(len(served.matching.pass_names)):
         _write_windows(folder, served, position, records.column(window_column(position)), values)
+    for position, spec in enumerate(served.preparation.limited_fields):
+        write_table(folder, f"names_{position}", names_table(records.holders(spec), spec))
     sums = np.zeros((2, len(served.frequencies)), np.int64)
     for position, frequency in enumerate(served.frequencies):
         digests, counts = count_all(frequency, values)

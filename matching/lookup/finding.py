@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from matching.columns import RECORD, split_record_key
+from matching.fields.preparation import one_batch
 from matching.lookup.answers import Answer, LinkEvidence, Match, Verdict
 from matching.lookup.candidates import WindowMates, candidates_in, find_windows
 from matching.lookup.index import LookupIndex
@@ -16,6 +17,7 @@ from matching.lookup.joining import INDIRECT, TOO_LARGE_TO_CLUSTER, Joined, NewL
 from matching.lookup.limits import MOST_MATCHES
 from matching.lookup.questions import Question, QuestionReader, RecordError, place
 from matching.lookup.scored_links import ScoredLinks, links_of_any_score, links_that_reach
+from matching.lookup.shared_values import SHARED_VALUE, shared_by_question
 from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
 
 # A list is worked in parts of about so many candidates, which bounds its memory.
@@ -36,7 +38,13 @@ class Finder:
         if not questions:
             return []
         asked = self._reader.prepare(questions)
+        if shared := shared_by_question(self.index, asked):
+            rows = [asked[n : n + 1] for n in range(len(asked))]
+            for number, values in shared.items():
+                rows[number] = self._reader.prepare([questions[number]], values)
+            asked = one_batch(rows)
         stretches, flagged = find_windows(self.index, asked)
+        flagged[SHARED_VALUE] = np.array(list(shared), int)
         flags: dict[int, list[str]] = defaultdict(list)
         for flag, numbers in flagged.items():
             for number in set(numbers.tolist()):

@@ -22,6 +22,7 @@ class LookupIndex:
     links        component: left, right, rule, score and action of all that clustering considers
     windows      for each pass, a window key's digest: row; in a large window, neighbours in order
     counts       for each frequency, a value's or a term's digest: the records that hold it
+    names        for each field with `max_names`, the digest of a value that many hold: their names
     """
 
     def __init__(self, folder: Path, run: Run, served: ServedPolicy) -> None:
@@ -38,6 +39,10 @@ class LookupIndex:
         self.counts = {
             frequency: MappedTable(folder, f"counts_{position}")
             for position, frequency in enumerate(served.frequencies)
+        }
+        self.names = {
+            spec: MappedTable(folder, f"names_{position}")
+            for position, spec in enumerate(served.preparation.limited_fields)
         }
         sums = MappedTable(folder, "count_sums")
         pairs = zip(sums.numbers("total"), sums.numbers("squares"), strict=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from matching.columns import RECORD, RECORD_SEPARATOR, raw_column, record_key, state_column
 from matching.errors import MatchlakeError, suggest
-from matching.fields.preparation import Conventions, field_text, prepare
+from matching.fields.preparation import Conventions, Shared, field_text, prepare
 from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
 from matching.fields.values import MOST_VALUES
@@ -84,7 +84,9 @@ class QuestionReader:
         ignored = [name for name in record if not any(name_key(name) in one for one in known)]
         return Question(source, texts, [name.encode(errors="replace").decode() for name in ignored])
 
-    def prepare(self, questions: Sequence[Question]) -> pa.RecordBatch:
+    def prepare(
+        self, questions: Sequence[Question], shared: Shared | None = None
+    ) -> pa.RecordBatch:
         """Out: the record key and `Preparation.schema`."""
         preparation = self._served.preparation
         keys = pa.array([record_key(one.source, _NEW_ID) for one in questions], pa.string())
@@ -96,7 +98,7 @@ class QuestionReader:
             for name, reading in self._served.readings.items()
         }
         conventions = self._conventions_for({one.source for one in questions})
-        prepared = prepare(preparation, raw | {RECORD: keys}, conventions)
+        prepared = prepare(preparation, raw | {RECORD: keys}, conventions, shared)
         for spec in preparation.fields_with_conventions:
             states = prepared[state_column(spec.name)].to_numpy()
             for position in np.flatnonzero(states & State.AMBIGUOUS.value).tolist():

@@ -108,6 +108,8 @@ def _needed_for_matching(plan: Plan) -> Preparation:
     composites = {name: of for name, of in whole.composites.items() if value_column(name) in used}
     names = {spec.name for spec in whole.fields if used.intersection(spec.columns)}
     names |= {member for members in composites.values() for member in members}
+    if any(spec.name in names for spec in whole.limited_fields):
+        names |= {spec.name for spec in whole.fields if set(whole.names) & set(spec.columns)}
     names |= {spec.region_from for spec in whole.fields if spec.name in names and spec.region_from}
     fields = tuple(spec for spec in whole.fields if spec.name in names)
     return replace(whole, fields=fields, composites=composites)

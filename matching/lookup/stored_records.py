@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.columns import DIGEST, RECORD, raw_column
-from matching.fields.preparation import prepare
+from matching.columns import DIGEST, NAME_KEY, RECORD, raw_column, shared_column, value_column
+from matching.fields.preparation import Shared, prepare
+from matching.fields.shared_values import shared_values
+from matching.fields.spec import Field
 from matching.fields.value_text import to_text
 from matching.lookup.mapped_tables import in_one_piece, mapped_file
 from matching.lookup.served_policy import FieldColumns, ServedPolicy
@@ -39,18 +41,27 @@ class StoredRecords:
             is_live = np.r_[~is_replaced.to_numpy(False), rows[DIGEST].is_valid().to_numpy()]
         order = pc.sort_indices(keys).to_numpy()
         self._order = order[is_live[order]].astype(np.int32)
-        self._prepared = self._prepare(scratch / "prepared.arrow") if served.is_outdated else None
+        self._prepared = self._prepare(scratch / "prepared", {}) if served.is_outdated else None
+        limited = served.preparation.limited_fields if served.is_outdated else []
+        shared = {spec.name: shared_values(self.holders(spec), spec) for spec in limited}
+        if any(shared.values()):
+            self._prepared = self._prepare(scratch / "reduced", shared)
 
     def column(self, name: str) -> pa.Array:
         if self._prepared is not None and name in self._prepared.column_names:
             return in_one_piece(self._prepared[name]).take(self._order)
         return self._read(name).take(self._order)
 
+    def holders(self, spec: Field) -> pa.Table:
+        """What is needed to count the names that hold a field's values."""
+        read = (NAME_KEY, value_column(spec.name), shared_column(spec.name))
+        return pa.table({name: self.column(name) for name in read})
+
     def _read(self, name: str) -> pa.Array:
         tables = [table.read([name]) for table in self._tables]
         return in_one_piece(pa.concat_tables(tables, promote_options="permissive")[name])
 
-    def _prepare(self, path: Path) -> pa.Table:
+    def _prepare(self, path: Path, shared: Shared) -> pa.Table:
         """In the order of the files, and mapped from disk."""
         preparation, readings = self._served.preparation, self._served.readings
         pieces = (
@@ -63,7 +74,7 @@ class StoredRecords:
             for piece in pieces:
                 raw = {raw_column(name): _raw(piece, one) for name, one in readings.items()}
                 raw[RECORD] = piece[RECORD]
-                file.write_batch(prepare(preparation, raw, self._run.state.conventions))
+                file.write_batch(prepare(preparation, raw, self._run.state.conventions, shared))
         return mapped_file(path).read_all()
 
 

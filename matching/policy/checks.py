@@ -12,7 +12,7 @@ from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
 from matching.policy.document import Path, Problem
 from matching.policy.model import FieldRule, Pass, Reference, Settings, Valid, WindowPart
-from matching.policy.readers import field_spec, key_part
+from matching.policy.readers import counted_names, field_spec, key_part
 from matching.policy.resources import Resources
 from matching.windows.keys import CHARACTERS, MAX_KEYS_OF_A_RECORD, too_many_keys
 
@@ -98,6 +98,9 @@ def _check_field(settings: Settings, path: Path, rule: FieldRule, locales: Local
         yield Problem(path, "a field's name cannot start with @. Rename it, and set `column`.")
     if rule.column and rule.expression:
         yield Problem(path, "set `column` or `from`, not both.")
+    if isinstance(rule.max_names, int) and not counted_names(settings):
+        message = "`max_names` needs a field of type surname, full_name, name or company."
+        yield Problem((*path, "max_names"), message)
     if "of" in rule.given:
         yield from _check_composite(settings, path, rule)
     elif rule.type in FIELD_TYPES:

@@ -139,6 +139,7 @@ class FieldRule(Section):
     past: bool = False
     transliterate: bool = False
     umlauts: bool = False
+    max_names: Annotated[Count | Literal["off"], Field(union_mode="left_to_right")] | None = None
 
 
 ShortFieldRule = Annotated[FieldRule, _shorthand(FieldRule, _typed, TypeName | None)]

@@ -20,6 +20,15 @@ from matching.windows.keys import KeyPart
 
 _SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
 _TYPED = ("date", "integer", "decimal")
+# More than a family has, with its misspellings.
+_USUAL_MAX_NAMES = dict.fromkeys(("email", "phone"), 6)
+# The types of names, each with the part that a family shares; None is the whole.
+_FAMILY_PARTS: dict[str, tuple[str | None, ...]] = {
+    "surname": (None,),
+    "full_name": ("family", None),
+    "name": ("family", None),
+    "company": (None,),
+}
 
 
 @dataclass(frozen=True)
@@ -89,13 +98,19 @@ def plan_preparation(
     parts: dict[str, set[str]] = defaultdict(set)
     for name, part in _references(settings):
         parts[name] |= {part} if part else set()
+    limits = _name_limits(settings)
+    names = counted_names(settings) if limits else []
+    for name, part in names:
+        parts[name] |= {part} if part else set()
     readers, fields = {}, {}
     for name, rule in settings.fields.items():
         if not rule.of:
             column = None if rule.expression else rule.column or name
             readers[name] = Reader(("fields", name), column, rule.expression)
             spec = field_spec(settings, name, locales)
-            fields[name] = replace(spec, parts=tuple(sorted(parts[name])))
+            fields[name] = replace(
+                spec, parts=tuple(sorted(parts[name])), max_names=limits.get(name)
+            )
     for spec, reader in _implied(settings):
         readers.setdefault(spec.name, reader)
         fields.setdefault(spec.name, spec)
@@ -111,7 +126,32 @@ def plan_preparation(
         for one in settings.passes.values()
     )
     places = tuple(name for name in composites if settings.fields[name].type == "coordinates")
-    return readers, Preparation(tuple(fields.values()), composites, windows, places)
+    columns = tuple(value_column(*name) for name in names)
+    return readers, Preparation(tuple(fields.values()), composites, windows, places, columns)
+
+
+def counted_names(settings: Settings) -> list[tuple[str, str | None]]:
+    """The fields and parts whose names `max_names` counts. A record's first filled one counts.
+
+    Those of most points go first, since a table of companies may also name a contact for each.
+    """
+    points: dict[str, float] = defaultdict(float)
+    for compare in (one for rule in settings.rules.values() for one in rule.compare):
+        for member in comparisons.per_member(compare):
+            own = settings.fields.get(member.field)
+            for name in (own and own.of) or [member.field]:
+                points[name] = max(points[name], comparisons.most_points(member))
+    return [
+        (name, part)
+        for name, rule in sorted(settings.fields.items(), key=lambda item: -points[item[0]])
+        for part in _FAMILY_PARTS.get(rule.type, ())
+    ]
+
+
+def _name_limits(settings: Settings) -> dict[str, int]:
+    fields = settings.fields if counted_names(settings) else {}
+    limits = {name: one.max_names or _USUAL_MAX_NAMES.get(one.type) for name, one in fields.items()}
+    return {name: limit for name, limit in limits.items() if isinstance(limit, int)}
 
 
 def key_part(part: WindowPart, multivalued: frozenset[str]) -> KeyPart:

@@ -32,7 +32,7 @@ _GUARDS = {
 
 @dataclass(frozen=True)
 class Value:
-    """What a record holds in a field: as it came in, standardized, and valid, blank or invalid."""
+    """A record's field as it came in, standardized, and valid, blank, invalid or shared."""
 
     given: str | None
     standard: str | None
@@ -197,7 +197,8 @@ def field_value(policy: Policy, name: str, row: Row) -> Value:
     read = [column for column in row if same_name(column, field.column or name)]
     given = as_text(row[read[0]]) if read and not (field.expression or field.of) else standard
     invalid = row.get(names.state_column(name), 0) & State.INVALID
-    return Value(given, standard, "valid" if standard else "invalid" if invalid else "blank")
+    lack = "shared" if row.get(names.shared_column(name)) else "invalid" if invalid else "blank"
+    return Value(given, standard, "valid" if standard else lack)
 
 
 def _other_columns(policy: Policy, left: Row, right: Row) -> Iterator[FieldValues]:

@@ -28,6 +28,7 @@ from matching.fields.stage import plan_for, prepare_and_check
 from matching.nights.code_stamp import PREPARING
 from matching.nights.stage.digests import digest
 from matching.nights.stage.missing_columns import refuse_vanished_columns
+from matching.nights.stage.shared_values import holders_of_shared_values, without_shared_values
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.scoring.stage.frequencies import moved_frequencies, with_frequencies, with_moved
@@ -75,8 +76,9 @@ class Index:
     `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
     records from those and weighs them afterwards, so that the wide index is not copied.
 
-    `drifted` records are as they were, but for their term frequencies. `reshaped` says that every
-    record has new columns, and `retyped` that a new type or a new year changed standard values.
+    `drifted` records are as they were, but for their term frequencies or shared values. `reshaped`
+    says that every record has new columns, and `retyped` that a new type or a new year changed
+    standard values.
     """
 
     plan: Plan
@@ -107,8 +109,9 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, digest(incoming)), arrival.run_id))
     plan = plan_for(policy, rows)
     prepared = prepare_and_check(policy, plan, rows, {}, hold)
-    records = with_frequencies(prepared.records, plan.frequencies, hold)
-    records = hold(records) if plan.frequencies else records
+    records, moved = without_shared_values(plan, prepared.records, prepared.conventions, hold)
+    records = with_frequencies(records, plan.frequencies, hold)
+    records = hold(records) if plan.frequencies or moved else records
     counts = {ADDED: sum(prepared.counts.values())}
     return Index(
         plan, records, prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
@@ -159,6 +162,11 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
     )
     has_new_types = _has_other_types(stored.records, kept)
     index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
+    if has_new_types or prepares_anew:
+        index = _with_drift(index, holders_of_shared_values(plan, kept, hold))
+    if has_new_types or prepares_anew or changed or deleted:
+        records, moved = without_shared_values(plan, index.unweighed, index.conventions, hold)
+        index = _with_drift(replace(index, unweighed=records), moved)
     # A new year gives some dates in the past another value, though policy and code are the same.
     has_past_dates = any(spec.past for spec in plan.preparation.fields)
     may_be_new_year = prepares_anew and has_past_dates and PREPARING not in stored.outdated
@@ -230,6 +238,11 @@ def _prepared(
     return replace(index, conventions=done.conventions, warnings=done.warnings)
 
 
+def _with_drift(index: Index, moved: Selection) -> Index:
+    """Tonight's rows may be among them, and so are no longer at hand."""
+    return replace(index, drifted=index.drifted | moved, changed_rows=None) if moved else index
+
+
 def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
     """Whether preparing the same records again changed a standard value or a window key."""
     names = plan.preparation.schema.names
@@ -252,7 +265,7 @@ def _recounted(index: Index, hold: Hold) -> Index:
     moved = hold(moved_frequencies(records, frequencies, hold))
     drifted = Selection.of(index.changed.drop(moved).select(RECORD), hold)
     moved = joinable(moved, drifted.count + index.changed.count)
-    return replace(index, moved_frequencies=moved, drifted=drifted)
+    return replace(index, moved_frequencies=moved, drifted=index.drifted | drifted)
 
 
 def _compare(
