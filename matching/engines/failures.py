@@ -28,6 +28,8 @@ _BAD_FILE = re.compile(
     r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|ChecksumException|is not a Parquet file"
     r"|ParquetDecodingException|Parquet (argument )?error|FSInputChecker"
 )
+# gRPC's own error, where no answer came whole. An engine's errors come as answers.
+_LOST_ANSWER = re.compile(r'RPC that terminated with:\s+status = \S+\s+details = "(.*)')
 _FILE_URI = re.compile(r"\b\w+:/\S+\.(?:parquet|json)")
 _JAVA_CAUSE = re.compile(r"^(?:: |Caused by: )(?:[\w$]+\.)+[\w$]+: (.+)$", re.MULTILINE)
 
@@ -39,16 +41,18 @@ def plain_failure(what: str, advice: str = "", secret: str | None = None) -> Ite
         yield
     except (PySparkException, Py4JJavaError) as error:
         text = str(error).replace(secret, "***") if secret else str(error)
-        raise MatchlakeError(f"{what}: {_root_cause(text)}. {advice}".strip()) from None
+        plain = MatchlakeError(f"{what}: {_root_cause(text)}. {advice}".strip())
+        raise _lost_answer(text) or plain from None
 
 
 @contextmanager
 def unreadable_as(kind: Callable[[str], MatchlakeError]) -> Iterator[None]:
-    """Raises the error that `kind` makes of an engine's root cause, unless the disk is to blame."""
+    """Raises the error that `kind` makes of an engine's root cause, if the data is to blame."""
     try:
         yield
     except (PySparkException, Py4JJavaError) as error:
-        raise disk_failure(error) or kind(_root_cause(str(error))) from None
+        text = str(error)
+        raise disk_failure(error) or _lost_answer(text) or kind(_root_cause(text)) from None
 
 
 def plain_failures(function: Callable[P, R]) -> Callable[P, R]:
@@ -81,7 +85,17 @@ def _explained(text: str) -> MatchlakeError | None:
             f"{file} cannot be read: {_root_cause(text)}. If it is one of a store's, "
             "`matchlake verify` says what is damaged and how to recover."
         )
-    return None
+    return _lost_answer(text)
+
+
+def _lost_answer(text: str) -> EngineError | None:
+    if not (found := _LOST_ANSWER.search(text)):
+        return None
+    cause = found[1].rstrip('"')[:200]
+    return EngineError(
+        f"The connection to the engine failed ({cause}). Start the command or the program again. "
+        "A store stays at its last finished run."
+    )
 
 
 def _root_cause(text: str) -> str:
