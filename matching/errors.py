@@ -57,6 +57,10 @@ class EngineError(MatchlakeError):
     """The engine did not do as it was asked. A check noticed before anything was published."""
 
 
+class NoSparkError(MatchlakeError):
+    """Spark cannot start here, for lack of Java or of Spark itself."""
+
+
 class NeedsSparkError(MatchlakeError):
     """The embedded engine was asked for something in which it is not tested to equal Spark."""
 

@@ -63,7 +63,7 @@ def run(
         spark = session_for(inputs, spark)
         if resolver == "graphframes" and is_embedded(spark):
             raise NeedsSparkError("the resolver is graphframes")
-        frames = read_inputs(spark, inputs, read, log_warnings=False)  # The summary has them.
+        frames = read_inputs(spark, inputs, read, may_be_empty=changes)
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:
         notices = [] if chosen else inheritance_notices(tables, held.last_run)
@@ -107,7 +107,7 @@ def check(
 def init(
     inputs: Inputs,
     *,
-    id: str | Mapping[str, str],
+    id: str | Mapping[str, str] = "",
     source: str | None = None,
     exclude: Sequence[str] = (),
     types: Mapping[str, str] | None = None,

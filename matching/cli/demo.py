@@ -30,7 +30,7 @@ def demo(
     ids = [f"{name}={table.columns[0]}" for name, table in systems.items()]
 
     _announce("init", *_repeated("--input", inputs), *_repeated("--id", ids), "--out", policy)
-    learning.init(inputs, ids, policy)
+    learning.init(inputs, policy, ids)
 
     _announce("run", policy, *_repeated("--input", inputs), "--store", store)
     running.run(store, policy, inputs, allow_deletions=True)

@@ -1,6 +1,5 @@
 """What the command line shows. Users' text is never read as markup."""
 
-import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -33,30 +32,6 @@ def note(text: str) -> None:
 
 def warn(text: str) -> None:
     console(stderr=True).print(f"Warning: {printable(text)}", style="yellow", soft_wrap=True)
-
-
-@contextmanager
-def logged_warnings() -> Iterator[None]:
-    """Shows what reading the inputs warns of."""
-    logger, handler = logging.getLogger("matching.sources"), _WarningPrinter(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-
-
-class _WarningPrinter(logging.Handler):
-    """Each warning once, as a command that moves to Spark reads its inputs again."""
-
-    def __init__(self, level: int) -> None:
-        super().__init__(level)
-        self._shown: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (text := record.getMessage()) not in self._shown:
-            self._shown.add(text)
-            warn(text)
 
 
 def printable(text: str) -> str:

@@ -28,8 +28,7 @@ _OPTION = inspect.Parameter(
 def with_engine_option(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def on_chosen_engine(*, engine: str, **arguments: Any) -> None:
-        with display.logged_warnings():
-            on_engine(engine, lambda: command(**arguments), display.note)
+        on_engine(engine, lambda: command(**arguments), display.note)
 
     signature = inspect.signature(command)
     extended = signature.replace(parameters=[*signature.parameters.values(), _OPTION])

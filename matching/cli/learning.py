@@ -13,11 +13,15 @@ from matching.errors import MatchlakeError
 
 def init(
     inputs: options.Inputs,
-    ids: Annotated[
-        list[str],
-        typer.Option("--id", metavar="[NAME=]COLUMN", help="The record ids, or those of a source."),
-    ],
     out: Annotated[Path, typer.Option(help="The policy to write. An earlier one is kept.")],
+    ids: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--id",
+            metavar="[NAME=]COLUMN",
+            help="The record ids, or those of a source. With none, give row_digest.",
+        ),
+    ] = None,
     source: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that names the source.")
     ] = None,
@@ -48,6 +52,7 @@ def init(
     if out.is_dir() or not out.parent.is_dir():
         raise MatchlakeError(f'Cannot write "{out}": name a file in a folder that exists.')
     _refuse_to_replace(out, [*(inputs or ()), truth, *(labels or ())])
+    ids = ids or [""]
     with display.stage_progress() as start:
         start("learning")
         policy = matching.init(
@@ -66,7 +71,15 @@ def init(
     for paragraph in policy.text.partition("\n\n")[0].split("\n#\n"):
         text = " ".join(line.removeprefix("# ") for line in paragraph.splitlines())
         display.say(text, "yellow" if text.startswith("Warning") else None)
+    _warn_of_row_digests(ids)
     _write(policy.text.encode(), out)
+
+
+def _warn_of_row_digests(ids: list[str]) -> None:
+    from matching.policy.mapping import COST_OF_ROW_DIGESTS, ROW_DIGEST
+
+    if any(one.rpartition("=")[2] == ROW_DIGEST for one in ids):
+        display.warn(f"Each record's id is a digest of its values. {COST_OF_ROW_DIGESTS}")
 
 
 def _refuse_to_replace(out: Path, given: list[str | None]) -> None:

@@ -13,7 +13,7 @@ from xml.sax.saxutils import quoteattr
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, NoSparkError
 
 _PINS = Path(__file__).with_name("jars.txt")
 _GROUPS_OF_DELTA = ("io.delta:", "io.unitycatalog:")
@@ -42,11 +42,11 @@ def require_java() -> str:
     if java := shutil.which("java", path=Path(home, "bin") if home else None):
         return java
     if home:
-        raise MatchlakeError(
+        raise NoSparkError(
             f"JAVA_HOME is {home}, which has no bin/java. Install Java 17 or 21 and point it "
             "there, or unset it."
         )
-    raise MatchlakeError(
+    raise NoSparkError(
         "Spark needs Java, and there is none on PATH. Install Java 17 or 21 (on Debian: "
         "apt install openjdk-17-jre-headless), or set JAVA_HOME."
     )

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from matching.engines import embedded
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, NoSparkError
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -28,11 +28,23 @@ _starts: list[Start] = []
 
 
 def spark_session(spark: SparkSession | None = None) -> SparkSession:
-    """The given session, else that of the command's engine, else an active or new local Spark."""
+    """The given session, else that of the command's engine, else an active or new local Spark.
+
+    Where there is no Spark to start, it is the embedded engine's.
+    """
     if spark is None:
-        spark = _starts[-1]() if _starts else active_or_local_spark()
+        spark = _starts[-1]() if _starts else _spark_or_embedded()
     embedded.speak_to(spark)
     return spark
+
+
+def _spark_or_embedded() -> SparkSession:
+    try:
+        return active_or_local_spark()
+    except NoSparkError:
+        if not embedded.is_installed():
+            raise
+    return embedded.embedded_session()
 
 
 @contextmanager
@@ -67,11 +79,10 @@ def active_or_local_spark() -> SparkSession:
     if any(name in os.environ for name in _MANAGED):
         return SparkSession.builder.getOrCreate()
     if find_spec("py4j") is None:
-        raise MatchlakeError(
+        raise NoSparkError(
             f"This pyspark is a Spark Connect client and cannot start Spark. {_INSTALL} and "
             "Java 17 or 21, or set SPARK_REMOTE to your server, as in sc://host:15002. "
-            "For local files with no Java, use --engine embedded, or in Python pass "
-            "spark=matching.embedded_session()."
+            "For local files with no Java, use --engine embedded."
         )
     from matching.engines import local_spark
 

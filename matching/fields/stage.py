@@ -27,7 +27,7 @@ from matching.engines.sql import (
     user_columns,
     why_unusable,
 )
-from matching.errors import suggest
+from matching.errors import MatchlakeError, suggest
 from matching.fields import preparation as kernel
 from matching.fields.preparation import Conventions, Evidence
 from matching.fields.values import Field, State
@@ -44,6 +44,7 @@ _COUNTED = (*kernel.CONVENTION_STATES, State.INVALID)
 _SERIAL = "serial"
 # The days from 1927 to 2119 as spreadsheets number them, perhaps with a time of day.
 _SERIAL_NUMBER = r"^\s*[1-7][0-9]{4}([.,][0-9]+)?\s*$"
+_MAX_STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,13 @@ def prepare_and_check(
     known: Conventions,
     hold: Hold,
     ids_are_checked: bool = False,
+    takes_input: bool = False,
 ) -> Prepared:
     """Prepares and holds records, checks their ids, and settles how each source spells dates.
 
     The first attempt assumes what is known. Only a source that proves to be day-first, or to use
-    decimal commas, costs a second.
+    decimal commas, costs a second. Only a run that `takes_input` is stopped by serial dates, as a
+    profile or an erase must work on any records.
     """
     known = _with_declared_orders(policy, known)
     prepared = hold(prepare(plan, records, known))
@@ -125,7 +128,8 @@ def prepare_and_check(
     if again:
         prepared = hold(prepare(plan, prepared.select(*map(column, records.columns)), conventions))
     counts = {source: row["records"] for source, row in totals.items()}
-    return Prepared(prepared, counts, conventions, list(_serial_date_warnings(plan, totals)))
+    warnings = list(_check_serial_dates(plan, totals, takes_input))
+    return Prepared(prepared, counts, conventions, warnings)
 
 
 def can_read(reader: Reader, records: DataFrame) -> bool:
@@ -142,7 +146,7 @@ def _totals(plan: Plan, prepared: DataFrame) -> dict[str, dict[str, int]]:
     for spec in plan.preparation.fields_with_conventions:
         has = {bit: F.expr(f"{state_column(spec.name)} & {bit.value} > 0") for bit in _COUNTED}
         totals += [count_where(has[bit]).alias(_total(spec, bit.name)) for bit in _COUNTED]
-        if spec.type == "date":
+        if spec.type in ("date", "moment"):
             value, kind = _typed(prepared, plan.readers[spec.name])
             is_serial = has[State.INVALID] & _is_serial_number(value, kind)
             totals.append(count_where(is_serial).alias(_total(spec, _SERIAL)))
@@ -170,16 +174,22 @@ def _with_declared_orders(policy: Policy, known: Conventions) -> Conventions:
     return {**known, field: {**known.get(field, {}), **declared}}
 
 
-def _serial_date_warnings(plan: Plan, totals: dict[str, dict[str, int]]) -> Iterator[str]:
+def _check_serial_dates(
+    plan: Plan, totals: dict[str, dict[str, int]], may_stop: bool
+) -> Iterator[str]:
+    """A few are stray values, such as a postal code in the wrong column, and give a warning."""
     for spec in plan.preparation.fields:
         for source, row in totals.items():
             if count := row.get(_total(spec, _SERIAL)):
-                yield (
-                    f'"{spec.name}" in source "{source}": {count:,} of its dates look like a '
-                    "spreadsheet's serial numbers, such as 29252, and count as blank, since "
-                    "spreadsheets count from different days. Format those cells as dates, and "
-                    "save the file again."
+                message = (
+                    f'"{spec.name.removeprefix("@")}" in source "{source}": {count:,} of its dates '
+                    "look like a spreadsheet's serial numbers, such as 29252. They cannot be read, "
+                    "since spreadsheets count from different days. Format those cells as dates, "
+                    "and save the file again."
                 )
+                if may_stop and count > max(1, _MAX_STRAY_SHARE * row["records"]):
+                    raise MatchlakeError(message)
+                yield message
 
 
 def _refuse_text_in_sums(policy: Policy, evidence: Evidence) -> None:

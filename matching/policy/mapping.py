@@ -16,6 +16,17 @@ from matching.policy.model import CommonColumn, Settings, SourceRule
 # A value of nothing else is blank.
 WHITE_SPACE = " \t\r\n\u00a0\u3000"
 
+# An input that lacks an id column of this name gets one, made of each row's values.
+ROW_DIGEST = "row_digest"
+COST_OF_ROW_DIGESTS = (
+    "A row that changes then counts as deleted and added: it loses its stewards' decisions, and "
+    "its match key unless its cluster has other records. With --changes, the old row stays too."
+)
+ROW_DIGEST_OFFER = (
+    f"If the records have no ids, --id {ROW_DIGEST} names each by a digest of its values. "
+    f"{COST_OF_ROW_DIGESTS}"
+)
+
 _SQL_TEXT = re.compile(r"'(?:[^'\\]|\\.)*'")
 _SQL_NAME = re.compile(r"`((?:[^`]|``)+)`|\b([^\W\d]\w*)\b(?!\s*\()")
 _SQL_LIST = re.compile(r"\s*array\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)

@@ -7,8 +7,10 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 
 from matching.engines.arrow_calls import is_plain_data
+from matching.errors import MatchlakeError
 from matching.fields.nesting import is_list
 
+MAX_NESTING = 20
 _MOST_DECIMAL_DIGITS = 38
 _AS_SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
 
@@ -53,4 +55,23 @@ def spark_type(kind: pa.DataType) -> T.DataType:
 
 
 def spark_schema(schema: pa.Schema) -> T.StructType:
-    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+    return check_nesting(from_arrow_schema(schema, prefer_timestamp_ntz=True))
+
+
+def check_nesting(schema: T.StructType) -> T.StructType:
+    """Arrow and Spark Connect each fail, with no useful message, somewhere past 30 levels."""
+    for field in schema:
+        if (depth := _depth(field.dataType)) > MAX_NESTING:
+            raise MatchlakeError(
+                f'The column "{field.name}" is nested {depth} levels deep, and the limit is '
+                f"{MAX_NESTING}. Flatten it, or leave it out."
+            )
+    return schema
+
+
+def _depth(kind: T.DataType) -> int:
+    if isinstance(kind, T.StructType):
+        return 1 + max((_depth(one.dataType) for one in kind), default=0)
+    if isinstance(kind, T.MapType):
+        return 1 + max(_depth(kind.keyType), _depth(kind.valueType))
+    return 1 + _depth(kind.elementType) if isinstance(kind, T.ArrayType) else 0

@@ -8,7 +8,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, Any
 
@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv as pa_csv
 
 from matching.errors import MatchlakeError
+from matching.sources.footers import is_footer
+from matching.sources.formula_marks import SIGN_OF_A_MARK
 from matching.sources.headers import (
     SAMPLE_ROWS,
     Layout,
@@ -28,7 +30,6 @@ from matching.sources.headers import (
 )
 from matching.sources.options import ReadOptions
 from matching.sources.text import ENCODING_ADVICE, MAX_LINE_LENGTH, is_utf8, text_lines
-from matching.sources.totals import is_totals_row
 from matching.wording import counted
 
 _DELIMITERS = ",;\t|"
@@ -43,6 +44,7 @@ class CsvLayout(Layout):
     quotes: str
     padded: bool  # a space follows each delimiter, and is no part of the value
     plain: bool
+    may_have_marks: bool = field(default=False, compare=False)
 
 
 def inspect_csv(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
@@ -50,10 +52,11 @@ def inspect_csv(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout
     layout = sniff(path, stream, options)
     if layout is None:
         return None
+    layout = replace(layout, may_have_marks=_may_have_marks(stream))
     if layout.plain and (last := _last_plain_line(stream, layout)):
         number, line = last
-        ends_in_totals = number > layout.header_row and is_totals_line(line, layout)
-        return replace(layout, totals_row=number if ends_in_totals else None)
+        has_footer = number > layout.header_row and is_footer_line(line, layout)
+        return replace(layout, footer_row=number if has_footer else None)
     # Nameless columns at the right edge are left by trailing delimiters, unless they hold values.
     width = len(layout.names)
     while width and layout.names[width - 1] == f"column_{width}":
@@ -62,13 +65,13 @@ def inspect_csv(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout
     for row in _numbered_rows(path, stream, layout):
         if width < len(row[1]):
             width = max(width, used_width(row[1]))
-    totals_row = row[0] if is_totals_row(row[1]) else None
-    return replace(layout, names=layout.names[: width or None], plain=False, totals_row=totals_row)
+    footer_row = row[0] if is_footer(row[1]) else None
+    return replace(layout, names=layout.names[: width or None], plain=False, footer_row=footer_row)
 
 
-def is_totals_line(line: bytes, layout: CsvLayout) -> bool:
+def is_footer_line(line: bytes, layout: CsvLayout) -> bool:
     reader = _reader([line.decode()], layout.delimiter, layout.quotes, padded=False, strict=False)
-    return is_totals_row(next(reader, []))
+    return is_footer(next(reader, []))
 
 
 def sniff(path: str, stream: IO[bytes], options: ReadOptions) -> CsvLayout | None:
@@ -159,6 +162,12 @@ def plain_row_pattern(layout: CsvLayout, possessive: bool = False) -> str:
     if possessive:
         return f"(?:{cell}(?:{delimiter}{cell}){{{len(layout.names) - 1}}}+)?"
     return f"(?:{delimiter.join([cell] * len(layout.names))})?"
+
+
+def _may_have_marks(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    blocks = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_LENGTH), b"")
+    return any(re.search(SIGN_OF_A_MARK.encode(), block) for block in blocks)
 
 
 def _last_plain_line(stream: IO[bytes], layout: CsvLayout) -> tuple[int, bytes] | None:

@@ -11,7 +11,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO, Any, TypeVar
 from urllib.parse import unquote
@@ -40,7 +40,6 @@ class Files(ABC):
     location: str
     paths: list[str]
     folder: str | None  # as Spark names it, if the location is one folder
-    warnings: list[str] = field(default_factory=list)
 
     @abstractmethod
     def uris(self, paths: Iterable[str]) -> list[str]:

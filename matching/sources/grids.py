@@ -20,16 +20,17 @@ from matching.sources.delimited import (
     CsvLayout,
     csv_rows,
     inspect_csv,
-    is_totals_line,
+    is_footer_line,
     plain_row_pattern,
     plain_rows,
     sniff,
 )
 from matching.sources.files import Files, LocalFiles, RemoteFiles, spark_can_open
+from matching.sources.footers import footer_error, without_footer
+from matching.sources.formula_marks import SIGN_OF_A_MARK, unmarked
 from matching.sources.headers import SAMPLE_ROWS, Layout
 from matching.sources.options import ReadOptions
 from matching.sources.text import MAX_LINE_LENGTH, is_utf8
-from matching.sources.totals import totals_warning
 from matching.sources.workbooks import inspect_sheet, sheet_rows
 
 AnyLayout = TypeVar("AnyLayout", bound=Layout)
@@ -45,7 +46,9 @@ def read_csv(files: Files, options: ReadOptions) -> DataFrame:
     rest = [path for path in files.paths if path not in layouts]
     layouts.update(files.inspect(partial(inspect_csv, options=options), rest))
     for path, layout in layouts.items():
-        if layout and not spark_can_open(path):
+        if layout and (
+            (layout.footer_row and options.footer == "skip") or not spark_can_open(path)
+        ):
             layouts[path] = replace(layout, plain=False)
 
     def read(layout: CsvLayout, paths: list[str]) -> DataFrame:
@@ -55,18 +58,20 @@ def read_csv(files: Files, options: ReadOptions) -> DataFrame:
             return files.parse_lines(parser, paths, schema, header=True)
         if layout.plain:
             return _read_with_spark(files, layout, paths)
-        return _read_with_python(files, csv_rows, layout, paths)
+        return _read_with_python(files, options, csv_rows, layout, paths)
 
-    return _aligned(files, layouts, read)
+    frame = _aligned(files, options, layouts, read)
+    return unmarked(frame) if any(one and one.may_have_marks for one in layouts.values()) else frame
 
 
 def read_excel(files: Files, options: ReadOptions) -> DataFrame:
     layouts = files.inspect(partial(inspect_sheet, options=options), files.paths)
-    return _aligned(files, layouts, partial(_read_with_python, files, sheet_rows))
+    return _aligned(files, options, layouts, partial(_read_with_python, files, options, sheet_rows))
 
 
 def _aligned(
     files: Files,
+    options: ReadOptions,
     layouts: Mapping[str, AnyLayout | None],
     read: Callable[[AnyLayout, list[str]], DataFrame],
 ) -> DataFrame:
@@ -75,8 +80,8 @@ def _aligned(
     for path, layout in sorted(layouts.items()):
         if layout:
             groups[layout].append(path)
-        if layout and layout.totals_row:
-            files.warnings.append(totals_warning(path, layout.totals_row))
+        if layout and layout.footer_row and not options.footer:
+            raise footer_error(path, layout.footer_row)
     if not groups:
         return files.spark.range(0).select()
     model, (model_path, *_) = next(iter(groups.items()))
@@ -109,13 +114,18 @@ def _read_with_spark(files: Files, layout: CsvLayout, paths: list[str]) -> DataF
 
 
 def _read_with_python(
-    files: Files, rows: RowReader[AnyLayout], layout: AnyLayout, paths: list[str]
+    files: Files,
+    options: ReadOptions,
+    rows: RowReader[AnyLayout],
+    layout: AnyLayout,
+    paths: list[str],
 ) -> DataFrame:
     schema = _text_schema(layout)
     names = schema.names
 
     def parse(path: str, stream: IO[bytes]) -> Iterator[pa.RecordBatch]:
-        for chunk in _chunks(rows(path, stream, layout)):
+        found = rows(path, stream, layout)
+        for chunk in _chunks(without_footer(found) if options.footer == "skip" else found):
             columns = [pa.array(cells, pa.string()) for cells in zip(*chunk, strict=True)]
             nulled = [pc.if_else(pc.equal(column, ""), None, column) for column in columns]
             yield pa.RecordBatch.from_arrays(nulled[: len(names)], names)
@@ -158,11 +168,12 @@ def _plain_remote_files(files: RemoteFiles, options: ReadOptions) -> dict[str, C
         F.min(fits).alias("fits"),
         F.min(placed).alias("start"),
         F.max(F.when(is_filled, placed)).alias("end"),
+        F.max(text.rlike(SIGN_OF_A_MARK)).alias("marks"),
     )
     plain = per_file.where(F.col("fits") & (F.col("start.line") == F.lit(head[0])))
-    # A file that ends in totals is inspected whole, which finds that row's number.
+    # A file that ends in a footer is inspected whole, which finds that row's number.
     return {
-        unquote(row.uri): layout
-        for row in plain.select("uri", "end.line").collect()
-        if not is_totals_line(bytes(row.line), layout)
+        unquote(row.uri): replace(layout, may_have_marks=row.marks)
+        for row in plain.select("uri", "marks", "end.line").collect()
+        if not is_footer_line(bytes(row.line), layout)
     }

@@ -21,8 +21,8 @@ class Layout:
 
     header_row: int
     names: tuple[str, ...]
-    # The number of a last row that looks like totals. Files may differ in it and be read alike.
-    totals_row: int | None = field(default=None, compare=False, kw_only=True)
+    # The number of a last row that looks like a footer. Files may differ in it and be read alike.
+    footer_row: int | None = field(default=None, compare=False, kw_only=True)
 
 
 def is_blank(cells: Iterable[str]) -> bool:

@@ -1,25 +1,24 @@
 """From what a caller names as input to frames with their source names."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.session import spark_session
 from matching.errors import MatchlakeError, suggest
 from matching.sources.intake import Input
-from matching.sources.memory import frame_of_pandas
+from matching.sources.memory import frame_in_memory
 from matching.sources.reading import read_source
 
-Source: TypeAlias = DataFrame | pd.DataFrame | str | os.PathLike[str]
+# Any other table that offers an Arrow stream, such as one of Polars, serves too.
+Source: TypeAlias = DataFrame | pd.DataFrame | pa.Table | str | os.PathLike[str]
 # One source, several, or several by name. In a list, a location may be written "NAME=LOCATION".
 Inputs: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-
-_log = logging.getLogger(__name__)
 
 
 def named_sources(inputs: Inputs | None) -> list[tuple[str | None, Source]]:
@@ -43,12 +42,9 @@ def read_inputs(
     inputs: Inputs | None,
     read: Mapping[str, str] | None = None,
     *,
-    log_warnings: bool = True,
+    may_be_empty: bool = False,
 ) -> list[Input]:
-    """An option of `read` serves every input, or as NAME.KEY only the input of that name.
-
-    What is doubtful in a file is logged, unless the caller reports each input's warnings itself.
-    """
+    """An option of `read` serves every input, or as NAME.KEY only the input of that name."""
     sources, options = named_sources(inputs), dict(read or {})
     names = [name for name, _ in sources if name]
     for unknown in {key.rpartition(".")[0] for key in options} - {"", *names}:
@@ -66,17 +62,13 @@ def read_inputs(
             }
             location = os.fspath(source)
             label = "The JDBC table" if location.startswith("jdbc:") else location
-            warnings: list[str] = []
-            frame = read_source(spark, location, own, warnings)
-            found.append(Input(frame, label, name, warnings=warnings))
-            for warning in warnings if log_warnings else ():
-                _log.warning(warning)
+            found.append(Input(read_source(spark, location, own, may_be_empty), label, name))
         else:
             label = f'The input "{name}"' if name else "The input"
-            if isinstance(source, pd.DataFrame):
-                found.append(Input(frame_of_pandas(spark, source), label, name))
-            else:
+            if hasattr(type(source), "sparkSession"):
                 found.append(Input(source, label, name, is_callers=True))
+            else:
+                found.append(Input(frame_in_memory(spark, source, label), label, name))
     return found
 
 

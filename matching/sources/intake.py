@@ -24,7 +24,9 @@ from matching.policy.document import Path, Problem
 from matching.policy.loading import Policy
 from matching.policy.mapping import columns_read, deletion_column, id_column
 from matching.sources.alignment import align
+from matching.sources.arrow_types import check_nesting
 from matching.sources.mapping import check_source, unlisted_source_hint, with_missing_columns
+from matching.sources.row_digests import with_copies_numbered, with_row_digests
 
 MOST_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
@@ -50,7 +52,6 @@ class Input:
     left_out: DataFrame | None = None
     # The caller made the frame, perhaps with SQL that depends on the session's time zone.
     is_callers: bool = False
-    warnings: Sequence[str] = ()
 
     @property
     def is_change_feed(self) -> bool:
@@ -63,10 +64,12 @@ def named_records(policy: Policy, one: Input, allow_missing_columns: bool = Fals
         return one.frame.withColumn(DELETED, F.lit(True))
     frame, settings = one.frame if one.frame.columns else _empty(policy, one), policy.settings
     _check_names(policy, frame, one)
+    check_nesting(frame.schema)
     source = F.lit(one.name or DEFAULT_SOURCE)
     if find_column(frame, settings.record.source):
         source = F.coalesce(_checked_source(frame, settings.record.source), source)
     sources = _sources_in(policy, one, frame, source)
+    frame = with_row_digests(settings, frame, sources)
     _check_id_columns(policy, frame, one, sources)
     ids = {name: find_column(frame, id_column(settings, name)) for name in sources}
     marks = {name: find_column(frame, deletion_column(settings, name)) for name in sources}
@@ -91,7 +94,8 @@ def whole_sources(policy: Policy, inputs: Sequence[Input]) -> set[str]:
 
 
 def combine(policy: Policy, inputs: Sequence[Input]) -> DataFrame:
-    return union(align([named_records(policy, one) for one in inputs]))
+    named = align([named_records(policy, one) for one in inputs])
+    return with_copies_numbered(policy.settings, union(named))
 
 
 def likely_deletion_columns(frame: DataFrame) -> list[str]:

@@ -19,7 +19,7 @@ from pydantic_core import from_json
 from pyspark.sql import DataFrame
 
 from matching.errors import MatchlakeError
-from matching.sources.arrow_types import spark_schema
+from matching.sources.arrow_types import MAX_NESTING, spark_schema
 from matching.sources.files import Files, LocalFiles, RemoteFiles
 from matching.sources.headers import MAX_COLUMNS, column_names
 from matching.sources.options import ReadOptions
@@ -80,6 +80,8 @@ def _add_line(shape: dict[str, Any], line: str) -> None:
     except ValueError as error:
         if not line.strip(" \t\r\n"):
             return
+        if "recursion limit" in str(error):
+            raise ValueError(f"this is nested far over the limit of {MAX_NESTING} levels") from None
         raise ValueError(f"this is not valid JSON. {advice}") from error
     if not isinstance(record, dict):
         raise ValueError(f"this is not a JSON object. {advice}")

@@ -1,4 +1,4 @@
-"""A pandas frame as a DataFrame, whatever the session's time zone and Arrow settings."""
+"""A table in memory as a DataFrame, whatever the session's time zone and Arrow settings."""
 
 import datetime as dt
 from collections import defaultdict
@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from matching.errors import MatchlakeError
 from matching.sources.arrow_types import readable_type, spark_schema
 from matching.sources.drift import common_type, convert, convert_batch, would_round
 
@@ -19,10 +20,24 @@ _ROWS_OF_A_BATCH = 20_000
 _KNOWN_TO_ARROW = (str, bytes, int, float, Decimal, dt.date, np.number, np.bool_, np.datetime64)
 
 
-def frame_of_pandas(spark: SparkSession, records: pd.DataFrame) -> DataFrame:
-    columns = [_array_of_series(series) for _, series in records.items()]
-    names = [f"c{n}" for n in range(len(columns))]
-    return frame_of_table(spark, pa.table(columns, names)).toDF(*map(str, records.columns))
+def frame_in_memory(spark: SparkSession, records: Any, label: str = "The input") -> DataFrame:
+    if isinstance(records, pd.DataFrame):
+        names, columns = records.columns, [_array_of_series(one) for _, one in records.items()]
+    else:
+        table = _arrow_table(records, label)
+        names, columns = table.column_names, table.columns
+    numbered = pa.table(columns, [f"column_{n}" for n in range(1, len(columns) + 1)])
+    return frame_of_table(spark, numbered).toDF(*map(str, names))
+
+
+def _arrow_table(records: Any, label: str) -> pa.Table:
+    if hasattr(type(records), "__arrow_c_stream__"):
+        with suppress(pa.ArrowInvalid):  # It is one column, not a table.
+            return pa.table(records)
+    raise MatchlakeError(
+        f"{label} is of the type {type(records).__name__}. Give a location, or a table of Spark, "
+        "pandas, Arrow or Polars; collect a lazy one first."
+    )
 
 
 def frame_of_table(spark: SparkSession, table: pa.Table) -> DataFrame:
@@ -36,8 +51,9 @@ def frame_of_table(spark: SparkSession, table: pa.Table) -> DataFrame:
     if not table.num_columns:
         return spark.range(0).select()
     schema = pa.schema((field.name, readable_type(field.type)) for field in table.schema)
+    declared = spark_schema(schema)
     rows = [(_packed(convert_batch(one, schema)),) for one in table.to_batches(_ROWS_OF_A_BATCH)]
-    return spark.createDataFrame(rows, "packed binary").mapInArrow(unpack, spark_schema(schema))
+    return spark.createDataFrame(rows, "packed binary").mapInArrow(unpack, declared)
 
 
 def array_of(values: Sequence[Any]) -> pa.Array:

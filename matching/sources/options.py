@@ -26,6 +26,7 @@ class ReadOptions(JdbcOptions):
     delimiter: str | None = None
     quotes: Literal["doubled", "backslash", "none"] = "doubled"
     header_row: int | None = Field(None, ge=1)
+    footer: Literal["skip", "keep"] | None = None
     sheet: str | None = None
     changes_since: int | None = Field(None, ge=0)
     partition_column: str | None = None

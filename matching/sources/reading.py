@@ -1,13 +1,14 @@
 """Inputs: a location and its options in, a DataFrame of the values as written out."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.engines.failures import plain_failure
 from matching.engines.kinds import is_embedded
 from matching.errors import MatchlakeError, NeedsSparkError
+from matching.sources.files import LocalFiles
 from matching.sources.grids import read_csv, read_excel
 from matching.sources.headers import with_clean_names
 from matching.sources.jdbc import is_jdbc, read_jdbc
@@ -35,14 +36,13 @@ def read_source(
     spark: SparkSession,
     location: str,
     options: Mapping[str, str] | None = None,
-    warnings: list[str] | None = None,
+    may_be_empty: bool = False,
 ) -> DataFrame:
     """Read a file, folder, glob, Delta path, catalog table or JDBC table.
 
-    Text files are checked whole before this returns. Input with no header, such as a
-    zero-byte file, gives a frame with no columns. With the option `changes_since`, the rows
-    are a Delta change feed: they also have `_change_type` and `_commit_version`. What is doubtful
-    in a file is added to `warnings`.
+    Text files are checked whole before this returns. Input with no header, such as a file of no
+    bytes, is refused, or if it `may_be_empty` has no columns. With the option `changes_since`, the
+    rows are a Delta change feed: they also have `_change_type` and `_commit_version`.
     """
     settings = parse_options(ReadOptions, options)
     if is_jdbc(location):
@@ -51,12 +51,14 @@ def read_source(
         _refuse_change_feed("A JDBC table", settings)
         return with_clean_names(read_jdbc(spark, location, settings), f"{settings.table}")
     with plain_failure(f"Cannot read {location}"):
-        frame = _read(spark, location, settings, [] if warnings is None else warnings)
+        frame = _read(spark, location, settings, may_be_empty)
+        if not (frame.columns or may_be_empty):
+            raise _empty_error(location)
         return with_clean_names(frame, location)
 
 
 def _read(
-    spark: SparkSession, location: str, options: ReadOptions, warnings: list[str]
+    spark: SparkSession, location: str, options: ReadOptions, may_be_empty: bool
 ) -> DataFrame:
     if not location.strip():
         raise MatchlakeError("An input's location is empty. Name a file, a folder or a table.")
@@ -66,11 +68,24 @@ def _read(
         return read_catalog_table(spark, location, options)
     if path := delta_path(spark, location, options):
         return read_delta(spark, path, options)
-    files = replace(find_files(spark, location), warnings=warnings)
+    files = find_files(spark, location)
     _refuse_change_feed(location, options)
     if not files.paths:
         return spark.range(0).select()
-    return _FILE_READERS[format_of(files, options)](files, options)
+    read = _FILE_READERS[format_of(files, options)]
+    if isinstance(files, LocalFiles) and not may_be_empty:
+        for file in map(Path, files.paths):
+            # Spark and Hadoop write a file for a partition with no rows.
+            if not (file.stat().st_size or file.name.startswith("part-")):
+                raise _empty_error(str(file))
+    return read(files, options)
+
+
+def _empty_error(location: str) -> MatchlakeError:
+    return MatchlakeError(
+        f"{location} is empty: it has not even a header, as after a failed export or transfer. "
+        "Make it again. For a source with no records, give a file with the header alone."
+    )
 
 
 def _refuse_change_feed(what: str, options: ReadOptions) -> None:

@@ -9,6 +9,7 @@ from typing import IO
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from matching.errors import MatchlakeError, suggest
+from matching.sources.footers import is_footer
 from matching.sources.headers import (
     SAMPLE_ROWS,
     Layout,
@@ -19,7 +20,6 @@ from matching.sources.headers import (
     used_width,
 )
 from matching.sources.options import ReadOptions
-from matching.sources.totals import is_totals_row
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def inspect_sheet(path: str, stream: IO[bytes], options: ReadOptions) -> SheetLa
     table = [cells for number, cells in rows if number >= header_row]
     start = min(next((n for n, cell in enumerate(cells) if cell.strip()), 0) for cells in table)
     names = column_names(table[0][start : max(map(used_width, table))], f"{where} {header_row}")
-    totals_row = rows[-1][0] if len(table) > 1 and is_totals_row(table[-1]) else None
-    return SheetLayout(header_row, names, sheet, start, totals_row=totals_row)
+    footer_row = rows[-1][0] if len(table) > 1 and is_footer(table[-1][start:]) else None
+    return SheetLayout(header_row, names, sheet, start, footer_row=footer_row)
 
 
 def sheet_rows(path: str, stream: IO[bytes], layout: SheetLayout) -> Iterator[list[str]]:

@@ -87,3 +87,11 @@ def test_a_large_table_needs_less_memory_for_each_byte_than_a_small_one(monkeypa
     for megabytes, needed in ((200, "2.7 GB"), (2000, "15.0 GB")):
         with pytest.raises(NeedsSparkError, match=needed):
             require_memory(megabytes * 2**20)
+
+
+def test_with_no_java_python_takes_the_embedded_engine(run, tmp_path):
+    program = (
+        "import matching; print(matching.run('policy.yaml', 'people.csv', 'store').engine, "
+        "matching.open_store('store').table('match_keys').count())"
+    )
+    assert finish(sys.executable, "-c", program, cwd=tmp_path, **LAPTOP).stdout == "embedded 3\n"

@@ -197,42 +197,36 @@ def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path,
     assert not matching.run(policy, seen, tmp_path).published
 
 
-def test_warnings_name_totals_serial_dates_and_a_renamed_source(spark, tmp_path):
+def test_warnings_name_a_stray_serial_date_and_a_renamed_source(spark, tmp_path):
     rows = "".join(f"{n},1980-02-0{n},{n},\n" for n in range(1, 9))
-    save(tmp_path, {"a.csv": f"id,born,phone,email\n{rows}9,29252,9,\nTotal,,45,\n\n"})
+    save(tmp_path, {"a.csv": f"id,born,phone,email\n{rows}9,29252,9,\n"})
 
     def run(name):
         return matching.run(contacts(BORN), {name: tmp_path / "a.csv"}, tmp_path / "store")
 
-    totals, serial = run("crm").warnings
-    assert "a.csv: its last row, number 11, looks like a row of totals" in totals
+    (serial,) = run("crm").warnings
     assert '"name" in source "crm": 1 of its dates look like a spreadsheet\'s serial' in serial
-    renamed = '10 of the 10 records of the new source "sales" equal those of source "crm"'
+    renamed = '9 of the 9 records of the new source "sales" equal those of source "crm"'
     assert renamed in run("sales").warnings[-1]
 
 
-def test_every_command_that_reads_a_row_of_totals_warns_once(spark, tmp_path, capfd):
-    rows = "".join(f"{n},ann{n // 2},55{n // 2},\n" for n in range(30))
-    save(tmp_path, {"a.csv": f"{HEADER}{rows}Total,,45,\n", "policy.yaml": contacts().text})
-    policy, store = tmp_path / "policy.yaml", tmp_path / "store"
-    for arguments in (
-        ["run", policy, "--store", store],
-        ["init", "--id", "id", "--out", tmp_path / "learned.yaml"],
-        ["check", policy],
-        ["profile", policy],
-        ["match", store],
-    ):
-        command(*arguments, "--input", tmp_path / "a.csv")
-        warning = f"Warning: {tmp_path / 'a.csv'}: its last row, number 32, looks like a row of"
-        assert capfd.readouterr().err.count(warning) == 1, arguments
-
-
-def test_a_refusal_mentions_a_row_of_totals(spark, tmp_path):
-    save(tmp_path, {"a.csv": HEADER + "a,ann,1,x\n,Total,1,"})
-    with pytest.raises(
-        MatchlakeError, match=r"id is blank .* number 3, looks like a row of totals"
-    ):
-        matching.run(contacts(), tmp_path / "a.csv", tmp_path / "store")
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            "a,29304,1,,\nb,29305.5,2,,\nc,1980-01-02,3,,",
+            '"name" in source "default": 2 of its dates',
+        ),
+        ("a,,1,,45000.25\nb,,2,,45001.5", '"seen" in source "default": 2 of its dates'),
+        ("a,,1,,\nTotal,,1,,", "a.csv:3: the last row looks like a row of totals"),
+        (None, "a.csv is empty"),
+    ],
+)
+def test_what_a_spreadsheet_or_a_transfer_has_spoiled_stops_the_run(spark, tmp_path, rows, message):
+    save(tmp_path, {"a.csv": f"id,born,phone,email,seen\n{rows}" if rows else ""})
+    policy = contacts(BORN, "record.updated_at=seen")
+    with pytest.raises(MatchlakeError, match=message):
+        matching.run(policy, tmp_path / "a.csv", tmp_path / "store")
 
 
 def test_digests_from_older_code_make_no_record_an_update(spark, tmp_path, monkeypatch):

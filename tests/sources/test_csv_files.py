@@ -179,17 +179,22 @@ def test_a_bad_json_line_is_named(line, message):
 
 @pytest.mark.parametrize("delimiter", [",", ", "], ids=["plain", "not plain"])
 @pytest.mark.parametrize(
-    ("last", "is_totals"),
+    ("last", "is_footer"),
     [
         (["Total", "", "12.50"], True),
         (["", "GRAND TOTAL:", "$ 12"], True),
         (["Total (2 records)", "", ""], True),
         (["Gesamtsumme", "-", "3"], True),
+        (["Total customers", "", "2"], True),
+        (["2 rows", "", ""], True),
+        (["Exported by the CRM", "", ""], True),
+        (["CUST 009", "", ""], False),
+        (["Ann Lee", "", ""], False),
         (["9", "Total", "75001"], False),
         (["Total", "Paris", "75001"], False),
         (["Sumner", "", ""], False),
     ],
 )
-def test_a_last_row_of_totals_is_noticed(delimiter, last, is_totals):
+def test_a_last_row_of_totals_or_a_note_is_noticed(delimiter, last, is_footer):
     content = "".join(f"{delimiter.join(row)}\r\n" for row in [*TABLE, [], last, [""] * 3])
-    assert inspect(content)[0].totals_row == (5 if is_totals else None)
+    assert inspect(content)[0].footer_row == (5 if is_footer else None)

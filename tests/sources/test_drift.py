@@ -12,7 +12,7 @@ import pytest
 from matching.engines.frames import union
 from matching.sources import drift
 from matching.sources.alignment import align
-from matching.sources.memory import frame_of_pandas, frame_of_table
+from matching.sources.memory import frame_in_memory, frame_of_table
 from matching.store.exports.batches import arrow_batches
 
 DAY, NOON = dt.date(1980, 2, 1), dt.datetime(1980, 2, 1, 12)
@@ -117,8 +117,8 @@ def test_a_pandas_frame_is_read_by_its_values_alone(engine):
     before = engine.conf.get(setting)
     engine.conf.set(setting, "false")
     try:
-        found = collected(align([frame_of_pandas(engine, records)])[0]).sort_by("0").drop("0")
+        found = collected(align([frame_in_memory(engine, records)])[0]).sort_by("0").drop("0")
     finally:
         engine.conf.set(setting, before)
     assert found.to_pydict() == {name: expected for name, (_, expected) in PANDAS.items()}
-    assert frame_of_pandas(engine, records[:0]).count() == 0
+    assert frame_in_memory(engine, records[:0]).count() == 0

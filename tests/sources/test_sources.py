@@ -13,7 +13,9 @@ import pytest
 
 from matching.errors import MatchlakeError
 from matching.sources.reading import read_source
+from matching.store.exports import write_export
 from tests.sources.test_workbook_files import workbook
+from tests.stores import frame_of
 
 
 def rows(frame):
@@ -45,7 +47,7 @@ FOLDER = {
     "b [1].csv": '\ufeffid, Last Name,zip\r\n003,"Müller, ""M""",""\r\n',
     "c.csv.gz": gzip.compress(b"ZIP;ID;last name\n00501;004;None\n"),
     "d 10%.txt": 'Title\nid\tzip\tLast Name\n005\t\t"two\nlines"\n',
-    "e.csv": "",
+    "part-0.csv": "",
     "f.csv": "id,Last Name,zip\n",
     "_SUCCESS": "",
 }
@@ -166,9 +168,41 @@ def test_parquet_from_pandas(spark, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx", "_SUCCESS"])
-def test_an_empty_input_has_no_columns(spark, tmp_path, name):
-    frame = read_source(spark, save(tmp_path, {name: ""}))
+def test_an_empty_input_is_refused_unless_it_is_of_changes(spark, tmp_path, name):
+    with pytest.raises(MatchlakeError, match="is empty"):
+        read_source(spark, save(tmp_path, {name: ""}))
+    frame = read_source(spark, str(tmp_path), may_be_empty=True)
     assert (frame.columns, frame.collect()) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_footer_is_skipped_or_kept_as_asked(spark, tmp_path, name):
+    table = [["id", "name", "n"], ["Sum", "", "1"], ["b", "bo", "2"], ["Total", "", "3"]]
+    table.append(["2 rows", "", ""])
+    text = "\n".join(map(",".join, table))
+    folder = save(tmp_path, {name: text if name == "a.csv" else workbook(Data=table)})
+    with pytest.raises(MatchlakeError, match=f"{name}:5: .* footer=skip"):
+        read_source(spark, folder)
+    for footer, count in (("skip", 2), ("keep", 4)):
+        found = read_source(spark, folder, {"footer": footer}).collect()
+        assert [row["id"] for row in found] == [row[0] for row in table[1 : count + 1]]
+
+
+IDS = ["+x", "'+x", "''=x", "-5", "'-5", "'t Hart", " @a", "＝b", "+1 555 x2", "'"]
+
+
+@pytest.mark.parametrize("is_remote", [False, pytest.param(True, marks=pytest.mark.jvm)])
+def test_an_export_comes_back_exactly(spark, tmp_path, is_remote, request):
+    place = request.getfixturevalue("remote") if is_remote else tmp_path
+    engine = request.getfixturevalue("jvm") if is_remote else spark
+    write_export(frame_of(engine, [[one, "a"] for one in IDS], ["=id", "b"]), f"{tmp_path}/a.csv")
+    frame = read_source(engine, f"{place}/a.csv")
+    assert (frame.columns, [row[0] for row in frame.collect()]) == (["=id", "b"], IDS)
+
+
+def test_apostrophes_beside_a_bare_formula_are_data(spark, tmp_path):
+    frame = read_source(spark, save(tmp_path, {"a.csv": "id,marked\n+x,'=1\n'+x,\n"}))
+    assert rows(frame) == [("'+x", None), ("+x", "=1")]
 
 
 @pytest.mark.parametrize(
@@ -182,6 +216,10 @@ def test_an_empty_input_has_no_columns(spark, tmp_path, name):
         ({"a.csv": "x", "old/a.csv": "x"}, "", "several folders"),
         ({"a.csv": "id,name\n", "b.csv": "id,city\n"}, "", 'only one has "city"'),
         ({"a.csv.gz": gzip.compress(b"id\n1\n")[:-9]}, "", "not a whole gzip file"),
+        ({"a.csv": "id\n1\n", "b.csv": ""}, "", "b.csv is empty"),
+        ({"a.csv": "\ufeff\r\n"}, "a.csv", "a.csv is empty"),
+        ({"a.jsonl": '{"a":' * 61 + "1" + "}" * 61}, "", '"a" is nested 60 levels deep'),
+        ({"a.jsonl": '{"a":' + "[" * 9000 + "]" * 9000 + "}"}, "", "1: this is nested far over"),
         ({"a.parquet": "id\n1\n"}, "", "not a whole Parquet file"),
         ({"a.jsonl": '{"id": 1}\n{"ID": 2}'}, "", "differ only in case"),
     ],

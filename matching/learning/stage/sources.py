@@ -19,7 +19,7 @@ from matching.learning.mapping.proposal import ProposedSources, propose
 from matching.learning.stage.sampling import in_fixed_order
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy, parse_policy
-from matching.policy.mapping import name_key
+from matching.policy.mapping import ROW_DIGEST, ROW_DIGEST_OFFER, name_key
 from matching.policy.model import COMMON_ID, POLICY_FORMAT
 from matching.sources import intake
 from matching.sources.intake import DELETED, Input
@@ -62,7 +62,7 @@ def _check_naming(inputs: Sequence[Input], ids: Ids, source_column: str | None) 
     if not inputs:
         raise MatchlakeError("There is nothing to learn from. Give an input.")
     if not ids:
-        raise MatchlakeError("Name the column of the record ids.")
+        raise MatchlakeError(f"Name the column of the record ids with --id. {ROW_DIGEST_OFFER}")
     names = [one.name or DEFAULT_SOURCE for one in inputs]
     for unknown in () if isinstance(ids, str) or source_column else sorted(ids.keys() - names):
         hint = suggest(unknown, names) if any(one.name for one in inputs) else ""
@@ -75,10 +75,11 @@ def _check_naming(inputs: Sequence[Input], ids: Ids, source_column: str | None) 
         if own is None and not source_column:
             raise MatchlakeError(f"{one.label} has no id column. Name it with --id {name}=COLUMN.")
         for needed in filter(None, (own, None if one.name else source_column)):
-            if not find_column(one.frame, needed):
+            if needed != ROW_DIGEST and not find_column(one.frame, needed):
                 hint = suggest(needed, one.frame.columns)
                 if needed == ids and len(set(names)) > 1:
                     hint += f" A source can have an id of its own: --id {name}=COLUMN."
+                hint += f" {ROW_DIGEST_OFFER}" * (needed == own)
                 raise MatchlakeError(f'{one.label} has no column "{needed}". {hint}')
 
 

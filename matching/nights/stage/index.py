@@ -36,6 +36,7 @@ from matching.sources import intake
 from matching.sources.alignment import align, made_text_by
 from matching.sources.intake import DELETED, Input
 from matching.sources.mapping import as_they_came, check_nothing_is_lost, hidden_columns, mapped
+from matching.sources.row_digests import with_copies_numbered
 
 ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 
@@ -108,7 +109,7 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     incoming = intake.combine(policy, arrival.inputs).where(~F.col(DELETED)).drop(DELETED)
     rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, digest(incoming)), arrival.run_id))
     plan = plan_for(policy, rows)
-    prepared = prepare_and_check(policy, plan, rows, {}, hold)
+    prepared = prepare_and_check(policy, plan, rows, {}, hold, takes_input=True)
     records, moved = without_shared_values(plan, prepared.records, prepared.conventions, hold)
     records = with_frequencies(records, plan.frequencies, hold)
     records = hold(records) if plan.frequencies or moved else records
@@ -190,7 +191,7 @@ def _aligned(
         labelled = [(one.label, frame) for one, frame in given if not one.deletes]
         refuse_vanished_columns(policy, stored.records, labelled)
     kept, *named = align([_without_idle_types(policy, arrival, kept, named), *named])
-    incoming = union(named)
+    incoming = with_copies_numbered(policy.settings, union(named))
     return kept, hold(incoming.withColumn(_NEW_DIGEST, digest(incoming)))
 
 
@@ -226,12 +227,13 @@ def _prepared(
             if name in kept.columns
         ]
         bare = kept.select(*map(column, user_columns(kept)), *hidden_columns(kept), *own)
-        done = prepare_and_check(
-            policy, plan, bare if rows is None else union([bare, rows]), known, hold
-        )
+        every = bare if rows is None else union([bare, rows])
+        done = prepare_and_check(policy, plan, every, known, hold, takes_input=rows is not None)
         index = replace(index, unweighed=done.records, reshaped=True)
     elif rows is not None:
-        done = prepare_and_check(policy, plan, rows, known, hold, ids_are_checked=True)
+        done = prepare_and_check(
+            policy, plan, rows, known, hold, ids_are_checked=True, takes_input=True
+        )
         index = replace(index, unweighed=union([kept, done.records]), changed_rows=done.records)
     else:
         return index

@@ -20,7 +20,6 @@ def input_warnings(job: Job, index: Index, sizes: Mapping[str, int]) -> list[str
     """`sizes` has each source's records after the run. No warning holds a record's value."""
     known = job.last_run.statistics["sources"] if job.last_run else {}
     return [
-        *(warning for one in job.arrival.inputs for warning in one.warnings),
         *index.warnings,
         *_unheeded_deletion_marks(job),
         *_renamed_deletion_marks(job),

@@ -1,6 +1,5 @@
 """The first stage: tonight's input against the store, as one index of prepared records."""
 
-from matching.errors import MatchlakeError
 from matching.nights.stage.changed_records import FULL
 from matching.nights.stage.index import Index, Stored, first_index, next_index
 from matching.nights.stage.job import Job
@@ -8,13 +7,7 @@ from matching.nights.stage.job import Job
 
 def prepare(job: Job) -> Index | None:
     """None if the run would change nothing."""
-    try:
-        index = _index(job)
-    except MatchlakeError as error:
-        # What is doubtful in a file may be the cause, as a row of totals is of a blank id.
-        if doubts := [warning for one in job.arrival.inputs for warning in one.warnings]:
-            error.args = (" ".join([str(error), *doubts]),)
-        raise
+    index = _index(job)
     has_news = index.reshaped or index.changed or index.deleted
     return index if has_news or job.redoes_every_cluster or _has_unfinished_work(job) else None
 

@@ -6,9 +6,8 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_STARTS_A_FORMULA = r"^[\s\p{Z}]*[=+\-@＝＋－＠]"
-# With no letters but an exponent's, these can name no function, cell or program.
-_NUMBER_OR_PHONE = r"^(?:-+|[+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?|\+[\d(][\d ().\-/]*)$"
+from matching.sources.formula_marks import marked
+
 # Semicolons and tabs too, since some spreadsheets split a row at them.
 _NEEDS_QUOTES = r'[",;\t\r\n]'
 
@@ -30,10 +29,7 @@ def _cells(column: pa.Array) -> pa.Array:
     text = column.cast(pa.string()).fill_null("")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return text
-    risky = pc.match_substring_regex(text, _STARTS_A_FORMULA)
-    if risky.true_count:
-        risky = pc.and_not(risky, pc.match_substring_regex(text, _NUMBER_OR_PHONE))
-        text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    text = marked(text)
     special = pc.match_substring_regex(text, _NEEDS_QUOTES)
     if special.true_count:
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
