@@ -73,7 +73,7 @@ def convert(values: pa.Array, target: pa.DataType) -> pa.Array:
     """`target` is the common type of the values' own and some others."""
     kind = values.type
     if pa.types.is_dictionary(kind):
-        return convert(values.dictionary_decode(), target)
+        return convert(values.dictionary, target).take(values.indices)
     if kind == target:
         return values
     if values.null_count == len(values):
