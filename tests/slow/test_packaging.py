@@ -7,6 +7,7 @@ import shutil
 import sys
 import venv
 import zipfile
+from importlib.metadata import distributions
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
@@ -55,6 +56,16 @@ def test_a_clusters_own_spark_is_left_alone(wheel, programs):
     (installs,) = (line.lower() for line in plan if line.startswith("Would install"))
     assert "rapidfuzz" in installs
     assert not any(name in installs for name in ("spark", "py4j", "delta", "graphframes"))
+
+
+def test_every_requirement_has_a_release_for_the_oldest_python(wheel):
+    (about,) = distributions(path=[str(wheel)])
+    oldest = about.metadata["Requires-Python"].removeprefix(">=")
+    assert f"Python {oldest} or later" in (ROOT / "README.md").read_text()
+    pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed"]
+    # pip resolves for another Python only among wheels, and Spark comes as source alone.
+    as_oldest = ["--python-version", oldest, "--only-binary", ":all:", "--target", "unused"]
+    assert "uvicorn" in finish(*pip, *as_oldest, f"{wheel}[embedded]").stdout
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
