@@ -34,6 +34,7 @@ resources:
         - {name: store, default: "${var.store}"}
         - {name: holds, default: everything}
         - {name: allow_deletions, default: "no"}
+        - {name: checks, default: stop}
         - {name: resolver, default: contraction}
       environments:
         - environment_key: matchlake

@@ -27,7 +27,7 @@ def run_night(arguments: list[str], scratch: Path, outputs: list[IO[str]]) -> in
         outcome = json.loads(summary.read_text(encoding="utf-8")) if summary.is_file() else {}
         status = _STATUSES.get(exit_status, "failed")
         if exit_status == 0 and not outcome["published"]:
-            status = "unchanged"
+            status = "dry_run" if outcome["dry_run"] else "unchanged"
         line = json.dumps({"status": status, **outcome, "exit_status": exit_status})
         for output in outputs:
             print(line, file=output, flush=True)

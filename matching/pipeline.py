@@ -11,7 +11,7 @@ from matching.nights.stage.preparing import prepare
 from matching.nights.stage.resolving import resolve
 from matching.nights.stage.surviving import Outcome, survive
 from matching.store import erased_records
-from matching.store.run_publishing import publish
+from matching.store.run_publishing import publish, rehearse
 from matching.store.running import Writing
 from matching.store.summary import RunSummary
 
@@ -23,6 +23,9 @@ def compute(job: Job) -> Outcome | None:
         index = prepare(job)
     if index is None:
         return None
+    if job.checks:
+        with job.clock.stage("check", is_announced=False):
+            job.checks.check_input(job, index)
     with job.clock.stage("link"):
         linkage = link(job, index)
     with job.clock.stage("resolve"):
@@ -30,10 +33,15 @@ def compute(job: Job) -> Outcome | None:
     with job.clock.stage("identify"):
         keyed = identify(job, index, clustered)
     with job.clock.stage("survive"):
-        return survive(job, index, clustered, keyed)
+        outcome = survive(job, index, clustered, keyed)
+    if job.checks:
+        with job.clock.stage("check", is_announced=False):
+            job.checks.check_result(job, outcome)
+    return outcome
 
 
-def run_job(store: Writing, job: Job, kind: str = "run") -> RunSummary:
+def run_job(store: Writing, job: Job, kind: str = "run", dry_run: bool = False) -> RunSummary:
     job = erased_records.leave_out(store.tables, job)
-    summary = publish(store, job, compute(job), kind)
+    outcome = compute(job)
+    summary = rehearse(job, outcome) if dry_run else publish(store, job, outcome, kind)
     return replace(summary, left_out=job.left_out, engine=engine_of(store.tables.spark))

@@ -14,6 +14,7 @@ dbutils.widgets.text("events", "", "Path of a Delta table to which records are a
 dbutils.widgets.text("sequence", "", "Column that orders a record's rows (empty: none)")
 dbutils.widgets.text("store", "", "Store")
 dbutils.widgets.text("checkpoint", "", "Checkpoint folder, outside the store")
+dbutils.widgets.text("accept", "", "Number of a batch to publish in spite of the checks")
 
 # COMMAND ----------
 
@@ -27,6 +28,7 @@ take_batch = matching.stream_into(
     dbutils.widgets.get("store"),
     dbutils.widgets.get("policy") or None,
     sequence=dbutils.widgets.get("sequence") or None,
+    accept=[int(number) for number in dbutils.widgets.get("accept").split()],
 )
 (
     spark.readStream.format("delta")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pyspark.sql import SparkSession
 
 from matching.api.store import Store
+from matching.checks.stage.checking import ACCEPT, Checking
 from matching.clusters.stage.components import RESOLVERS
 from matching.engines.failures import plain_failures
 from matching.engines.kinds import is_embedded
@@ -44,6 +45,8 @@ def run(
     changes: bool = False,
     scope: str = "full",
     resolver: str = "auto",
+    accept: bool = False,
+    dry_run: bool = False,
     allow_deletions: bool = False,
     allow_missing_columns: bool = False,
     overrides: Sequence[str] = (),
@@ -54,6 +57,9 @@ def run(
 
     With no policy, the store's latest is used. With no input, the stored records are brought up
     to date with the policy and the stewards' decisions.
+
+    A sign of a broken feed raises `LimitError`, unless `accept` is given. `dry_run` publishes
+    nothing, and gives the signs as the summary's `alarms`, beside `examples` of the changes.
     """
     check_choice("scope", scope, SCOPES)
     check_choice("resolver", resolver, RESOLVERS)
@@ -79,7 +85,8 @@ def run(
             allow_missing_columns=allow_missing_columns,
         )
         job = replace(job, scope=scope, resolver=resolver, clock=clock, notices=notices)
-        return run_job(held, job)
+        checks = Checking(tables, None if accept or dry_run else ACCEPT, wants_examples=dry_run)
+        return run_job(held, replace(job, checks=checks), dry_run=dry_run)
 
 
 @plain_failures

@@ -1,12 +1,13 @@
 """Feeding a store from Structured Streaming."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
 from pyspark.sql import DataFrame
 
+from matching.checks.stage.checking import Checking
 from matching.engines.failures import plain_failures
 from matching.pipeline import run_job
 from matching.policy.loading import Policy, as_policy, policy_from_json
@@ -23,15 +24,17 @@ def stream_into(
     *,
     source: str | None = None,
     sequence: str | None = None,
+    accept: Collection[int] = (),
 ) -> Callable[[DataFrame, int], None]:
     """A function for `foreachBatch` that runs each batch as changes, and a replayed one never.
 
     With no policy, each batch uses the store's latest. `source` names the input. Of several rows
-    of one record in a batch, the one that is highest in the column `sequence` stands.
+    of one record in a batch, the one that is highest in the column `sequence` stands. `accept` has
+    the numbers of the batches to publish in spite of the checks.
     """
     # As text, since Spark Connect sends this function to the server.
     stored = None if policy is None else as_policy(policy).to_json()
-    return partial(_take_batch, os.fspath(store), stored, source, sequence)
+    return partial(_take_batch, os.fspath(store), stored, source, sequence, frozenset(accept))
 
 
 @plain_failures
@@ -40,6 +43,7 @@ def _take_batch(
     policy: str | None,
     source: str | None,
     sequence: str | None,
+    accept: frozenset[int],
     batch: DataFrame,
     batch_id: int,
 ) -> None:
@@ -53,4 +57,6 @@ def _take_batch(
             return
         chosen = policy_from_json(policy) if policy else current_policy(tables, held.last_run)
         job = make_job(tables, held.last_run, chosen, inputs, held.scratch.hold, changes=True)
-        run_job(held, replace(job, batch=mark))
+        way_on = f"If this batch is right, start the stream again with accept=[{batch_id}]."
+        checks = Checking(tables, None if batch_id in accept else way_on)
+        run_job(held, replace(job, batch=mark, checks=checks))

@@ -33,7 +33,7 @@ def demo(
     learning.init(inputs, policy, ids)
 
     _announce("run", policy, *_repeated("--input", inputs), "--store", store)
-    running.run(store, policy, inputs, allow_deletions=True)
+    running.run(store, policy, inputs, accept=True)
 
     display.say("\nOne cluster, and its golden record, in which the latest record leads:", "bold")
     _show_cluster(matching.open_store(store), systems)

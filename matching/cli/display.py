@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from matching.store.summary import STAGES, Progress, RunSummary
+from matching.store.summary import STAGES, Example, Progress, RunSummary
 from matching.wording import counted
 
 _WIDTH_OF_A_LOG = 160
@@ -94,10 +94,15 @@ class _TaskBar(bars.Progress):
 def show_summary(summary: RunSummary) -> None:
     if summary.left_out:
         say(f"Left out {counted(summary.left_out, 'erased record')} that the input still has.")
-    if not summary.published:
+    if summary.dry_run and not summary.changes:
+        return say(f"Nothing would change: the store would stay at run {summary.run_id}.")
+    if not (summary.published or summary.dry_run):
         return say(f"Nothing changed: the store is still at run {summary.run_id}.")
     changes = ", ".join(f"{count:,} {kind}" for kind, count in summary.changes.items() if count)
-    say(f"Run {summary.run_id} is published.", "bold")
+    if summary.dry_run:
+        say(f"A dry run: nothing was published. Run {summary.run_id} would give:", "bold")
+    else:
+        say(f"Run {summary.run_id} is published.", "bold")
     say(counted(summary.records, "record") + f" ({changes})" * bool(changes))
     clusters = f"{counted(summary.clusters, 'cluster')} of {summary.matched:,} records"
     if summary.clusters > 1:
@@ -127,8 +132,27 @@ def show_summary(summary: RunSummary) -> None:
             f"{scored} scored in {sum(summary.seconds.values()):.1f} s "
             f"on {'Spark' if summary.engine == 'spark' else 'the embedded engine'} ({stages})"
         )
+    if summary.dry_run:
+        _show_rehearsal(summary)
+    for alarm in summary.alarms if summary.accepted else ():
+        warn(f"Accepted in spite of a check: {alarm}")
     for warning in summary.warnings:
         warn(warning)
     # Keys are made of record values, which a scheduler's log must not hold.
     for name, key, records in summary.oversized_windows if sys.stderr.isatty() else ():
         warn(f'Pass "{name}" has the oversized window {show_window(key, records)}.')
+
+
+def _show_rehearsal(summary: RunSummary) -> None:
+    def detail(one: Example) -> str:
+        if not (one.values and sys.stdout.isatty()):  # A log must hold no record values.
+            return one.detail
+        pairs = one.values.items()
+        return "; ".join(f"{name}: {old or '–'} → {new or '–'}" for name, (old, new) in pairs)
+
+    if summary.examples:
+        rows = ((one.change, one.subject, detail(one)) for one in summary.examples)
+        show_table(("for example", "record or key", ""), rows)
+    say("The checks find:" if summary.alarms else "The checks find nothing wrong.", "bold")
+    for alarm in summary.alarms:
+        say(f"- {alarm}")

@@ -60,8 +60,14 @@ def run(
     ] = False,
     scope: Annotated[str, typer.Option(help=f"{_SCOPE_HELP}; none: load unmatched.")] = "full",
     resolver: Annotated[str, typer.Option(help="auto, graphframes or contraction.")] = "auto",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change and what the checks say.")
+    ] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Publish in spite of the checks, this once.")
+    ] = False,
     allow_deletions: Annotated[
-        bool, typer.Option("--allow-deletions", help="Let over half of a source be deleted.")
+        bool, typer.Option("--allow-deletions", help="Let any share of a source be deleted.")
     ] = False,
     allow_missing_columns: Annotated[
         bool,
@@ -86,6 +92,8 @@ def run(
                 changes=changes,
                 scope=scope,
                 resolver=resolver,
+                dry_run=dry_run,
+                accept=accept,
                 allow_deletions=allow_deletions,
                 allow_missing_columns=allow_missing_columns,
                 overrides=() if loaded else overrides or (),
@@ -95,8 +103,11 @@ def run(
     except MatchlakeError as error:
         _write_summary(summary, {"exit_status": error.exit_status, "error": str(error)})
         raise
-    _write_summary(summary, {"exit_status": 0, **done.as_dict()})
+    status = LimitError.exit_status if done.alarms and not accept else 0
+    _write_summary(summary, {"exit_status": status, **done.as_dict()})
     display.show_summary(done)
+    if status:
+        raise LimitError("The checks would stop this run. If it is right, run it with --accept.")
 
 
 def match(

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 import matching
+from matching.checks.trends import Trend, trends
 from matching.cli import display, options
+
+_SHOWN_RUNS = 8
 
 
 def export(
@@ -51,9 +54,18 @@ def export(
         opened.export(frame, to, options.key_values(write))
 
 
-def runs(store: options.StoreArgument) -> None:
-    """List the store's runs."""
+def runs(
+    store: options.StoreArgument,
+    figures: Annotated[
+        bool, typer.Option("--figures", help="Show each source's and field's figures over time.")
+    ] = False,
+) -> None:
+    """List the store's runs, with what each changed."""
+    found = matching.open_store(store).runs()
+    if figures:
+        return _show_trends(trends(found))
     headers = ("run", "kind", "finished (UTC)", "records", "match keys", "clusters", "pairs scored")
+    changes, events = ("added", "updated", "deleted"), ("merged", "split", "retired")
     rows = (
         (
             one.run_id,
@@ -63,10 +75,22 @@ def runs(store: options.StoreArgument) -> None:
             one.keys,
             one.clusters,
             one.pairs_scored,
+            *(one.changes.get(change, 0) for change in changes),
+            sum(one.key_events.get(event, 0) for event in events),
+            one.largest_cluster,
+            "accepted" if one.accepted else "",
         )
-        for one in matching.open_store(store).runs()
+        for one in found
     )
-    display.show_table(headers, rows)
+    display.show_table((*headers, *changes, "keys moved", "largest", "checks"), rows)
+
+
+def _show_trends(found: list[Trend]) -> None:
+    known = sorted({run for one in found for run in one.values})
+    places = (n * (len(known) - 1) // (_SHOWN_RUNS - 1) for n in range(_SHOWN_RUNS))
+    shown = sorted({known[place] for place in places if known})
+    rows = ((one.source, one.field, one.figure, *map(one.shown, shown)) for one in found)
+    display.show_table(("source", "field", "figure", *(f"run {run}" for run in shown)), rows)
 
 
 def rollback(

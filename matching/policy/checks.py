@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from matching.checks.input_checks import INPUT_CHECKS
+from matching.checks.result_checks import RESULT_CHECKS
 from matching.errors import PolicyError, suggest
 from matching.fields.locales import Locales
 from matching.fields.patterns import DangerousPatternError, full_matcher
@@ -11,7 +13,16 @@ from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
 from matching.policy.document import Path, Problem
-from matching.policy.model import FieldRule, Pass, Reference, Settings, Valid, WindowPart
+from matching.policy.model import (
+    ALL_CHECKS,
+    OFF,
+    FieldRule,
+    Pass,
+    Reference,
+    Settings,
+    Valid,
+    WindowPart,
+)
 from matching.policy.readers import counted_names, field_spec, key_part
 from matching.policy.resources import Resources
 from matching.windows.keys import CHARACTERS, MAX_KEYS_OF_A_RECORD, too_many_keys
@@ -63,7 +74,24 @@ def check_layout(settings: Settings, resources: Resources) -> Problems:
     if settings.final:
         yield from _check_rule_names(settings, ("final",), settings.final.rules)
     yield from _check_clustering(settings)
+    yield from _check_limits(settings)
     yield from check_single_values(settings, settings.split_fields)
+
+
+def _check_limits(settings: Settings) -> Problems:
+    fields = [*settings.fields, *filter(None, [settings.record.updated_at])]
+    for name, rule in settings.checks.items():
+        known = (*INPUT_CHECKS, *RESULT_CHECKS, ALL_CHECKS)
+        yield from check_choice(("checks", name), "check", name, known)
+        for field in rule.fields:
+            yield from check_choice(("checks", name, "fields", field), "field", field, fields)
+        if name == ALL_CHECKS and {rule.limit, *rule.fields.values(), *rule.sources.values()} - {
+            None,
+            OFF,
+        }:
+            yield Problem(
+                ("checks", name), "no one limit suits all checks. Write off, or name one."
+            )
 
 
 def check_single_values(settings: Settings, multivalued: Collection[str]) -> Problems:

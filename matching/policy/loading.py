@@ -27,7 +27,7 @@ _SECTIONS_OF_STAGES = {
     "resolve": ("guards", "final"),
     "survive": ("record", "golden"),
 }
-_LIMITS = ("max_pairs", "max_component_links", "max_key_change")
+_LIMITS = ("max_pairs", "max_component_links", "max_key_change", "checks")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def as_policy(policy: Policy | str | os.PathLike[str], overrides: Sequence[str] 
 def without_overridden_limits(stored: str) -> str:
     """A limit that was lifted for one run has to stop the next one again."""
     parts = json.loads(stored)
-    lasting = [one for one in parts["overrides"] if _path_of(one) not in _LIMITS]
+    lasting = [one for one in parts["overrides"] if _path_of(one).split(".")[0] not in _LIMITS]
     return json.dumps(parts | {"overrides": lasting})
 
 

@@ -3,7 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
@@ -26,6 +37,8 @@ METHODS = (
 CRITERIA = ("latest", "earliest", "most_complete", "longest", "quality", "pivot")
 # What the id and the update time are called where only `sources` names their columns.
 COMMON_ID, COMMON_TIME = "record_id", "updated_at"
+ALL_CHECKS = "all"
+OFF: Literal["off"] = "off"
 FUNCTION_NAME = r"^[A-Za-z_][\w.]*:[A-Za-z_]\w*$"
 
 
@@ -351,6 +364,28 @@ class Golden(Section):
     tags: Tags = Tags()
 
 
+def _limit(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:  # One message, in place of one for each kind of value.
+        raise PydanticCustomError("limit", 'a percentage, such as 20, or "off"') from None
+
+
+CheckLimit = Annotated[Annotated[float, Field(ge=0)] | Literal["off"], WrapValidator(_limit)]
+
+
+class CheckRule(Section):
+    """A check's limit in percent, or off: everywhere, or for some fields or sources."""
+
+    limit: CheckLimit | None = None
+    fields: dict[str, CheckLimit] = {}
+    sources: dict[str, CheckLimit] = {}
+
+
+ShortCheckRule = Annotated[CheckRule, _shorthand(CheckRule, lambda one: {"limit": one}, CheckLimit)]
+CheckRules = dict[str, ShortCheckRule]
+
+
 class Settings(Section):
     """A Matchlake policy."""
 
@@ -372,6 +407,9 @@ class Settings(Section):
     max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None
     max_component_links: Annotated[int, Field(ge=1, le=10**18)] = 10_000_000
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None
+    checks: Annotated[
+        CheckRules, _shorthand(CheckRules, lambda one: {ALL_CHECKS: one}, Literal["off"])
+    ] = {}
 
     @model_validator(mode="before")
     @classmethod

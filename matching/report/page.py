@@ -10,6 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from matching.checks.trends import Trend
 from matching.errors import MatchlakeError
 from matching.labels.audit import Audit
 from matching.profiling.profiles import Profile, percent_of
@@ -22,6 +23,7 @@ SETTLED = "settled"
 _SCRIPTS = ("vendor/d3.min.js", "vendor/plot.min.js", "charts.js", "report.js")
 _LICENCES = ("vendor/LICENSE.d3.txt", "vendor/LICENSE.plot.txt")
 _KEY_EVENTS = ("created", "changed", "merged", "split", "retired")
+_MIN_SHARE_DRAWN = 0.05
 
 Figures = dict[str, Any]
 
@@ -44,6 +46,7 @@ class Findings:
     review: int
     review_before: int | None
     audit: Audit | None
+    trends: list[Trend]
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def render(found: Findings) -> Report:
     pages = Environment(
         loader=PackageLoader("matching.report"), autoescape=True, undefined=StrictUndefined
     )
-    pages.filters |= {"number": _number, "percent_of": percent_of}
+    pages.filters |= {"number": _number, "percent_of": percent_of, "line_of": _line_of}
     run, previous = found.run, found.previous
     script = "\n".join([*(f"/* {_read(name)} */" for name in _LICENCES), *map(_read, _SCRIPTS)])
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -112,6 +115,16 @@ def _bars(values: dict[str, Any], unit: str = "") -> list[Figures]:
         {"label": label, "value": value, "text": _number(value) + unit}
         for label, value in values.items()
     ]
+
+
+def _line_of(trend: Trend) -> str:
+    """An SVG line's points in a box of 100 by 20. It starts from 0, so that noise looks small."""
+    first, last = min(trend.values), max(trend.values)
+    top = max(*trend.values.values(), _MIN_SHARE_DRAWN)
+    return " ".join(
+        f"{100 * (run - first) / (last - first):.1f},{20 - 20 * value / top:.1f}"
+        for run, value in trend.values.items()
+    )
 
 
 def _number(value: float | None) -> str:

@@ -4,7 +4,6 @@ from typing import Any
 
 from matching.engines.frames import together
 from matching.nights.code_stamp import upgrade_notices
-from matching.nights.stage.index import ADDED, REMOVED, UPDATED
 from matching.nights.stage.input_warnings import input_warnings
 from matching.nights.stage.job import Job
 from matching.nights.stage.surviving import Outcome
@@ -23,11 +22,12 @@ _WORRYING_INVALID = 0.2
 
 
 def summary_of(run: Run) -> RunSummary:
-    return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **run.statistics)
+    figures = {name: value for name, value in run.statistics.items() if name != "accepted"}
+    return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **figures)
 
 
 def stored_figures(summary: RunSummary) -> dict[str, Any]:
-    own_columns = ("run_id", "kind", "published", "finished_at", "engine")
+    own_columns = ("run_id", "kind", "published", "finished_at", "engine", "dry_run")
     return {name: value for name, value in summary.as_dict().items() if name not in own_columns}
 
 
@@ -67,16 +67,16 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
             )
     warnings = [*job.notices, *_pass_warnings(passes), *_field_warnings(records)]
     warnings += _mixed_times(records) + _lacking_columns(job, outcome)
-    warnings += input_warnings(job, outcome.index, records["sources"])
+    warnings += input_warnings(job, outcome.index)
     warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)
     unused = absent_sources(job.policy.settings, records["sources"])
     warnings += job.policy.document.describe(list(unused))
     records["fields"] = {
         name: counts for name, counts in records["fields"].items() if not name.startswith("@")
     }
-    return RunSummary(
+    summary = RunSummary(
         job.arrival.run_id,
-        changes={kind: outcome.index.counts.get(kind, 0) for kind in (ADDED, UPDATED, REMOVED)},
+        changes=outcome.index.counts,
         pairs_scored=sum(one["scored"] for one in passes.values()),
         passes=passes,
         rules=links[0]["rules"],
@@ -86,8 +86,10 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         key_events=events.get("match_key", {}),
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],
+        agreement=job.last_run.statistics.get("agreement", {}) if job.last_run else {},
         **records,
     )
+    return job.checks.noted_in(summary) if job.checks else summary
 
 
 def _review_count(job: Job, outcome: Outcome) -> int:

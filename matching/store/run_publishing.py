@@ -1,4 +1,4 @@
-"""The last stage: check the limits, write the tables, commit the run, and act."""
+"""The last stage: write the tables, commit the run, and act."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.engines.frames import together
-from matching.errors import ActionError, LimitError, MatchlakeError
+from matching.errors import ActionError, MatchlakeError
 from matching.keys import stage as identify
 from matching.keys.events import MERGED, RETIRED
 from matching.nights.code_stamp import code_stamps
@@ -26,8 +26,6 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
         return _leave_as_it_is(store, job)
     with job.clock.stage("publish"):
         events = statistics.event_figures(outcome.events)
-        if kind == "run":
-            _check_key_change(job, outcome)
         store.confirm()
         versions, summary = together(
             lambda: _write(store, job, outcome, events, kind),
@@ -45,6 +43,16 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
         run = store.publish(run, versions)
     _act(job.policy, outcome)
     return replace(summary, finished_at=run.finished_at)
+
+
+def rehearse(job: Job, outcome: Outcome | None) -> RunSummary:
+    """The summary that publishing would give. Nothing is written, and no action is called."""
+    if outcome:
+        summary = run_summary(job, outcome, statistics.event_figures(outcome.events))
+    else:
+        assert job.last_run
+        summary = summary_of(job.last_run).without_work()
+    return replace(summary, published=False, dry_run=True, seconds=job.clock.seconds)
 
 
 def _leave_as_it_is(store: Writing, job: Job) -> RunSummary:
@@ -109,23 +117,6 @@ def _state(job: Job, outcome: Outcome, kind: str, has_recent: bool) -> RunState:
         last.recent_records + outcome.affected.replaced.count if last and has_recent else 0,
         batch=job.batch,
     )
-
-
-def _check_key_change(job: Job, outcome: Outcome) -> None:
-    limit, keys = (
-        job.policy.settings.max_key_change,
-        job.last_run.statistics["keys"] if job.last_run else 0,
-    )
-    if (
-        limit is not None
-        and keys
-        and (moved := statistics.disturbed_keys(outcome.events)) * 100 > limit * keys
-    ):
-        raise LimitError(
-            f"This run would merge, split or retire {moved:,} of {keys:,} keys "
-            f"({moved / keys:.1%}), over the policy's max_key_change of {limit:g}%. Nothing was "
-            "published. If that is right, run once with --set max_key_change=100."
-        )
 
 
 def _act(policy: Policy, outcome: Outcome) -> None:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from datetime import datetime, timezone
+from typing import Any
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
@@ -22,6 +23,8 @@ from matching.store.tables import (
 
 # Says whose folder this is even before its first run has finished.
 _MARKER = ".matchlake"
+# Enough nights for a monthly event to have happened three times.
+_RUNS_OF_HISTORY = 100
 _SCHEMA = (
     "run_id long, kind string, finished_at timestamp, format_version int, policy string, "
     "policy_fingerprint string, statistics string, table_versions map<string, long>, state string"
@@ -49,6 +52,12 @@ def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None =
     return [
         run_of(row.asDict(), datetime.fromtimestamp(row["seconds"], timezone.utc)) for row in rows
     ]
+
+
+def earlier_inputs(tables: DeltaTables) -> list[dict[str, Any]]:
+    """The figures of the recent runs whose input was checked, newest first."""
+    runs = (run for run in read_runs(tables, _RUNS_OF_HISTORY) if run.kind == "run")
+    return [run.statistics for run in runs if run.statistics.get("inputs")]
 
 
 def latest_run(tables: DeltaTables) -> Run | None:

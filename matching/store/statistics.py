@@ -9,7 +9,6 @@ from pyspark.sql import functions as F
 from matching.columns import RECORD, state_column, value_column
 from matching.engines.sql import CLUSTER_SIZE, PENDING, PIVOT
 from matching.fields.values import State
-from matching.keys.events import MERGED, RETIRED, SPLIT
 from matching.policy.plan import Plan
 from matching.scoring.rules import MERGE
 from matching.sources.intake import by_source
@@ -74,11 +73,3 @@ def event_figures(events: DataFrame) -> dict[str, dict[str, int]]:
     for key, event, count in sorted(events.groupBy("key_column", "event").count().collect()):
         found[key][event] = count
     return dict(found)
-
-
-def disturbed_keys(events: DataFrame) -> int:
-    """The match keys that a table downstream has to follow."""
-    moved = events.where(
-        (F.col("key_column") == "match_key") & F.col("event").isin(MERGED, SPLIT, RETIRED)
-    )
-    return moved.select("match_key").distinct().count()

@@ -14,12 +14,24 @@ Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
+class Example:
+    """A record or key that a dry run would change. `values` has each field's old and new one."""
+
+    change: str
+    subject: str
+    detail: str = ""
+    values: dict[str, tuple[str | None, str | None]] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
 class RunSummary:
     """Totals are of the whole store after the run; `changes`, pairs and events are the run's own.
 
     `passes` has, for each pass, its `windows`, their `pairs`, the pairs `scored` (a pair that an
     earlier pass scored is not scored again), its `oversized` windows, the pairs that those left
     `uncompared`, and the `links` that it was the first to find.
+
+    `alarms` are what the checks found. A published run that has some was accepted in spite of them.
     """
 
     run_id: int
@@ -51,6 +63,17 @@ class RunSummary:
     to_review: int | None = None
     # The erased records that the input still had.
     left_out: int = 0
+    # The checks' figures: of each source in the input, and of each lasting field in the clusters.
+    inputs: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    agreement: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    high_readings: dict[str, float] = field(default_factory=dict, repr=False)
+    alarms: list[str] = field(default_factory=list)
+    dry_run: bool = False
+    examples: list[Example] = field(default_factory=list, repr=False)
+
+    @property
+    def accepted(self) -> bool:
+        return self.published and bool(self.alarms)
 
     def without_work(self) -> "RunSummary":
         """The same store, after a run that scored nothing."""
@@ -58,21 +81,15 @@ class RunSummary:
             name: dict.fromkeys(one, 0) | {"links": one["links"]}
             for name, one in self.passes.items()
         }
-        return replace(
-            self,
-            changes={},
-            pairs_scored=0,
-            passes=passes,
-            key_events={},
-            left_out=0,
-            seconds={},
-            warnings=[],
-        )
+        idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
+        return replace(idle, left_out=0, warnings=[], inputs={}, high_readings={}, alarms=[])
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON. It holds no record values."""
-        found = {name: value for name, value in asdict(self).items() if name != "oversized_windows"}
-        return found | {"finished_at": self.finished_at and self.finished_at.isoformat()}
+        found = asdict(self)
+        del found["oversized_windows"], found["examples"]
+        finished_at = self.finished_at and self.finished_at.isoformat()
+        return found | {"finished_at": finished_at, "accepted": self.accepted}
 
 
 class Stopwatch:
@@ -81,8 +98,8 @@ class Stopwatch:
         self.seconds: dict[str, float] = {}
 
     @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        if self._progress:
+    def stage(self, name: str, is_announced: bool = True) -> Iterator[None]:
+        if self._progress and is_announced:
             self._progress(name)
         start = time.perf_counter()
         yield

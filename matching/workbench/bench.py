@@ -158,9 +158,7 @@ class Bench:
         opened = self.open_run()
         figures, state = opened.run.statistics, opened.run.state
         records = opened.browser.snapshot.records
-        stored = Stored(
-            records, figures["sources"], state.conventions, state.fingerprints["prepare"]
-        )
+        stored = Stored(records, state.conventions, state.fingerprints["prepare"])
         index = next_index(policy, Arrival([], 0), stored, self._scratch.hold)
         return index.records, figures["records"]
 

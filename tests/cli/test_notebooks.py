@@ -70,8 +70,10 @@ def test_nightly(run_notebook, customers, tmp_path):
     )
     with pytest.raises(KeyError, match="change"):
         run_notebook("nightly.py", input=new, store=store, holds="change")
-    with pytest.raises(LimitError, match="over half would be deleted"):
+    with pytest.raises(LimitError, match="290 of 290 stored records would be deleted"):
         run_notebook("nightly.py", input=new, store=store)
+    (answer,) = run_notebook("nightly.py", input=new, store=store, checks="dry_run").exits
+    assert json.loads(answer)["alarms"]
     (answer,) = run_notebook("nightly.py", input=new, store=store, holds="changes").exits
     summary = json.loads(answer)
     assert (summary["run_id"], summary["records"], summary["changes"]["added"]) == (2, 300, 10)

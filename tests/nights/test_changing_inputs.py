@@ -197,7 +197,7 @@ def test_a_policys_sql_is_in_utc_and_the_callers_is_in_their_zone(jvm, tmp_path,
     assert not matching.run(policy, seen, tmp_path).published
 
 
-def test_warnings_name_a_stray_serial_date_and_a_renamed_source(spark, tmp_path):
+def test_a_stray_serial_date_is_named_and_a_renamed_source_stops(spark, tmp_path):
     rows = "".join(f"{n},1980-02-0{n},{n},\n" for n in range(1, 9))
     save(tmp_path, {"a.csv": f"id,born,phone,email\n{rows}9,29252,9,\n"})
 
@@ -206,8 +206,8 @@ def test_warnings_name_a_stray_serial_date_and_a_renamed_source(spark, tmp_path)
 
     (serial,) = run("crm").warnings
     assert '"name" in source "crm": 1 of its dates look like a spreadsheet\'s serial' in serial
-    renamed = '9 of the 9 records of the new source "sales" equal those of source "crm"'
-    assert renamed in run("sales").warnings[-1]
+    with pytest.raises(matching.LimitError, match=r'"sales": 9 of its 9 .* those of "crm"'):
+        run("sales")
 
 
 @pytest.mark.parametrize(

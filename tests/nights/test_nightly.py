@@ -100,9 +100,9 @@ def test_the_same_input_again_changes_no_file(spark, store):
 
 def test_limits_stop_a_run_before_it_publishes(spark, store):
     before = files_of(store)
-    with pytest.raises(matching.LimitError, match=r"lacks 7 of the 8 .*--allow-deletions"):
+    with pytest.raises(matching.LimitError, match=r"7 of 8 stored records .*--allow-deletions"):
         matching.run(contacts(), people(spark, "a ann 1 -"), store)
-    with pytest.raises(matching.LimitError, match=r"1 of 5 keys .* max_key_change of 5%"):
+    with pytest.raises(matching.LimitError, match=r"1 of 5 keys .* max_key_change, limit 5%"):
         changes(spark, store, "i ida 2 x no", "max_key_change=5")
     with pytest.raises(matching.MatchlakeError, match='no column "email"'):
         matching.run(contacts(), people(spark, FIRST_NIGHT).drop("email"), store)
@@ -115,7 +115,7 @@ def test_the_next_run_takes_over_no_lifted_limit_and_names_other_overrides(spark
     matching.run(
         limited, None, store, spark=spark, overrides=["max_key_change=100", "neighbours=9"]
     )
-    with pytest.raises(matching.LimitError, match="max_key_change of 5%"):
+    with pytest.raises(matching.LimitError, match="max_key_change, limit 5%"):
         matching.run(None, people(spark, "i ida 2 x"), store, changes=True)
     done = matching.run(None, people(spark, "j jo 9 -"), store, changes=True)
     assert "with its overrides of neighbours." in done.warnings[0]

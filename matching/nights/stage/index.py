@@ -22,7 +22,7 @@ from matching.engines.sql import (
     source_of,
     user_columns,
 )
-from matching.errors import LimitError, MatchlakeError
+from matching.errors import MatchlakeError
 from matching.fields.preparation import Conventions
 from matching.fields.stage import plan_for, prepare_and_check
 from matching.nights.code_stamp import PREPARING
@@ -40,6 +40,7 @@ from matching.sources.row_digests import with_copies_numbered
 
 ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
 
+_NO_CHANGES = dict.fromkeys((ADDED, UPDATED, REMOVED), 0)
 _KIND = f"{PREFIX}change"
 _NEW_DIGEST = f"{PREFIX}new_digest"
 _ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_KEY))
@@ -63,7 +64,6 @@ class Arrival:
 @dataclass(frozen=True)
 class Stored:
     records: DataFrame
-    sources: Mapping[str, int]
     conventions: Conventions
     preparation: str
     # The steps that other code did. It may also have spelled a value otherwise for its digest.
@@ -77,6 +77,8 @@ class Index:
     `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
     records from those and weighs them afterwards, so that the wide index is not copied.
 
+    `source_counts` has the changes of each source in the input, by their kind.
+
     `drifted` records are as they were, but for their term frequencies or shared values. `reshaped`
     says that every record has new columns, and `retyped` that a new type or a new year changed
     standard values.
@@ -85,7 +87,7 @@ class Index:
     plan: Plan
     unweighed: DataFrame
     conventions: Conventions
-    counts: Mapping[str, int] = field(default_factory=dict)
+    source_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     changed: Selection = NOTHING
     changed_rows: DataFrame | None = None
     deleted: Selection = NOTHING
@@ -95,6 +97,10 @@ class Index:
     retyped: bool = False
     warnings: Sequence[str] = ()
     moved_frequencies: DataFrame | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return _totals(self.source_counts)
 
     @cached_property
     def records(self) -> DataFrame:
@@ -113,7 +119,7 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     records, moved = without_shared_values(plan, prepared.records, prepared.conventions, hold)
     records = with_frequencies(records, plan.frequencies, hold)
     records = hold(records) if plan.frequencies or moved else records
-    counts = {ADDED: sum(prepared.counts.values())}
+    counts = {source: _NO_CHANGES | {ADDED: count} for source, count in prepared.counts.items()}
     return Index(
         plan, records, prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
     )
@@ -124,10 +130,11 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
     is_widened = _has_other_types(as_they_came(stored.records), kept)
     if is_widened or PREPARING in stored.outdated:
         kept = kept.withColumn(DIGEST, digest(kept))
-    counts: dict[str, int] = {}
+    source_counts: dict[str, dict[str, int]] = {}
     changed, deleted, deleted_rows, rows = NOTHING, NOTHING, None, None
     if incoming is not None:
-        difference, counts = _compare(policy, arrival, incoming, kept, stored.sources, hold)
+        difference, source_counts = _compare(policy, arrival, incoming, kept, hold)
+        counts = _totals(source_counts)
         deleted_rows = difference.where(F.col(_KIND) == REMOVED)
         deleted = Selection.counted(deleted_rows.select(RECORD), counts[REMOVED])
         arrived = difference.where(F.col(_KIND) != REMOVED).drop(_KIND)
@@ -153,7 +160,7 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         plan,
         kept,
         stored.conventions,
-        counts,
+        source_counts,
         changed,
         None,
         deleted,
@@ -271,21 +278,18 @@ def _recounted(index: Index, hold: Hold) -> Index:
 
 
 def _compare(
-    policy: Policy,
-    arrival: Arrival,
-    incoming: DataFrame,
-    kept: DataFrame,
-    sizes: Mapping[str, int],
-    hold: Hold,
-) -> tuple[DataFrame, dict[str, int]]:
+    policy: Policy, arrival: Arrival, incoming: DataFrame, kept: DataFrame, hold: Hold
+) -> tuple[DataFrame, dict[str, dict[str, int]]]:
     """The records that differ, each with its kind of change and what the store assigned it."""
     _, found = together(lambda: intake.check_ids(incoming), lambda: intake.source_counts(incoming))
     assigned = [name for name in _ASSIGNED if name in kept.columns]
     old = kept.select(RECORD, DIGEST, *assigned)
+    whole = () if arrival.changes else intake.whole_sources(policy, arrival.inputs)
+    counts = {source: dict(_NO_CHANGES) for source in (*found, *whole)}
     if arrival.changes:
         old = Selection.counted(incoming.select(RECORD), sum(found.values())).keep(old)
     else:
-        old = old.where(source_of().isin([*found, *intake.whole_sources(policy, arrival.inputs)]))
+        old = old.where(source_of().isin(list(counts)))
     both = incoming.select(RECORD, _NEW_DIGEST, DELETED).join(old, RECORD, "full")
     differs = "true" if arrival.all_are_news else f"{DIGEST} != {_NEW_DIGEST}"
     kind = f"""CASE WHEN coalesce({DELETED}, true) THEN if({DIGEST} IS NULL, NULL, '{REMOVED}')
@@ -293,20 +297,13 @@ def _compare(
     difference = hold(
         both.select(RECORD, *assigned, F.expr(kind).alias(_KIND)).where(F.col(_KIND).isNotNull())
     )
-    counts = dict.fromkeys((ADDED, UPDATED, REMOVED), 0)
-    for source, change, count in sorted(difference.groupBy(source_of(), _KIND).count().collect()):
-        counts[change] += count
-        if (
-            change == REMOVED
-            and not (arrival.changes or arrival.allow_deletions)
-            and count * 2 > sizes[source]
-        ):
-            raise LimitError(
-                f"The input lacks {count:,} of the {sizes[source]:,} stored records of "
-                f'source "{source}", so over half would be deleted. If it holds only what changed, '
-                "use --changes. If they are really gone, use --allow-deletions."
-            )
+    for source, change, count in difference.groupBy(source_of(), _KIND).count().collect():
+        counts[source][change] = count
     return difference, counts
+
+
+def _totals(source_counts: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
+    return {kind: sum(one[kind] for one in source_counts.values()) for kind in _NO_CHANGES}
 
 
 def _refuse_undeclared_deletions(

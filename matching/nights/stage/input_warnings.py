@@ -1,29 +1,22 @@
 """What is doubtful about tonight's input, though it does not stop the run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-
-from matching.columns import DEFAULT_SOURCE, RECORD
-from matching.engines.sql import find_column, id_of, source_of
-from matching.nights.stage.digests import digest
+from matching.columns import DEFAULT_SOURCE
+from matching.engines.sql import find_column
 from matching.nights.stage.index import Index
 from matching.nights.stage.job import Job
-from matching.policy.loading import Policy
 from matching.policy.mapping import columns_read, deletion_column
 from matching.sources.intake import has_deletion_marks, likely_deletion_columns
 from matching.sources.mapping import as_they_came
 
 
-def input_warnings(job: Job, index: Index, sizes: Mapping[str, int]) -> list[str]:
-    """`sizes` has each source's records after the run. No warning holds a record's value."""
-    known = job.last_run.statistics["sources"] if job.last_run else {}
+def input_warnings(job: Job, index: Index) -> list[str]:
+    """No warning holds a record's value."""
     return [
         *index.warnings,
         *_unheeded_deletion_marks(job),
         *_renamed_deletion_marks(job),
-        *_renamed_sources(job.policy, as_they_came(index.records), sizes, known),
     ]
 
 
@@ -57,25 +50,3 @@ def _renamed_deletion_marks(job: Job) -> Iterator[str]:
                 f"columns ({', '.join(new)}) marks deletions, name it in the policy's `deleted`, "
                 "and give the changes again."
             )
-
-
-def _renamed_sources(
-    policy: Policy, records: DataFrame, sizes: Mapping[str, int], known: Collection[str]
-) -> list[str]:
-    """For each new source, most of whose records a known source has too, with the same ids."""
-    new = [source for source in sizes if source not in known]
-    if not (new and known):
-        return []
-    values = records.drop(find_column(records, policy.settings.record.source) or "")
-    rows = values.select(RECORD, digest(values).alias("digest")).select(
-        source_of().alias("source"), id_of().alias("id"), "digest"
-    )
-    old = rows.where(F.col("source").isin(*known)).withColumnRenamed("source", "known")
-    pairs = rows.where(F.col("source").isin(*new)).join(old, ["id", "digest"])
-    return [
-        f'{count:,} of the {sizes[source]:,} records of the new source "{source}" equal those of '
-        f'source "{other}", ids and all. If it is that source under a new name, the store now has '
-        f'them twice: roll this run back, and give the input as "{other}".'
-        for source, other, count in sorted(pairs.groupBy("source", "known").count().collect())
-        if 2 * count > sizes[source]
-    ]

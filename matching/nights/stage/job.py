@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 
@@ -15,13 +16,16 @@ from matching.store.runs import Run
 from matching.store.summary import Stopwatch
 from matching.store.tables import Snapshot
 
+if TYPE_CHECKING:
+    from matching.checks.stage.checking import Checking
+
 
 @dataclass(frozen=True)
 class Job:
     """`decided` has the stewards' standing pairs; `ever_decided` all records they ever named.
 
     `batch` is the mark of the stream's batch that is the input, if it is one. `notices` join the
-    run's warnings.
+    run's warnings. `match` and `erase` take no feed, and so have no `checks`.
     """
 
     policy: Policy
@@ -39,6 +43,7 @@ class Job:
     batch: str | None = None
     notices: Sequence[str] = ()
     left_out: int = 0
+    checks: "Checking | None" = None
 
     def has_changed(self, stage: str) -> bool:
         """Whether the policy's say in a stage differs from that of the last run."""

@@ -18,7 +18,6 @@ def _index(job: Job) -> Index:
         return first_index(job.policy, job.arrival, job.hold)
     stored = Stored(
         before.records,
-        last.statistics["sources"],
         last.state.conventions,
         last.state.fingerprints["prepare"],
         job.steps_to_redo,

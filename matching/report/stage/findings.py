@@ -7,6 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from matching.checks.trends import trends
 from matching.clusters.decisions import decided_pairs
 from matching.columns import RECORD
 from matching.engines.frames import together
@@ -40,7 +41,8 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
     run = find_run(tables, run_id)
     snapshot, summary = snapshot_of(tables, run), summary_of(run)
     ship_functions(snapshot.policy)
-    previous = next(map(summary_of, read_runs(tables, 1, run.run_id - 1)), None)
+    history = [summary_of(one) for one in reversed(read_runs(tables)) if one.run_id <= run.run_id]
+    previous = history[-2] if len(history) > 1 else None
     earlier = readable_predecessor(tables, run)
     before = _snapshot_if_usable(tables, earlier)
     queue = _queue(tables, run, snapshot)
@@ -70,6 +72,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         review,
         review_before,
         latest_audit(tables, run.run_id),
+        [one for one in trends(history) if len(one.values) > 1],
     )
 
 

@@ -1,0 +1,1 @@
+"""A night's checks: signs of a broken feed, in its input and in its result."""

@@ -1,0 +1,1 @@
+"""The samples and counts that the checks measure, taken from DataFrames."""

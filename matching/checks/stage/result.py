@@ -1,0 +1,53 @@
+"""The keys and clusters that a night would publish, in the few figures that its checks need."""
+
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.checks.samples import LASTING_TYPES, Result, agreement_in
+from matching.checks.stage.sampling import is_drawn, step_for
+from matching.columns import RECORD, value_column
+from matching.engines.frames import together
+from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.keys.events import MERGED, RETIRED, SPLIT
+from matching.nights.stage.index import ADDED, REMOVED
+from matching.nights.stage.job import Job
+from matching.nights.stage.surviving import Outcome
+from matching.policy.plan import Plan
+from matching.store.tables import RECORDS
+
+_MAX_SAMPLE = 8000
+_MEMBERS_OF_A_CLUSTER = 10
+
+
+def measure_result(job: Job, outcome: Outcome) -> Result:
+    before, counts = job.last_run.statistics if job.last_run else {}, outcome.index.counts
+    records = before.get("records", 0) + counts[ADDED] - counts[REMOVED]
+    agreement, moved, largest = together(
+        lambda: _agreement(outcome.index.plan, outcome.tables[RECORDS], records),
+        lambda: _moved_keys(outcome.events) if before else 0,
+        lambda: before and outcome.affected_rows.agg(F.max(CLUSTER_SIZE)).collect()[0][0],
+    )
+    decided = job.decisions_seen - (job.last_run.state.decisions_seen if job.last_run else 0)
+    return Result(before, records, moved, counts[REMOVED], decided, largest or 0, agreement)
+
+
+def _moved_keys(events: DataFrame) -> int:
+    """The match keys that a table downstream has to follow."""
+    moved = (F.col("key_column") == "match_key") & F.col("event").isin(MERGED, SPLIT, RETIRED)
+    return events.where(moved).select("match_key").distinct().count()
+
+
+def _agreement(plan: Plan, records: DataFrame, size: int) -> dict[str, dict[str, Any]]:
+    fields = [one for one in plan.preparation.fields if one.type in LASTING_TYPES]
+    if not (names := [one.name for one in fields if not one.name.startswith("@")]):
+        return {}
+    members = F.col(CLUSTER_SIZE)
+    is_member_drawn = F.pmod(F.xxhash64(RECORD), members) < _MEMBERS_OF_A_CLUSTER
+    drawn = records.where(is_drawn(MATCH_KEY, step_for(size, _MAX_SAMPLE)))
+    drawn = drawn.where((members > 1) & is_member_drawn)
+    rows: pd.DataFrame = drawn.select(MATCH_KEY, *map(value_column, names)).toPandas()
+    keys = rows[MATCH_KEY].tolist()
+    return {name: agreement_in(keys, rows[value_column(name)].tolist()) for name in names}
