@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from matching import columns as names
 from matching.clusters.refinement import refine
 from matching.errors import MatchlakeError, suggest
+from matching.fields.joins import read_join
 from matching.fields.nesting import is_list
 from matching.fields.preparation import prepare_and_settle
 from matching.fields.value_text import to_text
@@ -44,7 +45,7 @@ def try_policy(policy: Policy, records: pa.Table) -> Trial:
 def prepare_records(policy: Policy, records: pa.Table) -> tuple[Plan, pa.Table]:
     """The plan, and each record's key, values, window keys and frequencies.
 
-    A field of SQL needs Spark: its raw column must be in the table already.
+    A field of other SQL than a join needs Spark: its raw column must be in the table already.
     """
     record = policy.settings.record
     source = to_text(_column(records, record.source)) if record.source else names.DEFAULT_SOURCE
@@ -57,6 +58,8 @@ def prepare_records(policy: Policy, records: pa.Table) -> tuple[Plan, pa.Table]:
             raw[column] = _column(records, column)
         elif reader.expression and reader.path[0] == "golden":  # Matching does without it.
             raw[column] = pa.nulls(len(keys), pa.string())
+        elif join := read_join(reader.expression):
+            raw[column] = join.run(lambda name: to_text(_column(records, name)))
         else:
             raw[column] = _column(records, reader.column or name)
     lists = [name for name in policy.plan().readers if is_list(raw[names.raw_column(name)].type)]

@@ -20,6 +20,7 @@ from matching.columns import (
 from matching.engines.arrow_calls import TypedColumn, call_on_arrays
 from matching.engines.frames import Hold, together
 from matching.engines.sql import (
+    as_text,
     column,
     count_where,
     find_column,
@@ -29,6 +30,7 @@ from matching.engines.sql import (
 )
 from matching.errors import MatchlakeError, suggest
 from matching.fields import preparation as kernel
+from matching.fields.joins import read_join
 from matching.fields.preparation import Conventions, Evidence
 from matching.fields.values import Field, State
 from matching.policy import golden
@@ -208,16 +210,23 @@ def _typed(records: DataFrame, reader: Reader) -> TypedColumn:
 
 
 def _read(records: DataFrame, reader: Reader) -> Column:
-    return (
-        F.expr(reader.expression)
-        if reader.expression
-        else column(find_column(records, reader.column) or "")
-    )
+    if not reader.expression:
+        return column(find_column(records, reader.column) or "")
+    join = read_join(reader.expression)
+    own = {name: find_column(records, name) or "" for name in (join.columns if join else ())}
+    kinds = {name: records.schema[found].dataType for name, found in own.items() if found}
+    has_floats = any(isinstance(kind, T.FractionalType) for kind in kinds.values())
+    if join and has_floats and "concat" in reader.expression.lower() and len(kinds) == len(own):
+        # Left to itself, SQL would join a phone that pandas holds as a float as 6.175550142E9.
+        return join.build(
+            lambda name: as_text(column(own[name]), kinds[name]), F.lit, F.call_function
+        )
+    return F.expr(reader.expression)
 
 
 def _type(records: DataFrame, reader: Reader) -> T.DataType:
     if reader.expression:
-        return type_of(records, F.expr(reader.expression))
+        return type_of(records, _read(records, reader))
     return records.schema[find_column(records, reader.column) or ""].dataType
 
 

@@ -6,11 +6,13 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from nicknames import NickNamer
 
 from matching.columns import VALUE_SEPARATOR
 from matching.fields.dates_and_numbers import read_moment
 from matching.fields.locales import knowledge
+from matching.fields.values import Field, prepare_field
 
 # Shares are known to within about a hundredth from so many values.
 ROWS_TO_JUDGE = 4_000
@@ -83,6 +85,12 @@ class ColumnValues:
 
     def given_name_share(self, position: int) -> float:
         return self.words.str[position].isin(given_names()).mean()
+
+    def standard(self, field_type: str, *parts: str) -> list[pd.Series]:
+        """The values as a field of that type reads them, and then those parts."""
+        spec = Field("f", field_type, parts)
+        found = prepare_field(spec, pa.array(self.text, pa.string()))
+        return [found[name].to_pandas().set_axis(self.text.index) for name in spec.columns]
 
     def among(self, words: Iterable[str]) -> float:
         return self.text.isin(words).mean()

@@ -13,13 +13,15 @@ from matching.learning.column_kinds import (
     DATE,
     MEANINGS,
     MIDNIGHT,
+    MOMENT,
     MOST,
     Column,
-    recognise,
 )
 from matching.learning.column_values import ColumnValues, folded, have_one_order
 from matching.learning.headers import header_hints
+from matching.learning.joining import with_joins
 from matching.learning.repeats import repeating_columns
+from matching.learning.subjects import recognise
 
 __all__ = ["Column"]
 
@@ -52,16 +54,24 @@ class Survey:
     repeats: dict[str, str]  # those of the columns that repeat others, and which
     updated_at: str | None
 
+    @property
+    def own_columns(self) -> list[Column]:
+        """With the members of each joined column in its place."""
+        return [one for column in self.columns for one in column.members or [column]]
+
 
 def survey_columns(
-    table: pd.DataFrame, types: Mapping[str, str], entity: str | None = None
+    table: pd.DataFrame,
+    types: Mapping[str, str],
+    entity: str | None = None,
+    lists: frozenset[str] = frozenset(),
 ) -> Survey:
     """`table` holds text, in random order; `types` are the user's and are not questioned."""
     values = {name: ColumnValues(table[name]) for name in table}
     left_out = {
         name: reason
         for name, own in values.items()
-        if (name not in types or not own.filled) and (reason := _why_no_evidence(own))
+        if (name not in types or not own.filled) and (reason := _why_no_evidence(name, own))
     }
     times = [name for name in table if _is_change_time(name, values[name])]
     unclear = [name for name in times if not have_one_order(values[name].text)]
@@ -81,40 +91,43 @@ def survey_columns(
     for name, one in columns.items():
         if one.kind in _NOT_OF.get(entity or "", ()) and not one.declared:
             left_out[name] = f"describes a person, not a {entity}"
-    used = [one for one in columns.values() if one.name not in left_out]
-    wordy = {one.name: values[one.name] for one in used if one.kind not in ("email", "date")}
+    used = with_joins([one for one in columns.values() if one.name not in left_out], table, lists)
+    wordy = {
+        one.name: values[one.name]
+        for one in used
+        if one.kind not in ("email", "date") and not one.members
+    }
     repeats = {name: why for name, why in repeating_columns(wordy).items() if name not in types}
     return Survey(used, left_out, repeats, updated_at)
 
 
 def telling_columns(table: pd.DataFrame) -> list[str]:
     """The columns in which equal values are rarest, and so likeliest to mark a duplicate."""
-    names = [column.name for column in survey_columns(table, {}).columns]
+    names = [column.name for column in survey_columns(table, {}).own_columns]
     bits = {name: ColumnValues(table[name]).bits for name in names}
     telling = [name for name in names if bits[name] > _TELLING_BITS]
     return sorted(telling, key=lambda name: -bits[name])[:_TELLING_COLUMNS]
 
 
-def field_names(headers: Sequence[str]) -> dict[str, str]:
+def field_names(headers: Sequence[str]) -> list[str]:
     """A plain, distinct name for each column's field."""
-    names: dict[str, str] = {}
+    names: list[str] = []
     for number, header in enumerate(headers, 1):
         name = "_".join(re.findall("[a-z0-9]+", folded(header)))
         name = name if name[:1].isalpha() else f"field_{number}"
-        while name in names.values():
+        while name in names:
             name += f"_{number}"
-        names[header] = name
+        names.append(name)
     return names
 
 
-def _why_no_evidence(values: ColumnValues) -> str | None:
+def _why_no_evidence(name: str, values: ColumnValues) -> str | None:
     if not values.filled:
         return _EMPTY
     if values.counts.iloc[0] > _MOST_CONSTANT * len(values.text):
         return "nearly always the same value"
-    if values.matching(DATE + r"[ t]\d\d?:\d\d.*") - values.matching(DATE + MIDNIGHT) > MOST:
-        return "timestamps"
-    return None
+    has_times = values.matching(MOMENT) - values.matching(DATE + MIDNIGHT) > MOST
+    return "timestamps" if has_times and "birth" not in header_hints(name) else None
 
 
 def _is_change_time(name: str, values: ColumnValues) -> bool:

@@ -23,14 +23,14 @@ def golden_lines(
     survey: Survey, readings: Sequence[Reading], table: pd.DataFrame | None = None
 ) -> Iterator[str]:
     """`table` is a sample of all the columns of data as text, with those that are no evidence."""
-    evidence = {one.column.name for one in readings}
+    evidence = {name for one in readings for name in one.column_names}
     rules = {} if table is None else propose_rules(table, evidence)
     rules.pop(survey.updated_at or "", None)
     pick = ["latest", "most_complete"] if survey.updated_at else ["most_complete"]
     yield from ("golden:", f"  pick: {flow(pick)}", "  default: fill_gaps")
     yield "  strategies: {fill_gaps: {method: first_non_empty}}"
     # A column that is no evidence, such as a state, is still part of an address.
-    kinds: dict[str, str | None] = {column.name: column.kind for column in survey.columns}
+    kinds: dict[str, str | None] = {column.name: column.kind for column in survey.own_columns}
     kinds |= {name: None for name in survey.left_out if name != survey.updated_at}
     kinds = {name: kind for name, kind in kinds.items() if name not in rules}
     if groups := propose_groups(kinds, is_dated=bool(survey.updated_at)):

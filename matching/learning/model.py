@@ -43,7 +43,9 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
             "Give more, or start from an example policy in the project's conf/ folder."
         )
     with_crowds, sample = sample, sample.without_crowds()
-    survey = survey_columns(sample.table.head(sample.uniform), hints.types, hints.entity)
+    survey = survey_columns(
+        sample.table.head(sample.uniform), hints.types, hints.entity, sample.lists
+    )
     readings = read_columns(survey.columns, sample)
     evidence = gather_evidence(readings, sample)
     ids = {

@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 import phonenumbers
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
+from matching.fields.dates_and_numbers import read_date
+from matching.fields.joins import read_join
+from matching.fields.placeholders import DEFAULT_DATES
 from matching.fields.standardizers import FIELD_TYPES
-from matching.fields.values import Field, State, prepare_field
-from matching.learning.column_kinds import spans_lifetimes
-from matching.learning.column_values import ROWS_TO_JUDGE
+from matching.fields.values import Field, State, prepare_field, without_stock_names
+from matching.learning.column_values import ROWS_TO_JUDGE, listed
 from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
+from matching.learning.subjects import spans_lifetimes
 
 _PARTS = {
     "given_name": ("name", "generation", "gender"),
     "surname": ("name", "generation"),
     "full_name": ("given", "middle", "family", "generation", "gender"),
-    "name": ("given", "middle", "family", "generation", "gender"),
+    "name": ("given", "middle", "family", "generation", "gender", "organisation"),
     "street": ("number", "name", "unit"),
     "address": ("number", "street", "unit", "postal_code", "city"),
     "company": ("name", "numbers"),
 }
+_NAME_PARTS = ("given_name", "surname")
 # Dates are compared by their digits if so many fail to parse, though nearly all have one shape.
 _MISTYPED_DATES, _ONE_SHAPE = 0.005, 0.9
 # A country is assumed if at least this share of the numbers lack a code and as many have one,
@@ -47,20 +52,44 @@ class Reading:
     country: "Reading | None" = None  # whose values say where a phone number is
     members: Sequence["Reading"] = ()  # of a composite
 
+    @property
+    def column_names(self) -> list[str]:
+        return [one.name for one in self.column.members or [self.column]]
+
     def filled(self, part: str | None = None) -> int:
         values = self.values[value_column(self.spec.name, part)]
         return len(values) - values.null_count
 
 
 def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
-    names = field_names([column.name for column in columns])
-    countries = {
-        one: _read(one, names[one.name], sample) for one in columns if one.kind == "country"
-    }
+    names = dict(
+        zip(
+            columns,
+            field_names([one.kind if one.members else one.name for one in columns]),
+            strict=True,
+        )
+    )
+    countries = {one: _read(one, names[one], sample) for one in columns if one.kind == "country"}
     country = next(
         (one for one in countries.values() if not one.is_list and one.column.meaning), None
     )
-    return [countries.get(one) or _read(one, names[one.name], sample, country) for one in columns]
+    readings = [countries.get(one) or _read(one, names[one], sample, country) for one in columns]
+    # As a run does it, by the first fields of those types.
+    texts = {
+        one.spec.name: _texts(one.column, sample)
+        for one in readings
+        if one.spec.type in _NAME_PARTS
+    }
+    values = {name: own for one in readings for name, own in one.values.items()}
+    values |= without_stock_names((one.spec for one in readings), texts, values)
+    for one in readings:
+        one.values.update({name: values[name] for name in one.values})
+    return readings
+
+
+def _texts(column: Column, sample: Sample) -> pa.Array:
+    join = read_join(column.expression)
+    return join.run(sample.array) if join else sample.array(column.name)
 
 
 def may_be_births(column: Column, dates: pa.Array) -> bool:
@@ -69,7 +98,8 @@ def may_be_births(column: Column, dates: pa.Array) -> bool:
 
 
 def _read(column: Column, name: str, sample: Sample, country: Reading | None = None) -> Reading:
-    raw, texts = sample.table[column.name], sample.array(column.name)
+    texts = _texts(column, sample)
+    raw = texts.to_pandas() if column.members else sample.table[column.name]
     kind = column.kind if column.kind in FIELD_TYPES else "text"
     spec, by_row, regions = Field(name, kind, _PARTS.get(kind, ())), None, None
     spec = replace(spec, past=kind == "date" and column.meaning == "birth_date")
@@ -82,10 +112,25 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
     elif kind == "phone":
         spec = replace(spec, region=_region(raw.dropna().head(ROWS_TO_JUDGE)))
     values = prepare_field(spec, texts, by_row, regions)
-    if ignore := _placeholders(column, raw, values[value_column(name)], sample.uniform):
+    standard = values[value_column(name)]
+    ignore = (
+        *_placeholders(column, raw, standard, sample.uniform),
+        *_stand_ins(spec, column, standard, sample),
+    )
+    if ignore := tuple(dict.fromkeys(ignore)):
         spec = replace(spec, ignore=ignore)
         values = prepare_field(spec, texts, by_row, regions)
     return Reading(column, spec, values, pa.types.is_list(texts.type), country)
+
+
+def _stand_ins(spec: Field, column: Column, standard: pa.Array, sample: Sample) -> list[str]:
+    """What the field's type does not blank by itself: John Doe, and a default date's digits."""
+    if column.meaning == "birth_date" and spec.type != "date":
+        texts = sample.table[column.name].dropna().unique()
+        return sorted(one for one in texts if read_date(one.strip())[0] in DEFAULT_DATES)
+    names = listed("sample_names") if column.meaning in ("name", "surname") else {}
+    own = {name: name.split()[-1] if spec.type == "surname" else name for name in names}
+    return [name.title() for name in own if pc.equal(standard, own[name]).true_count > 1]
 
 
 def _with_convention(
@@ -126,7 +171,7 @@ def _region(numbers: pd.Series) -> str | None:
 
 def _placeholders(column: Column, raw: pd.Series, values: pa.Array, rows: int) -> tuple[str, ...]:
     """Values far commoner than any real one, in a column whose values should be rare."""
-    if column.kind not in ("identifier", "phone", "email", "date"):
+    if column.kind not in ("identifier", "tax_id", "account", "phone", "email", "date"):
         return ()
     standard = values[:rows].to_pandas()
     counts = standard.value_counts()

@@ -39,7 +39,7 @@ class _Run:
     def __init__(self, proposal: Learned, sample: Sample, steps_down: int) -> None:
         self.proposal, self._keys = proposal, sample.keys
         text = write_matching(replace(proposal, merges=True), {"id": _ID, "source": _SOURCE})
-        names = {reading.column.name for reading in proposal.readings}
+        names = {name for reading in proposal.readings for name in reading.column_names}
         # Ids settle ties, and who stands for a large cluster, so they must be the run's own.
         naming = {_ID: [split_record_key(key)[1] for key in sample.keys], _SOURCE: sample.sources}
         table = pa.table(naming | {name: sample.array(name) for name in sorted(names)})

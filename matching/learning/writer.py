@@ -67,7 +67,8 @@ def _fields(learned: Learned) -> Lines:
         options = {
             "type": None if reading.members and spec.type == "text" else spec.type,
             "of": [member.spec.name for member in reading.members],
-            "column": column if column != spec.name else None,
+            "column": column if column != spec.name and not reading.column.members else None,
+            "from": reading.column.expression,
             key: None if spec.second_convention is None else spellings[spec.second_convention],
             "past": spec.past or None,
             "region": spec.region,

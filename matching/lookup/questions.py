@@ -182,6 +182,13 @@ def place(position: int, count: int) -> str:
 def _field_value(spec: Field, reading: FieldColumns, record: Mapping[str, Any]) -> Any:
     values = [record.get(name_key(name)) for name in reading.columns]
     column = reading.columns[0]
+    if reading.join:
+        own = [_text(*pair, spec) for pair in zip(reading.columns, values, strict=True)]
+        values = (
+            reading.joined([pa.array([one], pa.string()) for one in own]).to_pylist()
+            if any(own)
+            else []
+        )
     if len(values) == 1 and isinstance(values[0], _LISTS) and (reading.is_list or spec.split):
         values = list(values[0])
     texts = [text for value in values if (text := _text(column, value, spec)) is not None]

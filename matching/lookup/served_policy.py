@@ -1,6 +1,6 @@
 """The part of a run's policy that finds a record's cluster, and whether that needs an engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from matching.columns import PREFIX, RECORD, value_column
 from matching.errors import MatchlakeError
+from matching.fields.joins import Join, read_join
 from matching.fields.preparation import Preparation
 from matching.policy.document import Problem
 from matching.policy.golden import bare_column
@@ -23,10 +24,16 @@ from matching.store.run_rows import Run
 
 @dataclass(frozen=True)
 class FieldColumns:
-    """The columns that a field reads, spelled as in the store. Several make a list."""
+    """The columns that a field reads, spelled as in the store. Several make a list or a join."""
 
     columns: tuple[str, ...]
     is_list: bool
+    join: Join | None = None
+
+    def joined(self, texts: Sequence[pa.Array]) -> pa.Array:
+        """`texts` has the values of each of `columns`."""
+        assert self.join
+        return self.join.run(dict(zip(self.join.columns, texts, strict=True)).__getitem__)
 
 
 @dataclass(frozen=True)
@@ -91,14 +98,22 @@ def served_policy(run: Run, records: ArrowTable) -> ServedPolicy:
 
 
 def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> FieldColumns | None:
-    """None for any SQL but a column's name, or `array(a, b)` of columns."""
+    """None for any SQL but a column's name, `array(a, b)`, or a join of single values."""
     listed = listed_columns(CommonColumn.model_validate({"from": reader.expression}))
-    names = listed or [reader.column or bare_column(reader.expression or "") or ""]
+    join = read_join(reader.expression)
+    names = (
+        listed
+        or (join and join.columns)
+        or [reader.column or bare_column(reader.expression or "") or ""]
+    )
     if not all(name_key(name) in stored for name in names):
         if reader.column:
             raise MatchlakeError(f'The stored records have no column "{reader.column}".')
         return None
     columns = tuple(stored[name_key(name)] for name in names)
+    if join:
+        is_plain = not any(pa.types.is_nested(records.type_of(name)) for name in columns)
+        return FieldColumns(columns, False, join) if is_plain else None
     return FieldColumns(columns, bool(listed) or pa.types.is_list(records.type_of(columns[0])))
 
 

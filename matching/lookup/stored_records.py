@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import DIGEST, NAME_KEY, RECORD, raw_column, shared_column, value_column
-from matching.fields.preparation import Shared, prepare
+from matching.fields.preparation import Shared, field_text, prepare
 from matching.fields.shared_values import shared_values
 from matching.fields.spec import Field
 from matching.fields.value_text import to_text
@@ -72,14 +72,19 @@ class StoredRecords:
         )
         with pa.ipc.new_file(str(path), preparation.schema) as file:
             for piece in pieces:
-                raw = {raw_column(name): _raw(piece, one) for name, one in readings.items()}
+                raw = {
+                    raw_column(spec.name): _raw(piece, readings[spec.name], spec)
+                    for spec in preparation.fields
+                }
                 raw[RECORD] = piece[RECORD]
                 file.write_batch(prepare(preparation, raw, self._run.state.conventions, shared))
         return mapped_file(path).read_all()
 
 
-def _raw(records: pa.RecordBatch, reading: FieldColumns) -> pa.Array:
+def _raw(records: pa.RecordBatch, reading: FieldColumns, spec: Field) -> pa.Array:
     columns = [records[name] for name in reading.columns]
+    if reading.join:
+        return reading.joined([field_text(spec, one) for one in columns])
     if not reading.is_list or pa.types.is_list(columns[0].type):
         return columns[0]
     count, width = len(records), len(columns)

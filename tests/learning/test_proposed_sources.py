@@ -20,6 +20,8 @@ IDS = {name: table.columns[0] for name, table in SYSTEMS.items()}
 MAPPED = {
     "crm": [
         ["first_name", "last_name"],
+        "first_name",
+        "last_name",
         ["street", "city", "zip"],
         "birth_date",
         "phone",

@@ -9,7 +9,6 @@ from matching.learning.agreement.evidence import NAMES, TEXTS, Evidence
 from matching.learning.agreement.mixture import Test
 from matching.learning.agreement.patterns import BLANK, Patterns
 from matching.learning.column_kinds import CATEGORY_BITS
-from matching.learning.vocabulary import header_hint
 
 # Of pairs that share a personal code, fewer than this differ in name. Shorter codes are shared.
 SHARED_CODE, SHORTEST_PERSONAL_CODE = 0.2, 7
@@ -72,7 +71,7 @@ def assign_roles(evidence: Sequence[Evidence], patterns: Patterns, entity: str |
 
 
 def is_declared_personal(field: Evidence) -> bool:
-    return header_hint(field.reading.column.name) in ("personal_id", "birth")
+    return field.reading.column.meaning in ("personal_id", "birth_date")
 
 
 def _of_kind(evidence: Sequence[Evidence], *kinds: str) -> list[int]:

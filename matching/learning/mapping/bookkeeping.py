@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from matching.fields.dates_and_numbers import read_moment
-from matching.learning.column_values import have_one_order
-from matching.learning.mapping.meanings import Meaning
+from matching.learning.column_kinds import DATE, MIDNIGHT, MOST
+from matching.learning.column_values import folded, have_one_order
+from matching.learning.headers import header_hints
 from matching.learning.mapping.own_columns import OwnColumn
-from matching.learning.vocabulary import folded, header_hint
 
 _LATEST_EVENT = re.compile("last|latest|letzt|dernier|ultim|laatst")
 _DELETED = re.compile(r"_*(?:is[_ ]?)?deleted")
@@ -19,11 +19,11 @@ def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
     dated = [
         one
         for one in columns
-        if one.meaning in (Meaning.DATE, Meaning.TIME) and have_one_order(one.examples)
+        if one.is_date and not one.meaning and have_one_order(one.examples.text)
     ]
-    named = [one for one in dated if header_hint(one.header) == "updated_at"]
+    named = [one for one in dated if "updated_at" in header_hints(one.header)]
     named += [one for one in dated if _LATEST_EVENT.search(folded(one.header))]
-    stamps = [one for one in dated if one.meaning is Meaning.TIME]
+    stamps = [one for one in dated if one.examples.matching(DATE + MIDNIGHT) < MOST]
     return named[0] if named else max(stamps, key=_middle, default=None)
 
 
@@ -33,5 +33,5 @@ def deletion_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
 
 
 def _middle(column: OwnColumn) -> str:
-    moments = sorted(next(filter(None, read_moment(text)), "") for text in column.examples)
+    moments = sorted(next(filter(None, read_moment(text)), "") for text in column.examples.text)
     return moments[len(moments) // 2]

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from matching.learning.mapping.meanings import DATES, PARTS, SEVERAL, Meaning
+from matching.learning.column_kinds import MEANINGS
 from matching.learning.mapping.overlap import Columns, Overlap
-from matching.learning.mapping.own_columns import OwnColumn, are_alike
-from matching.learning.mapping.shared_columns import SharedColumn
+from matching.learning.mapping.own_columns import SEVERAL, OwnColumn, are_alike
+from matching.learning.mapping.shared_columns import PARTS, SharedColumn
 
 # "descr" and "item_description" may be one thing; "id" and "valid" are not.
 _SHORTEST_STEM = 4
 # Too little to prove that two columns are one, but enough to believe similar headers.
 _SOME_OVERLAP = 0.1
+# A passport is not a driving licence, so such columns are one thing only if a value is in both.
+# So it is with countries: a column of "no" reads as Norway, and one of "CA" as Canada.
+_NEEDING_A_COMMON_VALUE = ("personal_id", "tax_id", "account", "country")
 
 
 def add_by_hints(
@@ -18,14 +21,12 @@ def add_by_hints(
 ) -> list[SharedColumn]:
     columns = [column for own in sources.values() for column in own if not column.is_serial]
     found = list(found)
-    for meaning in Meaning:
+    for meaning in dict.fromkeys([*PARTS, *MEANINGS]):
         if meaning in SEVERAL:
             found = _with_one_list(meaning, found, columns)
-        elif meaning not in (Meaning.DATE, Meaning.TIME, Meaning.COUNTRY):
-            _add_by_meaning(meaning, found, _free(columns, found))
-    _add_by_meaning(
-        Meaning.COUNTRY, found, _with_a_country_in_common(_free(columns, found), columns)
-    )
+        else:
+            free = [one for one in _free(columns, found) if _is_credible(one, columns)]
+            _add_by_meaning(meaning, found, free)
     for shared in found:
         _complete(shared, _free(columns, found))
     for column in columns:
@@ -40,12 +41,12 @@ def _free(columns: list[OwnColumn], found: list[SharedColumn]) -> list[OwnColumn
 
 
 def _with_one_list(
-    meaning: Meaning, found: list[SharedColumn], columns: list[OwnColumn]
+    meaning: str, found: list[SharedColumn], columns: list[OwnColumn]
 ) -> list[SharedColumn]:
     """One source's home phone is often another's mobile, so all go into one common column."""
-    same = [shared for shared in found if shared.meaning is meaning]
+    same = [shared for shared in found if shared.meaning == meaning]
     members = {column for shared in same for column in shared.columns}
-    members |= {column for column in _free(columns, found) if column.meaning is meaning}
+    members |= {column for column in _free(columns, found) if column.meaning == meaning}
     by_source: dict[str, Columns] = {}
     for column in (one for one in columns if one in members):
         by_source[column.source] = (*by_source.get(column.source, ()), column)
@@ -56,14 +57,14 @@ def _with_one_list(
     by_source |= joined
     if len(by_source) < 2:
         return found
-    others = [shared for shared in found if shared.meaning is not meaning]
+    others = [shared for shared in found if shared.meaning != meaning]
     return [*others, SharedColumn(by_source, by_source.keys() - joined.keys())]
 
 
-def _add_by_meaning(meaning: Meaning, found: list[SharedColumn], free: list[OwnColumn]) -> None:
-    shared = next((one for one in found if one.meaning is meaning), None)
+def _add_by_meaning(meaning: str, found: list[SharedColumn], free: list[OwnColumn]) -> None:
+    shared = next((one for one in found if one.meaning == meaning), None)
     by_source: dict[str, Columns] = {}
-    for column in (one for one in free if one.meaning is meaning):
+    for column in (one for one in free if one.meaning == meaning):
         by_source.setdefault(column.source, (column,))
     if meaning in PARTS and (shared or by_source):
         for source in dict.fromkeys(column.source for column in free):
@@ -77,15 +78,13 @@ def _add_by_meaning(meaning: Meaning, found: list[SharedColumn], free: list[OwnC
         found.append(SharedColumn(by_source))
 
 
-def _with_a_country_in_common(free: list[OwnColumn], columns: list[OwnColumn]) -> list[OwnColumn]:
-    """A column of "no" reads as Norway, and one of "CA" as Canada, but no other source agrees."""
-    countries = [column for column in columns if column.meaning is Meaning.COUNTRY]
-
-    def is_met(one: OwnColumn) -> bool:
-        others = (other for other in countries if other.source != one.source)
-        return any(one.vocabulary & other.vocabulary for other in others)
-
-    return [column for column in free if column in countries and is_met(column)]
+def _is_credible(column: OwnColumn, columns: list[OwnColumn]) -> bool:
+    return column.meaning not in _NEEDING_A_COMMON_VALUE or any(
+        one.source != column.source
+        and one.meaning == column.meaning
+        and not one.vocabulary.isdisjoint(column.vocabulary)
+        for one in columns
+    )
 
 
 def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
@@ -95,14 +94,14 @@ def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
         first, *rest = own = shared.by_source[column.source]
         if column.meaning in (one.meaning for one in own):
             continue
-        is_half_a_name = meaning is Meaning.NAME and not rest and first.is_one_word
-        if is_half_a_name and column.meaning is Meaning.GIVEN_NAME:
+        is_half_a_name = meaning == "name" and not rest and first.is_one_word
+        if is_half_a_name and column.meaning == "given_name":
             shared.by_source[column.source] = (column, first)
-        elif is_half_a_name and column.meaning is Meaning.SURNAME:
+        elif is_half_a_name and column.meaning == "surname":
             shared.by_source[column.source] = (first, column)
-        elif meaning is Meaning.ADDRESS and (first.meaning, column.meaning) == (
-            Meaning.STREET,
-            Meaning.UNIT,
+        elif meaning == "address" and (first.meaning, column.meaning) == (
+            "street",
+            "unit",
         ):
             shared.by_source[column.source] = (first, column, *rest)
 
@@ -127,7 +126,7 @@ def _go_by_one_name(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> bool:
         return False
     if short == long:
         # Sources that have subjects in common would have a value in common.
-        should_meet = overlap.pairs(one.source, other.source) and one.meaning not in DATES
+        should_meet = overlap.pairs(one.source, other.source) and not one.is_date
         return not (should_meet and one.vocabulary.isdisjoint(other.vocabulary))
     if len(short) < _SHORTEST_STEM or short not in long:
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cmp_to_key
 
-from matching.learning.mapping.meanings import FAMILY_NAME_FIRST, Meaning
+from matching.learning.column_kinds import FAMILY_NAME_FIRST
 from matching.learning.mapping.overlap import Columns, Overlap
 from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.mapping.shared_columns import SharedColumn
@@ -102,7 +102,7 @@ class _Finder:
             return sum((own > its) - (own < its) for own, its in places if min(own, its) >= 0)
 
         in_source = [column for column in self._sources[parts[0].source] if column in parts]
-        in_source.sort(key=lambda column: column.meaning is Meaning.SURNAME)
+        in_source.sort(key=lambda column: column.meaning == "surname")
         return tuple(sorted(in_source, key=cmp_to_key(comes_later)))
 
 
@@ -110,7 +110,7 @@ def _reading_order(whole: Columns, row: int) -> list[str]:
     """The words of a value. Those of "Lee, Ann" are turned round, as a join has no comma."""
     words = [word for column in whole for word in column.words[row]]
     text = whole[0].texts[row]
-    if whole[0].meaning is Meaning.NAME and re.fullmatch(FAMILY_NAME_FIRST, text):
+    if whole[0].meaning == "name" and re.fullmatch(FAMILY_NAME_FIRST, text):
         family = len(re.findall(r"[^\W_]+", text.partition(",")[0]))
         return words[family:] + words[:family]
     return words

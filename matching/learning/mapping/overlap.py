@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from matching.learning.mapping.lookalikes import lookalikes
-from matching.learning.mapping.meanings import DATES, Meaning
 from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
 
 Columns = tuple[OwnColumn, ...]
@@ -79,7 +78,7 @@ def _share_of_words(of: Columns, within: Columns, besides: Columns) -> float:
 
     That says nothing of dates: any two columns of them share many days.
     """
-    if any(column.meaning in (*DATES, Meaning.COUNTRY) for column in of):
+    if any(column.is_date or column.meaning == "country" for column in of):
         return 0.0
     vocabulary = frozenset().union(*(column.vocabulary for column in within))
     found = total = 0

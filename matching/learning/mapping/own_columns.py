@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from matching.fields.dates_and_numbers import read_date, read_number
-from matching.learning.column_values import folded
-from matching.learning.mapping.meanings import DATES, Meaning, country_codes, meaning_of
+from matching.fields.values import Field, standard_values
+from matching.learning.column_kinds import MOMENT, MOST, Column
+from matching.learning.column_values import ColumnValues, folded
+from matching.learning.subjects import recognise
 from matching.policy.mapping import name_key
 
 # Enough to tell a share within a few hundredths.
 ROWS_TO_JUDGE = 300
+# A record can have several of these, of which any one may be what another source knows.
+SEVERAL = ("phone", "email")
+# With fewer different values than this share, they are an office's and not the record's own.
+_MIN_VARIETY = 0.2
 
 _WORD = re.compile(r"[^\W_]+")
 _EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
@@ -34,9 +40,10 @@ _MOST_YEARS_APART = 15
 _TIMES_AS_LONG, _MOST_DIGITS_APART = 5, 0.4
 # Runs of so many characters mostly survive a typing error or an abbreviation.
 _RUN = 3
+_OF_AMOUNTS = (None, "age", "latitude", "longitude")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class OwnColumn:
     """`values` has a text or None for each sampled row of the source, in a random order.
 
@@ -48,38 +55,48 @@ class OwnColumn:
     values: pd.Series
     holds_lists: bool = False
     is_id: bool = False
+    column: Column = field(init=False)  # as recognised among the columns of its source
 
     @cached_property
     def texts(self) -> list[str]:
         """For each row, in lower case and without accents. A blank is an empty text."""
-        texts = [_plain(value) if value else "" for value in self.values]
+        texts = [folded(value).strip().removeprefix("'") if value else "" for value in self.values]
         return [re.sub(r'[][]|"', " ", one).strip() for one in texts] if self.holds_lists else texts
 
     @cached_property
-    def examples(self) -> pd.Series:
-        filled = [text for text in self.texts if text][:ROWS_TO_JUDGE]
-        firsts = [text.split(" , ")[0] for text in filled] if self.holds_lists else filled
-        return pd.Series(firsts, dtype=object)
+    def examples(self) -> ColumnValues:
+        firsts = [text.split(" , ")[0] for text in self.texts] if self.holds_lists else self.texts
+        return ColumnValues(pd.Series([text or None for text in firsts], dtype=object))
 
     @cached_property
-    def meaning(self) -> Meaning | None:
-        meaning = meaning_of(self.header, self.examples)
-        return meaning if meaning is Meaning.EMAIL or not self.is_id else None
+    def is_date(self) -> bool:
+        return not self.is_id and self.examples.matching(MOMENT) > MOST
+
+    @cached_property
+    def meaning(self) -> str | None:
+        """Not what is only a guess, a system's own id, or an office's phone in every record."""
+        meaning, examples = self.column.meaning, self.examples
+        is_guessed = meaning == "birth_date" and not self.column.named
+        is_shared = len(examples.counts) < _MIN_VARIETY * len(examples.text)
+        return (
+            None if is_guessed or self.is_serial or (meaning in SEVERAL and is_shared) else meaning
+        )
 
     @cached_property
     def words(self) -> list[tuple[str, ...]]:
         """For each row. A date, a country, a long number or an e-mail address is one word."""
-        if self.meaning is Meaning.COUNTRY:
-            codes = map(country_codes(self.texts).get, self.texts)
-            return [(f"country {code}",) if code else () for code in codes]
-        distinct = {text: self._words_of(text) for text in set(self.texts)}
-        return [distinct[text] for text in self.texts]
+        distinct = tuple(set(self.texts))
+        texts: Sequence[str | None] = distinct
+        if (kind := self.column.kind) in ("country", "tax_id", "account") and not self.holds_lists:
+            texts = standard_values(Field(kind, kind), distinct)
+        found = dict(zip(distinct, (self._words_of(text or "") for text in texts), strict=True))
+        return [found[text] for text in self.texts]
 
     @cached_property
     def codes(self) -> list[tuple[str, ...]]:
         """For each row, a value such as "LS8 4DS" as one word, if the column holds such codes."""
-        is_worded = self.examples.str.contains("[a-z]{5}").mean() > _A_FEW
-        if is_worded or self.meaning not in (None, Meaning.POSTAL_CODE):
+        is_worded = self.examples.containing("[a-z]{5}") > _A_FEW
+        if is_worded or self.meaning not in (None, "postal_code", "personal_id"):
             return [()] * len(self.texts)
         return [
             ("".join(_WORD.findall(text)).lstrip("0"),) if _GROUPED_CODE.fullmatch(text) else ()
@@ -93,9 +110,9 @@ class OwnColumn:
     @cached_property
     def amounts(self) -> np.ndarray | None:
         """For each row a number or NaN, if the column holds numbers with no other meaning."""
-        if self.is_id or self.meaning:
+        if self.is_id or self.is_date or self.meaning not in _OF_AMOUNTS:
             return None
-        readings = list(map(read_number, self.examples))
+        readings = list(map(read_number, self.examples.text[:ROWS_TO_JUDGE]))
         for mark in range(2):  # The decimal point, then the comma.
             if sum(not one[mark] for one in readings) < _A_FEW * len(readings):
                 return np.array([read_number(text)[mark] or "nan" for text in self.texts], float)
@@ -116,17 +133,17 @@ class OwnColumn:
     @property
     def is_serial(self) -> bool:
         """An id that its system gave out. Another system's like it are equal only by chance."""
-        return self.is_id and self.meaning is not Meaning.EMAIL
+        return self.is_id and self.column.kind != "email"
 
     @property
     def is_one_word(self) -> bool:
-        return self.examples.str.contains(" ").mean() < 1 / 2
+        return self.examples.containing(" ") < 1 / 2
 
     def pieces(self, row: int) -> frozenset[str]:
         """Its runs of characters, or its words where only a whole one tells."""
         if row not in self._pieces:
             words = self.words[row]
-            if self.meaning not in (*DATES, Meaning.COUNTRY, Meaning.EMAIL):
+            if not self.is_date and self.column.kind not in ("country", "email"):
                 words = tuple(
                     one[at : at + _RUN]
                     for one in words
@@ -138,17 +155,19 @@ class OwnColumn:
     @cached_property
     def shape(self) -> tuple[float, float]:
         """The mean length of a value, and the share of its characters that are digits."""
-        length = self.examples.str.len().mean()
-        return length, self.examples.str.count(r"\d").mean() / length
+        length = self.examples.mean_length
+        return length, self.examples.text.str.count(r"\d").mean() / length
 
     @cached_property
     def _pieces(self) -> dict[int, frozenset[str]]:
         return {}
 
     def _words_of(self, text: str) -> tuple[str, ...]:
-        if self.meaning is Meaning.EMAIL:
+        if self.column.kind == "email":
             return tuple(_EMAIL.findall(text))
-        if self.meaning in DATES:
+        if self.column.kind == "country":
+            return (f"country {text}",) if text else ()
+        if self.is_date:
             return _date_words(text)
         if _ONLY_A_NUMBER.fullmatch(text):
             text = re.sub(r"\D", "", text)
@@ -166,14 +185,15 @@ class SourceSample:
     columns: Sequence[OwnColumn]
     others: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        found = recognise({one.header: one.examples for one in self.columns}, {})
+        for one in self.columns:
+            one.column = found[one.header]
+
     @property
     def headers(self) -> set[str]:
         """All of them, as `name_key` gives them."""
         return set(map(name_key, [self.id, *(one.header for one in self.columns), *self.others]))
-
-
-def _plain(value: str) -> str:
-    return (value.lower() if value.isascii() else folded(value)).strip()
 
 
 def _date_words(text: str) -> tuple[str, ...]:
@@ -192,14 +212,12 @@ def _middle_year(dates: OwnColumn) -> float:
 
 def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
     """Whether nothing in the look of two columns' values says that they hold different things."""
-    if one.meaning in DATES or other.meaning in DATES:
-        are_dates = one.meaning in DATES and other.meaning in DATES
+    if one.is_date or other.is_date:
+        are_dates = one.is_date and other.is_date
         return are_dates and abs(_middle_year(one) - _middle_year(other)) <= _MOST_YEARS_APART
-    if (
-        Meaning.EMAIL in (one.meaning, other.meaning)
-        or one.meaning is other.meaning is Meaning.COUNTRY
-    ):
-        return one.examples.str.contains("@").any() == other.examples.str.contains("@").any()
+    kinds = {one.column.kind, other.column.kind}
+    if "email" in kinds or kinds == {"country"}:
+        return bool(one.examples.containing("@")) == bool(other.examples.containing("@"))
     (length, digits), (other_length, other_digits) = one.shape, other.shape
     is_as_long = max(length, other_length) < _TIMES_AS_LONG * (min(length, other_length) + 1)
     return is_as_long and abs(digits - other_digits) < _MOST_DIGITS_APART

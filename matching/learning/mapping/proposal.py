@@ -76,7 +76,8 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
     }
     overlap = Overlap(data)
     found = add_by_hints(shared_by_values(data, overlap), data, overlap)
-    shared = _named(add_by_amounts(found, data, overlap), samples)
+    found = add_by_amounts(found, data, overlap)
+    shared = _named([*found, *_parts_of_names(found)], samples)
     used = {column for one in shared.values() for column in one.columns}
     alone = {
         name: [one for one in own if not (one in used or one.is_id)] for name, own in data.items()
@@ -96,10 +97,18 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
             | {key: column.header for key, column in books.items() if column}
             | {"columns": columns}
         )
-    warnings = list(warnings_on(samples, list(shared.values()), overlap))
+    warnings = list(warnings_on(samples, found, overlap))
     if not _changes_anything(sources):
         return ProposedSources({}, warnings)
     return ProposedSources(sources, [*what_was_mapped(shared, alone), *warnings], left_out)
+
+
+def _parts_of_names(found: list[SharedColumn]) -> Iterator[SharedColumn]:
+    """They stay common columns too: once joined, a first name alone looks like a surname."""
+    parts = [part for one in found if one.meaning == "name" for part in one.joined_parts]
+    for meaning in ("given_name", "middle_name", "surname"):
+        if own := {one.source: (one,) for one in parts if one.meaning == meaning}:
+            yield SharedColumn(dict(own))
 
 
 def _are_one_table(samples: list[SourceSample]) -> bool:

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from math import log2
 
 from matching.learning.column_values import folded
-from matching.learning.mapping.meanings import PARTS, Meaning
+from matching.learning.joining import in_sql
 from matching.learning.mapping.overlap import Columns
 from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
-from matching.policy.golden import quoted
 from matching.policy.mapping import name_key
 
-_PLAIN_IN_SQL = re.compile(r"[A-Za-z]+_\w+", re.ASCII)
+# What one source has in one column, another may have in these.
+PARTS = {
+    "name": ("given_name", "surname"),
+    "address": ("street", "unit", "city", "region", "postal_code"),
+}
+# The header of a common column is its meaning, but for these.
+_HEADERS = {"given_name": "first_name", "surname": "last_name", "account": "bank_account"}
 # A share of the rows that allows for blanks and slips in the rest.
 _NEARLY_ALWAYS = 0.8
 
@@ -33,14 +38,14 @@ class SharedColumn:
         return [column for column in self.columns if self._is_joined(column.source)]
 
     @property
-    def meaning(self) -> Meaning | None:
+    def meaning(self) -> str | None:
         """That of the columns which hold it whole, or else what the parts add up to."""
         parts = self.joined_parts
         of_parts = {column.meaning for column in parts}
         wholes = Counter(one.meaning for one in self.columns if one.meaning and one not in parts)
         for whole, meanings in PARTS.items():
             is_long = any(len(own) > 2 for own in self.by_source.values())
-            if whole in wholes or (meanings[0] in of_parts and (whole is Meaning.NAME or is_long)):
+            if whole in wholes or (meanings[0] in of_parts and (whole == "name" or is_long)):
                 return whole
         return max(wholes, key=wholes.__getitem__, default=None)
 
@@ -50,14 +55,10 @@ class SharedColumn:
             own[0].header for own in self.by_source.values() if len(own) == 1 and own[0].title
         ]
         plain = ["_".join(re.findall(r"[^\W_]+", folded(header))) for header in headers]
-        by_meaning = [self.meaning.value] if self.meaning else []
+        by_meaning = [_HEADERS.get(self.meaning, self.meaning)] if self.meaning else []
         agreed = headers[:1] if len(headers) > 1 and len(set(map(name_key, headers))) == 1 else []
-        # That something is a date says less than its header does.
-        others = (
-            plain + by_meaning
-            if self.meaning in (Meaning.DATE, Meaning.TIME)
-            else by_meaning + plain
-        )
+        # A header says which kind of id it is.
+        others = plain + by_meaning if self.meaning == "personal_id" else by_meaning + plain
         return [*agreed, *others, "common"]
 
     def recipe(self, source: str) -> object:
@@ -66,10 +67,9 @@ class SharedColumn:
         if len(headers) == 1:
             return headers[0]
         if source in self.listed:
-            names = (one if _PLAIN_IN_SQL.fullmatch(one) else quoted(one) for one in headers)
-            return {"from": f"array({', '.join(names)})"}
+            return {"from": f"array({', '.join(map(in_sql, headers))})"}
         # Commas show where the street ends. They would tear a house number from its street.
-        if self.meaning is Meaning.ADDRESS and self.by_source[source][0].meaning is Meaning.STREET:
+        if self.meaning == "address" and self.by_source[source][0].meaning == "street":
             return {"join": headers, "separator": ", "}
         return headers
 
