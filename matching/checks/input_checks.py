@@ -15,7 +15,7 @@ INPUT_CHECKS: dict[str, Callable[[Delivery], Iterable[Reading]]] = {}
 # Changes are no fair sample of their source, so most of them must show a sign.
 _BATCH_LIMIT = 0.5
 # Few records share a value of these types. Many may share a town, or a country.
-_PERSONAL_TYPES = (*LASTING_TYPES, "name", "email", "phone", "street", "address")
+_PERSONAL_TYPES = (*LASTING_TYPES, "name", "email", "phone", "street", "address", "account")
 _MIN_GAPS = 0.05
 # More than a week, so that a source may rest at weekends.
 _RUNS_OF_A_HABIT = 8

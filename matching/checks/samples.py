@@ -14,7 +14,7 @@ INVALID = ""
 History = Callable[[], Sequence[Mapping[str, Any]]]
 
 # One subject has one of these, and seldom changes it.
-LASTING_TYPES = ("given_name", "surname", "full_name", "date", "identifier")
+LASTING_TYPES = ("given_name", "surname", "full_name", "date", "identifier", "tax_id")
 TIME_TYPE = "moment"
 
 

@@ -30,6 +30,7 @@ _FUNCTIONS: dict[str, Callable[..., pa.Array]] = {
     "nullif": lambda text, other: null_where(text, pc.equal(text, other).fill_null(False)),
     "trim": lambda text: pc.utf8_trim(text, " "),
 }
+_ARITY = {"nullif": 2, "trim": 1}  # The others take two or more.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def read_join(sql: str | None) -> Join | None:
             arguments = [read()]
             while (sign := tokens.pop()) == ",":
                 arguments.append(read())
-            if sign == ")":
+            count = len(arguments)
+            if sign == ")" and count == _ARITY.get(function, max(count, 2)):
                 return Join(function, tuple(arguments))
         elif re.fullmatch(r"'.*'|`.+`|[^\W\d]\w*", token, re.DOTALL):
             return str(token)

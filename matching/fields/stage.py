@@ -212,16 +212,20 @@ def _typed(records: DataFrame, reader: Reader) -> TypedColumn:
 def _read(records: DataFrame, reader: Reader) -> Column:
     if not reader.expression:
         return column(find_column(records, reader.column) or "")
-    join = read_join(reader.expression)
-    own = {name: find_column(records, name) or "" for name in (join.columns if join else ())}
+    joined = _join_with_numbers(records, reader.expression)
+    return F.expr(reader.expression) if joined is None else joined
+
+
+def _join_with_numbers(records: DataFrame, expression: str) -> Column | None:
+    """Left to itself, SQL would join a phone that pandas holds as a float as 6.175550142E9."""
+    if not ((join := read_join(expression)) and "concat_ws" in expression.lower()):
+        return None
+    own = {name: find_column(records, name) or "" for name in join.columns}
     kinds = {name: records.schema[found].dataType for name, found in own.items() if found}
-    has_floats = any(isinstance(kind, T.FractionalType) for kind in kinds.values())
-    if join and has_floats and "concat" in reader.expression.lower() and len(kinds) == len(own):
-        # Left to itself, SQL would join a phone that pandas holds as a float as 6.175550142E9.
-        return join.build(
-            lambda name: as_text(column(own[name]), kinds[name]), F.lit, F.call_function
-        )
-    return F.expr(reader.expression)
+    others = [kinds.get(name) for name in own if not isinstance(kinds.get(name), T.StringType)]
+    if not (others and all(isinstance(kind, T.NumericType) for kind in others)):
+        return None
+    return join.build(lambda name: as_text(column(own[name]), kinds[name]), F.lit, F.call_function)
 
 
 def _type(records: DataFrame, reader: Reader) -> T.DataType:
@@ -240,5 +244,7 @@ def _check(users: DataFrame, reader: Reader) -> Iterator[Problem]:
             reader.path,
             f'the input has no column "{reader.column}". {suggest(reader.column, users.columns)}',
         )
-    if reader.expression and (reason := why_unusable(users, reader.expression)):
+    if not reader.expression or _join_with_numbers(users, reader.expression) is not None:
+        return
+    if reason := why_unusable(users, reader.expression):
         yield Problem(reader.path, f'the SQL "{reader.expression}" cannot be used: {reason}')
