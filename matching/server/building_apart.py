@@ -4,14 +4,13 @@ A worker that built it would keep some of the memory, and keep its requests wait
 """
 
 import multiprocessing
-import os
 import signal
-import threading
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from matching.errors import MatchlakeError
 from matching.lookup.building import build_index
+from matching.server.orphans import end_with_parent
 from matching.store.run_rows import Run
 
 # A smaller index is built in less time than a process takes to start.
@@ -42,18 +41,10 @@ def build_apart(folder: Path, store: Path, run: Run) -> None:
 
 def _build(outcome: Connection, folder: Path, store: Path, run: Run) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_worker, daemon=True).start()
+    end_with_parent()
     try:
         build_index(folder, store, run)
     except Exception as error:
         outcome.send(error)
     else:
         outcome.send(None)
-
-
-def _end_with_worker() -> None:
-    """It is the worker that holds the lock on the cache."""
-    worker = multiprocessing.parent_process()
-    assert worker
-    worker.join()
-    os._exit(1)

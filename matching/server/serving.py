@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from matching.errors import MatchlakeError
+from matching.server.orphans import end_with_parent
 
 # Where this names a folder, Prometheus's library has all workers count there.
 METRICS_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -106,6 +107,7 @@ def _application(store: Path, token: str) -> ASGIApp:
 
 def _application_of_worker(store: Path, token: str) -> ASGIApp:
     """Fails in silence. At the start the parent says why; later the other workers' log does."""
+    end_with_parent()
     try:
         return _application(store, token)
     except MatchlakeError:

@@ -6,11 +6,13 @@ MATCHLAKE_TEST_EFFORT multiplies the seconds of load and the generated requests:
 import json
 import os
 import shutil
+import socket
 import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 import requests
 import schemathesis
@@ -129,6 +131,20 @@ def test_workers_that_cannot_start_give_one_plain_message(tmp_path):
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
     message = f"There is no finished run in the store {tmp_path}. Check its location.\n"
     assert (ended.returncode, ended.stdout, ended.stderr) == (2, "", message)
+
+
+@pytest.mark.long
+def test_workers_end_with_a_parent_that_is_killed(client, cache):
+    with serving(client.store, cache, workers=2) as server:
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        _, alive = psutil.wait_procs(workers, timeout=10)
+        left = [one for one in alive if one.status() != psutil.STATUS_ZOMBIE]
+        for one in left:
+            one.kill()
+    assert len(workers) >= 2 and not left
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", server.port))
 
 
 @pytest.mark.long
