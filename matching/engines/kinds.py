@@ -1,11 +1,14 @@
 """Which kind of engine a session is."""
 
+import os
 import re
 
 from pyspark.sql import SparkSession
 
 # Set on the session that `embedded_session` makes.
 EMBEDDED_MARK = "is_matchlake_embedded"
+_DATABRICKS_VARIABLE = "DATABRICKS_RUNTIME_VERSION"
+_DATABRICKS_SETTING = "spark.databricks.clusterUsageTags.clusterId"
 
 
 def is_embedded(spark: SparkSession) -> bool:
@@ -24,4 +27,7 @@ def is_local(spark: SparkSession) -> bool:
     """Whether the engine runs on this machine and sees its files, with no executors to lose."""
     if is_connect(spark):
         return is_embedded(spark)
+    # A single-node cluster has the master local[*], but its disk goes when the cluster does.
+    if _DATABRICKS_VARIABLE in os.environ or spark.conf.get(_DATABRICKS_SETTING, None):
+        return False
     return bool(re.fullmatch(r"local(\[.*\])?", spark.conf.get("spark.master", "") or ""))

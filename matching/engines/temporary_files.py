@@ -11,8 +11,10 @@ from functools import cache
 from pathlib import Path
 
 import psutil
+from filelock import FileLock
 
 _PREFIX = "matchlake-held-"
+_IN_USE = ".in-use.lock"
 # Its input ends when this process does, however that ends.
 _CLEANER = """
 import os, shutil, sys
@@ -26,6 +28,9 @@ def private_folder() -> Path:
     clear_abandoned_folders()
     folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    in_use = FileLock(folder / _IN_USE, thread_local=False)
+    in_use.acquire()
+    atexit.register(in_use.release)
     remove_if_killed(folder)
     return folder
 
@@ -42,7 +47,9 @@ def clear_abandoned_folders() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            shutil.rmtree(folder, ignore_errors=True)
+            # The owner may be alive in another container, where its process id is another.
+            with suppress(OSError), FileLock(folder / _IN_USE, timeout=0):
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 @cache

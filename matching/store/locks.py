@@ -25,9 +25,9 @@ Confirm = Callable[[], None]
 
 
 @contextmanager
-def locked(tables: DeltaTables) -> Iterator[Confirm]:
+def locked(tables: DeltaTables, needs_room: bool = True) -> Iterator[Confirm]:
     if tables.folder:
-        with _folder_lock(tables.folder):
+        with _folder_lock(tables.folder, needs_room):
             if tables.exists(LOCK):
                 _Lease(tables).refuse_if_held()
             yield lambda: None
@@ -47,7 +47,7 @@ def _busy(location: object, more: str = "") -> StoreBusyError:
 
 
 @contextmanager
-def _folder_lock(folder: Path) -> Iterator[None]:
+def _folder_lock(folder: Path, needs_room: bool) -> Iterator[None]:
     """The operating system lets go of these locks when their process ends, however it ends."""
     is_new = not folder.exists()
     with ExitStack() as held:
@@ -56,7 +56,8 @@ def _folder_lock(folder: Path) -> Iterator[None]:
             held.enter_context(_first_releases_lock(folder))
             if is_new:
                 held.callback(_remove_if_possible, folder)  # A refused first run leaves it empty.
-            _try_writing(folder)
+            if needs_room:
+                _try_writing(folder)
             held.enter_context(filelock.FileLock(folder / _LOCK_FILE, timeout=0))
             held.callback(_remove_if_possible, folder / _LOCK_FILE)
         except (BlockingIOError, filelock.Timeout):
@@ -98,6 +99,15 @@ def _remove_if_possible(path: Path) -> None:
         path.rmdir() if path.is_dir() else path.unlink()
 
 
+def _process_space() -> str:
+    """Names where a process id means what it does here. Containers can share a host name."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{socket.gethostname()} {boot} {os.readlink('/proc/self/ns/pid')}"
+    except OSError:  # Not Linux.
+        return f"{socket.gethostname()} {psutil.boot_time()}"
+
+
 class _Lease:
     """A lock that expires unless it is renewed, for stores that no one machine owns."""
 
@@ -112,7 +122,8 @@ class _Lease:
         if row is None:
             return
         self._number = row["lease"]
-        is_dead = row["host"] == socket.gethostname() and not psutil.pid_exists(row["process"])
+        is_ours = row.asDict().get("process_space") == _process_space()
+        is_dead = is_ours and not psutil.pid_exists(row["process"])
         if (left := row["expires"] - now()) > 0 and not is_dead:
             more = f" from {row['host']} (if it has died, its hold ends in {left / 60:.0f} minutes)"
             raise _busy(self._tables.location, more)
@@ -145,6 +156,7 @@ class _Lease:
                 F.lit(self._number + 1).cast("long").alias("lease"),
                 F.lit(socket.gethostname()).alias("host"),
                 F.lit(os.getpid()).alias("process"),
+                F.lit(_process_space()).alias("process_space"),
                 F.lit(float(expires)).alias("expires"),
             )
             won = self._tables.append_once(LOCK, row, self._number + 1, "overwrite")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from filelock import FileLock
 
 import matching
 from matching.engines import grouping
@@ -63,6 +64,9 @@ def test_what_a_killed_process_held_is_cleared(tmp_path, monkeypatch):
     ended = finish(sys.executable, "-c", "import os; print(os.getpid())").stdout.strip()
     for process in (ended, os.getpid()):
         (tmp_path / f"matchlake-held-{process}-x").mkdir()
+    with FileLock(tmp_path / f"matchlake-held-{ended}-x" / ".in-use.lock"):
+        clear_abandoned_folders()  # As if its owner were alive, in another container.
+    assert len(list(tmp_path.iterdir())) == 2
     clear_abandoned_folders()
     assert [one.name for one in tmp_path.iterdir()] == [f"matchlake-held-{os.getpid()}-x"]
 

@@ -61,3 +61,26 @@ def test_a_lease_refuses_a_rival_until_it_runs_out(jvm, tmp_path, monkeypatch):
         monkeypatch.setattr(locks, "now", lambda: later)
         with locks.locked(tables), pytest.raises(matching.StoreBusyError):
             confirm()
+
+
+@pytest.mark.long
+def test_a_lease_is_taken_over_only_where_its_process_is_known_to_be_dead(
+    jvm, tmp_path, monkeypatch
+):
+    tables = DeltaTables(jvm, str(tmp_path))
+    tables.folder = None
+    with locks.locked(tables):
+        monkeypatch.setattr(locks.psutil, "pid_exists", lambda _: False)
+        with monkeypatch.context() as other_container:
+            other_container.setattr(locks, "_process_space", lambda: "the same host name")
+            with pytest.raises(matching.StoreBusyError), locks.locked(tables):
+                pass
+        with locks.locked(tables) as confirm:
+            confirm()
+
+
+def test_a_single_node_of_databricks_is_a_cluster(jvm, tmp_path, monkeypatch):
+    assert DeltaTables(jvm, str(tmp_path)).path("runs") == f"file:{tmp_path}/runs"
+    monkeypatch.setenv("DATABRICKS_RUNTIME_VERSION", "17.3")
+    tables = DeltaTables(jvm, str(tmp_path))
+    assert (tables.folder, tables.path("runs")) == (None, f"{tmp_path}/runs")
