@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matching.checks.trends import Trend
 from matching.errors import MatchlakeError
 from matching.labels.audit import Audit
+from matching.permissions import create_private
 from matching.profiling.profiles import Profile, percent_of
 from matching.store.summary import RunSummary
 
@@ -58,7 +59,8 @@ class Report:
     def save(self, path: str | os.PathLike[str]) -> None:
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(self.html, encoding="utf-8")
+            with create_private(Path(path)) as file:
+                file.write(self.html.encode())
         except OSError as error:
             raise MatchlakeError(f'"{path}" cannot be written: {error.strerror}.') from None
 

@@ -17,7 +17,7 @@ from pyspark.sql import types as T
 
 from matching.engines.failures import unreadable_as
 from matching.engines.frames import together
-from matching.engines.kinds import is_embedded, is_local
+from matching.engines.kinds import is_connect, is_embedded, is_local
 from matching.engines.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.policy.golden import quoted, quoted_parts
@@ -143,6 +143,14 @@ class DeltaTables:
             blanks = (F.sum(F.col(quoted(one)).isNull().cast("long")) for one in frame.columns)
             frame.agg(*blanks).collect()
 
+    def checking_pages(self) -> AbstractContextManager[None]:
+        """Spark writes a checksum with each Parquet page, and reads it only if asked.
+
+        A Spark Connect server may refuse the setting.
+        """
+        checks = {"parquet.page.verify-checksum.enabled": "true"}
+        return _settings(self.spark, {} if is_connect(self.spark) else checks)
+
     def reading(self, name: str) -> AbstractContextManager[None]:
         """Within it, an engine's failure is damage to this table."""
         return unreadable_as(
@@ -205,6 +213,9 @@ class DeltaTables:
 
     def compact(self, name: str) -> None:
         self.spark.sql(f"OPTIMIZE {self.identifier(name)}").collect()
+
+    def require_writable(self, names: Iterable[str]) -> None:
+        """Spark can write to any Delta table."""
 
     def require_vacuum(self) -> None:
         """For those who must know, before they change anything, that `vacuum` will work."""

@@ -6,6 +6,7 @@ that has lost its newest commit as the version before.
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from matching.errors import StoreDamagedError
+from matching.store.checksums import Checksums
 
 NO_VERSION = -1
 
@@ -31,6 +33,7 @@ class DeltaLog:
         self._store, self._folder = store, store / table
         self._log = self._folder / "_delta_log"
         self._receipt = store / f".{table}.receipt"
+        self._checksums = Checksums(store, table)
 
     def newest(self) -> int:
         # In this order, so that a commit which is made meanwhile does not look like a lost one.
@@ -74,7 +77,7 @@ class DeltaLog:
                 return self._commit(version).stat().st_mtime_ns
         return None
 
-    def check(self, version: int) -> list[Path]:
+    def check(self, version: int, thorough: bool = False) -> list[Path]:
         """The data files of a version, once it is sure that they and its commits are whole."""
         files = self.files(version)
         receipted, count = self._read_receipt()
@@ -87,7 +90,21 @@ class DeltaLog:
                 raise self._damaged(path, "is missing")
             if (found := path.stat().st_size) != size:
                 raise self._damaged(path, f"has {found:,} bytes in place of {size:,}")
+        # Tables with a receipt are small, and are decoded before the store has checked itself.
+        if (thorough or receipted != NO_VERSION) and (changed := self._checksums.changed(files)):
+            raise self._damaged(changed, "has changed since it was written")
         return list(files)
+
+    def note_checksums(self, version: int) -> None:
+        self._checksums.note(self.files(version))
+
+    def delete_files_but_for(self, versions: Iterable[int]) -> None:
+        """Unlike Delta's VACUUM, which begins with a commit, this needs no room on the disk."""
+        needed = {path for version in {self.newest(), *versions} for path in self.files(version)}
+        for path in set(self._folder.rglob("*.parquet")) - needed:
+            if not any(part[0] in "._" for part in path.relative_to(self._folder).parts):
+                path.unlink()
+                path.with_name(f".{path.name}.crc").unlink(missing_ok=True)  # Hadoop's.
 
     def rows(self, version: int) -> int:
         rows = 0
@@ -121,6 +138,7 @@ class DeltaLog:
         with suppress(OSError):
             self._receipt.unlink(missing_ok=True)  # It may be another user's.
             self._receipt.write_text(json.dumps([version, len(self.files(version))]))
+            self.note_checksums(version)
 
     def is_yet_to_come(self) -> bool:
         return self._read_receipt() == (NO_VERSION, 0)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -36,6 +37,11 @@ from matching.store.delta_log import DeltaLog
 _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
 # Every writer stores these alike, so their files can be read with no word from the log.
 _PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
+# Those that a table of ours can list. Its owner may switch on others, such as row tracking.
+_WRITER_FEATURES = {
+    *("appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns"),
+    *("columnMapping", "timestampNtz"),
+}
 # Most columns hold too many values for a dictionary: let Parquet find that out early.
 _PARQUET = {
     "compression": "snappy",
@@ -111,6 +117,10 @@ class EmbeddedDeltaTables(DeltaTables):
     def compact(self, name: str) -> None:
         self._table(name).optimize.compact()
 
+    def require_writable(self, names: Iterable[str]) -> None:
+        for name in self.existing(names):
+            self._table(name)
+
     def require_vacuum(self) -> None:
         """delta-rs needs no setting."""
 
@@ -139,7 +149,11 @@ class EmbeddedDeltaTables(DeltaTables):
             create_table_with_add_actions(str(folder), schema, added, configuration=PROPERTIES)
 
     def _table(self, name: str) -> DeltaTable:
-        return DeltaTable(Path(self.root, name))
+        """To write to."""
+        table = DeltaTable(Path(self.root, name))
+        if others := sorted(set(table.protocol().writer_features or ()) - _WRITER_FEATURES):
+            raise NeedsSparkError(f'the table "{name}" uses Delta\'s {" and ".join(others)}')
+        return table
 
     def _for_sail(self, name: str) -> str:
         return f"{plain_path(self.root)}/{name}"

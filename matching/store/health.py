@@ -1,4 +1,4 @@
-"""The check that a store makes of itself before it writes. Of a local folder it reads no rows."""
+"""The check that a store makes of itself before it writes. Of a local folder it decodes no rows."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -70,6 +70,8 @@ def findings(checks: Iterable[Callable[[], str | None]]) -> list[str]:
 
 
 def _check_pinned(tables: DeltaTables, name: str, run: Run) -> str | None:
+    if log := tables.log(name):
+        log.check(run.table_versions[name], thorough=True)
     check_rows(tables, run, name)
     if name == RECORDS and run.rows_of(name) is None:
         rows, expected = read_index(tables, run).count(), run.statistics["records"]

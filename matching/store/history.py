@@ -116,9 +116,15 @@ def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
         raise MatchlakeError("The days to keep cannot be negative.")
     find_run(tables)
     tables.require_vacuum()
-    with writing(tables) as store:
+    with writing(tables, needs_room=False) as store:
         runs = read_runs(tables)
         last = runs[0]
+        kept = [
+            run
+            for run in runs
+            if run.run_id >= last.state.history_from and _age_in_hours(run) < keep_days * 24
+        ]
+        _make_room(tables, [last, *kept])
         # With every table at its pinned version, no file of the latest run can be deleted.
         versions = write_tables(tables, last.table_versions, {})
         shared = tables.existing(health.SHARED_TABLES)
@@ -128,11 +134,6 @@ def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
                 tables.write_receipt(name)
         tables.compact(KEY_EVENTS)
         versions[KEY_EVENTS] = tables.version(KEY_EVENTS)
-        kept = [
-            run
-            for run in runs
-            if run.run_id >= last.state.history_from and _age_in_hours(run) < keep_days * 24
-        ]
         state = replace(last.state, history_from=kept[-1].run_id if kept else last.run_id + 1)
         figures = stored_figures(summary_of(last).without_work())
         run = store.publish(
@@ -143,6 +144,15 @@ def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
         tables.vacuum(tables.existing(RESULT_TABLES), hours)
         tables.vacuum(shared, max(hours, _LEAST_HOURS_OF_SHARED_TABLES))
         return summary_of(run)
+
+
+def _make_room(tables: DeltaTables, kept: list[Run]) -> None:
+    """In a folder, old files go before anything is written, as the disk may be full."""
+    for name in RESULT_TABLES:
+        if log := tables.log(name):
+            log.delete_files_but_for(
+                run.table_versions[name] for run in kept if name in run.table_versions
+            )
 
 
 def _hours_to_keep(oldest: Run) -> int:

@@ -78,7 +78,14 @@ def moved_tables(tables: DeltaTables, pinned: Mapping[str, int]) -> list[str]:
 
 def publish(tables: DeltaTables, run: Run, versions: dict[str, int]) -> Run:
     """Counts what was written: it must be what the run worked out, and the next run checks it."""
-    counts = together(*(partial(tables.rows, *one) for one in versions.items()))
+
+    def take_stock(name: str, version: int) -> int:
+        count = tables.rows(name, version)
+        if log := tables.log(name):
+            log.note_checksums(version)
+        return count
+
+    counts = together(*(partial(take_stock, *one) for one in versions.items()))
     rows = dict(zip(versions, counts, strict=True))
     finished = replace(
         run,

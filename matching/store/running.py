@@ -29,7 +29,7 @@ from matching.store.delta import DeltaTables
 from matching.store.locks import Confirm, locked
 from matching.store.policies import read_policies
 from matching.store.runs import Run, latest_run
-from matching.store.tables import RECORDS
+from matching.store.tables import RECORDS, RESULT_TABLES
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,18 @@ class Writing:
 
 @contextmanager
 def writing(
-    tables: DeltaTables, check: Callable[[DeltaTables, Run], None] = health.require_whole
+    tables: DeltaTables,
+    check: Callable[[DeltaTables, Run], None] = health.require_whole,
+    needs_room: bool = True,
 ) -> Iterator[Writing]:
     if not tables.folder:
         latest_run(tables)  # A lease is a table: none may be written where the store is not ours.
     elif tables.folder.is_file():
         raise MatchlakeError(f"The store {tables.folder} is a file. Name a new or empty folder.")
-    with locked(tables) as confirm:
+    with locked(tables, needs_room) as confirm:
         if last_run := latest_run(tables):
             check(tables, last_run)
+        tables.require_writable((*RESULT_TABLES, *health.SHARED_TABLES))
         with Scratch(tables.spark, tables, writer=True) as scratch:
             yield Writing(tables, last_run, scratch, confirm)
 

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.errors import MatchlakeError, StoreBusyError, StoreDamagedError
+from matching.permissions import make_private
 from matching.store.delta import DeltaTables
 from matching.store.locks import LOCK
 from matching.store.run_rows import STORE_FORMAT, Run, check_format, run_of
@@ -107,6 +108,8 @@ def has_taken_batch(tables: DeltaTables, mark: str) -> bool:
 def claim(tables: DeltaTables) -> None:
     if tables.folder:
         tables.folder.mkdir(parents=True, exist_ok=True)
+        if not ((tables.folder / _MARKER).exists() or tables.exists(RUNS)):
+            make_private(tables.folder)
         (tables.folder / _MARKER).touch()
 
 

@@ -41,7 +41,8 @@ def verify(tables: DeltaTables) -> RunSummary:
 
 
 def _unreadable(tables: DeltaTables, versions: dict[str, int]) -> list[str]:
-    return health.findings(partial(tables.read_through, *one) for one in versions.items())
+    with tables.checking_pages():
+        return health.findings(partial(tables.read_through, *one) for one in versions.items())
 
 
 def _disagreements(tables: DeltaTables, run: Run) -> list[str]:

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from matching.engines.memory import require_memory
+from matching.engines.session import spark_session
 from matching.errors import NeedsSparkError
 from tests.processes import finish
-from tests.stores import CONTACTS, command, groups, keys_in
+from tests.stores import CONTACTS, command, files_of, groups, keys_in
 
 MATCHLAKE = Path(sys.executable).with_name("matchlake")
 SPARKS_OWN_SQL = ("--set", "fields.name={type: text, from: soundex(name)}")
@@ -95,3 +96,19 @@ def test_with_no_java_python_takes_the_embedded_engine(run, tmp_path):
         "matching.open_store('store').table('match_keys').count())"
     )
     assert finish(sys.executable, "-c", program, cwd=tmp_path, **LAPTOP).stdout == "embedded 3\n"
+
+
+@pytest.mark.long
+def test_a_store_with_row_tracking_is_written_by_spark_alone(jvm, run, tmp_path, capsys):
+    assert command(*run, "--engine", "embedded") == 0
+    table = f"delta.`{tmp_path}/store/golden_records`"
+    spark_session(jvm).sql(
+        f"ALTER TABLE {table} SET TBLPROPERTIES (delta.enableRowTracking = true)"
+    )
+    (tmp_path / "people.csv").write_text("id,name,phone,email\na,ann,1,\nb,anne,3,\nc,bob,2,\n")
+    before = files_of(tmp_path / "store")
+    assert command(*run, "--engine", "embedded") == 2
+    assert "rowTracking. Use --engine spark" in capsys.readouterr().err
+    assert files_of(tmp_path / "store") == before
+    assert command(*run, "--engine", "spark") == 0
+    assert groups(keys_in(tmp_path / "store")) == "a | b | c"

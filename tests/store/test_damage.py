@@ -203,7 +203,33 @@ def test_recent_records_and_checkpoints_are_checked(spark, store, monkeypatch):
     assert "recent_records" in refusal(store, lambda: matching.run(None, None, store))
 
 
+def flip(path, position):
+    content = bytearray(path.read_bytes())
+    content[position] ^= 1
+    rewrite(path, content)
+
+
+@pytest.mark.parametrize("table", ["records", "golden_records", "decisions", "runs"])
+def test_a_flipped_bit_is_found(spark, store, table):
+    path = live_file(store, table)
+    flip(path, path.stat().st_size // 3)
+    assert f"{path} has changed" in refusal(store, matching.open_store(store).verify)
+    assert f"{path} has changed" in refusal(store, lambda: third_night(spark, store))
+
+
+@pytest.mark.long
+def test_under_a_uri_verify_reads_the_checksums_of_pages(jvm, uri_of, tmp_path):
+    matching.run(contacts(), people(jvm, "a unrepeatable 1 -"), uri_of(tmp_path / "store"))
+    (path,) = (
+        one for one in tmp_path.glob("store/golden*/*.parquet") if b"unrep" in one.read_bytes()
+    )
+    flip(path, path.read_bytes().index(b"unrepeatable"))
+    with pytest.raises(matching.MatchlakeError, match='"golden_records" cannot be read'):
+        matching.open_store(uri_of(tmp_path / "store")).verify()
+
+
 def test_verify_reads_what_a_night_does_not(engine, store):
+    (store / ".records.checksums").unlink()  # As in a store of an earlier release.
     path = live_file(store, "records")
     column = pq.read_metadata(path).row_group(0).column(1)
     start = column.dictionary_page_offset or column.data_page_offset
@@ -217,6 +243,7 @@ def test_verify_reads_what_a_night_does_not(engine, store):
 
 
 def test_verify_compares_the_tables(spark, store):
+    (store / ".match_keys.checksums").unlink()
     path, key = live_file(store, "match_keys"), keys_in(store)["e"]
     table, commit, size = (
         pq.read_table(path),

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from benchmarks.lookup_server import MATCHLAKE
+from matching.store.delta_log import DeltaLog
 from tests.processes import finish
 from tests.stores import command, contents, files_of
 
@@ -80,3 +82,36 @@ def test_a_disk_that_takes_no_more(spark, store, night, tmp_path):
     for one in (store, undisturbed):
         assert command("run", "--store", one, "--input", night, "--changes") == 0
     assert contents(store) == contents(undisturbed)
+
+
+def test_vacuum_frees_a_full_disk(spark, store, tmp_path):
+    private_mounts = ["unshare", "--map-root-user", "--mount"]
+    (disk := tmp_path / "disk").mkdir()
+    mount = f"mount -t tmpfs -o size=2m tmpfs {disk}"
+    if not shutil.which("unshare") or subprocess.call([*private_mounts, *mount.split()]):
+        pytest.skip("needs a mount namespace, for a small disk")
+    # As a run leaves it that died of the full disk. Temporary files are on that disk too.
+    script = f"""{mount} && cp -a {store} {disk} && cd {disk} &&
+        ! cat /dev/zero > store/links/a.parquet &&
+        TMPDIR={disk} "$@" vacuum store --keep-days 0 && "$@" verify store"""
+    finish(*private_mounts, "sh", "-c", script, "sh", *MATCHLAKE, MATCHLAKE_ENGINE="embedded")
+
+
+def test_vacuum_deletes_before_it_writes(spark, store):
+    before, old = contents(store), set(DeltaLog(store, "records").files(0))
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); "
+    finish(
+        sys.executable,
+        "-B",
+        "-c",
+        limit + MATCHLAKE[-1],
+        "vacuum",
+        store,
+        "--keep-days",
+        0,
+        status=2,
+        MATCHLAKE_ENGINE="embedded",
+    )
+    assert old and not old & set(files_of(store))
+    assert command("vacuum", store, "--keep-days", 0) == command("verify", store) == 0
+    assert contents(store) == before

@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame
 from matching.engines.kinds import is_embedded
 from matching.engines.temporary_files import remove_if_killed
 from matching.errors import MatchlakeError, NeedsSparkError
+from matching.permissions import create_private
 from matching.sources.jdbc import is_jdbc, write_jdbc
 from matching.sources.options import WriteOptions, parse_options
 from matching.store.exports.batches import arrow_batches, flattened
@@ -78,7 +79,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     remove_if_killed(partial)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
-        stream = partial.open("wb")
+        stream = create_private(partial)
         try:
             with stream:
                 if real.is_file():
