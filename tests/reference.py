@@ -299,13 +299,17 @@ class Reference:
         allowed.add_weighted_edges_from(
             (*pair, score) for pair, score in merges.items() if not self._breaks(guards, pair)
         )
+        cluster, redone = {}, set(self.records)
         for _ in range(MAX_ROUNDS):
-            cluster = {record: {record} for record in self.records}
+            cluster |= {record: {record} for record in redone}
             for pair in sorted(merges, key=lambda pair: (-merges[pair], pair)):
                 joined = cluster[pair[0]] | cluster[pair[1]]
-                if frozenset(pair) not in cut and not self._breaks(guards, joined):
+                is_open = redone >= set(pair) and frozenset(pair) not in cut
+                if is_open and not self._breaks(guards, joined):
                     cluster |= dict.fromkeys(joined, joined)
-            if not (more := self._ambiguous_links(guards, allowed, cluster, cut) - cut):
+            more = self._ambiguous_links(guards, allowed, cluster, cut) - cut
+            redone = {end for one, other in more if other in cluster[one] for end in cluster[one]}
+            if not redone:
                 break
             cut |= more
         for one, other in merges:

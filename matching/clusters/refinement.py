@@ -23,7 +23,7 @@ TOGETHER = "together"
 APART = "apart"
 PROFILE = "profile"
 AVERAGE = "average"
-# Setting an ambiguous record apart can show up another, so a component is clustered again.
+# Setting an ambiguous record apart can show up another, so clusters are checked again.
 MAX_ROUNDS = 8
 
 
@@ -100,28 +100,28 @@ def refine_rows(
     scorer = _ClusterScorer(profile, batch)
 
     joining, reasons = np.zeros(len(left), bool), np.empty(len(left), object)
-    (todo,) = np.nonzero(edges.merges | is_own)
+    considered, redone = edges.merges | is_own, np.ones(len(batch), bool)
     is_judged = refinement.is_needed & ~_within_crowds(refinement, batch, constraints, edges)
-    component = lowest_member(len(batch), left[todo], right[todo])
-    redone = np.ones(len(batch), bool)
     for rounds_left in reversed(range(MAX_ROUNDS)):
-        live = todo[~cut[todo]]
-        joining[todo], reasons[todo] = False, profile.method if profile else PROFILE
+        is_inside = redone[left] & redone[right]
+        joining[is_inside], reasons[is_inside] = False, profile.method if profile else PROFILE
+        (live,) = np.nonzero(considered & is_inside & ~cut)
         joining[live] = together[live] | scorer.joining(edges[live], is_own[live])
         chosen = live[joining[live]]
         found, refused = rebuild(constraints, left[chosen], right[chosen], edges.score[chosen])
         pivots[redone], reasons[chosen[list(refused)]] = found[redone], list(refused.values())
         if not rounds_left:
             break
-        judged = todo[is_judged[todo]]
+        (judged,) = np.nonzero(considered & is_judged)
         doubted = ambiguous_links(
             replace(edges, merges=merges)[judged], pivots, constraints, scorer.fits, refinement.lead
         )
-        if not len(newly := judged[doubted & ~cut[judged]]):
-            break
+        newly = judged[doubted & ~cut[judged]]
         cut[newly] = True
-        redone = np.isin(component, component[left[newly]])
-        todo = todo[redone[left[todo]]]
+        # Only the clusters that lose a link are made again: a component can be vast.
+        redone = np.isin(pivots, pivots[left[newly[pivots[left[newly]] == pivots[right[newly]]]]])
+        if not redone.any():
+            break
 
     reasons[cut & merges] = AMBIGUOUS
     joined = pivots[left] == pivots[right]
