@@ -31,6 +31,7 @@ for command in (
     races.small,
     races.scale,
     nights.nightly,
+    nights.checks,
     nights.nights,
     skew.skew,
     lookup,

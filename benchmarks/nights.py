@@ -28,11 +28,7 @@ def nightly(records: int = 1_000_000, rounds: int = 3, policy: Path | None = Non
     """
     firsts, later = [], []
     with tempfile.TemporaryDirectory() as folder:
-        if policy is None:
-            policy, known = Path(folder, "learned.yaml"), customers(min(records, _MILLION))
-            measure(
-                [MATCHLAKE, "init", "--input", known.records, "--id=record_id", "--out", policy]
-            )
+        policy = policy or _learned(records, Path(folder))
         (changes,) = _nights(records, 1, records // 100, Path(folder))
         store, options = Path(folder, "store"), ("--set", _WITH_DELETIONS)
         for _ in range(rounds):
@@ -47,6 +43,29 @@ def nightly(records: int = 1_000_000, rounds: int = 3, policy: Path | None = Non
         f"Median of {rounds}: the night took {median(later):.1f} s, "
         f"{median(later) / median(firsts):.2f} times the first run ({median(firsts):.1f} s), "
         f"and scored {night.pairs / first.pairs:.1%} of its pairs."
+    )
+
+
+def checks(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None) -> None:
+    """What the checks add to the night of `nightly`: it runs with them and without, in turn."""
+    seconds: dict[str, list[float]] = {"on": [], "off": [], "own": []}
+    with tempfile.TemporaryDirectory() as folder:
+        policy = policy or _learned(records, Path(folder))
+        (changes,) = _nights(records, 1, records // 100, Path(folder))
+        first, options = Path(folder, "first"), ("--set", _WITH_DELETIONS)
+        run_matchlake(customers(records).records, first, *options, policy=policy)
+        for state in ["on", "off"] * rounds:
+            store = shutil.copytree(first, Path(folder, "store"))
+            off = ("--set", "checks=off") if state == "off" else ()
+            night = run_matchlake(changes, store, "--changes", *options, *off, policy=policy)
+            print(f"{f'checks {state}':24}{night}")
+            seconds[state].append(night.seconds)
+            seconds["own"] += [] if off else [night.summary["seconds"]["check"]]
+            shutil.rmtree(store)
+    on, without, own = map(median, seconds.values())
+    print(
+        f"Median of {rounds}: {on:.2f} s with the checks and {without:.2f} s without, so they add "
+        f"{on / without - 1:.1%}. By the run's own clock they took {own:.2f} s."
     )
 
 
@@ -65,6 +84,12 @@ def nights(records: int = 20_000, rounds: int = 30) -> None:
     few = max(rounds // 6, 1)
     first, last = median(seconds[1 : few + 1]), median(seconds[-few:])
     print(f"Median of the first {few} nights: {first:.1f} s. Of the last {few}: {last:.1f} s.")
+
+
+def _learned(records: int, folder: Path) -> Path:
+    policy, known = folder / "learned.yaml", customers(min(records, _MILLION))
+    measure([MATCHLAKE, "init", "--input", known.records, "--id=record_id", "--out", policy])
+    return policy
 
 
 def _nights(records: int, nights: int, changed: int, folder: Path) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
+from operator import eq, itemgetter
 
 from matching.checks.readings import MIN_RECORDS, Reading, chance, part
 from matching.checks.samples import INVALID, LASTING_TYPES, TIME_TYPE, Column, Delivery, Feed, Value
@@ -159,12 +160,12 @@ def commonest(feed: Feed, column: Column) -> Readings:
         return
     counts = column.valid_incoming
     if not feed.is_whole:  # One customer may send many equal records.
-        rows = zip(column.incoming, *(one.incoming for one in feed.matched), strict=True)
-        counts = Counter(row[0] for row in set(rows) if row[0])
+        counts = Counter(filter(None, (column.incoming[at] for at in feed.distinct_rows)))
     sizes = len(column.before), len(column.incoming)
-    shares = [(column.valid_before[one] / sizes[0], n / sizes[1]) for one, n in counts.items()]
+    common = [(one, n) for one, n in counts.items() if n >= MIN_RECORDS]
+    shares = [(column.valid_before[one] / sizes[0], n / sizes[1]) for one, n in common]
     was, now = max(shares, key=lambda pair: (pair[1] - pair[0], pair), default=(0, 0))
-    if now * sizes[1] >= MIN_RECORDS:
+    if now > was:
         words = f"one value is in {now:.1%} of the input's records, and was in {was:.1%}"
         limit = 0.02 if is_personal and feed.is_whole else 0.2
         yield _shift(feed, words, now - was, chance(was, sizes[0], now, sizes[1]), limit, limit)
@@ -172,9 +173,9 @@ def commonest(feed: Feed, column: Column) -> Readings:
 
 @of_each_field
 def swapped(feed: Feed, column: Column) -> Readings:
+    places, news = ([one[side] for one in column.replaced] for side in (0, 2))
     for other in feed.matched:
-        if other is not column:
-            count = sum(new == other.old[at] for at, _, new in column.replaced)
+        if count := sum(map(eq, news, map(other.old.__getitem__, places))):
             yield from _harmed(feed, column, count, f'became the value of "{other.name}"', 0.02)
 
 
@@ -212,18 +213,16 @@ def changed(feed: Feed, column: Column) -> Readings:
 def unlike(feed: Feed, column: Column) -> Readings:
     """Values of another kind, also in new records, which have no stored value to differ from."""
     before, now = column.valid_before, column.valid_incoming
-    if min(len(before), len(now)) < MIN_RECORDS:
+    if (noise := chance(0.5, len(before), 0.5, len(now))) >= 1:
         return
     # By records, lest a few odd values count; by distinct values, lest one common value does.
-    distance = max(
-        min(
-            _distance(*(Counter(map(measure, one)) for one in (before, now))),
-            _distance(*(Counter(map(measure, one.elements())) for one in (before, now))),
-        )
-        for measure in (len, _starts_with_digit)
-    )
+    distance = 0.0
+    for measure in (_lengths, _leading_digits):
+        if (apart := _distance(measure(before), measure(now))) > noise:
+            by_records = _distance(measure(before.elements()), measure(now.elements()))
+            distance = max(distance, min(apart, by_records))
     words = f"{distance:.1%} of the input's values are unlike the stored, in length or in kind"
-    yield _shift(feed, words, distance, chance(0.5, len(before), 0.5, len(now)), 0.25, 0.4)
+    yield _shift(feed, words, distance, noise, 0.25, 0.4)
 
 
 def _unusable(feed: Feed, column: Column, state: Value, word: str) -> Readings:
@@ -245,7 +244,7 @@ def _harmed(feed: Feed, column: Column, count: int, words: str, limit: float) ->
     """Sampled values as a share of the source's; and of changes, as a share of their own too."""
     yield part(count, _valid_in_store(feed, column), f"stored values {words}", limit, feed.step)
     if not feed.is_whole:
-        total = sum(map(bool, column.old)) * feed.step
+        total = column.valid_old * feed.step
         reading = part(count, total, f"values of updated records {words}", _BATCH_LIMIT, feed.step)
         yield replace(reading, noise=reading.slack, slack=0, min_limit=_BATCH_LIMIT)
 
@@ -261,11 +260,15 @@ def _shift(
 def _valid_in_store(feed: Feed, column: Column) -> float:
     """An estimate, which the updated records alone bound from below."""
     sampled = feed.size * column.valid_before.total() / (len(column.before) or 1)
-    return max(sampled, sum(map(bool, column.old)) * feed.step)
+    return max(sampled, column.valid_old * feed.step)
 
 
-def _starts_with_digit(value: str) -> int:
-    return value[0].isdigit()
+def _lengths(values: Iterable[str]) -> Counter[int]:
+    return Counter(map(len, values))
+
+
+def _leading_digits(values: Iterable[str]) -> Counter[int]:
+    return Counter(map(str.isdigit, map(itemgetter(0), values)))
 
 
 def _distance(one: Counter[int], other: Counter[int]) -> float:

@@ -42,6 +42,10 @@ class Column:
         return [(at, old, new) for at, (old, new) in pairs if old and new and old != new]
 
     @cached_property
+    def valid_old(self) -> int:
+        return sum(map(bool, self.old))
+
+    @cached_property
     def valid_before(self) -> Counter[str]:
         return Counter(filter(None, self.before))
 
@@ -87,6 +91,12 @@ class Feed:
     @property
     def matched(self) -> list[Column]:
         return [one for one in self.comparable if one.type != TIME_TYPE]
+
+    @cached_property
+    def distinct_rows(self) -> list[int]:
+        """The position in `Column.incoming` of one of each set of equal records."""
+        rows = zip(*(one.incoming for one in self.matched), strict=True)
+        return list({row: at for at, row in enumerate(rows)}.values())
 
     def figures(self) -> dict[str, Any]:
         """For the run's row, so with no record values."""

@@ -41,13 +41,17 @@ def ordinary_nights(size, seed, nights=200):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("size", "changes"), [(3000, False), (3000, True), (300, False)])
-def test_200_ordinary_nights_have_at_most_two_false_alarms(spark, tmp_path, size, changes):
-    alarms = []
-    for whole, changed in ordinary_nights(size, seed=size + changes):
-        done = night(spark, tmp_path, changed if changes else whole, changes=changes, accept=True)
-        alarms += [done.alarms] * bool(done.alarms)
-    assert done.records == len(whole)
+def test_200_ordinary_nights_have_at_most_two_false_alarms(spark, tmp_path):
+    """A large source and a small one. Every third night brings only their changes."""
+    alarms, passes = [], "passes={a: {window: [email]}, b: {window: [last_name, dob]}}"
+    for day, (crm, shop) in enumerate(
+        zip(ordinary_nights(3000, 1), ordinary_nights(300, 2), strict=True)
+    ):
+        changes = day % 3 == 1
+        inputs = {"crm": crm[changes], "shop": shop[changes]}
+        done = night(spark, tmp_path, inputs, passes, changes=changes, accept=True)
+        alarms += [done.alarms] * done.accepted
+    assert done.sources == {"crm": len(crm[0]), "shop": len(shop[0])}
     print(f"{len(alarms)} false alarms: {alarms}")
     assert len(alarms) <= 2
 

@@ -20,13 +20,22 @@ from matching.store.tables import RECORDS
 
 _MAX_SAMPLE = 8000
 _MEMBERS_OF_A_CLUSTER = 10
+# The agreement costs a scan, and a small night cannot move it far. A large store measures it after
+# a large night, and once in seven runs.
+_MAX_ALWAYS_SCANNED, _MIN_SCANNED_CHANGES, _WEEK = 200_000, 0.02, 7
 
 
 def measure_result(job: Job, outcome: Outcome) -> Result:
     before, counts = job.last_run.statistics if job.last_run else {}, outcome.index.counts
     records = before.get("records", 0) + counts[ADDED] - counts[REMOVED]
+    is_small_night = (
+        records > _MAX_ALWAYS_SCANNED
+        and sum(counts.values()) < _MIN_SCANNED_CHANGES * records
+        and not outcome.affected.replaced.is_everything
+    )
+    known = before.get("agreement") if is_small_night and job.arrival.run_id % _WEEK else None
     agreement, moved, largest = together(
-        lambda: _agreement(outcome.index.plan, outcome.tables[RECORDS], records),
+        lambda: known or _agreement(outcome.index.plan, outcome.tables[RECORDS], records),
         lambda: _moved_keys(outcome.events) if before else 0,
         lambda: before and outcome.affected_rows.agg(F.max(CLUSTER_SIZE)).collect()[0][0],
     )
