@@ -24,10 +24,10 @@ def any_of(section: str, locales: Locales) -> str:
 
 @lru_cache(maxsize=16)
 def stock_name(locales: Locales) -> str:
-    """A pattern. An initial may follow a stock word but not lead, as J Male is a person."""
+    """A pattern. It takes two stock words, as J Male is a person and Store 12 may be a shop."""
     word, newborn = any_of("stock_words", locales), any_of("newborns", locales)
     return (
-        rf"^(?:{word}\d*(?: (?:{word}\d*|[a-z]|\d+))+|{any_of('no_names', locales)}"
+        rf"^(?:{word}(?: {word})+(?: [a-z]| ?\d+)?|{any_of('no_names', locales)}"
         rf"|{newborn}(?: ?{_MARK})?(?: [^ ]+){{0,2}})$"
     )
 
@@ -37,7 +37,8 @@ def stock_start(locales: Locales) -> str:
     """A pattern for the given names with which a stock name can begin."""
     sections = ("stock_words", "newborns", "no_names")
     entries = (entry for section in sections for entry in knowledge(locales)[section])
-    return rf"^(?:{'|'.join(sorted({plain(entry, '').split()[0] for entry in entries}))})\d*(?: |$)"
+    starts = sorted({plain(entry, "").split()[0] for entry in entries})
+    return rf"^(?:{'|'.join(starts)})(?:\d| |$)"
 
 
 def newborn_marks(names: pa.Array, locales: Locales) -> pa.Array:

@@ -65,7 +65,7 @@ _PLACES = ("address", "street", "city", "region", "postal_code", "country")
 MEANINGS: dict[str, str | None] = {
     **{one: one for one in ("given_name", "surname", "name", "company", "email", "phone")},
     **{one: one for one in ("address", "street", "postal_code", "country", "tax_id", "account")},
-    **dict.fromkeys(("birth_year", "age"), "integer"),
+    **dict.fromkeys(("birth_year", "birth_month", "birth_day", "age"), "integer"),
     **dict.fromkeys(("latitude", "longitude"), "decimal"),
     **dict.fromkeys(("middle_name", "house_number", "unit", "city", "region")),
     "personal_id": "identifier",
@@ -177,6 +177,8 @@ _HINTED: dict[str, tuple[str, Callable[[ColumnValues], bool]]] = {
     "birth_date": ("birth", lambda v: v.matching(rf"{MOMENT}|\d{{6}}|\d{{8}}") > MOST),
     "birth_year": ("birth", lambda values: values.between(1000, 2100) > MOST),
     "age": ("age", lambda values: values.between(0, 120) > MOST),
+    "birth_month": ("birth", lambda values: values.between(1, 12) > NEARLY_ALL),
+    "birth_day": ("birth", lambda values: values.between(1, 31) > NEARLY_ALL),
     "gender": ("gender", lambda values: values.bits < _NAME_BITS),
     "latitude": ("latitude", lambda values: values.between(-90, 90) > NEARLY_ALL),
     "longitude": ("longitude", lambda values: values.between(-180, 360) > NEARLY_ALL),

@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from matching.learning.column_values import folded, listed
 
-# A listed word of this length counts anywhere in a header, and one of the next at the end of a
-# word, as in "homephone". A shorter one must stand alone, and "=last" is a whole header.
+# A listed word of this length counts within a longer one, and one of the next at the end of a
+# longer one, as in "homephone". Others must stand alone, and "=last" is a whole header.
 _MIN_INNER, _MIN_ENDING = 6, 4
 
 
@@ -26,7 +26,9 @@ def header_hints(header: str) -> frozenset[str]:
         word = squeezed if phrase == f"={squeezed}" else phrase.replace(" ", "")
         start = squeezed.rfind(word)
         end = start + len(word)
-        is_word = end in edges and (start in edges or len(word) >= _MIN_ENDING)
-        if start >= 0 and (is_word or len(word) >= _MIN_INNER):
+        is_within = not edges.intersection(range(start + 1, end))
+        is_ending = end in edges and len(word) >= _MIN_ENDING and " " not in phrase
+        is_long = len(word) >= _MIN_INNER and (is_within or start in edges)
+        if start >= 0 and ({start, end} <= edges or is_long or (is_ending and is_within)):
             found.append((set(range(start, end)), hint))
     return frozenset(hint for span, hint in found if not any(span < other for other, _ in found))

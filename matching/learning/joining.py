@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from matching.learning.column_kinds import Column
+from matching.learning.column_kinds import MEANINGS, Column
 from matching.policy.golden import quoted
 
 # A column is an alternative to others if this share of the records have only it.
@@ -27,7 +27,7 @@ def with_joins(
     for one in sorted(columns, key=lambda one: -filled[one.name].sum()):
         if one.meaning and one.name not in lists:
             meant.setdefault(one.meaning, []).append(one)
-    joins = [*_name(meant, filled), *_address(meant, filled), *_contacts(meant)]
+    joins = [*_name(meant, filled), *_address(meant, filled), *_contacts(meant), *_birth(meant)]
     instead = {member: join for join in joins for member in join.members}
     return list(dict.fromkeys(instead.get(one, one) for one in columns))
 
@@ -65,6 +65,12 @@ def _contacts(meant: Mapping[str, list[Column]]) -> Iterator[Column]:
             yield _joined(meaning, members, _concat("; ", members))
 
 
+def _birth(meant: Mapping[str, list[Column]]) -> Iterator[Column]:
+    parts = ("birth_year", "birth_month", "birth_day")
+    if "birth_date" not in meant and len(members := _first(meant, *parts)) == len(parts):
+        yield _joined("birth_date", members, _concat("-", members))
+
+
 def _first_filled(
     meaning: str, ways: Sequence[tuple[list[Column], str]], filled: Mapping[str, pd.Series]
 ) -> Iterator[Column]:
@@ -84,7 +90,9 @@ def _first_filled(
 
 
 def _joined(meaning: str, members: Sequence[Column], sql: str) -> Column:
-    return Column(members[0].name, meaning, False, meaning, True, tuple(members), sql)
+    return Column(
+        members[0].name, MEANINGS[meaning] or meaning, False, meaning, True, tuple(members), sql
+    )
 
 
 def _first(meant: Mapping[str, list[Column]], *meanings: str) -> list[Column]:

@@ -62,13 +62,8 @@ class Reading:
 
 
 def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
-    names = dict(
-        zip(
-            columns,
-            field_names([one.kind if one.members else one.name for one in columns]),
-            strict=True,
-        )
-    )
+    headers = [str(one.meaning) if one.members else one.name for one in columns]
+    names = dict(zip(columns, field_names(headers), strict=True))
     countries = {one: _read(one, names[one], sample) for one in columns if one.kind == "country"}
     country = next(
         (one for one in countries.values() if not one.is_list and one.column.meaning), None
@@ -142,8 +137,10 @@ def _with_convention(
     by_source = pd.Series(votes).groupby(sample.sources).transform("sum").to_numpy()
     if by_source.min() < 0 < by_source.max():
         return spec, by_source > 0
-    if spec.type == "date" and not column.declared:
-        filled = sample.table[column.name][states != State.BLANK].head(ROWS_TO_JUDGE)
+    if spec.type == "date" and not (
+        column.declared or column.members or column.name in sample.lists
+    ):
+        filled = texts.filter(states != State.BLANK)[:ROWS_TO_JUDGE].to_pandas()
         shapes = filled.str.replace(r"\d", "9", regex=True).value_counts(normalize=True)
         if np.mean(states & State.INVALID > 0) > _MISTYPED_DATES and shapes.iloc[0] > _ONE_SHAPE:
             return replace(spec, type="identifier", past=False), None

@@ -66,7 +66,9 @@ VALUES = _rows("""
     name > USER, DELETED > -
     name > Walk-in Customer > -
     name > Mr Test Test2 > -
-    name > Customer 1234 > -
+    name > Deleted User 1234 > -
+    name > Store 12 > store 12
+    name > Na Man > na man
     name > Client de passage > -
     name > Gelöschter Benutzer > -
     name > Reyes, Baby Girl A > -

@@ -53,6 +53,7 @@ def table_of(layout):
         "Patient Name:whole:name, Mother's Name:whole:, employer:firm:, Fax:dotted:, "
         "PassportNo:sparse:personal_id, passport_country:country:, death_date:dob:",
         "name:whole:name, company:few_firms:, last_order_city_type:city:, order_no:number:",
+        "model_name:city:, itemname:city:, business_name:firm:company",
         "NAME1:firm:company, STCEG:number:tax_id, x:vat:tax_id, contact_name:whole:, "
         "contact_email:email:, founded:dob:",
     ],
@@ -109,6 +110,16 @@ def test_alternative_columns_become_one_field():
     assert parts == [["ann", "bo", None], [None, "lee", "keel glass"], [None, None, "keel glass"]]
     assert readings["address"].filled("street") > 0.8 * len(ROWS)
     assert readings["phone"].values[value_column("phone")][0].as_py().count("\x1f") == 1
+
+
+def test_a_year_a_month_and_a_day_of_birth_become_a_date():
+    table = pd.DataFrame(
+        {"birth_year": ROWS % 70 + 1930, "dob_mm": ROWS % 12 + 1, "dob_dd": ROWS % 28 + 1}
+    )
+    reading = joined_readings(table.astype(str).astype(object))["birth_date"]
+    assert (
+        reading.spec.past and reading.values[value_column("birth_date")][1].as_py() == "1931-02-02"
+    )
 
 
 def test_trials_runs_and_lookups_join_alike(spark, tmp_path):

@@ -107,7 +107,7 @@ headers:
   given_name: vorname, rufname
   middle_name: zweiter vorname, zweitname
   surname: nachname, familienname, zuname, geburtsname
-  full_name: vollständiger name, kundenname
+  full_name: vollständiger name, kundenname, name vorname, vorname name, vor und nachname
   company: firma, firmenname, unternehmen, lieferant, kreditor
   birth: geburt, geb, geboren, gebdat
   age: alter

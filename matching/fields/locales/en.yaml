@@ -88,15 +88,16 @@ no_names: >
   current resident, homeowner, customer, valued customer, cash customer, walk in, guest user, tbd,
   current occupant, the occupant, the resident, the homeowner, the householder, postal customer,
   walk in customer, guest customer, unknown customer, name withheld, redacted, accounts payable,
-  self employed, unemployed, not employed, private individual, no company, deleted, anon,
+  self employed, unemployed, not employed, private individual, no company, deleted, foo bar, na na,
+  unknown man, unidentified man, baby a, baby b,
   unidentified, unnamed, asdf, qwerty, testuser, walkin, cash sale, cash sales, new customer, new user
 
 stock_words: >
   unknown, unk, unidentified, unnamed, anonymous, anon, anonymised, anonymized, deleted, removed,
   erased, redacted, withheld, gdpr, former, closed, inactive, test, tester, testing, testuser, qa,
   demo, dummy, fake, sample, example, default, temp, generic, misc, asdf, asdfg, qwerty, abc, aaa, xx,
-  xxx, xxxx, foo, bar, na, none, null, no, not, given, provided, available, name, first, last,
-  firstname, lastname, surname, fnu, lnu, male, female, man, woman, boy, girl, baby, infant, twin,
+  xxx, xxxx, test1, test2, test123, none, null, no, not, given, provided, available, name, first, last,
+  firstname, lastname, surname, fnu, lnu, male, female, woman, boy, girl, baby, infant, twin,
   child, adult, person, patient, trauma, user, account, member, customer, client, contact, donor,
   subscriber, employee, student, vendor, supplier, guest, visitor, checkout, order, walk in, walkin,
   one time, onetime, valued, current, resident, occupant, retail, store, counter, online, web, pos
@@ -104,7 +105,8 @@ stock_words: >
 newborns: >
   baby boy, baby girl, babyboy, babygirl, baby male, baby female, baby of, baby twin, newborn,
   newborn boy, newborn girl, infant boy, infant girl, infant male, infant female, male infant,
-  female infant, unborn, twin boy, twin girl, twin a, twin b, twin 1, twin 2, baby 1, baby 2
+  female infant, unborn, twin boy, twin girl, twin a, twin b, twin 1, twin 2, baby 1, baby 2,
+  infant a, infant b
 
 # Real people have these too, so they are blank only where a policy's `ignore` lists them.
 sample_names: john doe, jane doe, baby doe, joe bloggs, mickey mouse, donald duck
@@ -433,11 +435,11 @@ countries:
   xk: kosovo
 
 headers:
-  given_name: first name, given, given name, forename, fname, =first, christian name, name first, first nm
-  middle_name: =middle, name middle, middle name, middle initial, mname, mi, sname, second given name, patronymic
-  surname: surname, last name, family name, lname, =last, name last, last nm, maiden name, birth name
+  given_name: first name, given, given name, forename, f name, =first, christian name, name first, first nm
+  middle_name: =middle, name middle, middle name, middle initial, m name, midl name, mid name, mi, s name, second given name, patronymic
+  surname: surname, last name, family name, l name, =last, name last, last nm, maiden name, birth name
   full_name: >
-    full name, name full, first and surname, customer name, patient name, member name, person name,
+    full name, name full, first and surname, first and last name, customer name, patient name, member name, person name,
     donor name, employee name, student name, voter name, display name
   any_name: name, nm
   company: >
@@ -480,7 +482,7 @@ headers:
     gp, sales rep, salesperson, agent, created by, updated by, modified by, birth place, birthplace,
     place of birth, nationality, citizenship, issuing, school, bank name
   no_meaning: >
-    type, status, flag, verified, opt, opted, user name, file name, host name, ip, mac, url, web address,
+    type, status, flag, verified, opt, opted, user name, nickname, file name, host name, ip, mac, url, web address,
     ethnicity, capacity, estate, amount, rate, percentage, category, description, comment, note, notes
 
 genders:

@@ -76,7 +76,7 @@ headers:
   given_name: prénom
   middle_name: deuxième prénom
   surname: nom de famille, nom de naissance, nom de jeune fille
-  full_name: nom complet
+  full_name: nom complet, nom prénom, prénom nom, nom et prénom
   any_name: nom
   company: société, entreprise, raison sociale, fournisseur
   birth: naissance, ddn, né le
