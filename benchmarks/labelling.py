@@ -72,10 +72,10 @@ def labels(names: Names = None, data: Path = DATA, seed: int = 0) -> None:
         raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
 
 
-def audits(names: Names = None, data: Path = DATA) -> None:
-    """How often the intervals of 200 audits of 300 labels hold the true figure, and their width."""
-    print(f"{'set':20}{'precision':>10}{'held':>7}{'widest':>8}{'recall':>9}{'held':>7}{'mean':>7}")
-    passed = [_measure(name, KnownSet.read(data / name)) for name in names or SETS]
+def audits(names: Names = None, data: Path = DATA, draws: int = AUDITS) -> None:
+    """How often the intervals of audits of 300 labels hold the true figure, and their width."""
+    print(f"{'set':21}precision   held  widest   recall   held  measured")
+    passed = [_measure(name, KnownSet.read(data / name), draws) for name in names or SETS]
     if not all(passed):
         raise SystemExit(f"{passed.count(False)} of {len(passed)} sets missed the target.")
 
@@ -98,7 +98,7 @@ def _teach(name: str, known: KnownSet, seed: int) -> bool:
     return holds
 
 
-def _measure(name: str, known: KnownSet) -> bool:
+def _measure(name: str, known: KnownSet, draws: int) -> bool:
     """The audits share one pool, since drawing it is what takes time."""
     with tempfile.TemporaryDirectory() as folder:
         true = known.learn_and_run(Path(folder, "store"))
@@ -111,18 +111,19 @@ def _measure(name: str, known: KnownSet) -> bool:
         columns=["left_source", "left_id", "right_source", "right_id"],
     )
     answers = dict(zip(pairs, known.labels(ends), strict=True))
-    samples = (draw_audit(pool, LABELS_OF_AN_AUDIT, seed) for seed in range(AUDITS))
+    samples = (draw_audit(pool, LABELS_OF_AN_AUDIT, seed) for seed in range(draws))
     estimates = (estimate(PairSample(1, AUDIT, 1, one), answers) for one in samples)
     found = [one.pairwise for one in estimates if one]
     precision = np.array([one.precision_interval for one in found])
     held, widest = _coverage(precision, true.precision), np.ptp(precision, axis=1).max()
-    recall_held = _coverage(np.array([one.recall_interval for one in found]), true.recall)
-    holds = held >= LEAST_COVERAGE and (widest <= MOST_WIDTH or true.precision <= 0.9)
+    recalls = np.reshape([one.recall_interval for one in found if one.recall_interval], (-1, 2))
+    recall_held = _coverage(recalls, true.recall) if len(recalls) else 1.0
+    holds = min(held, recall_held) >= LEAST_COVERAGE and (
+        widest <= MOST_WIDTH or true.precision <= 0.9
+    )
     print(
         f"{name:20}{true.precision:10.4f}{held:7.1%}{widest:8.3f}{true.recall:9.4f}"
-        f"{recall_held:7.1%}{np.mean([one.recall or 0 for one in found]):7.3f}"
-        + "   MISSED"
-        * (not holds)
+        f"{recall_held:7.1%}{len(recalls) / len(found):10.1%}" + "   MISSED" * (not holds)
     )
     return holds
 

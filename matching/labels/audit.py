@@ -1,6 +1,5 @@
 """What the labels of an audit say about a run."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,7 +20,7 @@ _SIDES = (MERGED_STRATA, (*NEAR_STRATA, WITHIN))
 
 @dataclass(frozen=True)
 class EstimatedAccuracy:
-    """Each interval is (low, high) at 95%. Recall is None until enough near pairs have labels."""
+    """Each interval is (low, high) at 95%. Recall is None if not measured, and a note says why."""
 
     precision: float
     recall: float | None
@@ -66,7 +65,8 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
     if merged is None or labelled - unsure < _LEAST_LABELLED * len(rows):
         return None
     precision = precision_of(merged)
-    recall = None if near is None else recall_of(merged, near)
+    obstacle = _obstacle_to_recall(merged, near, rows)
+    recall = None if near is None or obstacle else recall_of(merged, near)
     near_pairs = round(near_rows["weight"].sum())
     return Audit(
         run_id=sample.run_id,
@@ -77,7 +77,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
         near_pairs=near_pairs,
         pairwise=_accuracy(precision, recall),
         labels_to_halve=_labels_to_halve(merged, near),
-        notes=_notes(merged, near, near_pairs, rows),
+        notes=_notes(merged, obstacle, near_pairs, rows),
     )
 
 
@@ -133,26 +133,28 @@ def _labels_to_halve(merged: Counted, near: Counted | None) -> int:
     return round(sum((one.enlarged(times).labels - one.labels).sum() for one in sides))
 
 
-def _notes(
-    merged: Counted, near: Counted | None, near_pairs: int, rows: pd.DataFrame
-) -> tuple[str, ...]:
+def _obstacle_to_recall(merged: Counted, near: Counted | None, rows: pd.DataFrame) -> str:
+    if near is None:
+        return "too few of the near pairs have a label"
+    matches, most = set(rows["stratum"][rows["label"] == MATCH]), recall_of(merged, near).high
+    if WITHIN in matches:
+        return "a source has duplicates. Remove that source from `duplicate_free`, and run again"
+    if NEAR_STRATA[-1] in matches and len(merged.pairs):
+        return f"even the least alike of the near pairs hold matches. It is at most {most:.3f}"
+    return ""
+
+
+def _notes(merged: Counted, obstacle: str, near_pairs: int, rows: pd.DataFrame) -> tuple[str, ...]:
     unlabelled, unsure = int(rows["label"].isna().sum()), int((rows["label"] == UNSURE).sum())
-    matches = Counter(rows["stratum"][rows["label"] == MATCH])
-    goes_on = near and matches[NEAR_STRATA[-1]]
-    trusts_guard = near and WITHIN in set(rows["stratum"]) and not matches[WITHIN]
+    trusts_guard = not obstacle and WITHIN in set(rows["stratum"])
     notes = {
         "The run merged no pair, so none is wrong.": not len(merged.pairs),
-        "Too few of the near pairs have a label to estimate recall.": near is None,
+        f"Recall was not measured: {obstacle}.": obstacle,
         f"Recall counts the misses among {near_pairs:,} near pairs: those outside the clusters "
-        "that share a window or an uncommon word, and look most alike. It cannot see a true pair "
-        "whose records look less alike than that, so the true recall may be lower.": near,
-        "Even the least alike of the near pairs hold matches. There are probably more beyond "
-        "them, so take this recall as an upper limit.": goes_on,
+        "that share a window or an uncommon word, and look most alike. The low end of its interval "
+        "allows for as many again among pairs that look less alike.": not obstacle,
         "The policy declares sources duplicate-free, so the near pairs lie across sources, but for "
         "the few most alike. Recall cannot see other duplicates in those sources.": trusts_guard,
-        f"Matches within a source that the policy declares duplicate-free: {matches[WITHIN]:,}. "
-        "Few such pairs are drawn, so the true recall may be far lower. Remove that source from "
-        "`duplicate_free`, run again and draw a new audit.": matches[WITHIN],
         f"Pairs without a label: {unlabelled:,}. The figures hold only if those were not skipped "
         "for being hard. Label a hard pair as unsure.": unlabelled,
         f"Unsure pairs: {unsure:,}. The intervals allow for all of them to be matches, and for "

@@ -12,6 +12,9 @@ _Z = 1.96
 # So many made-up matches, and as many non-matches, are shared among the strata. Without them, a
 # sample that shows no error would claim certainty.
 _MADE_UP = 2
+# No sample finds the misses that look less alike than every near pair. Where matches at least halve
+# from each band of closeness to the next, those are no more than the misses among the near pairs.
+_MAX_MISSES_PER_NEAR_MISS = 2
 
 
 class Estimate(NamedTuple):
@@ -70,9 +73,8 @@ def recall_of(merged: Counted, near: Counted) -> Estimate:
     """The doubts of the two counts are independent, so they add in squares."""
     found, missed = merged.matches(), near.matches()
     value = _share(found.value, missed.value)
-    below = np.hypot(
-        value - _share(found.low, missed.value), value - _share(found.value, missed.high)
-    )
+    most = missed.high * _MAX_MISSES_PER_NEAR_MISS
+    below = np.hypot(value - _share(found.low, missed.value), value - _share(found.value, most))
     above = np.hypot(
         _share(found.high, missed.value) - value, _share(found.value, missed.low) - value
     )

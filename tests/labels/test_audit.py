@@ -89,11 +89,13 @@ def test_the_labels_that_it_asks_for_halve_the_interval():
     assert smaller < larger
 
 
-def test_labelling_every_pair_leaves_no_doubt():
+def test_labelling_every_pair_leaves_only_the_doubt_of_unseen_misses():
     pool, labels = made_pool(weak_merges_err, merged=80, near=40)
     found, (precision, recall) = audit(pool, labels), true_figures(pool)
     assert found.pairwise.precision_interval == pytest.approx((precision, precision), abs=1e-6)
-    assert found.pairwise.recall_interval == pytest.approx((recall, recall), abs=1e-6)
+    assert found.pairwise.recall_interval == pytest.approx(
+        (recall / (2 - recall), recall), abs=1e-6
+    )
     assert found.labels_to_halve == 0
 
 
@@ -132,7 +134,14 @@ def test_pairs_that_a_duplicate_free_source_rules_out_do_not_crowd_out_the_misse
     assert found.pairwise.recall == 0.75
     assert "cannot see other duplicates" in found.notes[-1]
     belied = audit(pool, labels | {one[:2]: MATCH for one in within})
-    assert "Remove that source" in belied.notes[-1]
+    assert belied.pairwise.recall is None and "Remove that source" in belied.notes[-1]
+
+
+def test_recall_is_not_measured_where_matches_go_on_beyond_the_near_pairs():
+    pool, labels = made_pool(lambda closeness: np.where(closeness < 1, 0.3, 1), 400, 2000)
+    found = audit(pool, labels)
+    assert (found.pairwise.recall, found.pairwise.recall_interval) == (None, None)
+    assert found.notes[0].startswith("Recall was not measured: even the least alike")
 
 
 @pytest.mark.parametrize("size", [2, 5, 6])

@@ -79,8 +79,9 @@ def test_an_audit_saved_by_a_spreadsheet_holds_the_true_figures(spark, folder, p
     truth = store.evaluate(people[["record_id", "entity_id"]], brief=True)
     low, high = found["pairwise"]["precision_interval"]
     assert 0 < low <= truth.pairwise.precision <= high < 1
-    assert found["pairwise"]["recall_interval"][1] >= truth.pairwise.recall
-    assert found["pairwise"]["recall"] < 0.9
+    # This policy misses pairs that look less alike than all the near ones.
+    assert found["pairwise"]["recall_interval"] is None
+    assert truth.pairwise.recall <= float(found["notes"][0].split("at most ")[1][:-1]) < 0.95
     assert found["merged_pairs"] == truth.true_pairs - truth.missed_pairs + truth.false_pairs
     kept = latest_audit(DeltaTables(spark, str(folder / "store")))
     assert kept.pairwise.precision_interval == (low, high)
