@@ -120,7 +120,7 @@ def random_rule(random):
     fields = [{"field": one["field"]} for one in compare]
     limits = [
         {"fields": fields[:2], "at_most": most / 2, "at_least": -2},
-        {"fields": fields[-2:], "at_most": most / 3},
+        {"fields": fields[-2:], "at_most": most / 3, "alone": True},
     ]
     return {
         "scoring": "points" if by_points else "percent",

@@ -60,6 +60,7 @@ def within(limit, given):
     inside = [bool({(one.field, one.part), (one.field, None)} & named) for one, _ in given]
     own = [points for (_, points), is_in in zip(given, inside, strict=True) if is_in]
     most = math.inf if limit.at_most is None else limit.at_most
+    most -= limit.alone * (sum(min(p, 0) for _, p in given) - sum(min(p, 0) for p in own))
     least = -math.inf if limit.at_least is None else limit.at_least
     excess = sum(own) - min(max(sum(own), least), most)
     shared = sum(points for points in own if points * excess > 0)

@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from matching.evaluation.results import Evaluation
     from matching.labels.audit import Audit
     from matching.labels.stage.reading import LabelSources
+    from matching.learning.stage.estimating import Estimate
     from matching.report.page import Report
 
 
@@ -199,22 +200,27 @@ class Store:
         examples: int = 3,
         brief: bool = False,
         read: Mapping[str, str] | None = None,
-    ) -> Evaluation | Audit:
+    ) -> Evaluation | Audit | Estimate:
         """A run's clusters against record_id and entity_id (or `entity`) of some or all records.
 
         `brief` gives the figures alone: no passes, sweep or examples. With the `labels` of an
-        audit in place of a truth, the figures are estimates.
+        audit in place of a truth, the figures are estimates. With neither, it gives a range for
+        precision, from the records alone.
         """
         from matching.evaluation.stage.evaluate import evaluate
         from matching.labels.stage import auditing
         from matching.labels.stage.reading import read_labels
+        from matching.learning.stage.estimating import estimate_run
 
         rows = read_labels(self.spark, labels)
-        if (truth is None) != bool(rows):
+        if truth is not None and rows:
             raise MatchlakeError("Give either a truth (--truth) or an audit's labels (--labels).")
         if truth is None:
             if key != "match_key" or entity or read:
-                raise MatchlakeError("--key, --entity and --read go with --truth, not --labels.")
+                raise MatchlakeError("--key, --entity and --read go with --truth.")
+            if not rows:
+                run = runs.find_run(self._tables, run).run_id
+                return estimate_run(self._snapshot(run), run)
             return auditing.audit_from(self._tables, rows, run)
         known = read_inputs(self.spark, truth, read)[0]
         with Scratch(self.spark, self._tables) as space:

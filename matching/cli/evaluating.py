@@ -1,4 +1,4 @@
-"""`matchlake evaluate`: a run against the truth, or against the labels of an audit."""
+"""`matchlake evaluate`: a run against the truth, the labels of an audit, or its own records."""
 
 import json
 from dataclasses import astuple
@@ -34,7 +34,7 @@ def evaluate(
     run: options.RunNumber = None,
     read: options.ReadOptions = None,
 ) -> None:
-    """Measure a run against known entities, or estimate its accuracy from an audit's labels."""
+    """Measure a run by a truth or an audit's labels, or estimate its precision with neither."""
     found = matching.open_store(store).evaluate(
         truth,
         run,
@@ -49,8 +49,15 @@ def evaluate(
         typer.echo(json.dumps(found.as_dict(), indent=2))
     elif labels:
         show_audit(found)
-    else:
+    elif truth:
         show_evaluation(found)
+    else:
+        low, high = found.pairwise.precision_interval
+        pairs = counted(found.merged_pairs, "merged pair")
+        display.say(
+            f"Run {found.run_id} has {pairs}, with precision {low:.2f} to {high:.2f}.", "bold"
+        )
+        display.say(f"{found.basis} An audit (`matchlake sample --for audit`) measures recall too.")
 
 
 def show_evaluation(found: "Evaluation") -> None:

@@ -69,7 +69,9 @@ class _Edges:
         chances = np.log2(size[self.low]) + np.log2(size[self.high])
         is_weak = (self.points >= 0) & (self.points < scorer.full_points / 2)
         points = self.points + is_weak * self.losses
-        return np.fmax(_total(scorer, points, self.reductions) - chances, self.worst)
+        sums = scorer.limited(points).round(6)
+        total = np.minimum(sums[:, -1], sums.max(axis=1) - chances) - self.reductions.sum(axis=1)
+        return np.fmax(total, self.worst)
 
 
 def profile_joins(

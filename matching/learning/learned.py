@@ -8,6 +8,7 @@ import numpy as np
 
 from matching.learning.aspects import Aspect
 from matching.learning.passes import ChosenPass
+from matching.learning.precision_range import PrecisionRange
 from matching.learning.readers import Reading
 from matching.learning.sample import Sample
 
@@ -75,6 +76,17 @@ class Clause:
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """An entry of the rule's `limits`."""
+
+    name: str
+    aspects: Sequence[Aspect]
+    at_least: float | None
+    at_most: float | None
+    alone: bool
+
+
+@dataclass(frozen=True)
 class Learned:
     """`step` is the least change of a threshold that matters. `scale` says what a score means."""
 
@@ -83,14 +95,16 @@ class Learned:
     clauses: Sequence[Clause]
     passes: Sequence[ChosenPass]
     outlook: Outlook
-    threshold: int
+    threshold: float
     step: int
     merges: bool
-    reductions: Sequence[tuple[Sequence[Aspect], float]] = ()
+    limits: Sequence[Bounds] = ()
     duplicate_free: Sequence[str] = ()
     no_conflict: Sequence[Aspect] = ()
+    max_names: Mapping[Reading, int] = field(default_factory=dict)
     clustering: Mapping[str, Any] = field(default_factory=dict)
     remark: str = ""
+    precision: PrecisionRange | None = None
     # Whether labels place the threshold as they fit the points, and not only by trials.
     fits_threshold: bool = False
     # Precision and recall among the records of a truth, once the policy has been tried on them.
@@ -106,7 +120,7 @@ class Learned:
         return self.outlook.f1(self.threshold) * self.outlook.trust
 
     @property
-    def notify_at(self) -> int:
+    def notify_at(self) -> float:
         outlook = self.outlook
         if not self.merges:
             return int(np.floor(outlook.closest(max(CLOSEST_PAIRS, round(outlook.total)))))
@@ -123,7 +137,6 @@ class Learned:
         """All that the policy reads."""
         aspects = [
             *(aspect for one in self.clauses for aspect in (one.aspect, one.swap) if aspect),
-            *(aspect for group, _ in self.reductions for aspect in group),
             *(cut.aspect for chosen in self.passes for cut in chosen.parts),
             *self.no_conflict,
         ]

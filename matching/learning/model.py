@@ -1,30 +1,34 @@
 """The order of the steps, from a sample of records to everything that a policy has to say."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
 from matching.errors import MatchlakeError
-from matching.learning.agreement.evidence import TEXTS, Evidence, gather_evidence
-from matching.learning.agreement.propose import propose_by_agreement
-from matching.learning.agreement.roles import PLACES, is_declared_personal
+from matching.learning.agreement.evidence import Evidence, gather_evidence
+from matching.learning.agreement.model import AgreementModel
+from matching.learning.agreement.priors import NAMES
 from matching.learning.aspects import WELL_FILLED
 from matching.learning.columns import Survey, survey_columns
+from matching.learning.equal_records import EqualRecordsModel
 from matching.learning.learned import Learned
+from matching.learning.merged_pairs import MergedPairs
+from matching.learning.precision_range import PrecisionRange
 from matching.learning.readers import Reading, read_columns
 from matching.learning.sample import Sample
+from matching.learning.similarity.precision import estimate_precision
 from matching.learning.similarity.propose import propose_by_similarity
 from matching.learning.teaching import best_by_labels
+from matching.learning.trial import Trial
 
 # Fewer cannot show how often strangers agree.
 FEWEST_RECORDS = 50
 ENTITIES = ("person", "household", "company", "product", "other")
-# The columns together must have this share of the bits that it takes to single out a record.
+# A table of anything else must have this share of the bits that it takes to single out a record.
 ENOUGH_BITS = 0.75
-# Agreement is judged by its own odds, which flatter it by about this much F1 against decoys.
-OPTIMISM = 0.05
-_DETAILS = (*PLACES, "phone", "email", "date")
+_DETAILS = ("street", "whole_address", "postal_code", "phone", "email", "account", "personal_id")
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,46 @@ class Hints:
     left_out: Mapping[str, str] = field(default_factory=dict)
 
 
+class Model(Protocol):
+    def proposals(self) -> list[Learned]:
+        """The one to use, and then any that only labels could choose."""
+
+    def precision(self, pivots: np.ndarray, merged: MergedPairs) -> PrecisionRange:
+        """Of any clusters of the sample's rows, given as each row's pivot and as pairs."""
+
+
+@dataclass(frozen=True)
+class _TextModel:
+    readings: Sequence[Reading]
+    sample: Sample
+
+    def proposals(self) -> list[Learned]:
+        return propose_by_similarity(self.readings, self.sample)
+
+    def precision(self, pivots: np.ndarray, merged: MergedPairs) -> PrecisionRange:
+        return estimate_precision(self.readings, self.sample, pivots)
+
+
 def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
-    if sample.records < FEWEST_RECORDS:
+    fitted = sample.without_crowds().without_labels()
+    survey, model = fit_model(fitted, hints)
+    proposals = model.proposals()
+    # Copies change how rare a word is and what a cluster averages, so trials must have them all.
+    learned = best_by_labels(proposals[0], proposals, sample) if sample.has_labels else proposals[0]
+    if not learned.merges:
+        return survey, learned
+    pivots = Trial(learned, fitted, 0).pivots(learned.threshold)
+    merged = MergedPairs.within(pivots, fitted.pair_weights)
+    return survey, replace(learned, precision=model.precision(pivots, merged) if merged else None)
+
+
+def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
+    """The columns decide which model suits a table."""
+    if sample.records + sample.copies < FEWEST_RECORDS:
         raise MatchlakeError(
             f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
             "Give more, or start from an example policy in the project's conf/ folder."
         )
-    with_crowds, sample = sample, sample.without_crowds()
     survey = survey_columns(
         sample.table.head(sample.uniform), hints.types, hints.entity, sample.lists
     )
@@ -54,59 +91,36 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
     readings = [one for one in readings if one.column.name not in ids and one.filled()]
     evidence = [one for one in evidence if one.reading in readings]
     survey = replace(survey, left_out={**hints.left_out, **survey.left_out, **ids})
-    _check_can_identify(evidence, survey, sample)
-
-    def proposals(seen: Sample) -> list[tuple[float, Learned]]:
-        return list(_proposals(readings, evidence, survey, seen, hints.entity))
-
-    unaided = max(proposals(sample.without_labels()), key=lambda rated: rated[0])[1]
-    if not sample.has_labels:
-        return survey, unaided
-    # Copies change how rare a word is and what a cluster averages, so trials must have them all.
-    return survey, best_by_labels(unaided, [one for _, one in proposals(sample)], with_crowds)
-
-
-def _proposals(
-    readings: Sequence[Reading],
-    evidence: Sequence[Evidence],
-    survey: Survey,
-    sample: Sample,
-    entity: str | None,
-) -> Iterator[tuple[float, Learned]]:
-    """Every model that the columns allow, with the F1 to expect of it."""
-    kinds = {one.kind for one in evidence if one.filled > WELL_FILLED}
-    has_details = any(one.kind in _DETAILS for one in evidence)
-    has_people = bool(kinds & {"given_name", "whole_name"}) or entity in ("person", "household")
-    is_about_people = has_people and has_details and "company" not in kinds
-    has_text = bool(kinds & set(TEXTS)) or entity in ("product", "other")
-    found = []
-    if has_text and not is_about_people and entity not in ("person", "household"):
-        found = list(propose_by_similarity(readings, sample))
-        yield from ((one.merit, one) for one in found)
-    can_win = sample.has_labels or all(one.merit < 1 - OPTIMISM for one in found)
-    if (has_details or has_people or not found) and can_win:
-        distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
-        proposal = propose_by_agreement(distinct or evidence, sample, entity)
-        yield proposal.merit - OPTIMISM * any(one.merges for one in found), proposal
-
-
-def _is_id(field: Evidence) -> bool:
-    column = field.reading.column
-    if column.kind != "identifier" or column.declared or is_declared_personal(field):
-        return False
-    return field.codes.max() + 1 == field.reading.filled()
-
-
-def _check_can_identify(evidence: Sequence[Evidence], survey: Survey, sample: Sample) -> None:
-    """Agreeing in everything must be rare among strangers; a name that recurs is rare enough."""
-    telling = [one for one in evidence if one.kind not in ("category", "decimal")]
-    is_rare = sum(one.bits for one in evidence if one.kind != "decimal") > ENOUGH_BITS * np.log2(
+    if _is_text(evidence, hints.entity):
+        return survey, _TextModel(readings, sample)
+    distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
+    if any(one.kind in (*NAMES, *_DETAILS, "word", "text", "identifier") for one in distinct):
+        return survey, AgreementModel(distinct, sample)
+    if sum(one.bits for one in distinct if one.kind != "decimal") > ENOUGH_BITS * np.log2(
         sample.records
-    )
-    if telling and (is_rare or any(one.kind in (*TEXTS, "surname") for one in telling)):
-        return
+    ):
+        return survey, EqualRecordsModel([one for one in evidence if one.kind != "decimal"], sample)
     reasons = "".join(f' "{name}": {reason}.' for name, reason in survey.left_out.items())
     raise MatchlakeError(
         f"No columns tell one record's subject from another's.{reasons} Add a name, an address "
         "or a contact detail, or declare a column with --type COLUMN=TYPE."
     )
+
+
+def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
+    """People, and companies with a way to reach them, are told apart by what their fields are."""
+    usual = [one for one in evidence if one.filled > WELL_FILLED]
+    kinds, all_kinds = {one.kind for one in usual}, {one.kind for one in evidence}
+    has_text = any(one.reading.column.kind in ("text", "company") for one in usual)
+    if entity in ("product", "other"):
+        return has_text or "word" in kinds
+    has_details = not all_kinds.isdisjoint((*_DETAILS, "birth_date"))
+    is_named = "given_name" in kinds or (has_details and not all_kinds.isdisjoint(NAMES))
+    return has_text and not is_named and entity not in ("person", "household")
+
+
+def _is_id(field: Evidence) -> bool:
+    column = field.reading.column
+    if column.kind != "identifier" or column.declared or column.meaning:
+        return False
+    return field.codes.max() + 1 == field.reading.filled()

@@ -1,6 +1,7 @@
 """How right a clustering's merges are, as far as that can be told without labels."""
 
 from dataclasses import dataclass
+from math import ceil, floor
 
 
 @dataclass(frozen=True)
@@ -10,3 +11,11 @@ class PrecisionRange:
     low: float
     high: float
     basis: str
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Rounded outwards to hundredths."""
+        return floor(round(100 * self.low, 6)) / 100, ceil(round(100 * self.high, 6)) / 100
+
+    def __str__(self) -> str:
+        return "precision {:.2f} to {:.2f}".format(*self.ends)

@@ -1,19 +1,16 @@
 """What the learner concluded and how sure it is, in plain words."""
 
-from matching.learning.learned import FEWEST_MATCHES, Learned
+from matching.learning.learned import Learned
 from matching.wording import counted
 
-# From these figures of trust times expected F1, the learner calls itself sure, and fairly sure.
-SURE, FAIRLY_SURE = 0.95, 0.8
 _LABELS_WOULD_HELP = "Labels would settle it: learn again with some pairs that you have judged."
-_MERGES_NOTHING = "So this policy merges nothing, and queues the closest pairs for review."
 
 
 def summarize(learned: Learned) -> str:
     sample = learned.sample
     start = f"Learned from {sample.records + sample.copies:,} records{_labels(learned)}"
     sentences = _of_merging(learned) if learned.merges else _of_queueing(learned)
-    sentences = [_refutation(learned), *sentences, learned.remark]
+    sentences = [_refutation(learned), learned.remark, *sentences]
     return " ".join(filter(None, [f"{start}, by {learned.method}.", *sentences]))
 
 
@@ -22,42 +19,31 @@ def about(number: float) -> str:
 
 
 def _of_merging(learned: Learned) -> list[str]:
-    advice = "Raise `merge` for fewer wrong merges and more misses."
-    if learned.measured:
-        precision, recall = learned.measured
+    advice = "Run it, then look at the review queue and the largest clusters."
+    if not (found := learned.precision):
         return [
-            f"Among the labelled records, precision is {precision:.2f} and recall {recall:.2f}.",
-            "The policy was fitted to them, so expect a little less on others.",
+            "None of these records is surely another's duplicate, but later ones may be.",
             advice,
         ]
-    outlook, at = learned.outlook, learned.threshold
-    sureness = "sure" if learned.merit >= SURE else "fairly sure"
-    return [
-        f"About {about(outlook.total)} pairs look like duplicates.",
-        f"Estimated precision {outlook.precision(at):.2f} and recall {outlook.recall(at):.2f};",
-        f"the learner is {sureness if learned.merit >= FAIRLY_SURE else 'unsure'}.",
-        *(doubt.text for doubt in outlook.doubts if doubt.trust < 1),
-        _LABELS_WOULD_HELP * (learned.merit < FAIRLY_SURE),
-        "Run it, then look at the review queue and the largest clusters.",
-        advice,
-    ]
+    sentences = [f"Its merges have {found}.", found.basis]
+    if learned.measured:
+        precision, recall = learned.measured
+        sentences.append(
+            f"Among the labelled records, {precision:.0%} of the merged pairs are right, and "
+            f"{recall:.0%} of the true pairs are found. The policy was fitted to them."
+        )
+    return [*sentences, advice]
 
 
 def _of_queueing(learned: Learned) -> list[str]:
+    queues = "So this policy merges nothing, and queues the closest pairs for review."
     if learned.refuted:
-        return [_MERGES_NOTHING, "If there are duplicates, label some as matches and learn again."]
-    outlook = learned.outlook
-    doubts = [doubt.text for doubt in outlook.doubts if doubt.trust < 1]
-    if not doubts and outlook.total <= FEWEST_MATCHES:
-        doubts = [
-            "There is no sign of duplicates: records of one name differ in their other details, "
-            "as namesakes and relatives do."
-        ]
+        return [queues, "If there are duplicates, label some as matches and learn again."]
     return [
-        *(doubts or ["Even the closest pairs are as likely look-alikes as duplicates."]),
-        _MERGES_NOTHING,
+        "" if learned.remark else "Even the closest pairs are as likely look-alikes as duplicates.",
+        queues,
         "If those are duplicates, add a `merge` threshold at about",
-        f"{max(learned.threshold, learned.notify_at)}.",
+        f"{max(learned.threshold, learned.notify_at):g}.",
         _LABELS_WOULD_HELP,
     ]
 

@@ -7,19 +7,12 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from matching.columns import PREFIX, split_record_key
 from matching.evaluation.grading import pairwise_accuracy
-from matching.evaluation.sweep import Relinked
-from matching.evaluation.trial import prepare_records
 from matching.learning.learned import EVEN, Learned
 from matching.learning.sample import Sample
+from matching.learning.trial import Trial
 from matching.learning.verdicts import Verdicts, corrected_outlook
-from matching.learning.writer import write_matching
-from matching.policy.loading import parse_policy
-from matching.scoring.batch import Batch
-from matching.scoring.scores import Scorer
 
 # A threshold moves by at most so many steps, and no further after so many that gained nothing.
 MOST_STEPS_DOWN, MOST_STEPS_UP, PATIENCE = 8, 25, 3
@@ -30,39 +23,13 @@ NEW_POINTS_COST, STEP_COST = 0.5, 0.5
 # takes one more labelled pair for each such share of the merged pairs that changes unseen; and for
 # each smaller share that changes in one block, as when two large clusters join.
 UNSEEN_SHARE, UNSEEN_BLOCK = 0.05, 0.01
-_ID, _SOURCE = f"{PREFIX}own_id", f"{PREFIX}origin"
-
-
-class _Run:
-    """A proposal's links in the sample, for any threshold from so many steps under its own."""
-
-    def __init__(self, proposal: Learned, sample: Sample, steps_down: int) -> None:
-        self.proposal, self._keys = proposal, sample.keys
-        text = write_matching(replace(proposal, merges=True), {"id": _ID, "source": _SOURCE})
-        names = {name for reading in proposal.readings for name in reading.column_names}
-        # Ids settle ties, and who stands for a large cluster, so they must be the run's own.
-        naming = {_ID: [split_record_key(key)[1] for key in sample.keys], _SOURCE: sample.sources}
-        table = pa.table(naming | {name: sample.array(name) for name in sorted(names)})
-        plan, self._prepared = prepare_records(parse_policy(text), table)
-        self._rule = plan.main.linking.rules[0]
-        lowest = proposal.threshold - steps_down * proposal.step
-        self._relinked = Relinked(plan.main, self._rule, self._prepared, lowest)
-        self._pivots: dict[int, np.ndarray] = {}
-
-    def pivots(self, at: int) -> np.ndarray:
-        if at not in self._pivots:
-            self._pivots[at] = pd.factorize(self._relinked.pivots(at)[self._keys])[0]
-        return self._pivots[at]
-
-    def scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return Scorer(self._rule, Batch(self._prepared)).scores(left, right)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Outcome:
     """`cost` is what it takes to accept it, in labelled pairs put right."""
 
-    run: _Run
+    run: Trial
     learned: Learned
     pivots: np.ndarray
     cost: float
@@ -75,12 +42,12 @@ def best_by_labels(unaided: Learned, taught: Sequence[Learned], sample: Sample) 
     else:
         # A sample lacks most of the strangers that a lower threshold would let in.
         likeliest = max(taught, key=lambda one: one.merit)
-        learned = _corrected(likeliest, _Run(likeliest, sample, 0), sample)
+        learned = _corrected(likeliest, Trial(likeliest, sample, 0), sample)
     known = 0 if sample.entities is None else int((sample.entities >= 0).sum())
     return replace(learned, labelled_records=known, judged_pairs=len(sample.decided))
 
 
-def _best_trial(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> _Trial:
+def _best_trial(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> _Outcome:
     misfit = partial(_misfit, sample=sample, f1=unaided.outlook.f1(unaided.threshold))
     unaided_trials = _trials(unaided, sample, misfit, 0)
     if unaided.merges and any(_rule_of(one) == _rule_of(unaided) for one in taught):
@@ -91,7 +58,7 @@ def _best_trial(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> 
     # Where the learner would merge nothing, a change may as well be measured from that.
     untaught = [trials[0]] if unaided.merges else trials[:2]
 
-    def loss(trial: _Trial) -> float:
+    def loss(trial: _Outcome) -> float:
         cost = trial.cost
         if trial.learned.merges and sample.entities is None:
             cost += min(_cost_of_unseen(one.pivots, trial.pivots, sample) for one in untaught)
@@ -104,7 +71,7 @@ def _best_trial(unaided: Learned, taught: Sequence[Learned], sample: Sample) -> 
     return min(trials, key=loss)
 
 
-def _corrected(learned: Learned, run: _Run, sample: Sample) -> Learned:
+def _corrected(learned: Learned, run: Trial, sample: Sample) -> Learned:
     """Labels speak of other merges like theirs too, which moving a threshold past them leaves."""
     proposal, at = run.proposal, learned.threshold
     lowest = min(proposal.threshold, at)
@@ -117,7 +84,7 @@ def _corrected(learned: Learned, run: _Run, sample: Sample) -> Learned:
     if kept.are_mostly_right:
         return learned
     if outlook and outlook.precision(at) <= EVEN:
-        higher = range(at, at + MOST_STEPS_UP * learned.step + 1, learned.step)
+        higher = [at + steps * learned.step for steps in range(MOST_STEPS_UP + 1)]
         likely = [one for one in higher if outlook.precision(one, one + learned.step) > EVEN]
         at = min(likely, default=at)
         learned = replace(learned, threshold=at, merges=learned.merges and bool(likely))
@@ -128,7 +95,7 @@ def _corrected(learned: Learned, run: _Run, sample: Sample) -> Learned:
     return learned
 
 
-def _measured(learned: Learned, run: _Run, sample: Sample) -> Learned:
+def _measured(learned: Learned, run: Trial, sample: Sample) -> Learned:
     if sample.entities is None or not learned.merges:
         return learned
     known = sample.entities >= 0
@@ -144,11 +111,11 @@ def _rule_of(proposal: Learned) -> tuple:
 
 def _trials(
     proposal: Learned, sample: Sample, misfit: Callable[[np.ndarray, float], float], cost: float
-) -> Iterator[_Trial]:
+) -> Iterator[_Outcome]:
     """The proposal as it is, then at each other threshold worth trying."""
-    run = _Run(proposal, sample, MOST_STEPS_DOWN)
+    run = Trial(proposal, sample, MOST_STEPS_DOWN)
     if not proposal.merges:
-        yield _Trial(run, proposal, np.arange(len(sample.table)), cost)
+        yield _Outcome(run, proposal, np.arange(len(sample.table)), cost)
         cost += STEP_COST
     for steps in (range(MOST_STEPS_UP + 1), range(-1, -MOST_STEPS_DOWN - 1, -1)):
         losses: list[float] = []
@@ -162,10 +129,10 @@ def _trials(
             losses.append(misfit(run.pivots(at), 0))
             moved = replace(proposal, threshold=at, merges=True)
             luck = _luck(run, at, sample) if proposal.fits_threshold else 0
-            yield _Trial(run, moved, run.pivots(at), cost + STEP_COST * abs(count) + luck)
+            yield _Outcome(run, moved, run.pivots(at), cost + STEP_COST * abs(count) + luck)
 
 
-def _luck(run: _Run, at: int, sample: Sample) -> float:
+def _luck(run: Trial, at: float, sample: Sample) -> float:
     """What a count must gain to overrule a fit: chance gains about the root of the pairs moved."""
     moved = _is_changed(run.pivots(run.proposal.threshold), run.pivots(at), sample)
     return max(np.sqrt(moved.sum()) - 1, 0)

@@ -56,7 +56,7 @@ class Verdicts:
 
 
 def corrected_outlook(
-    proposal: Learned, scores: np.ndarray, is_match: np.ndarray, at: int
+    proposal: Learned, scores: np.ndarray, is_match: np.ndarray, at: float
 ) -> Outlook | None:
     """None if these labelled merges are about as the proposal expected. It now merges from `at`.
 

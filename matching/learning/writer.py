@@ -15,7 +15,7 @@ from matching.policy.model import POLICY_FORMAT
 
 RULE = "learned"
 _CLUSTERINGS = {
-    "profile": "Some pairs are doubtful, so whole clusters are compared: no record bridges two.",
+    "profile": "Whole clusters are compared, so no record bridges two.",
     "average": "Clusters join if their pairs reach `merge` on average, so no chains form.",
 }
 
@@ -73,6 +73,7 @@ def _fields(learned: Learned) -> Lines:
             "past": spec.past or None,
             "region": spec.region,
             "region_from": spec.region_from,
+            "max_names": learned.max_names.get(reading),
             "ignore": list(spec.ignore),
         }
         mistyped = reading.column.kind == "date" and spec.type != "date"
@@ -98,11 +99,13 @@ def _rule(learned: Learned) -> Lines:
     yield "    compare:"
     for clause in learned.clauses:
         yield from _clause(clause)
-    if learned.reductions:
-        yield "    reduce:  # these agree together in strangers too, so they must not count twice"
-    for group, weight in learned.reductions:
-        fields = [_short(aspect.reference) for aspect in group]
-        yield f"      - {flow({'fields': fields, 'weight': weight})}"
+    if learned.limits:
+        yield "    limits:  # on what others can have in common too, and on what a move costs"
+    for one in learned.limits:
+        yield f"      - name: {flow(one.name)}"
+        yield f"        fields: {flow([_short(aspect.reference) for aspect in one.aspects])}"
+        bounds = {"at_least": one.at_least, "at_most": one.at_most, "alone": one.alone or None}
+        yield from (f"        {key}: {flow(at)}" for key, at in bounds.items() if at is not None)
     yield "    thresholds:"
     if learned.merges:
         yield f"      - {flow({'at': learned.threshold, 'action': 'merge'})}"

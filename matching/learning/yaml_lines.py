@@ -8,6 +8,7 @@ from typing import Any
 
 # Comments are wrapped to fit an editor.
 _WIDTH = 100
+_RANGE = re.compile(r"precision [\d.]+ to [\d.]+")
 _PLAIN = re.compile(r"(?!(?:null|true|false)$)[a-z_][\w.]*(?: [\w.]+)*", re.ASCII | re.IGNORECASE)
 
 
@@ -30,4 +31,7 @@ def _escaped(text: str) -> str:
 
 
 def comment(text: str, indent: str = "") -> list[str]:
-    return [f"{indent}# {line}" for line in textwrap.wrap(_escaped(text), _WIDTH - len(indent) - 2)]
+    """A range of precision stays on one line, where programs can find it."""
+    whole = _RANGE.sub(lambda found: found[0].replace(" ", "\0"), _escaped(text))
+    lines = textwrap.wrap(whole, _WIDTH - len(indent) - 2)
+    return [f"{indent}# {line}".replace("\0", " ") for line in lines]

@@ -217,6 +217,7 @@ class Limit(Section):
     name: str | None = None
     at_most: Annotated[Points, Field(ge=0)] | None = None
     at_least: Annotated[Points, Field(le=0)] | None = None
+    alone: bool = False
 
 
 class ThresholdSection(Section):

@@ -27,7 +27,7 @@ _TYPES_OF_PARTS: dict[tuple[str, str | None], str] = {
     (whole, part): own
     for whole in ("full_name", "name")
     for part, own in (("given", "given_name"), ("middle", "given_name"), ("family", "surname"))
-}
+} | {("name", "organisation"): "company"}
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,10 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
     return Plan(readers, preparation, main, _final(settings, rules), mapping_text(settings))
 
 
+def type_of_part(field_type: str, part: str | None) -> str:
+    return _TYPES_OF_PARTS.get((field_type, part), field_type)
+
+
 def _locales(settings: Settings, resources: Resources) -> Locales:
     return tuple(map(resources.locale, settings.locales))
 
@@ -145,6 +149,7 @@ def _rule(settings: Settings, resources: Resources, name: str, rule: RuleSection
             tuple(n for n, one in enumerate(members) if any(f.covers(one) for f in limit.fields)),
             -inf if limit.at_least is None else limit.at_least,
             inf if limit.at_most is None else limit.at_most,
+            limit.alone,
         )
         for limit in rule.limits
     ]
@@ -206,7 +211,7 @@ def _measure(field: Field, resources: Resources, compare: Compare) -> Measure:
         unit=compare.unit,
         swap_day_month=compare.swap_day_month,
         collation=compare.collation,
-        field_type=_TYPES_OF_PARTS.get((field.type, compare.part), field.type),
+        field_type=type_of_part(field.type, compare.part),
         locales=field.locales,
         function=resources.function(compare.using) if ":" in compare.using else None,
     )

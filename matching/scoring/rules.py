@@ -103,19 +103,26 @@ class Reduction:
 
 @dataclass(frozen=True)
 class Limit:
-    """Bounds on the sum of some comparisons' points. `members` are their places in the rule."""
+    """Bounds on the sum of some comparisons' points. `members` are their places in the rule.
+
+    With `alone`, what they have over `most` may still make up for the others' losses.
+    """
 
     name: str
     members: tuple[int, ...]
     least: float
     most: float
+    alone: bool = False
 
     def apply(self, points: np.ndarray) -> None:
         """Shrinks the members' gains, or their losses, in proportion. Rows are comparisons."""
         own = points[list(self.members)]
+        most = self.most
+        if self.alone:
+            most = most - points.clip(max=0).sum(axis=0) + own.clip(max=0).sum(axis=0)
         gains, losses = own.clip(min=0), own.clip(max=0)
         gained, lost = gains.sum(axis=0), losses.sum(axis=0)
-        over, under = (gained + lost - self.most).clip(0), (self.least - gained - lost).clip(0)
+        over, under = (gained + lost - most).clip(0), (self.least - gained - lost).clip(0)
         own -= gains * (over / np.where(over > 0, gained, 1))
         own += losses * (under / np.where(under > 0, lost, 1))
         points[list(self.members)] = own

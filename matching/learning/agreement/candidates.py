@@ -1,14 +1,12 @@
 """The pairs to learn from: those that agree in something rare, and random ones for the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
 from matching.learning.agreement.evidence import Evidence
-from matching.learning.agreement.patterns import keep_rates
 from matching.learning.passes import MOST_PARTS, ROWS_TO_COUNT
 from matching.learning.sample import Sample
 from matching.learning.windows import Window, distinct, is_plain, pair_count, pairs_of
@@ -22,29 +20,18 @@ RANDOM_PAIRS = 60_000
 CHEAP_ALONE = 0.1
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """`weight` is how many pairs of the table each stands for. The `background` is random."""
-
-    left: np.ndarray
-    right: np.ndarray
-    weight: np.ndarray
-    background: np.ndarray
-
-
-def draw_candidates(evidence: Sequence[Evidence], sample: Sample) -> Candidates:
-    rows, labelled = len(sample.table), sample.labelled_pairs()
-    listed = distinct(np.concatenate([_rare_agreements(evidence, rows), labelled]))
+def draw_candidates(evidence: Sequence[Evidence], sample: Sample) -> tuple[np.ndarray, ...]:
+    """Left and right rows, how many pairs of the table each stands for, and which are random."""
+    rows = len(sample.table)
+    listed = distinct(_rare_agreements(evidence, rows))
     random, random_weight = _random_pairs(sample, listed)
     left, right = np.divmod(listed, rows)
     weight = sample.pair_weights(left, right)
     rate = _thinning(evidence, left, right, weight > 0)
-    decided = np.isin(listed, labelled[: len(sample.decided)])
-    weight[decided], rate[decided] = np.maximum(weight[decided], 1), 1
     kept = np.random.default_rng(0).random(len(listed)) < rate
     pairs = np.concatenate([listed[kept], random])
     weights = np.concatenate([weight[kept] / rate[kept], np.full(len(random), random_weight)])
-    return Candidates(*np.divmod(pairs, rows), weights, np.arange(len(pairs)) >= kept.sum())
+    return *np.divmod(pairs, rows), weights, np.arange(len(pairs)) >= kept.sum()
 
 
 def _thinning(
@@ -60,8 +47,12 @@ def _thinning(
         signature = signature * (len(ends) + 1) + sum(ends)
     group = pd.factorize(signature)[0]
     counts = np.bincount(group)
+    sizes = np.sort(counts)
+    kept = np.cumsum(sizes) + sizes * np.arange(len(sizes))[::-1]
+    under = np.searchsorted(kept, COMPARED)
+    each = (COMPARED - sizes[:under].sum()) / (len(sizes) - under)
     rates = np.zeros(len(wanted))
-    rates[wanted] = keep_rates(1 / counts, counts, COMPARED)[group]
+    rates[wanted] = np.minimum(each / counts, 1)[group]
     return rates
 
 

@@ -1,77 +1,79 @@
-"""Pairs of rows to patterns of agreement, and the fields whose values get swapped."""
+"""Pairs of rows with the level that each field reaches, and the fields whose values get swapped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 
-from matching.learning.agreement.candidates import draw_candidates
-from matching.learning.agreement.evidence import NAMES, SHORTEST_EDITED, Evidence
-from matching.learning.agreement.patterns import Patterns
-from matching.learning.column_kinds import CATEGORY_BITS
-from matching.learning.learned import FEWEST_MATCHES
-from matching.learning.sample import Sample
+from matching.learning.agreement.evidence import MIN_CUT_LENGTH, Evidence
 
-# Two fields get swapped if pairs hold them crosswise this often for each that holds them straight.
-CROSSED = 0.003
+# Two fields get swapped if pairs hold them crosswise this often for each that holds them straight,
+# and at least so often in all.
+CROSSED, MIN_CROSSED = 0.003, 5
 
 
 @dataclass(frozen=True)
-class Compared:
-    """Pairs of rows, each with its pattern. `swaps` pairs off fields, both ways round."""
+class Pairs:
+    """`weight` is how many pairs of the table each stands for."""
 
     left: np.ndarray
     right: np.ndarray
-    patterns: Patterns
-    swaps: dict[int, int]
+    weight: np.ndarray
+    level: np.ndarray  # fields by pairs
+    rarity: np.ndarray  # fields by pairs: the bits by which an equal value is rarer than is usual
 
-    def __getitem__(self, rows: np.ndarray) -> "Compared":
-        return Compared(self.left[rows], self.right[rows], self.patterns[rows], self.swaps)
+    def __getitem__(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(*(values[..., rows] for values in vars(self).values()))
 
-
-def compare_sample(evidence: Sequence[Evidence], sample: Sample) -> Compared:
-    drawn = draw_candidates(evidence, sample)
-    left, right = drawn.left, drawn.right
-    equal = np.column_stack([field.equal(left, right) for field in evidence])
-    swaps = _swaps(evidence, left, right, equal)
-    partners = [evidence[swaps[f]] if f in swaps else None for f in range(len(evidence))]
-    level = [f.levels(left, right, swap) for f, swap in zip(evidence, partners, strict=True)]
-    patterns = Patterns(
-        level=np.column_stack(level),
-        equal=equal,
-        rarity=np.column_stack([field.rarity[left] for field in evidence]) * equal,
-        weight=drawn.weight,
-        label=sample.labels(left, right) * ~drawn.background,
-        background=drawn.background,
-        level_counts=tuple(len(field.ladder) + 1 for field in evidence),
-    )
-    return Compared(left, right, patterns, swaps)
+    def of_fields(self, fields: Sequence[int]) -> "Pairs":
+        return replace(self, level=self.level[fields], rarity=self.rarity[fields])
 
 
-def _swaps(
-    evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray, equal: np.ndarray
-) -> dict[int, int]:
+Swaps = dict[str, Evidence]
+
+
+def compare_pairs(
+    evidence: Sequence[Evidence],
+    swaps: Swaps,
+    left: np.ndarray,
+    right: np.ndarray,
+    weight: np.ndarray,
+) -> Pairs:
+    level = np.array([one.compare(left, right, swaps.get(one.label)) for one in evidence])
+    rarity = np.array([one.rarity[left] * _equal(one, left, right) for one in evidence])
+    return Pairs(left, right, weight, level, rarity)
+
+
+def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray) -> Swaps:
+    """By label, the field with which each changes places in some duplicates."""
     found = []
     for (i, one), (j, other) in combinations(enumerate(evidence), 2):
         if not _can_swap(one, other):
             continue
         both = pa.concat_arrays([one.values, other.values]).dictionary_encode()
         a, b = both.indices.fill_null(-1).to_numpy().reshape(2, -1)
-        rows = np.flatnonzero((a[left] == b[right]) & (a[left] >= 0))
-        i_rows, j_rows = left[rows], right[rows]
-        crossed = np.sum((b[i_rows] == a[j_rows]) & (a[i_rows] != b[i_rows]) & (b[i_rows] >= 0))
-        if crossed >= max(FEWEST_MATCHES, CROSSED * np.count_nonzero(equal[:, i] & equal[:, j])):
+        is_crossed = (a[left] == b[right]) & (b[left] == a[right]) & (a[left] != b[left])
+        crossed = np.count_nonzero(is_crossed & (a[left] >= 0) & (b[left] >= 0))
+        straight = np.count_nonzero(_equal(one, left, right) & _equal(other, left, right))
+        if crossed >= max(MIN_CROSSED, CROSSED * straight):
             found.append((-crossed, i, j))
-    swaps: dict[int, int] = {}
+    swaps: Swaps = {}
     for _, i, j in sorted(found):
-        if i not in swaps and j not in swaps:
-            swaps |= {i: j, j: i}
+        one, other = evidence[i], evidence[j]
+        if one.label not in swaps and other.label not in swaps:
+            swaps |= {one.label: other, other.label: one}
     return swaps
 
 
+def _equal(field: Evidence, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    own = field.codes[left]
+    return (own == field.codes[right]) & (own >= 0)
+
+
 def _can_swap(one: Evidence, other: Evidence) -> bool:
-    is_telling = min(one.bits, other.bits) >= CATEGORY_BITS
-    is_alike = one.ladder == other.ladder or {one.kind, other.kind} == set(NAMES)
-    return is_telling and is_alike and min(one.length, other.length) >= SHORTEST_EDITED
+    if {one.kind, other.kind} == {"given_name", "surname"}:
+        return True
+    is_wordy = {one.kind, other.kind} <= {"street", "city", "word", "text"}
+    return is_wordy and min(one.length, other.length) >= MIN_CUT_LENGTH

@@ -1,8 +1,10 @@
-"""A field as evidence: the levels at which two values can agree, by the pipeline's scorer."""
+"""A field as evidence: its kind, and the levels at which two values agree by the real scorer."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,128 +12,117 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import value_column
-from matching.learning.agreement.patterns import BLANK
+from matching.learning.agreement.priors import PRIORS, RARE
 from matching.learning.aspects import Aspect
-from matching.learning.column_kinds import MANY, MOST
-from matching.learning.column_values import given_names
-from matching.learning.readers import Reading, may_be_births
+from matching.learning.column_kinds import CATEGORY_BITS
+from matching.learning.readers import Reading
 from matching.learning.sample import Sample
 from matching.learning.windows import Cut
+from matching.policy.comparisons import ELSE, read_level
+from matching.policy.plan import type_of_part
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
 from matching.scoring.frequencies import MOST_RARITY, bits, count_frequency
 from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison, Level
 
-NAMES = ("given_name", "surname")
-WHOLE_NAMES = ("full_name", "name")
-TEXTS = ("text", "company")
-# Counting values is dear in a table so many times its sample, and no use if none has more holders.
-LARGE_SCALE, FEW_HOLDERS = 10, 4
-# A part that fewer of a field's values have is not worth a comparison.
-LEAST_PART = 0.03
-# "Jr" is rare and tells much. Rarer than this, it is a typing error that looks like one.
-LEAST_GENERATION = 0.002
-# Values of fewer characters are equal or not; and under the second, two edits make any other value.
-SHORTEST_EDITED, SHORTEST_CUT = 3, 5
+BLANK = -1
+# Counting values is dear, so it is done only where their rarities spread over so many bits.
+MIN_SPREAD = 1
+# A part that fewer of a field's values have is not worth a comparison. With over the second
+# share, the part can stand for the field.
+RARE_PART, USUAL_PART = 0.02, 0.6
+# Two edits make any other value of one that is shorter than this.
+MIN_CUT_LENGTH = 5
 # The characters that a key takes from either end: of a word, and at most of a code or a text.
-WORD_END, LONGEST_END = 3, 7
+WORD_END, MAX_END = 3, 7
 # A word that more records hold is no reason to look at a pair.
 COMMON_WORD = 100
-# Text up to this length is compared as a word, beside a person's name; up to the next, by runs.
-SHORT_TEXT, LONG_TEXT = 20, 100
-# Runs of three letters survive typing errors. Two Chinese characters already make a word.
-GRAMS, UNSPACED_GRAMS = 3, 2
-# Parts of whole names are taken for given names if this share of them are known ones.
-KNOWN_NAMES = 0.1
+# Text up to this length is compared as a word.
+SHORT_TEXT = 20
 
-# Levels as a policy writes them. They only sort the pairs: what each is worth is learned.
-_CODE = ("exact", "edits 1", "edits 2")
-_WORD = ("exact", "edits 1", "jaro_winkler 0.9", "jaro_winkler 0.8")
-_TEXT = ("exact", "levenshtein 0.85", *(f"tfidf {at}" for at in (0.85, 0.7, 0.55, 0.4, 0.25)))
-_LADDERS = {
-    "given_name": (*_WORD[:2], "synonym", _WORD[2], "initial", _WORD[3]),
-    "surname": _WORD,
-    "word": _WORD,
-    "street": _WORD,
-    "whole_name": (
-        "exact",
-        *(f"whole_name {at}" for at in (0.95, 0.82, 0.7, 0.6)),
-        "levenshtein 0.8",
-    ),
-    "whole_address": ("exact", "whole_address 0.85", "whole_address 0.6", "levenshtein 0.7"),
-    "category": _CODE[:1],
-    "generation": _CODE[:1],
-    "text": _TEXT,
-    "company": _TEXT,
-    "email": (*_CODE, "jaro_winkler 0.9"),
-    "integer": ("exact", "number 1", "number 2", "number 5"),
-    "decimal": ("exact", "number 5", "number 30"),
+_BY_MEANING = {
+    "tax_id": "personal_id",
+    "age": "birth_year",
+    "unit": "house_number",
+    "country": "region",
+}
+_PARTS = {
+    "name": {"given": "given_name", "middle": "middle_name", "family": "surname"},
+    "street": {"number": "house_number", "name": "street", "unit": "house_number"},
+    "address": {"number": "house_number", "street": "street", "unit": "house_number"}
+    | {"postal_code": "postal_code", "city": "city"},
 }
 
 
 class Evidence(Aspect):
-    """`kind` says how it is compared, and what it tells of a subject. A `date` is one of birth."""
+    """`kind` names its prior."""
 
     def __init__(self, reading: Reading, part: str | None, kind: str, sample: Sample) -> None:
         super().__init__(reading, part, sample)
-        self.kind = kind
+        self.kind, self.prior = kind, PRIORS[kind]
+
+    def as_kind(self, kind: str, **changes: Any) -> "Evidence":
+        """With another prior, and the levels at which pairs have been compared."""
+        other = copy(self)
+        shares = {level: PRIORS[kind].levels.get(level, (1e-3, 0)) for level in self.levels[:-1]}
+        other.kind, other.prior = kind, replace(PRIORS[kind], levels=shares, **changes)
+        other.levels = self.levels
+        return other
 
     @cached_property
-    def ladder(self) -> tuple[str, ...]:
-        ladder = _LADDERS.get(self.kind, _CODE)
-        if self.kind in ("integer", "decimal"):
-            return ladder
-        if self.length < SHORTEST_EDITED and not self.is_unspaced:
-            return ladder[:1]
-        if self.kind in NAMES and self.share_with(" ") > MANY:
-            # One record may lack the second of two names.
-            return (*ladder[:2], "containment 1", *ladder[2:], "containment 0.5")
-        return ladder[:2] if ladder is _CODE and self.length < SHORTEST_CUT else ladder
+    def levels(self) -> list[str]:
+        """Those of its prior that its values allow, then `else`."""
+        own_type = None if self.part else self.reading.spec.type
+        is_short = self.length < MIN_CUT_LENGTH and self.prior is PRIORS["identifier"]
+        allowed = {
+            "date": own_type == "date",
+            "number": own_type in ("integer", "decimal"),
+            "whole_address": own_type in ("street", "address"),
+            "edits": not is_short,
+        }
+        return [*(one for one in self.prior.levels if allowed.get(one.split()[0], True)), ELSE]
 
     @property
     def options(self) -> dict:
         """What the levels need, as a policy writes it."""
-        if self.kind in TEXTS and self.length <= LONG_TEXT:
-            return {"grams": UNSPACED_GRAMS if self.is_unspaced else GRAMS}
-        return {"unit": "percent"} if self.kind == "decimal" else {}
-
-    @property
-    def needs_counting(self) -> bool:
-        is_small = self.sample.scale < LARGE_SCALE
-        has_common = self.uniform_counts.max(initial=0) > FEW_HOLDERS
-        return (is_small or has_common) and not self.reading.is_list and self.kind != "generation"
+        using = {level.split()[0] for level in self.levels}
+        found = {
+            "swap_day_month": "date" in using or None,
+            "grams": (2 if self.is_unspaced else 3) if "tfidf" in using else None,
+            "unit": "percent" if self.kind == "decimal" else None,
+        }
+        return {key: value for key, value in found.items() if value}
 
     @cached_property
     def rarity(self) -> np.ndarray:
-        """For each row, the bits that `term_frequency: 1` adds; estimated on a sample."""
+        """For each row, the bits that `term_frequency: 1` adds; all 0 if that is not worth it."""
         seen = np.bincount(self.codes[self.codes >= 0])
         counts = np.maximum(seen, (self.uniform_counts - 1) * self.sample.scale)
-        rarity = np.clip(bits(self.usual_count) - bits(counts), -MOST_RARITY, MOST_RARITY)
-        return rarity.astype(np.int8)[self.codes] * np.int8(self.needs_counting)
+        by_value = np.clip(bits(self.usual_count) - bits(counts), -MOST_RARITY, MOST_RARITY)
+        # Those of a rare country or category have other things in common too, such as names.
+        is_counted = self.kind not in RARE and self.bits > CATEGORY_BITS
+        shared = np.repeat(by_value, self.uniform_counts * (self.uniform_counts > 1))
+        is_counted &= len(shared) > 0 and shared.std() >= MIN_SPREAD and not self.reading.is_list
+        return (by_value * is_counted).astype(np.int8)[self.codes]
 
     @cached_property
     def cuts(self) -> list[Cut]:
         """Ways to make a window key of it: whole, then cut so as to survive a typing error."""
         whole = Cut.of(self)
-        if self.kind in ("category", "decimal") or round(self.length) < SHORTEST_CUT:
+        if len(self.levels) <= 2 or round(self.length) < MIN_CUT_LENGTH:
             return [whole]
-        if self.kind in TEXTS:
+        if self.kind in ("text", "company", "whole_name"):
             rare = Cut.of(self, words=not self.is_unspaced, runs=self.is_unspaced).rare(COMMON_WORD)
-            return [whole, Cut.of(self, LONGEST_END), Cut.of(self, -LONGEST_END), rare]
-        is_word = self.kind in (*NAMES, "word", "street")
-        size = WORD_END if is_word else int(min(LONGEST_END, self.length // 2 + 1))
+            return [whole, Cut.of(self, MAX_END), Cut.of(self, -MAX_END), rare]
+        is_word = any(level.startswith("jaro_winkler") for level in self.levels)
+        size = WORD_END if is_word else int(min(MAX_END, round(self.length) // 2))
         return [whole, Cut.of(self, size), Cut.of(self, -size)]
 
-    def equal(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return self.cuts[0].shared(left, right) if self.reading.is_list else self._same(left, right)
-
-    def levels(self, left: np.ndarray, right: np.ndarray, swap: "Evidence | None") -> np.ndarray:
-        """Each pair's first level reached: its place in the ladder, one more for none, or BLANK."""
+    def compare(self, left: np.ndarray, right: np.ndarray, swap: "Evidence | None") -> np.ndarray:
+        """Each pair's first level reached, by its place in `levels`; or BLANK."""
         if self.kind == "generation":
-            # Whether "Jr" against nothing tells is for the data to say.
             return (self.codes[left] != self.codes[right]).astype(np.int8)
-        steps = len(self.ladder)
         ranked = Comparison(self.label, self.column, Measure("exact"), levels=self._ranked_levels())
         comparison = replace(ranked, swap=swap.column if swap else None)
         records = pa.table({field.column: field.values for field in (self, swap) if field})
@@ -140,93 +131,69 @@ class Evidence(Aspect):
         # Pairs of the same values are compared once.
         codes = pd.factorize(self.codes * np.int64(len(records)) + (swap.codes if swap else 0))[0]
         group = pd.factorize(codes[left] * len(records) + codes[right])[0]
-        one_of = np.empty(group.max() + 1, np.int64)
+        one_of = np.empty(group.max(initial=-1) + 1, np.int64)
         one_of[group] = np.arange(len(group))
         ranks = Comparer(comparison, Batch(records)).earned(left[one_of], right[one_of])
-        return np.where(np.isnan(ranks), BLANK, steps - ranks).astype(np.int8)[group]
-
-    def _same(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        own = self.codes[left]
-        return (own == self.codes[right]) & (own >= 0)
+        return np.where(np.isnan(ranks), BLANK, len(self.levels) - 1 - ranks).astype(np.int8)[group]
 
     def _ranked_levels(self) -> tuple[Level, ...]:
-        levels, measures = [], dict[str, Measure]()
-        for place, level in enumerate(self.ladder):
-            using, _, bound = level.partition(" ")
-            measure, at = (
-                measures.setdefault(
-                    using, Measure(using, field_type=self.reading.spec.type, **self.options)
-                ),
-                1.0,
-            )
-            if using == "edits":
-                measure = replace(measure, distance=int(bound))
-            elif using == "number":
-                measure = replace(measure, tolerance=float(bound))
-            else:
-                at = float(bound or 1)
-            levels.append(Level(measure, at, len(self.ladder) - place))
+        own_type = type_of_part(self.reading.spec.type, self.part)
+        measures: dict[tuple, Measure] = {}
+        levels = []
+        for place, text in enumerate(self.levels[:-1], 1):
+            key = read_level(text, "exact")
+            assert key
+            bound: dict[str, Any] = {key.option[0]: int(key.option[1])} if key.option else {}
+            measure = Measure(key.using, field_type=own_type, **self.options, **bound)
+            measure = measures.setdefault((key.using, key.option), measure)
+            levels.append(Level(measure, key.at, len(self.levels) - place))
         return tuple(levels)
 
 
 def gather_evidence(readings: Sequence[Reading], sample: Sample) -> list[Evidence]:
-    people = any(reading.column.kind in ("given_name", *WHOLE_NAMES) for reading in readings)
     return [
         Evidence(reading, part, kind, sample)
         for reading in readings
-        for part, kind in _parts(reading, people)
-        if reading.filled(part)
-        > reading.filled() * (LEAST_GENERATION if kind == "generation" else LEAST_PART)
+        for part, kind in _parts(reading)
+        if reading.filled(part) > RARE_PART * reading.filled() * (kind != "generation")
     ]
 
 
-def _parts(reading: Reading, people: bool) -> Iterator[tuple[str | None, str]]:
+def _parts(reading: Reading) -> Iterator[tuple[str | None, str]]:
     """The parts of a field that are compared, each with its kind."""
 
     def mostly_has(*parts: str) -> bool:
-        return min(map(reading.filled, parts)) > MOST * reading.filled()
+        return min(map(reading.filled, parts)) > USUAL_PART * reading.filled()
 
-    kind = reading.column.kind
-    if "generation" in reading.spec.parts:
-        yield "generation", "generation"
-    if kind in WHOLE_NAMES:
-        yield from _name_parts(reading) if mostly_has("given") else [(None, "whole_name")]
-    elif kind in NAMES:
-        yield "name" if reading.filled("generation") else None, kind
-    elif kind == "street" and mostly_has("number", "name"):
-        yield from (("number", "identifier"), ("name", "street"), ("unit", "identifier"))
-    elif kind == "address" and mostly_has("number", "street"):
-        yield from (("number", "identifier"), ("street", "street"), ("unit", "identifier"))
-        yield from (("postal_code", "postal_code"), ("city", "word"))
-    elif kind == "address":
-        yield None, "whole_address"
-    elif kind == "company":
-        yield from (("name", kind), ("numbers", "category"))
-    elif kind == "country":
-        yield None, "category"
-    elif kind == "date":
-        dates = reading.values[value_column(reading.spec.name)]
-        yield None, kind if may_be_births(reading.column, dates) else "identifier"
-    elif kind == "text" and people and _is_short(reading):
-        yield None, "word"
-    else:
-        yield None, kind
-
-
-def _name_parts(reading: Reading) -> Iterator[tuple[str, str]]:
-    """Many languages put the family name first. If no names are known, both ends are just words."""
-    known = pa.array(given_names())
-    hits = {
-        part: pc.is_in(reading.values[value_column(reading.spec.name, part)], known).true_count
-        for part in ("given", "middle", "family")
+    own_type, meaning = reading.spec.type, reading.column.meaning
+    meaning = _BY_MEANING.get(meaning or "", meaning)
+    has_parts = {
+        "name": own_type in ("name", "full_name") and mostly_has("family"),
+        "street": own_type == "street" and mostly_has("number", "name"),
+        "address": own_type == "address" and mostly_has("number", "street"),
     }
-    given = max(hits, key=hits.__getitem__)
-    if hits[given] < KNOWN_NAMES * reading.filled():
-        return iter(dict.fromkeys(("given", "family", "middle"), "word").items())
-    kinds = {given: "given_name", "family" if given == "given" else "given": "surname"}
-    return ((part, kinds.get(part, "word")) for part in hits)
+    if meaning and has_parts.get(meaning):
+        yield from _PARTS[meaning].items()
+    elif meaning in ("name", "address"):
+        yield None, f"whole_{meaning}"
+    elif meaning in PRIORS:
+        is_marked = "generation" in reading.spec.parts and reading.filled("generation")
+        yield "name" if is_marked else None, meaning
+    else:
+        yield None, _unknown_kind(reading)
+    if meaning and "generation" in reading.spec.parts:
+        yield "generation", "generation"
+    if meaning in ("name", "given_name") and "gender" in reading.spec.parts:
+        yield "gender", "gender"
+    if meaning == "name" and "organisation" in reading.spec.parts:
+        yield "organisation", "company"
 
 
-def _is_short(reading: Reading) -> bool:
+def _unknown_kind(reading: Reading) -> str:
+    kind = reading.column.kind
+    if kind in PRIORS and not PRIORS[kind].is_known and kind != "text":
+        return kind
+    if reading.spec.type in ("date", "phone", "email", "postal_code", "identifier"):
+        return "identifier"
     lengths = pc.utf8_length(reading.values[value_column(reading.spec.name)])
-    return (pc.mean(lengths).as_py() or 0) < SHORT_TEXT
+    return "word" if (pc.mean(lengths).as_py() or 0) < SHORT_TEXT else "text"

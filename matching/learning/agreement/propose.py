@@ -1,193 +1,150 @@
-"""From the fitted points to a proposal."""
+"""From the fitted model to a rule that no shared value can satisfy, with its passes and guards."""
 
 from collections.abc import Iterator, Sequence
+from math import inf, isfinite
 
 import numpy as np
 
-from matching.learning.agreement.evidence import Evidence
-from matching.learning.agreement.fitting import Fit, fit_agreement
-from matching.learning.agreement.relevance import Guess
-from matching.learning.aspects import WELL_FILLED, Aspect
-from matching.learning.learned import EVEN, FEWEST_MATCHES, Clause, Doubt, Learned, Outlook
+from matching.learning.agreement.fitting import Fit
+from matching.learning.agreement.mixture import Mixture
+from matching.learning.agreement.priors import PLACES, SUBJECT_NAMES, WITNESSES, Holder
+from matching.learning.agreement.sources import duplicate_free_sources
+from matching.learning.aspects import Aspect
+from matching.learning.learned import Bounds, Clause, Learned, Outlook
 from matching.learning.passes import choose_passes
-from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
-from matching.learning.yaml_lines import flow
+from matching.scoring.rules import Limit
 
-# Profile clustering considers pairs so many points under the threshold, which it lowers by at
-# most so many.
-PROFILE_MARGIN = 8
-MOST_ALLOWANCE = 3
-# It is worth its time if over this share of the matches are in doubt; in a table too large to take
-# whole, where that time is minutes, the second share.
-DOUBTFUL_SHARE, DOUBTFUL_SHARE_LARGE = 0.002, 0.02
-# With names alone, namesakes can account for this share of the records having a match.
-NAMESAKES = 0.15
-# Look-alikes that pass every test, through a blank or a slip, make up to so many pairs a record.
-MIXED_UP = 0.001
-# Where there are no matches to hold, the passes hold so many of the closest pairs.
-CLOSEST_TO_HOLD = 200
-# A field is guarded if it differs in under this share of the duplicates.
-GUARD_LOSS = 0.005
-# Titles given at random would differ in gender in this share of the duplicates.
-RANDOM_TITLES = 0.5
+# A pair merges when it is so many bits likelier a match than not. A miss costs less than a merge.
+CAUTION = 1
+# A field that tells less, as a country does, is no second agreement.
+COARSE_BITS = 2
+# Points are written in halves.
+STEP = 0.5
+# So many bits under that it goes to review, and is still considered when clusters are compared.
+REVIEW_BITS, PROFILE_MARGIN = 3, 6
+# A record fits two clusters if the second is within so many bits of the first.
+LEAD = 2
+# An id is no evidence once more names hold it than a marriage and slips explain, and an account
+# once more do than a family has. Runs do the same for e-mail addresses and phones unasked.
+MAX_NAMES = {"personal_id": 3, "account": 6}
+# Pairs that are not likely duplicates get this much of a pass, in case no pair is.
+_EVERY_PAIR = 1e-6
+_TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
 _SCALE = "A point doubles the odds of a match. The first level counts; a blank is 0."
 
 
-def propose_by_agreement(
-    evidence: Sequence[Evidence], sample: Sample, entity: str | None
-) -> Learned:
-    fit = fit_agreement(evidence, sample, entity)
-    evidence, pairs, points = fit.roles.evidence, fit.pairs, fit.points
-    listed = ~pairs.patterns.background
-    figures = (fit.scores[listed], pairs.patterns.weight[listed], fit.matches[listed])
-    outlook = Outlook(*figures, list(_doubts(fit, sample)))
-    # The odds at which a pair is as likely a match as not, once the doubts are counted.
-    needed = -np.log2(2 * outlook.trust - 1) if outlook.trust > EVEN else 0
-    compared = [index for index, levels in enumerate(points.levels) if levels.any()]
-    cuts = [cut for index in compared for cut in evidence[index].cuts]
-    to_hold = _to_hold(fit, outlook)
-    # In a larger table each pass is dear, and its many matches have shown which ones are needed.
-    spares = [evidence[f].cuts[0] for f in compared if sample.is_whole and _identifies(fit, f)]
-    never_alone = [cut for f in _names_that_merge_alone(fit) for cut in evidence[f].cuts]
+def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
+    mixture, pairs = fit.mixture, fit.pairs
+    evidence = mixture.evidence
+    threshold = _halves(np.log2(mixture.strangers / mixture.matches) + CAUTION)
+    limits = [*mixture.limits, *_shared_limits(mixture, threshold - STEP)]
+    limits += _lone_limits(mixture, limits, threshold - STEP)
+    earned = mixture.earned(pairs)
+    matches = pairs.weight * mixture.chances(earned).match
+    for limit in limits:
+        limit.apply(earned)
+    scores = earned.sum(axis=0)
+    # Today's duplicates cannot show what tomorrow's will have in common. In a large table each
+    # pass is dear, and its many duplicates do.
+    finders = mixture.of_kind(*WITNESSES, "email", "phone", "account") * sample.is_whole
     passes = choose_passes(
-        cuts, sample, pairs.left, pairs.right, to_hold, spares=spares, never_alone=never_alone
+        [cut for field in evidence for cut in field.cuts],
+        sample,
+        pairs.left,
+        pairs.right,
+        matches * (scores >= threshold - PROFILE_MARGIN) + _EVERY_PAIR,
+        spares=[evidence[number].cuts[0] for number in finders],
     )
-    is_paired_off = len(fit.duplicate_free) == len(set(sample.sources))
-    doubtful = fit.matches @ chance_of(points.even_odds - fit.scores) / max(outlook.total, 1)
-    by_profile = (
-        doubtful > (DOUBTFUL_SHARE if sample.is_whole else DOUBTFUL_SHARE_LARGE)
-        and not is_paired_off
-    )
-    # Profile clustering takes points off large clusters, so where those are usual it asks for less.
-    mates = 2 * outlook.total / sample.records
-    needed -= by_profile * min(int(np.log2(max(mates, 1))), MOST_ALLOWANCE)
+    has_names = bool(mixture.of_kind(*SUBJECT_NAMES, "surname"))
     return Learned(
         method="fields that agree",
         scale=_SCALE,
-        clauses=[_clause(fit, index, outlook.trust > EVEN) for index in compared],
+        clauses=[_clause(fit, number) for number in range(len(evidence))],
+        limits=[_bounds(limit, evidence) for limit in limits],
         passes=passes,
-        outlook=outlook,
-        threshold=int(np.ceil(points.even_odds + needed)),
+        outlook=Outlook(scores, pairs.weight, matches),
+        threshold=threshold,
         step=1,
-        merges=outlook.trust > EVEN,
-        reductions=[([evidence[f] for f in group], w) for group, w in points.reductions.items()],
-        duplicate_free=fit.duplicate_free,
-        no_conflict=[*_guarded(fit), *_guarded_titles(fit)],
-        clustering={"method": "profile", "margin": PROFILE_MARGIN} if by_profile else {},
-        remark=_remark(fit),
-        fits_threshold=True,
+        merges=True,
+        duplicate_free=duplicate_free_sources(pairs, matches, scores, sample),
+        no_conflict=list(_guarded(evidence)),
+        max_names={
+            field.reading: MAX_NAMES[field.kind]
+            for field in evidence
+            if has_names and field.kind in MAX_NAMES
+        },
+        clustering={"method": "profile", "margin": PROFILE_MARGIN, "lead": LEAD},
     )
 
 
-def _doubts(fit: Fit, sample: Sample) -> Iterator[Doubt]:
-    roles = fit.roles
-    if (fit.pairs.patterns.label > 0).sum() >= 2 * FEWEST_MATCHES:
+def _shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
+    """What relatives can have in common shows no more than that two are relatives."""
+    shared = tuple(mixture.held_by(Holder.HOUSEHOLD, Holder.ADDRESS))
+    if not shared or not mixture.of_kind(*SUBJECT_NAMES, *WITNESSES):
         return
-    if objecting := [f for test in fit.mixture.objections for f in test.fields]:
-        columns = dict.fromkeys(flow(roles.evidence[f].reading.column.name) for f in objecting)
-        yield Doubt(
-            min(1, fit.mixture.matches / (2 * (FEWEST_MATCHES + MIXED_UP * sample.records))),
-            f"The closest pairs mostly differ in {' and '.join(columns)}, as namesakes and "
-            "relatives do. If a column can differ between the records of one subject, learn "
-            "again with --exclude.",
-        )
-    if all(roles.evidence[f].filled < WELL_FILLED for f in roles.witnesses):
-        likely = fit.scores >= fit.points.even_odds
-        matched = np.bincount(
-            np.concatenate([fit.pairs.left[likely], fit.pairs.right[likely]]), None, sample.uniform
-        )
-        share = min(np.mean(matched[: sample.uniform] > 0) * sample.scale, 1)
-        yield Doubt(
-            min(1, share / (2 * NAMESAKES)),
-            "There is nothing to check a name against, so namesakes cannot be told from "
-            "duplicates. A date of birth, an address or a contact detail would help.",
-        )
+    most = np.log2(mixture.strangers / mixture.relatives)
+    yield Limit("a household", shared, -inf, min(most, under) if mixture.has_households else most)
+    own = {one.kind: one.prior.relatives for one in mixture.evidence if one.prior.relatives}
+    for kind, share in own.items():
+        members = [n for n in mixture.of_kind(kind) if n not in shared]
+        at_most = most - np.log2(share)
+        if mixture.has_households and kind != "personal_id":
+            # Twins differ in their names, and juniors in their births, whatever slips a table has.
+            others = [n for n in mixture.of_kind(*_TELL_APART) if n not in members]
+            at_most = min([at_most, *(under - _halves(mixture.points[n][-1]) for n in others)])
+        name = f"relatives of one {kind.replace('_', ' ')}"
+        yield Limit(name, (*shared, *members), -inf, at_most)
 
 
-def _identifies(fit: Fit, index: int) -> bool:
-    """Whether a field finds someone who has moved, or has taken another name."""
-    kind = fit.roles.evidence[index].kind
-    is_own = kind in ("date", "identifier") and index in fit.roles.personal
-    return is_own or kind in ("email", "phone")
+def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[Limit]:
+    """Namesakes share a name, and strangers any one value but an id. None may merge alone."""
+    evidence = mixture.evidence
+    names = mixture.of_kind(*SUBJECT_NAMES, "surname")
+    # A postal code that tells nearly as much as a household is that of a few houses.
+    places = [n for n in mixture.of_kind(*PLACES) if mixture.points[n][0] < under - 1]
+    groups = {"a name": names, "an address": mixture.held_by(Holder.ADDRESS)}
+    if given := mixture.of_kind("given_name"):
+        groups["a given name in a town"] = [*given, *places]
+    groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
+    coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
+    found = list(others)
+    for name, own in groups.items():
+        members = list(dict.fromkeys([*own, *coarse]))
+        most = sum(mixture.points[n][0] + evidence[n].rarity.max() for n in members)
+        is_held = any(one.most <= under and {*members} <= {*one.members} for one in found)
+        if most > under and not is_held:
+            found.append(Limit(f"{name} alone", tuple(members), -inf, under, alone=True))
+    return found[len(others) :]
 
 
-def _names_that_merge_alone(fit: Fit) -> list[int]:
-    """A given name earns many points for telling relatives apart, and in a small table these can
-    reach a merge. A window on it would then join a record that has nothing else to any namesake.
-    """
-    points, rarest = fit.points, fit.pairs.patterns.rarity.max(axis=0)
-    return [
-        f
-        for f in fit.roles.of_kind("given_name", "surname")
-        if points.levels[f][0] + points.term_frequency[f] * rarest[f] >= points.even_odds
-    ]
+def _clause(fit: Fit, number: int) -> Clause:
+    mixture = fit.mixture
+    field = mixture.evidence[number]
+    levels = dict(zip(field.levels, map(_halves, mixture.points[number]), strict=True))
+    options = {**field.options, "term_frequency": 1 if field.rarity.any() else None}
+    # Newborn twins and unidentified patients have all else in common.
+    needs_name = mixture.has_households and not mixture.of_kind("company")
+    options["both_blank"] = 0 if field.kind == "given_name" and needs_name else None
+    options["one_blank"] = 0 if field.kind == "generation" else None
+    note = f"equal in {mixture.m[number][0]:.0%} of duplicates"
+    return Clause(field, options | {"levels": levels}, fit.swaps.get(field.label), note)
 
 
-def _guarded(fit: Fit) -> list[Evidence]:
-    """What relatives differ in. A guard parts duplicates too, so they must hardly ever differ."""
-    roles, level = fit.roles, fit.pairs.patterns.level
-    most = GUARD_LOSS * fit.matches.sum()
-    births = [f for f in roles.of_kind("date") if fit.matches @ (level[:, f] > 0) < most]
-    fields = [roles.evidence[f] for f in (*births, *roles.of_kind("generation"))]
-    return [field for field in fields if not field.reading.is_list]
+def _bounds(limit: Limit, evidence: Sequence[Aspect]) -> Bounds:
+    least, most = (_halves(one) if isfinite(one) else None for one in (limit.least, limit.most))
+    return Bounds(
+        limit.name, [evidence[number] for number in limit.members], least, most, limit.alone
+    )
 
 
-def _guarded_titles(fit: Fit) -> Iterator[Aspect]:
-    """Mr and Mrs H Penry share all else. Titles that were given at random tell nothing."""
-    roles, pairs = fit.roles, fit.pairs
-    for name in (roles.evidence[f] for f in roles.subject):
-        reading = name.reading
-        if name.kind == "surname" or reading.is_list or "gender" not in reading.spec.parts:
-            continue
-        gender = Aspect(reading, "gender", name.sample)
-        one, other = gender.codes[pairs.left], gender.codes[pairs.right]
-        titled = fit.matches * ((one >= 0) & (other >= 0))
-        is_disproved = (pairs.patterns.label > 0) @ (titled * (one != other)) > 0
-        is_reliable = titled @ (one != other) <= RANDOM_TITLES / 2 * titled.sum()
-        if gender.codes.max() > 0 and is_reliable and not is_disproved:
-            yield gender
-            return
+def _guarded(evidence: Sequence[Aspect]) -> Iterator[Aspect]:
+    """Jr and Sr have all else in common, as have Fund II and Fund III."""
+    for reading in dict.fromkeys(one.reading for one in evidence):
+        for part in ("generation", "numbers"):
+            if part in reading.spec.parts and reading.column.meaning and not reading.is_list:
+                yield Aspect(reading, part, evidence[0].sample)
 
 
-def _to_hold(fit: Fit, outlook: Outlook) -> np.ndarray:
-    if outlook.trust > EVEN:
-        return fit.matches
-    closeness = Guess(fit.pairs.patterns).without([])
-    return 1.0 * (closeness >= np.sort(closeness)[-CLOSEST_TO_HOLD:][0])
-
-
-def _clause(fit: Fit, index: int, is_noted: bool) -> Clause:
-    field, swaps = fit.roles.evidence[index], fit.pairs.swaps
-    levels = _levels(field.ladder, fit.points.levels[index].tolist())
-    using = {level.split()[0] for level in levels}
-    options = {
-        **(field.options if using & {"tfidf", "number"} else {}),
-        "term_frequency": float(fit.points.term_frequency[index]) or None,
-        "one_blank": 0 if field.kind == "generation" else None,
-        "levels": levels,
-    }
-    swap = fit.roles.evidence[swaps[index]] if index in swaps else None
-    note = f"equal in {fit.mixture.match_rates[index][0]:.0%} of duplicates"
-    return Clause(field, options, swap, note if is_noted else "")
-
-
-def _levels(ladder: tuple[str, ...], points: list[float]) -> dict[str, float]:
-    """Without the levels that change nothing."""
-    levels = {}
-    for place, level in enumerate(ladder):
-        looser = ladder[place + 1] if place + 1 < len(ladder) else "else"
-        implied = looser.split()[0] == level.split()[0] and points[place + 1] == points[place]
-        if place == 0 or not (implied or points[place] == points[-1]):
-            levels[level] = points[place]
-    return levels | {"else": points[-1]}
-
-
-def _remark(fit: Fit) -> str:
-    """Said where the table names both, since it decides what a duplicate is."""
-    roles = fit.roles
-    if not (roles.of_kind("company") and roles.of_kind("given_name")):
-        return ""
-    if set(roles.subject) & set(roles.of_kind("company")):
-        return "A record is taken for a company; to match people, use --entity person."
-    return "A record is taken for a person; to match companies, use --entity company."
+def _halves(bits: float) -> float:
+    return round(2 * float(bits)) / 2

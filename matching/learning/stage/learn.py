@@ -5,18 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+from pyspark.sql import DataFrame
 
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
-from matching.columns import RECORD, VALUE_SEPARATOR
+from matching.columns import RECORD
 from matching.engines.frames import Hold
-from matching.engines.sql import as_text, column, find_column, user_columns
+from matching.engines.sql import find_column, user_columns
 from matching.errors import MatchlakeError, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
-from matching.fields.values import LONGEST_VALUE, MOST_VALUES
 from matching.labels.label_files import LabelRow
 from matching.labels.pairs import verdicts
 from matching.labels.stage.reading import identify, labels_of
@@ -24,7 +21,7 @@ from matching.learning.columns import KINDS
 from matching.learning.mapping.proposal import ProposedSources
 from matching.learning.model import ENTITIES, Hints, learn
 from matching.learning.sample import Sample
-from matching.learning.stage.sampling import Drawn, draw_sample
+from matching.learning.stage.sampling import Drawn, as_texts, draw_sample, text_columns
 from matching.learning.stage.sources import Ids, common_records
 from matching.learning.writer import write_policy
 from matching.policy.loading import Policy, parse_policy
@@ -35,7 +32,6 @@ from matching.store.decisions import read_decisions
 from matching.store.delta import DeltaTables
 from matching.store.views import check_choice
 
-_NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
 _NOT_TEXT = "structures, bytes, or lists of other things than text"
 
 
@@ -60,11 +56,9 @@ def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
     records, id_column, proposal = common_records(inputs, lesson.id, lesson.source, lesson.exclude)
     hints = _hints(records, lesson, proposal)
     naming = {find_column(records, id_column), find_column(records, lesson.source)}
-    data = [name for name in user_columns(records) if name not in naming]
-    data = [name for name in data if hints.left_out.get(name) != _NOT_TEXT]
+    data, lists = text_columns(records, [one for one in user_columns(records) if one not in naming])
     names = [name for name in data if name not in hints.left_out]
-    lists = frozenset(name for name in data if _is_text_list(records.schema[name].dataType))
-    records = records.select(RECORD, *(_as_one_text(records, name) for name in data))
+    records = records.select(RECORD, *as_texts(records, data))
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
     if lesson.truth:
@@ -94,19 +88,6 @@ def _with_labels(lesson: Lesson, records: DataFrame) -> list[tuple[str, str, str
     return list({one[:2]: one for one in (*labelled, *lesson.decided)}.values())
 
 
-def _is_text_list(kind: T.DataType) -> bool:
-    return isinstance(kind, T.ArrayType) and isinstance(kind.elementType, T.StringType)
-
-
-def _as_one_text(records: DataFrame, name: str) -> Column:
-    kind = records.schema[name].dataType
-    if _is_text_list(kind):
-        text = F.array_join(F.slice(column(name), 1, MOST_VALUES), VALUE_SEPARATOR)
-    else:
-        text = as_text(column(name), kind)
-    return text.substr(1, LONGEST_VALUE).alias(name)
-
-
 def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hints:
     def own(name: str) -> str:
         if found := find_column(records, proposal.common_name(name)):
@@ -114,11 +95,8 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hin
         hint = suggest(name, user_columns(records))
         raise MatchlakeError(f'The input has no column "{name}". {hint}')
 
-    left_out = {
-        one.name: _NOT_TEXT
-        for one in records.schema
-        if isinstance(one.dataType, _NESTED) and not _is_text_list(one.dataType)
-    }
+    texts = text_columns(records, records.columns)[0]
+    left_out = {name: _NOT_TEXT for name in records.columns if name not in texts}
     left_out |= {own(name): "as asked" for name in lesson.exclude}
     types = {own(name): kind for name, kind in lesson.types.items()}
     left_out |= {
@@ -131,20 +109,11 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hin
 
 def _sample(drawn: Drawn, names: list[str], decided: Sequence[tuple[str, str, str]]) -> Sample:
     rows = drawn.rows
-    sample = Sample.of(rows[names], rows[RECORD])
     ends = pd.Index(rows[RECORD]).get_indexer([end for *pair, _ in decided for end in pair])
     signs = [1 if action == TOGETHER else -1 for *_, action in decided]
     judged = np.column_stack([ends.reshape(-1, 2), signs]).astype(np.int64)
     judged = judged[(judged[:, :2] >= 0).all(axis=1)]
     if decided and not len(judged):
         raise MatchlakeError("The stewards' decisions name none of the input's records.")
-    return replace(
-        sample,
-        uniform=drawn.uniform,
-        records=drawn.records,
-        rate=drawn.rate,
-        hashes=drawn.hashes,
-        drawn=drawn.drawn,
-        entities=pd.factorize(rows[ENTITY])[0] if ENTITY in rows else None,
-        decided=judged,
-    )
+    entities = pd.factorize(rows[ENTITY])[0] if ENTITY in rows else None
+    return replace(drawn.sample(names), entities=entities, decided=judged)

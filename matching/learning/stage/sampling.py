@@ -1,16 +1,19 @@
 """A bounded sample of any table that still holds its duplicates, for learning."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
-from matching.columns import PREFIX, RECORD
-from matching.engines.sql import column
+from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
+from matching.engines.sql import as_text, column
+from matching.fields.values import LONGEST_VALUE, MOST_VALUES
 from matching.learning.columns import telling_columns
+from matching.learning.sample import Sample
 
 # The driver learns from so many rows in seconds. A larger table gives as many in all: uniform rows
 # to show strangers, and whole windows to show duplicates.
@@ -26,6 +29,7 @@ COMMON = 3
 # A hash is cut to so many steps to make a share of it, finer than any table needs.
 _GRAIN = 2**40
 
+_NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
 _VALUE, _UNIFORM = f"{PREFIX}drawn_value", f"{PREFIX}uniform"
 
 
@@ -40,6 +44,28 @@ class Drawn:
     hashes: np.ndarray | None = None
     drawn: np.ndarray | None = None
 
+    def sample(self, names: list[str]) -> Sample:
+        whole = Sample.of(self.rows[names], self.rows[RECORD])
+        return replace(whole, **{name: own for name, own in vars(self).items() if name != "rows"})
+
+
+def text_columns(records: DataFrame, names: Sequence[str]) -> tuple[list[str], frozenset[str]]:
+    """Those of the columns that can be read as text, and which of them are lists of it."""
+    kinds = {name: records.schema[name].dataType for name in names}
+    lists = frozenset(name for name in names if _is_text_list(kinds[name]))
+    return [name for name in names if name in lists or not isinstance(kinds[name], _NESTED)], lists
+
+
+def as_texts(records: DataFrame, names: Sequence[str]) -> Iterator[Column]:
+    """A list's values are joined by VALUE_SEPARATOR."""
+    for name in names:
+        kind = records.schema[name].dataType
+        if _is_text_list(kind):
+            text = F.array_join(F.slice(column(name), 1, MOST_VALUES), VALUE_SEPARATOR)
+        else:
+            text = as_text(column(name), kind)
+        yield text.substr(1, LONGEST_VALUE).alias(name)
+
 
 def draw_sample(
     records: DataFrame, count: int, names: Sequence[str], wanted: Sequence[str] = ()
@@ -50,7 +76,7 @@ def draw_sample(
     """
     if count <= WHOLE_TABLE:
         return Drawn(_collect(records), count, count)
-    is_uniform = _chance(F.xxhash64(RECORD)) < UNIFORM_ROWS / count
+    is_uniform = chance(F.xxhash64(RECORD)) < UNIFORM_ROWS / count
     uniform = _collect(records.where(is_uniform))
     hashes = {
         f"{PREFIX}hash_{number}": _hash(name)
@@ -85,10 +111,14 @@ def in_fixed_order(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[np.argsort(scrambled, kind="stable")].reset_index(drop=True)
 
 
+def _is_text_list(kind: T.DataType) -> bool:
+    return isinstance(kind, T.ArrayType) and isinstance(kind.elementType, T.StringType)
+
+
 def _whole_windows(values: DataFrame, rate: float) -> tuple[float, list[str]]:
     """The highest rate that keeps to WINDOW_ROWS, and the records that share a value it draws."""
     size = F.count("*").over(Window.partitionBy(_VALUE))
-    drawn = values.select(RECORD, _VALUE, _chance(F.col(_VALUE)).alias("chance"))
+    drawn = values.select(RECORD, _VALUE, chance(F.col(_VALUE)).alias("chance"))
     shared = drawn.where(F.col("chance") < rate).withColumn("size", size)
     shared = shared.where(F.col("size").between(2, LARGEST_WINDOW))
     luckiest: pd.DataFrame = shared.orderBy("chance", RECORD).limit(WINDOW_ROWS).toPandas()
@@ -102,7 +132,7 @@ def _hash(name: str) -> Column:
     return F.when(plain != "", F.xxhash64(F.lit(name), plain)).otherwise(0)
 
 
-def _chance(hashed: Column) -> Column:
+def chance(hashed: Column) -> Column:
     return F.pmod(hashed, F.lit(_GRAIN)) / _GRAIN
 
 

@@ -1,0 +1,33 @@
+"""The model for people and companies: priors, moved by the table and checked by witnesses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from matching.learning.agreement.evidence import Evidence
+from matching.learning.agreement.fitting import fit_mixture
+from matching.learning.agreement.propose import propose_by_agreement
+from matching.learning.agreement.witness import check_by_witnesses, corrected, estimate_precision
+from matching.learning.learned import Learned
+from matching.learning.merged_pairs import MergedPairs
+from matching.learning.precision_range import PrecisionRange
+from matching.learning.sample import Sample
+
+# A small table tells little of its strangers, and will grow. Its threshold is for so many records.
+MIN_PLANNED_RECORDS = 1000
+
+
+class AgreementModel:
+    def __init__(self, evidence: Sequence[Evidence], sample: Sample) -> None:
+        self._sample, self._fit = sample, fit_mixture(evidence, sample)
+        self._check = check_by_witnesses(self._fit)
+
+    def proposals(self) -> list[Learned]:
+        """A witness can only make a policy more careful."""
+        growth = max(np.log2(MIN_PLANNED_RECORDS / self._sample.records), 0)
+        mixture = corrected(self._fit.mixture, max(self._check.shift, 0) + growth)
+        return [propose_by_agreement(replace(self._fit, mixture=mixture), self._sample)]
+
+    def precision(self, pivots: np.ndarray, merged: MergedPairs) -> PrecisionRange:
+        return estimate_precision(self._fit, self._check, merged)

@@ -1,0 +1,102 @@
+"""Checks on the model by fields held out of the score, and the range of precision that follows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from matching.clusters.graph import lowest_member
+from matching.learning.agreement.comparing import Pairs, compare_pairs
+from matching.learning.agreement.evidence import BLANK
+from matching.learning.agreement.fitting import Fit
+from matching.learning.agreement.mixture import Mixture
+from matching.learning.agreement.priors import WITNESSES, Holder
+from matching.learning.merged_pairs import MergedPairs
+from matching.learning.precision_range import PrecisionRange
+
+# The bits by which strangers may look alike more often than the model says, and their spread
+# where nothing shows it.
+_SHIFTS, UNCHECKED_BITS = np.arange(-4, 16, 0.25), 2
+# Less likely pairs are in the sample only if they agree in the witness.
+MIN_CHANCE = 0.1
+# What a witness finds holds only roughly for the pairs that lack it.
+MIN_DOUBT_BITS = 0.25
+# Before their own fields are read, two records of one cluster are a match by so many bits.
+CLUSTER_BITS = 7
+# Two subjects that no field tells apart, and slips of the model: up to this share of the merges.
+UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.05
+# The priors are careful, so as few as this share of the mistakes that they expect may be made.
+PRIORS_CAUTION = 0.2
+_STEPS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.9995])
+
+
+@dataclass(frozen=True)
+class Check:
+    """Strangers look alike `shift` bits more often than the model says, give or take `spread`."""
+
+    shift: float
+    spread: float
+    fields: list[str]
+
+
+def check_by_witnesses(fit: Fit) -> Check:
+    """Scores the pairs without each witness, and finds the shift that best foretells it."""
+    mixture, pairs = fit.mixture, fit.pairs
+    earned, fields = mixture.earned(pairs), []
+    likelihood = -((_SHIFTS / UNCHECKED_BITS) ** 2) / 2
+    for number in mixture.of_kind(*WITNESSES):
+        match, relative = mixture.odds(earned, [number])
+        asked = (pairs.level[number] != BLANK) & (match > MIN_CHANCE * (1 + match + relative))
+        if not asked.any():
+            continue
+        field, weight = mixture.evidence[number], pairs.weight[asked]
+        told = np.exp2(earned[number, asked], dtype=np.float64)
+        match, relative, share = match[asked], relative[asked], field.prior.relatives
+        before, after = match + relative, match * told + relative * (1 - share + share * told)
+        weight = weight * weight.sum() / (weight @ weight)
+        likelihood += [weight @ np.log((after + k) / (before + k)) for k in np.exp2(_SHIFTS)]
+        fields.append(field.reading.column.name)
+    belief = np.exp(likelihood - likelihood.max())
+    shift = np.average(_SHIFTS, weights=belief)
+    spread = np.sqrt(np.average((_SHIFTS - shift) ** 2, weights=belief))
+    return Check(float(shift), float(spread), fields)
+
+
+def corrected(mixture: Mixture, bits: float) -> Mixture:
+    return replace(mixture, strangers=mixture.strangers * 2**bits)
+
+
+def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> PrecisionRange:
+    mixture = fit.mixture
+    pairs = compare_pairs(mixture.evidence, fit.swaps, merged.left, merged.right, merged.weight)
+    # A model that is off in one direction is that unreliable in either.
+    doubt = abs(check.shift) + 2 * check.spread + MIN_DOUBT_BITS
+    worst, best = corrected(mixture, doubt), corrected(mixture, -doubt)
+    witnesses = mixture.of_kind(*WITNESSES)
+    unchecked = np.average((pairs.level[witnesses] == BLANK).all(axis=0), weights=pairs.weight)
+    least = _wrong_share(best, pairs, is_strict=False) * PRIORS_CAUTION
+    most = _wrong_share(worst, pairs, is_strict=True)
+    most += UNSEEN + UNSEEN_UNCHECKED * unchecked**2
+    basis = (
+        f"The model was checked against {' and '.join(check.fields)}, held out of its scores; "
+        f"{1 - unchecked:.0%} of the merged pairs have such a field."
+        if check.fields
+        else "There is no date of birth or id to check the model against, so the range is wide."
+    )
+    return merged.precision_range(least, most, basis)
+
+
+def _wrong_share(mixture: Mixture, pairs: Pairs, is_strict: bool) -> float:
+    """A pair is as sure as the weakest link of the surest chain between its records. If
+    `is_strict`, it is also no surer than what the two have for themselves alone allows.
+    """
+    earned = mixture.earned(pairs)
+    direct = chance = mixture.chances(earned).match
+    for step in _STEPS:
+        linked = direct >= step
+        count = max(pairs.left.max(), pairs.right.max()) + 1
+        group = lowest_member(count, pairs.left[linked], pairs.right[linked])
+        chance = np.maximum(chance, step * (group[pairs.left] == group[pairs.right]))
+    if is_strict:
+        own = earned[mixture.held_by(Holder.SUBJECT)].sum(axis=0).clip(max=50)
+        chance = np.minimum(chance, np.maximum(direct, 1 / (1 + np.exp2(-own - CLUSTER_BITS))))
+    return 1 - float(np.average(chance, weights=pairs.weight))
