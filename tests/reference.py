@@ -119,7 +119,7 @@ class Reference:
                 most = one.max_window or settings.max_window
                 windows[name] = {k: own for k, own in windows[name].items() if len(own) <= most}
         passes = [
-            (name, windows[name].values(), one.rules or settings.rules, one.max_window)
+            (name, windows[name].values(), settings.rules_of(one), one.max_window)
             for name, one in settings.passes.items()
         ]
         return self._cluster(self._link(passes), settings.guards)
@@ -158,9 +158,7 @@ class Reference:
     def best_score(self, left, right):
         """The score of the rule that wins any pair, whether or not it reaches a threshold."""
         settings, found = self.settings, []
-        for name in {
-            name for one in settings.passes.values() for name in one.rules or settings.rules
-        }:
+        for name in {name for one in settings.passes.values() for name in settings.rules_of(one)}:
             link = self._judge("", name, (left, right))
             if (score := self.score(settings.rules[name], left, right)) is not None:
                 found.append((-strength(link.action) if link else -math.inf, score))

@@ -39,6 +39,7 @@ class GoldenReference:
             if {"highest", "lowest"} & set(own):
                 rule |= {"highest": None, "lowest": None}
             rule = defaultdict(lambda: None, rule | own)
+            rule["is_default"] = name not in section.columns
             for target, (value, givers) in self._apply(name, rule, cluster).items():
                 found[target] = value, own.get("strategy", rule["method"]), givers
         return found
@@ -57,6 +58,9 @@ class GoldenReference:
             total = Fraction(sum(numbers.values())) / (1 if method == "add" else len(numbers) or 1)
             return {name: (_as_text(total) if numbers else None, list(numbers))}
         held = {one: self._read(one, read) for one in order if not self._is_blank(one, read)}
+        takes_one = method in ("first_non_empty", "most_frequent") or rule["max_values"] == 1
+        if rule["is_default"] and takes_one and read in self._reference.settings.fields:
+            held = {one: held[one] for one in held if self._reference.values(one, read)} or held
         if method == "stack":
             places = list(_holders(held).values()) if rule["distinct"] else [[one] for one in held]
             places += [[]] * len(rule["into"])

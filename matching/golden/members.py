@@ -7,18 +7,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import RECORD, RECORD_SEPARATOR
+from matching.errors import MatchlakeError
+from matching.fields.text import as_mask
 from matching.fields.value_text import to_text
 from matching.golden.recipe import CLUSTER, AsText, Order, Place, SortKey, Tidying, Usable
-from matching.golden.tidy import tidied, without_placeholders
+from matching.golden.tidy import tidied
+from matching.golden.usable_values import with_shared_values, without_placeholders
 
 _NUMBER = r"^-?\d+(\.\d+)?$"
 _DATE = r"^[1-9]\d{3}-\d\d-\d\d"
 
 
 class Members:
-    """`cluster` has each row's cluster as a number from 0, and `keys` each cluster's match key."""
+    """`cluster` has each row's cluster as a number from 0, and `keys` each cluster's match key.
 
-    def __init__(self, table: pa.Table) -> None:
+    Only a run `refuses_doubt`. What an earlier release published must stay readable.
+    """
+
+    def __init__(self, table: pa.Table, refuses_doubt: bool = False) -> None:
+        self._refuses_doubt = refuses_doubt
         self._columns: dict[Place, pa.Array] = {
             name: table[name].combine_chunks() for name in table.column_names
         }
@@ -85,7 +92,9 @@ class Members:
 
     def _made(self, column: Usable | AsText | Tidying) -> pa.Array:
         if isinstance(column, Usable):
-            return without_placeholders(column.spec, self[column.column])
+            spec = with_shared_values(column.spec, *(self[name] for name in column.sharing))
+            regions = self[column.regions] if column.regions else None
+            return without_placeholders(spec, self[column.column], regions)
         if isinstance(column, Tidying):
             return tidied(column.spec, self[column.text], self[column.standard])
         texts = to_text(self[column.column])
@@ -103,12 +112,24 @@ class Members:
             if key.standard:
                 # Standard dates and times sort as text, but before other text; numbers do not.
                 numbers = pc.if_else(pc.match_substring_regex(values, _NUMBER), values, None)
+                if key.is_time and self._refuses_doubt:
+                    _refuse_numbers_beside_dates(self.cluster[rows], values, numbers)
                 keys.append((numbers.cast(pa.float64()), direction))
                 keys.append((pc.match_substring_regex(values, _DATE), "descending"))
             keys.append((values, direction))
         table = pa.table({str(place): values for place, (values, _) in enumerate(keys)})
         directions = [(str(place), direction) for place, (_, direction) in enumerate(keys)]
         return rows[pc.sort_indices(table, directions).to_numpy()]
+
+
+def _refuse_numbers_beside_dates(clusters: np.ndarray, times: pa.Array, numbers: pa.Array) -> None:
+    is_number = as_mask(numbers.is_valid())
+    if np.isin(clusters[is_number], clusters[as_mask(times.is_valid()) & ~is_number]).any():
+        raise MatchlakeError(
+            "`updated_at` holds plain numbers beside dates, so a cluster's latest record is "
+            "unknown. A number may be a version, a Unix time or a spreadsheet's day. Write them "
+            "all as dates, or all as numbers of one kind."
+        )
 
 
 def starts_of_runs(values: np.ndarray) -> np.ndarray:

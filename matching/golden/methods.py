@@ -104,7 +104,11 @@ def _ranked(members: Members, step: Step) -> list[Choice]:
 def _present(members: Members, step: Step) -> np.ndarray:
     """The rows that are not blank, in the rule's order."""
     rows = members.in_order(step.order)
-    return rows[~members.flags(step.operand.blank)[rows]]
+    rows = rows[~members.flags(step.operand.blank)[rows]]
+    if not step.operand.invalid:
+        return rows
+    is_valid, clusters = ~members.flags(step.operand.invalid)[rows], members.cluster[rows]
+    return rows[is_valid | ~np.isin(clusters, clusters[is_valid])]
 
 
 def _leaders(members: Members, step: Step, rows: np.ndarray) -> np.ndarray:

@@ -14,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import RECORD
+from matching.golden import restrictions
 from matching.golden.members import Members
 from matching.golden.python_values import MISFITS, to_arrow
-from matching.golden.recipe import ColumnOverrides
+from matching.golden.recipe import ColumnOverrides, GoldenColumn
 
 LABEL = "override"
 
@@ -25,12 +26,16 @@ _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 
 @dataclass(frozen=True)
 class Override:
-    """A decision's value for the cluster of one record, as text; None makes it blank."""
+    """A decision's value for the cluster of one record, as text; None makes it blank.
+
+    `seen` has the values that the cluster's records held in the column at the time.
+    """
 
     number: int
     record: str
     column: str
     value: str | None
+    seen: tuple[str, ...] = ()
 
 
 class MisfitError(ValueError):
@@ -67,24 +72,35 @@ def typed(text: str | None, kind: pa.DataType) -> pa.Array:
 def of_column(overrides: Sequence[Override], values: Sequence[pa.Array]) -> ColumnOverrides:
     records = pa.array([one.record for one in overrides], pa.string())
     numbers = np.array([one.number for one in overrides])
-    return ColumnOverrides(records, numbers, pa.concat_arrays(values))
+    return ColumnOverrides(
+        records, numbers, pa.concat_arrays(values), [one.seen for one in overrides]
+    )
 
 
-def winners(members: Members, overrides: ColumnOverrides) -> tuple[np.ndarray, np.ndarray]:
-    """The row of each cluster's latest override, and that override's place in `overrides`."""
+def winners(members: Members, column: GoldenColumn) -> tuple[np.ndarray, np.ndarray]:
+    """The row of each cluster's latest override, and that override's place among the column's."""
+    overrides = column.overrides
+    assert overrides
     places = pc.index_in(members[RECORD], overrides.records).fill_null(-1).to_numpy()
     rows = np.flatnonzero(places >= 0)
     latest_first = np.lexsort((-overrides.numbers[places[rows]], members.cluster[rows]))
     rows = members.firsts(rows[latest_first])
+    if column.step.restriction and len(rows):
+        values, seen = (
+            overrides.values.take(places[rows]),
+            [overrides.seen[n] for n in places[rows]],
+        )
+        rows = rows[~restrictions.came_since(members, column.step, rows, values, seen)]
     return rows, places[rows]
 
 
-def applied(members: Members, overrides: ColumnOverrides, values: pa.Array) -> pa.Array:
+def applied(members: Members, column: GoldenColumn, values: pa.Array) -> pa.Array:
     """`values` has a rule's value for each cluster."""
-    rows, places = winners(members, overrides)
+    assert column.overrides
+    rows, places = winners(members, column)
     chosen = np.arange(len(values))
     chosen[members.cluster[rows]] = len(values) + places
-    return pa.concat_arrays([values, overrides.values.cast(values.type)]).take(chosen)
+    return pa.concat_arrays([values, column.overrides.values.cast(values.type)]).take(chosen)
 
 
 def _read(text: str, kind: pa.DataType) -> pa.Array:

@@ -24,12 +24,14 @@ class SortKey:
 
     A `standard` column holds a field's standard values, of which numbers compare as numbers.
     `by_frequency` orders not by a value, but by how many of the cluster's records hold it.
+    With `is_time`, a cluster may hold numbers or dates, but not both.
     """
 
     column: str
     descending: bool = False
     standard: bool = False
     by_frequency: bool = False
+    is_time: bool = False
 
 
 Order = tuple[SortKey, ...]
@@ -37,10 +39,15 @@ Order = tuple[SortKey, ...]
 
 @dataclass(frozen=True)
 class Usable:
-    """A column that the kernel makes: several values, less those that a field takes for blank."""
+    """A column that the kernel makes: several values, less those that a field takes for blank.
+
+    `sharing` names the columns of a record's standard values with and without the shared ones.
+    """
 
     column: str
     spec: Field
+    regions: str | None = None
+    sharing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class Operand:
     """The columns in which a rule finds its values. Those that it does not read are None.
 
     Two records hold the same value if their `identity` is equal. `number` is the standard form
-    of a value that is to be added.
+    of a value that is to be added. An `invalid` one counts only where there is no valid one.
     """
 
     value: Place = None
@@ -76,6 +83,7 @@ class Operand:
     text: Place = None
     identity: Place = None
     number: Place = None
+    invalid: Place = None
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,7 @@ class ColumnOverrides:
     records: pa.Array
     numbers: np.ndarray
     values: pa.Array
+    seen: list[tuple[str, ...]]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from matching.fields.locales import Locales
 from matching.fields.phrases import Header, pattern, plain_words, start_with
 from matching.fields.placeholders import NO_DATE
 from matching.fields.text import as_mask, fold, matches, replace
+from matching.fields.value_text import to_text
 from matching.golden.members import Members
 from matching.golden.recipe import Restriction, Step
 
@@ -76,9 +77,27 @@ def answers(texts: pa.Array, locales: Locales = (), is_status: bool = True) -> n
 
 def winners(members: Members, step: Step) -> np.ndarray:
     """The row of the most restrictive value, for each cluster of several that has one."""
+    return _most_restrictive(members, step, members.has_company)
+
+
+def came_since(
+    members: Members, step: Step, rows: np.ndarray, values: pa.Array, seen: list[tuple[str, ...]]
+) -> np.ndarray:
+    """For overrides at `rows`: whether a stricter value has come, which the steward did not see."""
+    assert step.restriction
+    is_overridden = np.isin(members.cluster, members.cluster[rows])
+    strictest = _most_restrictive(members, step, is_overridden)
+    now = members.one_each(members[step.operand.text], strictest).take(members.cluster[rows])
+    both = pa.concat_arrays([now, to_text(values)])
+    of_now, of_override = np.split(_ranks(step.restriction, both, np.arange(len(both))), 2)
+    is_new = [text not in known for text, known in zip(now.to_pylist(), seen, strict=True)]
+    return np.asarray((of_now > of_override) & is_new)
+
+
+def _most_restrictive(members: Members, step: Step, is_wanted: np.ndarray) -> np.ndarray:
     assert step.restriction
     rows = members.in_order(step.order)
-    rows = rows[members.has_company[rows] & ~members.flags(step.operand.blank)[rows]]
+    rows = rows[is_wanted[rows] & ~members.flags(step.operand.blank)[rows]]
     if not len(rows):
         return rows
     clusters = members.cluster[rows]

@@ -26,7 +26,7 @@ def method_of(rule: ColumnRule) -> Method:
 
 def merge(recipe: Recipe, schema: pa.Schema, table: pa.Table) -> pa.Table:
     """A row for each cluster. `schema` has its match key, and then the recipe's columns."""
-    members = Members(table)
+    members = Members(table, refuses_doubt=True)
     columns = [members.keys]
     for (column, choice), kind in zip(_choices(recipe, members), schema.types[1:], strict=True):
         values = choice.values(kind).cast(kind)
@@ -35,7 +35,7 @@ def merge(recipe: Recipe, schema: pa.Schema, table: pa.Table) -> pa.Table:
             restricted = members.one_each(members[column.step.operand.value], rows)
             values = pc.if_else(is_restricted, restricted.cast(kind), values)
         if column.overrides:
-            values = overrides.applied(members, column.overrides, values)
+            values = overrides.applied(members, column, values)
         columns.append(values)
     return pa.Table.from_arrays(columns, schema=schema)
 
@@ -81,5 +81,5 @@ def _givers(members: Members, column: GoldenColumn, choice: Choice) -> list[tupl
     if column.step.restriction:
         replace_by(restrictions.LABEL, restrictions.winners(members, column.step))
     if column.overrides:
-        replace_by(overrides.LABEL, overrides.winners(members, column.overrides)[0])
+        replace_by(overrides.LABEL, overrides.winners(members, column)[0])
     return found

@@ -4,16 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.columns import state_column, value_column
-from matching.fields.nesting import is_list
-from matching.fields.preparation import field_text
-from matching.fields.spec import Field, State
+from matching.columns import value_column
+from matching.fields.spec import Field
 from matching.fields.text import map_values
-from matching.fields.value_text import to_text
 from matching.fields.values import prepare_field
 from matching.policy.golden import MEASURED_TYPES
 
@@ -44,19 +40,6 @@ def tidied(spec: Field, texts: pa.Array, standard: pa.Array) -> pa.Array:
     else:
         found = map_values(valid, _FORMS[spec.type]) if spec.type in _FORMS else valid
     return pc.coalesce(found, trimmed)
-
-
-def without_placeholders(spec: Field, values: pa.Array) -> pa.Array:
-    """`values` are lists, or texts that the field splits."""
-    lists = values if is_list(values.type) else pc.split_pattern(to_text(values), spec.split)
-    items = lists.flatten()
-    states = prepare_field(replace(spec, split=None, parts=()), field_text(spec, items))
-    is_kept = states[state_column(spec.name)].to_numpy() != State.BLANK
-    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    counts = np.bincount(np.repeat(np.arange(len(lists)), lengths)[is_kept], minlength=len(lists))
-    offsets = pa.array(np.append(0, counts.cumsum()), pa.int32())
-    kept = pa.ListArray.from_arrays(offsets, items.filter(is_kept), mask=pa.array(counts == 0))
-    return kept if is_list(values.type) else pc.binary_join(kept, spec.split)
 
 
 def _is_organisation(spec: Field, names: pa.Array) -> pa.Array:

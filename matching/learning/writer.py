@@ -8,6 +8,8 @@ import pandas as pd
 from matching.learning.columns import Survey
 from matching.learning.golden_section import golden_lines
 from matching.learning.learned import Clause, Learned
+from matching.learning.mapping.bookkeeping import deletion_column
+from matching.learning.mapping.own_columns import OwnColumn
 from matching.learning.summary import about, summarize
 from matching.learning.windows import Cut
 from matching.learning.yaml_lines import comment, flow
@@ -30,6 +32,11 @@ def write_policy(
     table: pd.DataFrame | None = None,
 ) -> str:
     record = {"id": id_column, "source": source_column, "updated_at": survey.updated_at}
+    if table is not None:
+        read = {one.column.name for one in learned.readings}
+        unread = [name for name in table if name not in read]
+        mark = deletion_column([OwnColumn("", name, table[name]) for name in unread])
+        record["deleted"] = mark.header if mark else None
     sections = [
         comment(summarize(learned)),
         _opening(record),

@@ -15,7 +15,7 @@ _LOW_MERGE = 80
 
 def advise(settings: Settings) -> Problems:
     of_final = settings.final.rules if settings.final else ()
-    of_passes = {name for one in settings.passes.values() for name in one.rules or settings.rules}
+    of_passes = {name for one in settings.passes.values() for name in settings.rules_of(one)}
     for name, rule in settings.rules.items():
         if name not in of_passes and name not in of_final:
             yield Problem(("rules", name), "no pass runs it.")
@@ -23,9 +23,6 @@ def advise(settings: Settings) -> Problems:
         yield from _on_threshold_order(("rules", name), rule)
         if rule.scoring == "percent":
             yield from _on_percent_rule(("rules", name), rule)
-    for name, one in settings.passes.items():
-        if of_final and not one.rules and set(of_final) != set(settings.rules):
-            yield Problem(("passes", name), "it names no `rules`, so it runs those of `final` too.")
 
 
 def absent_sources(settings: Settings, sources: Collection[str]) -> Problems:

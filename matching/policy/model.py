@@ -432,6 +432,12 @@ class Settings(Section):
             found["final", "guards"] = self.final.guards
         return found
 
+    def rules_of(self, one: Pass) -> tuple[str, ...]:
+        """By default not those of `final`, which are too weak outside a cluster."""
+        of_final = self.final.rules if self.final else ()
+        others = tuple(name for name in self.rules if name not in of_final)
+        return one.rules or others or tuple(self.rules)
+
     @property
     def split_fields(self) -> frozenset[str]:
         """These hold several values. So do fields that read arrays, which only the data shows."""

@@ -83,7 +83,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
         profile.rule if profile and profile.rule.name == one.name else one for one in rules
     )
     passes = tuple(
-        tuple(sorted({position[name] for name in one.rules or position}))
+        tuple(sorted({position[name] for name in settings.rules_of(one)}))
         for one in settings.passes.values()
     )
     main = Matching(

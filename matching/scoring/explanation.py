@@ -215,7 +215,7 @@ def _other_columns(policy: Policy, left: Row, right: Row) -> Iterator[FieldValue
 
 def _windows(policy: Policy, number: int, left: Row, right: Row) -> PassWindows:
     name, spec = list(policy.settings.passes.items())[number]
-    rules = tuple(spec.rules or policy.settings.rules)
+    rules = policy.settings.rules_of(spec)
     ours, theirs = (_keys(row[names.window_column(number)]) for row in (left, right))
     if shared := sorted(ours & theirs):
         return PassWindows(name, rules, tuple(map(show_key, shared)), None)

@@ -1,5 +1,6 @@
 """Several inputs as one frame of named records, and the checks on their names."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +33,7 @@ MOST_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
 
 _FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
-_LIKELY_DELETION_COLUMNS = ("deleted", "_deleted", "is_deleted", "__deleted")
+_LIKELY_DELETION_COLUMN = re.compile(r"_*(?:is[_ ]?)?deleted", re.IGNORECASE)
 _DELETION_MARKS = ("true", "t", "yes", "y", "1", "d", "delete", "deleted")
 _OTHER_MARKS = ("", "false", "f", "no", "n", "0", "i", "insert", "u", "update", "upsert")
 _SHOWN = 5
@@ -99,12 +100,15 @@ def combine(policy: Policy, inputs: Sequence[Input]) -> DataFrame:
 
 
 def likely_deletion_columns(frame: DataFrame) -> list[str]:
-    return [name for name in frame.columns if name.lower() in _LIKELY_DELETION_COLUMNS]
+    return [name for name in frame.columns if _LIKELY_DELETION_COLUMN.fullmatch(name)]
 
 
-def has_deletion_marks(frame: DataFrame, name: str) -> bool:
-    mark = F.lower(F.trim(_text_or_null(frame, name)))
-    return not frame.where(mark.isin(*_DELETION_MARKS)).isEmpty()
+def holds_deletion_marks(frame: DataFrame, name: str) -> bool:
+    """Some, and nothing that is no mark."""
+    mark = F.lower(F.trim(_text_or_null(frame, name))).alias("mark")
+    known = {None, *_DELETION_MARKS, *_OTHER_MARKS}
+    found = {row[0] for row in frame.select(mark).distinct().limit(len(known) + 1).collect()}
+    return found <= known and not found.isdisjoint(_DELETION_MARKS)
 
 
 def check_ids(records: DataFrame) -> None:

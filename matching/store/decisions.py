@@ -45,7 +45,13 @@ def read_decisions(tables: DeltaTables) -> list[Decision]:
 
 def overrides_in(history: Sequence[Decision]) -> list[Override]:
     return [
-        Override(one.number, one.left or "", one.column or "", one.value)
+        Override(
+            one.number,
+            one.left or "",
+            one.column or "",
+            one.value,
+            tuple(json.loads(one.source_values or "{}")),
+        )
         for one in standing_overrides(history)
     ]
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from matching.engines.frames import together
 from matching.nights.code_stamp import upgrade_notices
-from matching.nights.stage.input_warnings import input_warnings
 from matching.nights.stage.job import Job
 from matching.nights.stage.surviving import Outcome
 from matching.policy.advice import absent_sources
@@ -66,8 +65,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 _NAMED_WINDOWS,
             )
     warnings = [*job.notices, *_pass_warnings(passes), *_field_warnings(records)]
-    warnings += _mixed_times(records) + _lacking_columns(job, outcome)
-    warnings += input_warnings(job, outcome.index)
+    warnings += _lacking_columns(job, outcome)
+    warnings += outcome.index.warnings
     warnings += upgrade_notices(job.steps_to_redo, job.steps_left_outdated)
     unused = absent_sources(job.policy.settings, records["sources"])
     warnings += job.policy.document.describe(list(unused))
@@ -114,17 +113,6 @@ def _field_warnings(records: dict[str, Any]) -> list[str]:
         + " as blank. Check the field's type and its `valid` rule."
         for name, counts in records["fields"].items()
         if counts["invalid"] > _WORRYING_INVALID * (records["records"] - counts["blank"])
-    ]
-
-
-def _mixed_times(records: dict[str, Any]) -> list[str]:
-    return [
-        f'"{name.removeprefix("@")}" holds {counted(counts["numbers"], "plain number")} beside '
-        f"{counted(counts['dates'], 'date')}. A number may be a version, a Unix time or a "
-        "spreadsheet's day, so `latest` and `earliest` cannot compare the two, and take the "
-        "number first. Write them all as dates, or all as numbers of one kind."
-        for name, counts in records["fields"].items()
-        if counts.get("numbers") and counts["dates"]
     ]
 
 

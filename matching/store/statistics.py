@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD, state_column, value_column
+from matching.columns import RECORD, state_column
 from matching.engines.sql import CLUSTER_SIZE, PENDING, PIVOT
 from matching.fields.values import State
 from matching.policy.plan import Plan
@@ -29,10 +29,6 @@ def record_figures(plan: Plan, records: DataFrame) -> dict[str, Any]:
             f"{name}_{state.name}": f"{name} & {state.value} > 0"
             for state in (State.BLANK, State.INVALID)
         }
-    times = [spec.name for spec in plan.preparation.fields if spec.type == "moment"]
-    for name in times:
-        dash = f"instr({value_column(name)}, '-')"
-        sums |= {"dates": f"{dash} > 0", "numbers": f"{dash} = 0"}
     totals = [f"count_if({condition}) AS {name}" for name, condition in sums.items()]
     totals += [f"{end}(if({matched}, {CLUSTER_SIZE}, NULL)) AS {end}" for end in ("min", "max")]
     sources = by_source(records, *map(F.expr, totals))
@@ -44,8 +40,6 @@ def record_figures(plan: Plan, records: DataFrame) -> dict[str, Any]:
         field: {"blank": total(f"{name}_BLANK"), "invalid": total(f"{name}_INVALID")}
         for field, name in states.items()
     }
-    for name in times:
-        fields[name] |= {"dates": total("dates"), "numbers": total("numbers")}
     return {name: total(name) for name in ("records", "keys", "clusters", "matched", "pending")} | {
         "sources": {source: row["records"] for source, row in sources.items()},
         "smallest_cluster": min((row["min"] for row in sources.values() if row["min"]), default=0),

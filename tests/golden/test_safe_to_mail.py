@@ -85,6 +85,40 @@ def test_what_matching_takes_for_blank_reaches_no_golden_record(spark, tmp_path)
     assert values(golden["b"], names) == ("3", None, None, "Ely", None, ["bo@mail.test"], None)
 
 
+def test_a_cell_of_several_addresses_loses_the_one_that_many_names_share(spark, tmp_path):
+    frame = rows(
+        spark,
+        """
+        id | who | last   | mail
+        1  | a   | Lee    | till@shop.test
+        2  | b   | Okafor | till@shop.test, bo@mail.test
+        3  | c   | Smith  | till@shop.test
+        4  | c   | Smith  | see notes
+        5  | c   | Smith  | cy@mail.test / cy@work.test
+        """,
+    )
+    store = store_of(
+        spark,
+        tmp_path,
+        frame,
+        "fields={who: identifier, last: surname, mail: {type: email, max_names: 2}}",
+        "golden={default: gaps, strategies: {gaps: {method: first_non_empty}}}",
+    )
+    mails = {who: row["mail"] for who, row in golden_of(store).items()}
+    assert mails == {"a": None, "b": "bo@mail.test", "c": "cy@mail.test / cy@work.test"}
+
+
+def test_an_override_lifts_only_the_refusals_that_the_steward_saw(spark, tmp_path):
+    header = "id | who | opt_in | status"
+    store = store_of(spark, tmp_path, rows(spark, f"{header}\n1 | a | no |\n2 | b | yes |"))
+    store.override("1", {"opt_in": "yes", "status": "active"})
+    store.override("2", {"opt_in": "Y", "status": "deceased"})
+    night = rows(spark, f"{header}\n1 | a | no | unsubscribed\n2 | b | no | unsubscribed")
+    golden = golden_of(store_of(spark, tmp_path, night))
+    found = [values(golden[who], "opt_in status") for who in "ab"]
+    assert found == [("yes", "unsubscribed"), ("no", "deceased")]
+
+
 def test_a_sum_stops_at_a_value_that_its_field_cannot_read(spark, tmp_path):
     frame = rows(spark, "id | who | paid\n1 | a | 10\n2 | a | 12 EUR")
     field, adding = "fields.paid=decimal", "golden.columns.paid={method: add}"

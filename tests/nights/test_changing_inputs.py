@@ -86,23 +86,23 @@ def test_sql_that_reads_both_names_lets_a_column_be_renamed(spark, tmp_path):
         matching.run(policy, renamed.drop(columns="phone"), tmp_path, changes=True)
 
 
-def test_a_new_column_in_place_of_the_deletion_mark_is_warned_of(spark, tmp_path):
+def test_new_marks_in_place_of_the_deletion_mark_stop_the_run(spark, tmp_path):
     matching.run(contacts(), records("ab", name="ann"), tmp_path)
-    assert not matching.run(contacts(), records("c", name="cy"), tmp_path, changes=True).warnings
+    matching.run(contacts(), records("c", name="cy", town="Ely"), tmp_path, changes=True)
     renamed = records("a", name="ann", is_gone="yes")
-    (warning,) = matching.run(contacts(), renamed, tmp_path, changes=True).warnings
-    assert 'no column "gone", so it deleted no record' in warning
-    assert "(is_gone)" in warning
+    with pytest.raises(MatchlakeError, match='"is_gone" seems to mark records as deleted'):
+        matching.run(contacts(), renamed, tmp_path, changes=True)
+    as_data = contacts("golden.columns.is_gone={}")
+    assert matching.run(as_data, renamed, tmp_path, changes=True).records == 3
 
 
 @pytest.mark.parametrize("changes", [True, False])
-def test_deletion_marks_that_the_policy_does_not_name_are_warned_of(spark, tmp_path, changes):
+def test_deletion_marks_that_the_policy_does_not_name_stop_the_run(spark, tmp_path, changes):
     living = records("abc", name="ann", Is_Deleted=False)
     assert not matching.run(contacts(), living, tmp_path).warnings
     marked = living.assign(Is_Deleted=[True, False, False])
-    kept = matching.run(contacts(), marked, tmp_path, changes=changes)
-    assert kept.records == 3
-    assert "add `deleted: Is_Deleted` under `record`" in kept.warnings[0]
+    with pytest.raises(MatchlakeError, match=r"--set record\.deleted=Is_Deleted"):
+        matching.run(contacts(), marked, tmp_path, changes=changes)
 
     heeded = matching.run(contacts("record.deleted=Is_Deleted"), marked, tmp_path, changes=changes)
     assert (set(keys_in(tmp_path)), heeded.warnings) == ({"b", "c"}, [])

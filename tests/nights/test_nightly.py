@@ -122,12 +122,11 @@ def test_the_next_run_takes_over_no_lifted_limit_and_names_other_overrides(spark
     assert matching.open_store(store, spark).publish(limited) == 1
 
 
-def test_update_times_that_cannot_be_compared_are_named(spark, tmp_path):
-    policy, columns = contacts("record.updated_at=seen"), [*COLUMNS, "seen"]
-    first = matching.run(policy, {"crm": people(spark, "a ann 1 - 2025-06-01", columns)}, tmp_path)
-    later = matching.run(policy, {"app": people(spark, "a ann 1 - 1500000000", columns)}, tmp_path)
-    assert first.warnings == []
-    assert later.warnings[0].startswith('"seen" holds 1 plain number beside 1 date.')
+def test_update_times_that_cannot_be_compared_stop_the_run(spark, tmp_path):
+    policy, columns = contacts("record.updated_at=seen", "golden.pick=[latest]"), [*COLUMNS, "seen"]
+    matching.run(policy, {"crm": people(spark, "a ann 1 - 2025-06-01", columns)}, tmp_path)
+    with pytest.raises(matching.MatchlakeError, match="plain numbers beside dates"):
+        matching.run(policy, {"app": people(spark, "a ann 1 - 1500000000", columns)}, tmp_path)
 
 
 def test_a_batch_is_shown_even_where_the_store_has_it_already(spark, store):

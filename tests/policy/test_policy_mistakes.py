@@ -153,10 +153,11 @@ def test_warnings():
     assert "no pass runs it" in unused
     (no_edits,) = parse_policy(edited(("levenshtein", "edits"))).warnings
     assert "without a `distance`" in no_edits
-    (shared,) = parse_policy(
-        edited(("rules: [household, person]", "\nfinal: {rules: [person]}"))
-    ).warnings
-    assert "those of `final` too" in shared
+
+
+def test_a_pass_that_names_no_rules_leaves_out_those_of_the_final_pass():
+    policy = parse_policy(edited(("rules: [household, person]", "\nfinal: {rules: [person]}")))
+    assert policy.plan().main.linking.passes == ((list(policy.settings.rules).index("household"),),)
 
 
 def test_a_word_list_without_words_is_refused(tmp_path):

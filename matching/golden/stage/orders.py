@@ -39,7 +39,7 @@ def own_order(settings: Settings, cargo: Cargo, rule: ColumnRule | Criterion) ->
 def by_time(settings: Settings, cargo: Cargo, newest_first: bool = True) -> Order:
     if not (field := time_field(settings)):
         return ()
-    return (SortKey(cargo.add_own(value_column(field)), newest_first, standard=True),)
+    return (SortKey(cargo.add_own(value_column(field)), newest_first, standard=True, is_time=True),)
 
 
 def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:

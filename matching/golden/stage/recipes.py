@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from matching.columns import DEFAULT_SOURCE, state_column, value_column
+from matching.columns import DEFAULT_SOURCE, shared_column, state_column, value_column
 from matching.engines import sql
 from matching.engines.sql import find_column, user_columns
 from matching.errors import MatchlakeError
@@ -138,6 +138,8 @@ class RecipeWriter:
         reading = self._reading(origin)
         restriction = self._restriction(origin, reading)
         parts |= {"blank", "text"} if restriction else set()
+        if origin.is_default and "blank" in method.chooses_by and self._field_of(reading.column):
+            parts |= set() if restriction and restriction.values else {"invalid"}
         if restriction and restriction.values and reading.column:
             # A field may take 0 or "none" for a placeholder, but here they are answers.
             value = sql.column(reading.column)
@@ -177,6 +179,9 @@ class RecipeWriter:
         field = golden.field_reading(settings, reading.column)
         if part == "number":
             return self._number(origin, typed_field(settings, "decimal", reading.expression))
+        if part == "invalid":
+            name = golden.field_reading(settings, reading.column, or_split=True) or ""
+            return cargo.add((part, name), _is_invalid(name))
         if part == "blank" and origin.group:
             blanks = F.array(*map(self._is_blank, origin.group))
             return cargo.add((part, origin.group), ~F.array_contains(blanks, False))
@@ -193,20 +198,26 @@ class RecipeWriter:
         """Tonight's values were checked on arrival, but a new rule also meets the stored ones."""
         if not self._with_values:
             return self.cargo.add_own(value_column(field))
-        is_invalid = F.expr(f"{state_column(field)} & {State.INVALID.value} > 0")
         refusal = F.raise_error(
             F.lit(f'MatchlakeError: "{origin.name}" holds text, and only numbers can be added.\n')
         )
-        number = F.when(is_invalid, refusal.cast("string")).otherwise(F.col(value_column(field)))
+        number = F.when(_is_invalid(field), refusal.cast("string")).otherwise(
+            F.col(value_column(field))
+        )
         return self.cargo.add(("number", field), number)
 
     def _value(self, reading: _Reading) -> str | Usable:
         shipped = self.cargo.add(("value", reading.meaning), reading.value)
         field = self._field_of(reading.column)
-        is_split = field and field.split and isinstance(reading.kind, T.StringType)
-        if field and (is_split or isinstance(reading.kind, T.ArrayType)):
-            return Usable(shipped, field)
-        return shipped
+        is_text = isinstance(reading.kind, T.StringType)
+        is_split = field and is_text and (field.split or field.kind.several)
+        if not (field and (is_split or isinstance(reading.kind, T.ArrayType))):
+            return shipped
+        regions = field.region_from and self.cargo.add_own(value_column(field.region_from))
+        if shared_column(field.name) not in self._records.columns:
+            return Usable(shipped, field, regions)
+        both = (shared_column(field.name), value_column(field.name))
+        return Usable(shipped, field, regions, tuple(map(self.cargo.add_own, both)))
 
     def _tidying(self, field: str, reading: _Reading) -> Tidying:
         if field not in self._tidyings:
@@ -259,3 +270,7 @@ class RecipeWriter:
                     f"decision {one.number} is not. Undo that decision."
                 ) from None
         return stewards.of_column(list(latest.values()), values)
+
+
+def _is_invalid(field: str) -> Column:
+    return F.expr(f"{state_column(field)} & {State.INVALID.value} > 0")

@@ -18,11 +18,9 @@ from matching.engines.sql import (
     PENDING,
     born_in,
     column,
-    find_column,
     source_of,
     user_columns,
 )
-from matching.errors import MatchlakeError
 from matching.fields.preparation import Conventions
 from matching.fields.stage import plan_for, prepare_and_check
 from matching.nights.code_stamp import PREPARING
@@ -140,7 +138,6 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         arrived = difference.where(F.col(_KIND) != REMOVED).drop(_KIND)
         changed = Selection.counted(arrived.select(RECORD), counts[ADDED] + counts[UPDATED])
         if changed:
-            _refuse_undeclared_deletions(policy, arrival, incoming, stored)
             rows = (
                 incoming.drop(DELETED)
                 .withColumnRenamed(_NEW_DIGEST, DIGEST)
@@ -304,19 +301,6 @@ def _compare(
 
 def _totals(source_counts: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
     return {kind: sum(one[kind] for one in source_counts.values()) for kind in _NO_CHANGES}
-
-
-def _refuse_undeclared_deletions(
-    policy: Policy, arrival: Arrival, incoming: DataFrame, stored: Stored
-) -> None:
-    marks = intake.likely_deletion_columns(incoming)
-    marks = [name for name in marks if not find_column(as_they_came(stored.records), name)]
-    if arrival.changes and marks and not policy.settings.record.deleted:
-        raise MatchlakeError(
-            f'The changes have a new column, "{marks[0]}". If it marks deletions, say so in the '
-            f"policy or with --set record.deleted={marks[0]}. If it is data, add it in a run "
-            "without --changes."
-        )
 
 
 def _stamped(rows: DataFrame, run_id: int) -> DataFrame:

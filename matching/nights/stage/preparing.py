@@ -1,12 +1,14 @@
 """The first stage: tonight's input against the store, as one index of prepared records."""
 
 from matching.nights.stage.changed_records import FULL
+from matching.nights.stage.deletion_marks import refuse_unheeded_marks
 from matching.nights.stage.index import Index, Stored, first_index, next_index
 from matching.nights.stage.job import Job
 
 
 def prepare(job: Job) -> Index | None:
     """None if the run would change nothing."""
+    refuse_unheeded_marks(job)
     index = _index(job)
     has_news = index.reshaped or index.changed or index.deleted
     return index if has_news or job.redoes_every_cluster or _has_unfinished_work(job) else None
