@@ -191,7 +191,7 @@ def random_golden(random):
     } | sometimes(random, 0.3, default=["all"])
 
 
-def random_policy(random, wide=False, **sections):
+def random_policy(random, wide=False, limits_names=True, **sections):
     """With `wide`, one pass compares everyone."""
     rules = {f"rule{number}": random_rule(random) for number in range(random.randint(1, 3))}
     widths = [False] * random.randint(0 if wide else 1, 2) + [True] * wide
@@ -208,7 +208,7 @@ def random_policy(random, wide=False, **sections):
     fields = dict(FIELDS)
     for name, limit in sometimes(random, 0.3, zip=[1, 2, 3], labels=[2, 3, 5]).items():
         rule = fields[name] if isinstance(fields[name], dict) else {"type": fields[name]}
-        fields[name] = rule | {"max_names": limit}
+        fields[name] = rule | {"max_names": limit} if limits_names else rule
     return policy_of(fields, rules, passes, **(usual | sections))
 
 

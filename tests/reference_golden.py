@@ -96,6 +96,9 @@ class GoldenReference:
 
     def _read(self, record, expression):
         row = self.rows[record]
+        if expression == "labels" and (kept := self._reference.values(record, "labels")):
+            items = row["labels"].split(";")
+            return ";".join(one for one in items if one in kept)
         return row[expression] if expression in row else EXPRESSIONS[expression](row)
 
     def _usable(self, record, expression):

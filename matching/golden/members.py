@@ -10,7 +10,17 @@ from matching.columns import RECORD, RECORD_SEPARATOR
 from matching.errors import MatchlakeError
 from matching.fields.text import as_mask
 from matching.fields.value_text import to_text
-from matching.golden.recipe import CLUSTER, AsText, Order, Place, SortKey, Tidying, Usable
+from matching.golden.recipe import (
+    CLUSTER,
+    AsText,
+    Made,
+    Missing,
+    Order,
+    Place,
+    SortKey,
+    Tidying,
+    Usable,
+)
 from matching.golden.tidy import tidied
 from matching.golden.usable_values import with_shared_values, without_placeholders
 
@@ -36,7 +46,7 @@ class Members:
         self._orders: dict[Order, np.ndarray] = {}
 
     def __getitem__(self, column: Place) -> pa.Array:
-        if isinstance(column, Usable | AsText | Tidying) and column not in self._columns:
+        if isinstance(column, Made) and column not in self._columns:
             self._columns[column] = self._made(column)
         return self._columns[column]
 
@@ -90,11 +100,13 @@ class Members:
         found[compared] = compared[first[kind]]
         return found
 
-    def _made(self, column: Usable | AsText | Tidying) -> pa.Array:
+    def _made(self, column: Made) -> pa.Array:
+        if isinstance(column, Missing):
+            return self[column.column].is_null()
         if isinstance(column, Usable):
             spec = with_shared_values(column.spec, *(self[name] for name in column.sharing))
             regions = self[column.regions] if column.regions else None
-            return without_placeholders(spec, self[column.column], regions)
+            return without_placeholders(spec, self[column.column], regions, column.is_joined)
         if isinstance(column, Tidying):
             return tidied(column.spec, self[column.text], self[column.standard])
         texts = to_text(self[column.column])

@@ -42,12 +42,21 @@ class Usable:
     """A column that the kernel makes: several values, less those that a field takes for blank.
 
     `sharing` names the columns of a record's standard values with and without the shared ones.
+    A column that `is_joined` with others may hold a single placeholder beside their good values.
     """
 
     column: str
     spec: Field
     regions: str | None = None
     sharing: tuple[str, ...] = ()
+    is_joined: bool = False
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A column that the kernel makes: where another is null."""
+
+    column: str | Usable
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,8 @@ class Tidying:
     standard: str
 
 
-Place = str | Usable | AsText | Tidying | None
+Made = Usable | Missing | AsText | Tidying
+Place = str | Made | None
 
 
 @dataclass(frozen=True)

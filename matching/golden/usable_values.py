@@ -25,7 +25,9 @@ def with_shared_values(spec: Field, *sharing: pa.Array) -> Field:
     return replace(spec, shared=frozenset(whole - kept))
 
 
-def without_placeholders(spec: Field, values: pa.Array, regions: pa.Array | None) -> pa.Array:
+def without_placeholders(
+    spec: Field, values: pa.Array, regions: pa.Array | None, is_joined: bool
+) -> pa.Array:
     """A text that loses no value stays as it came."""
     if is_list(values.type):
         return _kept(spec, values, regions)
@@ -34,13 +36,13 @@ def without_placeholders(spec: Field, values: pa.Array, regions: pa.Array | None
     else:
         assert spec.kind.several
         may_be_several, split = spec.kind.several
-        rows = np.flatnonzero(matches(values, may_be_several))
+        rows = np.flatnonzero(matches(values, "." if is_joined else may_be_several))
         cells = pa.array(map(split, values.take(rows).to_pylist()), pa.list_(pa.string()))
         places = np.full(len(values), -1)
         places[rows] = np.arange(len(rows))
         lists = cells.take(pa.array(places, mask=places < 0))
     kept = _kept(spec, lists, regions)
-    is_shorter = pc.less(pc.list_value_length(kept), pc.list_value_length(lists)).fill_null(False)
+    is_shorter = pc.less(*(pc.list_value_length(one).fill_null(0) for one in (kept, lists)))
     return pc.if_else(is_shorter, pc.binary_join(kept, spec.split or "; "), values)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from matching.fields.joins import read_join
 from matching.policy.document import Path
 from matching.policy.model import ColumnRule, Criterion, Settings, TagChange
 
@@ -59,6 +60,17 @@ def field_reading(settings: Settings, column: str | None, or_split: bool = False
     for name, rule in settings.fields.items():
         plain = not (rule.of or rule.expression or (rule.split and not or_split))
         if column and plain and same_name(rule.column or name, column):
+            return name
+    return None
+
+
+def field_joining(settings: Settings, column: str | None) -> str | None:
+    """For a column that no field reads as it is, the first field that joins it with others."""
+    if not column or field_reading(settings, column, or_split=True):
+        return None
+    for name, rule in settings.fields.items():
+        join = read_join(rule.expression)
+        if join and any(same_name(one, column) for one in join.columns):
             return name
     return None
 

@@ -17,7 +17,8 @@ from tests.reference_golden import GoldenReference
 @pytest.mark.parametrize("seed", range(4))
 def test_values_lineage_and_survivors_agree_with_the_reference(spark, seed):
     random = Random(seed)
-    policy, table = random_policy(random, golden=random_golden(random)), random_records(random, 90)
+    policy = random_policy(random, limits_names=False, golden=random_golden(random))
+    table = random_records(random, 90)
     reference = GoldenReference(Reference(policy, table), table)
     clusters = {}
     for record in reference.rows:

@@ -108,6 +108,36 @@ def test_a_cell_of_several_addresses_loses_the_one_that_many_names_share(spark, 
     assert mails == {"a": None, "b": "bo@mail.test", "c": "cy@mail.test / cy@work.test"}
 
 
+def test_nor_does_what_a_field_that_joins_columns_takes_for_blank(spark, tmp_path):
+    frame = rows(
+        spark,
+        """
+        id | who | first | last | whole   | firm | home         | mobile
+        1  | a   | Walk  | In   | Walk In | Acme | 617-555-0100 | 617-555-0142
+        2  | a   | Ann   | Null |         |      | 617-555-0177 |
+        3  | b   | Walk  | In   | Walk In |      | 617-555-0100 |
+        """,
+    )
+    store = store_of(
+        spark,
+        tmp_path,
+        frame,
+        "fields.name={type: name, from: \"coalesce(concat(last, ', ', first), whole, firm)\"}",
+        "fields.phone={type: phone, from: \"concat_ws('; ', home, mobile)\", ignore: [6175550100]}",
+        "golden={default: gaps, strategies: {gaps: {method: first_non_empty}}}",
+    )
+    golden, names = golden_of(store), "first last whole firm home mobile"
+    assert values(golden["a"], names) == (
+        "Ann",
+        "Null",
+        None,
+        "Acme",
+        "617-555-0177",
+        "617-555-0142",
+    )
+    assert set(values(golden["b"], names)) == {None}
+
+
 def test_an_override_lifts_only_the_refusals_that_the_steward_saw(spark, tmp_path):
     header = "id | who | opt_in | status"
     store = store_of(spark, tmp_path, rows(spark, f"{header}\n1 | a | no |\n2 | b | yes |"))
@@ -180,3 +210,4 @@ def test_a_retailer_loses_no_refusal_and_no_spending(spark, shared, tmp_path):
     spent = [sum(map(Decimal, table["Total Spent"].dropna())) for table in (golden, records)]
     assert spent[0] == spent[1]
     assert not golden["email"].str.fullmatch(r"store\d@retail.example").any()
+    assert not golden["name"].isin(["Test Test", "asdf asdf", "Walk In", "Guest Customer"]).any()

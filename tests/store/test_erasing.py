@@ -185,11 +185,11 @@ def test_a_decision_made_during_an_erase_waits_and_is_kept(spark, store, monkeyp
     kind = type(DeltaTables(spark, str(store)))
     append = kind.append
 
-    def decide_meanwhile(tables, name, *arguments):
+    def decide_meanwhile(tables, name, *arguments, **options):
         if name == "decisions":
             steward.start()
             steward.join(1)
-        append(tables, name, *arguments)
+        append(tables, name, *arguments, **options)
 
     monkeypatch.setattr(kind, "append", decide_meanwhile)
     opened.erase("private-13")

@@ -10,7 +10,7 @@ from matching.engines.sql import as_text, column, find_column, is_empty, source_
 from matching.fields.values import State
 from matching.golden.recipe import Order, SortKey
 from matching.golden.stage.cargo import Cargo
-from matching.policy.golden import bare_column, field_reading
+from matching.policy.golden import bare_column, field_joining, field_reading
 from matching.policy.golden_columns import data_columns
 from matching.policy.model import ColumnRule, Criterion, Settings
 from matching.policy.readers import time_field, typed_field
@@ -46,7 +46,16 @@ def is_blank(settings: Settings, records: DataFrame, name: str) -> Column:
     """Empty, or a placeholder of the field that reads the column."""
     if field := field_reading(settings, name, or_split=True):
         return _is_blank_field(field)
-    return is_empty(column(name), records.schema[name].dataType)
+    empty = is_empty(column(name), records.schema[name].dataType)
+    if not (field := field_joining(settings, name)):
+        return empty
+    # A join may take the first of several columns, and so has not judged the others.
+    own, joined = (
+        F.split(F.lower(F.trim(text.cast("string"))), "[ ,;]+")
+        for text in (column(name), F.expr(settings.fields[field].expression or ""))
+    )
+    is_judged = F.when(_is_blank_field(field), F.size(F.array_except(own, joined)) == 0)
+    return empty | F.coalesce(is_judged, F.lit(False))
 
 
 def _criterion(

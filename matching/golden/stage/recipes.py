@@ -19,6 +19,7 @@ from matching.golden.recipe import (
     AsText,
     ColumnOverrides,
     GoldenColumn,
+    Missing,
     Operand,
     Order,
     OwnMethod,
@@ -117,6 +118,7 @@ class RecipeWriter:
     def _field_of(self, column: str | None) -> Field | None:
         """The field that reads a column of data. An id stays, whatever it looks like."""
         name = golden.field_reading(self._settings, column, or_split=True)
+        name = name or golden.field_joining(self._settings, column)
         return self._fields.get(name or "") if column in self._data else None
 
     def _is_blank(self, column: str) -> Column:
@@ -138,7 +140,8 @@ class RecipeWriter:
         reading = self._reading(origin)
         restriction = self._restriction(origin, reading)
         parts |= {"blank", "text"} if restriction else set()
-        if origin.is_default and "blank" in method.chooses_by and self._field_of(reading.column):
+        is_read = golden.field_reading(self._settings, reading.column, or_split=True)
+        if origin.is_default and "blank" in method.chooses_by and is_read:
             parts |= set() if restriction and restriction.values else {"invalid"}
         if restriction and restriction.values and reading.column:
             # A field may take 0 or "none" for a placeholder, but here they are answers.
@@ -185,6 +188,8 @@ class RecipeWriter:
         if part == "blank" and origin.group:
             blanks = F.array(*map(self._is_blank, origin.group))
             return cargo.add((part, origin.group), ~F.array_contains(blanks, False))
+        if part == "blank" and golden.field_joining(settings, reading.column):
+            return Missing(self._value(reading))
         if part == "blank":
             return cargo.add((part, reading.meaning), reading.blank)
         if field and part == "identity" and origin.rule.judge_by == "standard":
@@ -214,10 +219,10 @@ class RecipeWriter:
         if not (field and (is_split or isinstance(reading.kind, T.ArrayType))):
             return shipped
         regions = field.region_from and self.cargo.add_own(value_column(field.region_from))
-        if shared_column(field.name) not in self._records.columns:
-            return Usable(shipped, field, regions)
         both = (shared_column(field.name), value_column(field.name))
-        return Usable(shipped, field, regions, tuple(map(self.cargo.add_own, both)))
+        sharing = tuple(map(self.cargo.add_own, both)) if both[0] in self._records.columns else ()
+        is_joined = bool(golden.field_joining(self._settings, reading.column))
+        return Usable(shipped, field, regions, sharing, is_joined)
 
     def _tidying(self, field: str, reading: _Reading) -> Tidying:
         if field not in self._tidyings:
