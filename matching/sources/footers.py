@@ -7,7 +7,8 @@ from matching.errors import MatchlakeError
 
 _WORDS = "total(?:e|e?s|t)?|totaal|totaux|sum(?:me|m?a)?|gesamt|razem|count|average|итого|合计|合計"
 _LABEL = re.compile(
-    rf"\W*(?:grand |sub-?|gesamt)?(?:(?:{_WORDS})(?:[\W\d]|g[eé]n[eé]ral)*|total \w[\w :]*)",
+    rf"\W*(?:grand |sub-?|gesamt)?"
+    rf"(?:(?:{_WORDS})(?:[\W\d]|records|rows|g[eé]n[eé]ral)*|total \w[\w :]*)",
     re.IGNORECASE,
 )
 # Such as "1,204 rows" or "Exported by the CRM": a figure and a word, or three words.

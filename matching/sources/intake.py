@@ -75,6 +75,7 @@ def named_records(policy: Policy, one: Input, allow_missing_columns: bool = Fals
     ids = {name: find_column(frame, id_column(settings, name)) for name in sources}
     marks = {name: find_column(frame, deletion_column(settings, name)) for name in sources}
     record_id = _each_by_its_own(source, ids, lambda own: _text_or_null(frame, own))
+    record_id = _unless_header(frame, record_id)
     deleted = _each_by_its_own(source, marks, _is_deletion)
     named = frame.withColumns({RECORD: record_of(source, record_id), DELETED: deleted})
     if one.is_change_feed:
@@ -219,6 +220,19 @@ def _checked_source(frame: DataFrame, name: str | None) -> Column:
     source = F.trim(_text_or_null(frame, name))
     refusal = F.raise_error(f'MatchlakeError: A value in the column "{name}" {_BAD_SOURCE}\n')
     return F.when(source.contains(RECORD_SEPARATOR), refusal.cast("string")).otherwise(source)
+
+
+def _unless_header(frame: DataFrame, record_id: Column) -> Column:
+    """The first column is passed over, as it may hold the next file's byte-order mark."""
+    texts = [one.name for one in frame.schema[1:] if isinstance(one.dataType, T.StringType)]
+    if len(texts) < 2:
+        return record_id
+    refusal = F.raise_error(
+        "MatchlakeError: A row of the input repeats the header, as when files are joined end to "
+        "end. Remove it, or give the files as a folder.\n"
+    )
+    is_header = (column(texts[0]) == texts[0]) & (column(texts[1]) == texts[1])
+    return F.when(is_header, refusal.cast("string")).otherwise(record_id)
 
 
 def _is_deletion(name: str | None) -> Column:

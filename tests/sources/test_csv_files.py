@@ -183,7 +183,7 @@ def test_a_bad_json_line_is_named(line, message):
     [
         (["Total", "", "12.50"], True),
         (["", "GRAND TOTAL:", "$ 12"], True),
-        (["Total (2 records)", "", ""], True),
+        (["Total (2 records)", "", "7"], True),
         (["Gesamtsumme", "-", "3"], True),
         (["Total customers", "", "2"], True),
         (["2 rows", "", ""], True),
