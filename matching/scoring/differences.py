@@ -25,7 +25,9 @@ _MIN_WORD_RATIO, _MIN_NUMBER_RATIO = 75, 100
 _MARGIN = " " * 4
 _PAIRS_AT_ONCE = 50_000
 _PIECE = re.compile(r"\d+|[^\d ]+")
+_SHORT_NUMBER = 2
 _ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
+_GROUPED = re.compile(r"\d+(?: \d+)+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -61,7 +63,7 @@ def same_variant(values: np.ndarray, locales: Locales) -> Similarity:
     """False where each text has, in a like place, a trait or a number that the other lacks."""
     known = _folded_words(locales)
     traits = [list(_traits(value, known)) for value in values]
-    words = _Words([[word for _, word in own] for own in traits])
+    words = _Words([[word for _, word in own] for own in traits], [*map(_whole_numbers, values)])
     places, named = pd.factorize(np.array([place for own in traits for place, _ in own], object))
 
     def similarity(i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -72,14 +74,23 @@ def same_variant(values: np.ndarray, locales: Locales) -> Similarity:
     return _of_any_shape(similarity)
 
 
-class _Words:
-    """The words of many texts, one after another, as `codes` into `vocabulary`."""
+def trait_pattern() -> str:
+    """Matches a standard value that is nothing but a colour, a size or a wearer."""
+    word = "|".join(word for kind in TRAITS for word in _folded_words(())[kind])
+    return f"^(?:{word})(?: (?:{word}))*$"
 
-    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
-        self.codes, self.vocabulary = pd.factorize(np.array([*chain(*texts)], object))
-        self._lengths = np.array([len(one) for one in texts], np.int64)
+
+class _Words:
+    """The words of many texts, one after another, as `codes` into `vocabulary`.
+
+    A text does not lack its further `spellings` either.
+    """
+
+    def __init__(self, texts: Sequence[list[str]], spellings: Sequence[list[str]] = ()) -> None:
+        self.codes, self.vocabulary = pd.factorize(np.array([*chain(*texts, *spellings)], object))
+        self._lengths = np.array([len(one) for one in (*texts, *spellings)], np.int64)
         self._starts = np.cumsum(self._lengths) - self._lengths
-        owners = np.repeat(np.arange(len(texts)), self._lengths)
+        owners = np.repeat(np.r_[: len(texts), : len(spellings)], self._lengths)
         self._held = pd.Index(owners * len(self.vocabulary) + self.codes).unique()
 
     def lacking(self, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,6 +115,11 @@ def _pieces(text: str) -> list[str]:
     return [piece.lstrip("0") or "0" for piece in _PIECE.findall(text)]
 
 
+def _whole_numbers(text: str) -> list[str]:
+    """Numbers that are written in groups, as 910-000692 is, run together."""
+    return [found.replace(" ", "").lstrip("0") for found in _GROUPED.findall(text)]
+
+
 def _traits(text: str, known: Knowledge) -> Iterator[tuple[str, str]]:
     """Each trait's place and value. A number's places are named after the words beside it."""
     words = text.split()
@@ -112,8 +128,13 @@ def _traits(text: str, known: Knowledge) -> Iterator[tuple[str, str]]:
     pieces = ["", *_pieces(" ".join(known["numerals"].get(word, word) for word in words)), ""]
     for before, piece, after in zip(pieces, pieces[1:], pieces[2:], strict=False):
         if piece.isdigit():
-            places = [f"{before} #", f"# {after}", "year" * bool(_YEAR.fullmatch(piece))]
-            yield from ((place, piece) for place in places if place.strip("# ") or len(words) == 1)
+            # "Silver 8" and "silver 226420" are no two models.
+            if before or not after:
+                yield f"{before} {'#' if len(piece) <= _SHORT_NUMBER else '###'}", piece
+            if after:
+                yield f"# {after}", piece
+            if _YEAR.fullmatch(piece):
+                yield "year", piece
 
 
 def _run_together(pair: np.ndarray, words: pa.Array, pairs: int) -> pa.Array:

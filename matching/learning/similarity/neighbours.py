@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix, diags, hstack
 
-from matching.learning.aspects import Aspect
 from matching.learning.sample import Sample
-from matching.learning.similarity.likeness import LONG_TEXT, Blend
+from matching.learning.similarity.first_guess import LONG_TEXT
+from matching.learning.similarity.likeness import Blend
 from matching.learning.windows import Cut, distinct
 
 # Of its own source, and of the others, a record keeps so many; fewer in a large table.
-MOST_NEIGHBOURS, FEWEST_NEIGHBOURS, PAIRS_WANTED = 12, 4, 150_000
+MAX_NEIGHBOURS, MIN_NEIGHBOURS, PAIRS_WANTED = 12, 4, 150_000
 # Keys are used from the rarest up, until they make so many pairs.
-MOST_MEETINGS = 6_000_000
+MAX_MEETINGS = 6_000_000
 # A row's number, and a closeness, each fit in so many bits.
 _BITS = 20
 
@@ -27,7 +27,6 @@ class Neighbours:
     left: np.ndarray
     right: np.ndarray
     compared: np.ndarray  # pairs by likenesses
-    labels: np.ndarray
     sources: np.ndarray
 
     @property
@@ -35,11 +34,19 @@ class Neighbours:
         return self.sources[self.left] != self.sources[self.right]
 
 
-def text_cuts(aspects: Sequence[Aspect]) -> list[Cut]:
-    """The words of every text, and the runs of the short ones."""
-    words = [Cut.of(aspect, words=True) for aspect in aspects]
-    short = [one for one in aspects if one.length <= LONG_TEXT]
-    return words + [Cut.of(aspect, runs=True) for aspect in short]
+def cuts_of(blend: Blend) -> list[Cut]:
+    """The words of every text, the runs of the short ones, and the cells of a place."""
+    texts = dict.fromkeys(one.aspect for one in blend.likenesses if one.using == "tfidf")
+    places = [one for one in blend.likenesses if one.using == "distance" and not one.min_penalty]
+    return [
+        *(Cut.of(one, words=True) for one in texts),
+        *(
+            Cut.of(one, runs=True)
+            for one in texts
+            if one.length <= LONG_TEXT and not one.reading.members
+        ),
+        *(Cut.of(one.aspect, within=one.options["tolerance"]) for one in places[-1:]),
+    ]
 
 
 def find_neighbours(cuts: Sequence[Cut], blend: Blend, sample: Sample) -> Neighbours:
@@ -52,13 +59,13 @@ def find_neighbours(cuts: Sequence[Cut], blend: Blend, sample: Sample) -> Neighb
     distance = ((1 - close.data / len(cuts)).clip(0) * (2**_BITS - 1)).astype(np.int64)
     ranked = np.sort((group << 2 * _BITS | distance << _BITS | other)[one != other])
     group = ranked >> 2 * _BITS
-    most = int(np.clip(PAIRS_WANTED // rows, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
+    most = int(np.clip(PAIRS_WANTED // rows, MIN_NEIGHBOURS, MAX_NEIGHBOURS))
     counts = np.bincount(group)
     ranked = ranked[np.arange(len(ranked)) - (np.cumsum(counts) - counts)[group] < most]
     one, other = ranked >> 2 * _BITS + 1, ranked & 2**_BITS - 1
     near = np.minimum(one, other) * rows + np.maximum(one, other)
-    left, right = np.divmod(distinct(np.concatenate([near, sample.labelled_pairs()])), rows)
-    return Neighbours(left, right, blend.compare(left, right), sample.labels(left, right), sources)
+    left, right = np.divmod(distinct(near), rows)
+    return Neighbours(left, right, blend.compare(left, right), sources)
 
 
 def closest(
@@ -84,4 +91,4 @@ def _rare_terms(cuts: Sequence[Cut]) -> csr_matrix:
     holders = terms.getnnz(axis=0)
     order = np.argsort(holders, kind="stable")
     order = order[holders[order] > 1]
-    return terms[:, order[np.cumsum(holders[order].astype(float) ** 2) <= MOST_MEETINGS]].tocsr()
+    return terms[:, order[np.cumsum(holders[order].astype(float) ** 2) <= MAX_MEETINGS]].tocsr()

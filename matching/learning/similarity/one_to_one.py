@@ -7,123 +7,127 @@ again. These decoys show what the closest stranger scores.
 import numpy as np
 
 from matching.clusters.rounds import mutual_best
-from matching.learning.learned import CLOSEST_PAIRS, EVEN, Doubt, Outlook
-from matching.learning.similarity.grouping import FULL_SCORE, ROUNDS, Grouping, taught
-from matching.learning.similarity.likeness import Blend
+from matching.learning.similarity.likeness import ROUNDS, Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
 
-# More sources than this are likelier batches of one list.
-MOST_SOURCES = 8
 # A pair stands out if no rival of either record has this share of its score; both are tried.
 LEADS = (0.6, 0.75)
-# Trust is even when so many standard deviations more pairs stand out than within the sources.
+# Sources have matches if so many standard deviations more pairs stand out than within them.
 DEVIATIONS = 3.5
-# Sources with nothing in common are expected to score an F1 under the first of these, luck
-# aside, and sources with matches over the second.
-DOUBTFUL_F1 = (0.57, 0.75)
-# Two records of one source that score this are duplicates, which pairing off must miss.
-COPY = 0.97
+# Or if this F1 is expected, luck aside, which sources with nothing in common do not reach.
+MIN_F1 = 0.66
 # The weights are fitted to at least so many of the best pairs.
-FEWEST_EXAMPLES = 10
+MIN_EXAMPLES = 10
+# Where every record has a match the decoys allow any threshold, but tomorrow's may have none.
+MIN_THRESHOLD = 0.2
+# A source has duplicates if this share of its shared records have a copy in it of this score.
+MAX_REPEATED, COPY = 0.35, 0.7
 
 
-def pair_off(start: Blend, neighbours: Neighbours) -> Grouping:
-    blend = start
-    for _ in range(ROUNDS):
-        scores = blend.mean(neighbours.compared)
-        chosen, decoys = _chosen_and_decoys(neighbours, scores)
-        real = len(chosen) * (1 - _stranger_share(scores[chosen], scores[decoys]))
-        best = chosen[: max(FEWEST_EXAMPLES, int(real))]
-        shown = np.concatenate([best, decoys])
-        guess = np.arange(len(shown)) < len(best)
-        labels = neighbours.labels[shown]
-        blend = taught(blend, start, neighbours.compared[shown], guess, labels, neighbours)
-    scores = blend.mean(neighbours.compared)
-    chosen, decoys = _chosen_and_decoys(neighbours, scores)
-    matches = _expected_matches(scores[chosen], scores[decoys])
-    copies = float(np.sum(~neighbours.across & (scores >= COPY)))
-    figures = (FULL_SCORE * scores[chosen], np.ones(len(chosen)), matches)
-    bare = Outlook(*figures, missed=copies)
-    threshold = _middle_of_best([bare.f1(at) for at in range(FULL_SCORE + 1)]) or 1
-    luck = 1 / np.sqrt(bare.total + 1)
-    trust = max(
-        *(EVEN * _standing_out(neighbours, scores, lead) / DEVIATIONS for lead in LEADS),
-        np.interp(bare.f1(threshold) - luck, DOUBTFUL_F1, (0, 1)),
-    )
-    doubt = Doubt(
-        float(np.clip(trust, 0, 1)),
-        "The closest pairs across the sources are hardly closer than the runners-up, or than "
-        "pairs within a source, so the sources may have little in common.",
-    )
-    likely = chosen[: max(CLOSEST_PAIRS, np.count_nonzero(figures[0] >= threshold))]
-    wanted = np.concatenate([likely, np.flatnonzero(neighbours.labels > 0)])
-    ends = neighbours.left[wanted], neighbours.right[wanted]
-    return Grouping(blend, Outlook(*figures, [doubt], copies), threshold, *ends)
+def duplicate_free(blend: Blend, neighbours: Neighbours) -> np.ndarray:
+    """For each source, whether few of its records that others have too are repeated in it."""
+    is_copy = (blend.total(neighbours.compared) >= COPY) & ~blend.objects(neighbours.compared)
+    ends, rows = np.array([neighbours.left, neighbours.right]), np.arange(len(neighbours.sources))
+    shared = np.isin(rows, ends[:, is_copy & neighbours.across])
+    repeated = shared & np.isin(rows, ends[:, is_copy & ~neighbours.across])
+    counts = [np.bincount(neighbours.sources, marked) for marked in (repeated, shared)]
+    return counts[0] <= MAX_REPEATED * counts[1] + MIN_EXAMPLES
 
 
-def _chosen_and_decoys(neighbours: Neighbours, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    open_pairs = neighbours.across
-    chosen = _strongest_first(neighbours, scores, np.flatnonzero(open_pairs))
-    open_pairs[chosen] = False
-    return chosen, _strongest_first(neighbours, scores, np.flatnonzero(open_pairs))
+class Pairing:
+    """`chosen` and `decoys` are positions among the neighbours, best first."""
 
+    def __init__(self, blend: Blend, neighbours: Neighbours) -> None:
+        self.blend, self.neighbours = blend, neighbours
+        self.scores = blend.total(neighbours.compared)
+        is_open = neighbours.across
+        self.chosen = self._strongest_first(np.flatnonzero(is_open))
+        is_open[self.chosen] = False
+        self.decoys = self._strongest_first(np.flatnonzero(is_open))
+        best, decoys = self.scores[self.chosen], self.scores[self.decoys]
+        # Half of the strangers, and hardly a match, score under the decoys' median.
+        share = min(1, 2 * np.mean(best < np.median(decoys))) if len(decoys) else 0
+        self.likely = self.chosen[: max(MIN_EXAMPLES, int(len(best) * (1 - share)))]
+        strangers = share * len(best) * self._strangers_reaching(best, share)
+        self._taken = np.arange(1, len(best) + 1)
+        self.matches = np.maximum.accumulate((self._taken - strangers).clip(0))
 
-def _slots(neighbours: Neighbours, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A record has room for one partner in each source."""
-    left, right, sources = neighbours.left[pairs], neighbours.right[pairs], neighbours.sources
-    count = sources.max() + 1
-    return left * count + sources[right], right * count + sources[left]
+    @classmethod
+    def fitted(cls, start: Blend, neighbours: Neighbours) -> "Pairing":
+        found = cls(start, neighbours)
+        for _ in range(ROUNDS):
+            examples = neighbours.compared[found.likely], neighbours.compared[found.decoys]
+            found = cls(start.refitted(*examples, found.threshold), neighbours)
+        return found
 
+    @property
+    def threshold(self) -> float:
+        """Midway between the last pair that raises the expected F1 and the next."""
+        last = int(np.argmax(self._f1()))
+        return max(
+            MIN_THRESHOLD, float(np.append(self.scores[self.chosen], 0)[last : last + 2].mean())
+        )
 
-def _strongest_first(neighbours: Neighbours, scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    found = [pairs[:0]]
-    while len(pairs):
-        low, high = _slots(neighbours, pairs)
-        best = mutual_best(low, high, scores[pairs], pairs, 0)
-        found.append(pairs[best])
-        taken = np.zeros(high.max() + 1, bool)
-        taken[low[best]] = taken[high[best]] = True
-        pairs = pairs[~taken[low] & ~taken[high]]
-    chosen = np.concatenate(found)
-    return chosen[np.argsort(-scores[chosen], kind="stable")]
+    def has_matches(self) -> bool:
+        luck = 1 / np.sqrt(self.matches[-1] + 1)
+        return bool(
+            self._f1().max() - luck > MIN_F1 or max(map(self._standing_out, LEADS)) > DEVIATIONS
+        )
 
+    def _strangers_reaching(self, scores: np.ndarray, share: float) -> np.ndarray:
+        """The share of the records without a match whose closest stranger has these scores."""
+        neighbours, decoys = self.neighbours, self.scores[self.decoys]
+        # Such a record's decoy is only its second closest, which scores high about half as often.
+        of_all = (1 + share) * np.searchsorted(-decoys, -scores, "right") / len(scores)
+        # A matched record's decoy is its closest. That of the smaller source has more to choose from.
+        sizes = np.bincount(neighbours.sources)[neighbours.sources]
+        by_slot = np.zeros(len(sizes) * (neighbours.sources.max() + 1))
+        by_slot[np.concatenate(self._slots(self.decoys))] = np.tile(decoys, 2)
+        is_left = sizes[neighbours.left[self.likely]] <= sizes[neighbours.right[self.likely]]
+        own = np.sort(-by_slot[np.where(is_left, *self._slots(self.likely))])
+        return np.maximum(of_all, np.searchsorted(own, -scores, "right") / len(own)).clip(0, 1)
 
-def _stranger_share(chosen: np.ndarray, decoys: np.ndarray) -> float:
-    """Half of the strangers, and hardly a match, score under the decoys' median."""
-    return min(1, 2 * np.mean(chosen < np.median(decoys))) if len(decoys) else 0
+    def _f1(self) -> np.ndarray:
+        return 2 * self.matches / (self._taken + self.matches[-1])
 
+    def _slots(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A record has room for one partner in each source."""
+        sources = self.neighbours.sources
+        left, right, count = (
+            self.neighbours.left[pairs],
+            self.neighbours.right[pairs],
+            sources.max() + 1,
+        )
+        return left * count + sources[right], right * count + sources[left]
 
-def _expected_matches(chosen: np.ndarray, decoys: np.ndarray) -> np.ndarray:
-    """For each chosen pair, best first, how many matches it adds."""
-    share = _stranger_share(chosen, decoys)
-    # A record with no match is paired with its closest stranger, so its decoy is only the second
-    # closest. Those reach a high score about half as often.
-    as_high = np.searchsorted(-decoys, -chosen, side="right")
-    strangers = np.minimum(share * (1 + share) * as_high, share * len(chosen))
-    matches = np.arange(1, len(chosen) + 1) - strangers
-    return np.diff(np.maximum.accumulate(matches.clip(0)), prepend=0)
+    def _strongest_first(self, pairs: np.ndarray) -> np.ndarray:
+        found = [pairs[:0]]
+        while len(pairs):
+            low, high = self._slots(pairs)
+            best = mutual_best(low, high, self.scores[pairs], pairs, -np.inf)
+            found.append(pairs[best])
+            taken = np.zeros(high.max() + 1, bool)
+            taken[low[best]] = taken[high[best]] = True
+            pairs = pairs[~taken[low] & ~taken[high]]
+        chosen = np.concatenate(found)
+        return chosen[np.argsort(-self.scores[chosen], kind="stable")]
 
+    def _standing_out(self, lead: float) -> float:
+        """By how many standard deviations more pairs stand out across sources than within one.
 
-def _middle_of_best(merits: list[float]) -> int:
-    return int(np.median(np.flatnonzero(np.isclose(merits, max(merits)))))
-
-
-def _standing_out(neighbours: Neighbours, scores: np.ndarray, lead: float) -> float:
-    """By how many standard deviations more pairs stand out across sources than within one.
-
-    Within a source they are all look-alikes, such as a product in two colours.
-    """
-    pairs = np.arange(len(scores))
-    low, high = _slots(neighbours, pairs)
-    sizes = np.bincount(neighbours.sources)
-    slots = len(neighbours.sources) * len(sizes)
-    partner = closest(low, high, scores, slots)[0]
-    rivals = np.zeros(slots)
-    for own, other in ((low, high), (high, low)):
-        np.maximum.at(rivals, own, scores * (partner[own] != other))
-    stands_out = np.maximum(rivals[low], rivals[high]) < lead * scores
-    inner = neighbours.sources[neighbours.left[stands_out & ~neighbours.across]]
-    rates = 2 * (np.bincount(inner, None, len(sizes)) + 1) / sizes
-    by_chance = np.triu(np.sqrt(np.outer(rates, rates)) * np.minimum.outer(sizes, sizes), 1).sum()
-    seen = np.count_nonzero(stands_out & neighbours.across)
-    return (seen - by_chance) / np.sqrt(seen + by_chance)
+        Within a source they are all look-alikes, such as two models of one product.
+        """
+        neighbours, scores = self.neighbours, self.scores
+        low, high = self._slots(np.arange(len(scores)))
+        sizes = np.bincount(neighbours.sources)
+        # A record whose rivals are all vetoed must still stand out from an ordinary neighbour.
+        rivals = np.full(len(neighbours.sources) * len(sizes), max(np.median(scores), 0))
+        partner = closest(low, high, scores, len(rivals))[0]
+        for own, other in ((low, high), (high, low)):
+            np.maximum.at(rivals, own, scores * (partner[own] != other))
+        stands_out = np.maximum(rivals[low], rivals[high]) < lead * scores
+        inner = neighbours.sources[neighbours.left[stands_out & ~neighbours.across]]
+        rates = 2 * (np.bincount(inner, None, len(sizes)) + 1) / sizes
+        by_chance = np.triu(np.sqrt(np.outer(rates, rates)) * np.minimum.outer(sizes, sizes), 1)
+        seen = np.count_nonzero(stands_out & neighbours.across)
+        return float((seen - by_chance.sum()) / np.sqrt(seen + by_chance.sum()))

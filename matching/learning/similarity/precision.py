@@ -1,4 +1,7 @@
-"""The precision of any clustering of texts, estimated without labels."""
+"""The precision of any clustering of texts, estimated without labels.
+
+No comparison can show that two unlike texts are not one thing, so only the low end is estimated.
+"""
 
 from collections.abc import Sequence
 
@@ -7,10 +10,46 @@ import numpy as np
 from matching.learning.precision_range import PrecisionRange
 from matching.learning.readers import Reading
 from matching.learning.sample import Sample
+from matching.learning.similarity.first_guess import first_guess
+from matching.learning.similarity.many_to_many import NEAR_COPY, mates
+from matching.learning.similarity.neighbours import closest, cuts_of, find_neighbours
+
+# A pair stands out if no record outside its cluster has this share of its score, and it has this.
+LEAD, MIN_SCORE = 0.75, 0.4
+# Of the clear pairs, this share is taken to be right: across sources, and within one.
+RIGHT_ACROSS, RIGHT_WITHIN = 0.9, 0.8
+# There may also be so many pairs of look-alikes for each record, however few duplicates there are.
+LOOK_ALIKES = 0.04
 
 
 def estimate_precision(
     readings: Sequence[Reading], sample: Sample, pivots: np.ndarray
 ) -> PrecisionRange:
     """`pivots` numbers the cluster of each row of the sample."""
-    return PrecisionRange(0, 1, "Nothing in these records can check the merges.")
+    # Weights that were fitted to the clusters would flatter them.
+    blend, (left, right) = first_guess(readings, sample), mates(pivots)
+    weights = (np.bincount(pivots)[pivots[left]] - 1) / 2
+    weights *= sample.pair_weights(np.minimum(left, right), np.maximum(left, right))
+    if not blend or not weights.any():
+        return PrecisionRange(0, 1, "Nothing in these records can check the merges.")
+    near = find_neighbours(cuts_of(blend), blend, sample)
+    apart = pivots[near.left] != pivots[near.right]
+    outside = blend.total(near.compared[apart])
+    rivals = closest(near.left[apart], near.right[apart], outside, len(pivots))[1]
+    compared = blend.compare(left, right)
+    scores, rival = blend.total(compared), np.maximum(rivals[left], rivals[right])
+    is_across = near.sources[left] != near.sources[right]
+    is_clear = (scores >= NEAR_COPY) & (scores > rival) & ~blend.objects(compared)
+    is_clear |= is_across & (scores >= MIN_SCORE) & (LEAD * scores >= rival)
+    right_pairs = weights @ (is_clear * np.where(is_across, RIGHT_ACROSS, RIGHT_WITHIN))
+    # Across sources, the records of the largest can only be the partners of the others.
+    partners = np.average(is_across, weights=weights) * np.bincount(near.sources).max()
+    right_pairs -= LOOK_ALIKES * sample.records * (1 - partners / len(pivots))
+    low = right_pairs / weights.sum() - 1 / np.sqrt(len(left))
+    return PrecisionRange(
+        max(float(low), 0),
+        1,
+        f"{np.average(is_clear, weights=weights):.0%} of the merged pairs are near copies, or far "
+        "closer than any rival. The low end allows for look-alikes among those, and counts all "
+        "other pairs as wrong, since only labels can check text.",
+    )

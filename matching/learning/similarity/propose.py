@@ -1,100 +1,87 @@
-"""From texts to proposals: one for each shape that the data may have."""
+"""From texts to proposals: sources that pair off, or else clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from matching.learning.learned import EVEN, Clause, Learned
+from matching.learning.learned import CLOSEST_PAIRS, Clause, Learned, Outlook
 from matching.learning.passes import LIMITS, choose_passes
 from matching.learning.readers import Reading
+from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
-from matching.learning.similarity.grouping import FULL_SCORE, Grouping
-from matching.learning.similarity.likeness import Blend, Likeness
-from matching.learning.similarity.many_to_many import cluster_texts
-from matching.learning.similarity.neighbours import find_neighbours, text_cuts
-from matching.learning.similarity.one_to_one import MOST_SOURCES, pair_off
+from matching.learning.similarity.first_guess import first_guess
+from matching.learning.similarity.likeness import FIRST_SLOPE, FULL_SCORE, Blend, Likeness
+from matching.learning.similarity.many_to_many import Clustering
+from matching.learning.similarity.neighbours import Neighbours, cuts_of, find_neighbours
+from matching.learning.similarity.one_to_one import Pairing, duplicate_free
 from matching.learning.windows import Cut
 
 # Thresholds move by so many hundredths at a time.
 STEP = 2
-# Sources that pair off with this F1 leave nothing for clusters to explain.
-PLAINLY_ONE_TO_ONE = 0.8
+# More sources than this are likelier batches of one list.
+MAX_SOURCES = 8
 # A pass on text sends each record to many windows, so it must add this share of the matches.
-LEAST_SHARE = 0.002
-_IN_CLUSTERS, _IN_CHAINS = "texts, in clusters", "texts, in chains"
-_SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}."
+MIN_SHARE = 0.002
+_SCALE = f"The score is a weighted mean of similarities, from 0 to {FULL_SCORE}, less penalties."
+_FEW_COPIES = "Only {:.1%} of the records have a near copy, as look-alikes do."
 
 
 def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[Learned]:
-    """The proposal to use, then those that only labels could choose. None if there is no text."""
-    return sorted(_proposals(readings, sample), key=lambda one: -one.merit)
-
-
-def _proposals(readings: Sequence[Reading], sample: Sample) -> Iterator[Learned]:
-    start = Blend.first_guess(readings, sample)
-    cuts = text_cuts(list(dict.fromkeys(one.aspect for one in start.likenesses if one.is_text)))
-    if not cuts:
-        return
+    """The proposal to use, then any that only labels could choose. Empty if there is no text."""
+    if not (start := first_guess(readings, sample)):
+        return []
+    cuts = cuts_of(start)
     neighbours = find_neighbours(cuts, start, sample)
-    sources, is_paired_off = sorted(set(sample.sources)), False
-    # A column that only one source has says nothing of a pair across them.
-    shared = ~np.isnan(neighbours.compared[neighbours.across]).all(axis=0)
-    if len(sources) <= MOST_SOURCES and start.weights[shared].any():
-        across = replace(neighbours, compared=neighbours.compared[:, shared])
-        grouping = pair_off(start.only(shared), across)
+    sources = np.array(sorted(set(sample.sources)))
+    guarded: list[str] = []
+    paired: list[Learned] = []
+    if len(sources) <= MAX_SOURCES and neighbours.across.any():
+        pairing = Pairing.fitted(start, neighbours)
+        shape = {"duplicate_free": sources.tolist(), "merges": pairing.has_matches()}
         method = "texts, one to one between the sources"
-        yield (paired := _proposal(method, grouping, cuts, sample, duplicate_free=sources))
-        is_paired_off = paired.merit >= PLAINLY_ONE_TO_ONE
-        if is_paired_off and not sample.has_labels:
-            return
-    if len(neighbours.left):
-        grouping = cluster_texts(start, neighbours, sample)
-        average = {"method": "average", "margin": 0}
-        yield (averaged := _proposal(_IN_CLUSTERS, grouping, cuts, sample, clustering=average))
-        # Chains are only for matches that are too unlike to be linked.
-        matches = grouping.blend.mean(neighbours.compared[neighbours.labels > 0])
-        if (FULL_SCORE * matches < averaged.threshold).any() and not is_paired_off:
-            yield _in_chains(averaged)
-
-
-def _in_chains(averaged: Learned) -> Learned:
-    """Names that drift, as a company's do, hang together by close links but not on average.
-
-    Only labels can tell where such chains start to join strangers, so they get a high start.
-    """
-    rise = (FULL_SCORE - averaged.threshold) // 2
-    outlook = replace(averaged.outlook, scores=averaged.outlook.scores + rise)
-    threshold = averaged.threshold + rise
-    return replace(averaged, method=_IN_CHAINS, outlook=outlook, threshold=threshold, clustering={})
+        paired = [_proposal(method, pairing, pairing.chosen, cuts, **shape)]
+        if paired[0].merges:
+            guarded = sources[duplicate_free(start, neighbours)].tolist()
+        if len(guarded) == len(sources):
+            return paired
+    found = Clustering.fitted(start, neighbours)
+    average = {"method": "average", "margin": 0}
+    shape = {"clustering": average, "duplicate_free": guarded, "merges": found.has_matches()}
+    shape["remark"] = "" if shape["merges"] else _FEW_COPIES.format(found.copies)
+    averaged = _proposal("texts, in clusters", found, found.links, cuts, **shape)
+    # Names that drift, as a company's do, hang together by close links but not on average. Only
+    # labels can tell where such chains start to join strangers, so they get a high start.
+    high = (averaged.threshold + FULL_SCORE) // 2
+    chains = replace(averaged, method="texts, in chains", threshold=high, clustering={})
+    return [averaged, *paired, chains]
 
 
 def _proposal(
-    method: str, grouping: Grouping, cuts: Sequence[Cut], sample: Sample, **shape: Any
+    method: str, found: Pairing | Clustering, links: np.ndarray, cuts: Sequence[Cut], **shape: Any
 ) -> Learned:
-    blend = grouping.blend.without_idle()
-    clauses = [
-        Clause(
-            one.aspect, {**one.options, "weight": round(FULL_SCORE * weight), **_blanks(blend, one)}
-        )
-        for one, weight in zip(blend.likenesses, blend.weights, strict=True)
-    ]
-    compared = list(dict.fromkeys(clause.aspect for clause in clauses))
-    rare = [cut.rare(limit) for cut in cuts if cut.aspect in compared for limit in LIMITS]
-    whole = [Cut.of(aspect) for aspect in compared]
-    mass = np.ones(len(grouping.left))
-    passes = choose_passes(whole + rare, sample, grouping.left, grouping.right, mass, LEAST_SHARE)
-    outlook, threshold = grouping.outlook, grouping.threshold
-    trusted = [
-        at
-        for at in range(threshold, FULL_SCORE + 1)
-        if outlook.precision(at) * outlook.trust > EVEN
-    ]
-    at = min(trusted, default=threshold)
-    return Learned(method, _SCALE, clauses, passes, outlook, at, STEP, bool(trusted), **shape)
+    """`links` are the positions of the neighbours that could merge, best first."""
+    blend, neighbours = found.blend.only(found.blend.weights > 0), found.neighbours
+    clauses = list(map(_clause, blend.likenesses, blend.weights, blend.blanks))
+    cuts = [cut for cut in cuts if any(cut.aspect is one.aspect for one in clauses)]
+    whole = [Cut.of(aspect) for aspect in dict.fromkeys(cut.aspect for cut in cuts)]
+    rare = [cut.rare(limit) for cut in cuts if not cut.shape.within for limit in LIMITS]
+    cells = [cut for cut in cuts if cut.shape.within]
+    scores = found.scores[links]
+    wanted = links[: max(CLOSEST_PAIRS, np.count_nonzero(scores >= found.threshold))]
+    pairs = neighbours.left[wanted], neighbours.right[wanted], np.ones(len(wanted))
+    passes = choose_passes(whole + rare + cells, clauses[0].aspect.sample, *pairs, MIN_SHARE)
+    chances = chance_of(2 * FIRST_SLOPE * (scores - found.threshold) + 1)
+    outlook = Outlook(FULL_SCORE * scores, np.ones(len(scores)), chances)
+    threshold = round(FULL_SCORE * found.threshold)
+    return Learned(method, _SCALE, clauses, passes, outlook, threshold, STEP, **shape)
 
 
-def _blanks(blend: Blend, likeness: Likeness) -> dict[str, str]:
-    is_skipped = likeness.aspect is not blend.lead
-    return {"one_blank": "skip", "both_blank": "skip"} if is_skipped else {}
+def _clause(likeness: Likeness, weight: float, blank: float) -> Clause:
+    points = round(FULL_SCORE * weight)
+    if likeness.min_penalty is not None:
+        return Clause(likeness.aspect, likeness.options | {"levels": {"1": 0, "else": -points}})
+    assumed = float(blank) if blank and likeness.aspect.filled < 1 else None
+    options = {"weight": points, "one_blank": assumed, "both_blank": assumed}
+    return Clause(likeness.aspect, likeness.options | options)

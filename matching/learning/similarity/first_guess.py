@@ -1,0 +1,132 @@
+"""The comparisons that the columns allow, and their weights before any pair is looked at."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from matching.learning.aspects import Aspect
+from matching.learning.column_values import ROWS_TO_JUDGE
+from matching.learning.composites import composite, with_place
+from matching.learning.readers import Reading
+from matching.learning.sample import Sample
+from matching.learning.similarity.likeness import VETO, Blend, Likeness
+from matching.learning.similarity.places import place_likenesses
+from matching.scoring.differences import trait_pattern
+
+# Runs of three letters survive typing errors and abbreviations. One Chinese character is a word.
+GRAMS, UNSPACED_GRAMS = (3,), (1, 2)
+# In longer text whole words tell as much as runs do, at a fifth of the cost.
+LONG_TEXT = 100
+# Two shops' prices for one thing are close, and those for a thing and its accessory are not.
+PERCENTS = (5, 30)
+# Codes and dates may have nothing to do with the subject, and nor may text in which strangers
+# are this alike. They start with this share of a weight, and the data must show the rest.
+ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
+# Records whose texts are this alike on average are not counted as strangers.
+ALIKE_AS_A_WHOLE = 0.5
+# The similarity that stands for a blank, until matches and strangers show a better one.
+FIRST_BLANK = 0.3
+# A text is searched for codes if this share of its values have one.
+MIN_WITH_CODES = 0.125
+# A column is of colours, sizes or years if this share of its values are.
+MOSTLY = 0.6
+_MAYBE_UNRELATED = ("identifier", "integer", "date", "category")
+_TITLE = re.compile("title|titel|titre|titulo|name|naam|nombre")
+_YEAR = r"^(?:19|20)\d\d$"
+_CODE = r"\b(?:[a-z]+\d|\d+[a-z])[a-z\d]{2}"
+
+
+def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
+    """Texts weigh as much as their values are varied, and filled. None if there is no text."""
+    aspects = [
+        Aspect(one, "name" if one.column.kind == "company" else None, sample)
+        for one in with_place(readings)
+    ]
+    own = [likeness for aspect in aspects for likeness in _likenesses(aspect)]
+    texts = [one for one in own if one.using == "tfidf"]
+    if not texts:
+        return None
+    trust = {one: _trust(one, texts) for one in own}
+    weights = {one: trust[one] * _promise(one.aspect) for one in own}
+    lead = _lead({one.aspect: weights[one] for one in texts})
+    # Words stray between columns, as an artist does into a title, so they are also compared as one.
+    short = [one.aspect for one in texts if trust[one] > UNPROVEN or _is_quoted(one.aspect, lead)]
+    members = [one.reading for one in dict.fromkeys(short) if one.length <= LONG_TEXT]
+    members = [one for one in members if not one.is_list and not one.spec.umlauts]
+    if len(members) > 1 and not lead.part:
+        whole = Aspect(composite("all_text", "text", members, readings), None, sample)
+        total = sum(weights.values())
+        weights |= {one: total * (one.using == "tfidf") for one in _likenesses(whole)}
+    # The words of a large cluster are common, and TF-IDF then sees little but its typing errors.
+    if lead.length <= LONG_TEXT:
+        own_weight = sum(weight for one, weight in weights.items() if one.aspect is lead)
+        weights[Likeness(lead, {"using": "ngram"})] = own_weight / 2
+    total = sum(weights.values())
+    for aspect in aspects:
+        if aspect.reading.spec.type == "coordinates":
+            weights |= {one: total / 4 for one in place_likenesses(aspect, lead)}
+        elif aspect is lead or aspect.share_with(trait_pattern()) > MOSTLY:
+            weights[Likeness(aspect, {"using": "same_variant"}, VETO)] = 0
+        elif aspect.share_with(_YEAR) > MOSTLY:
+            weights[Likeness(aspect, {"using": "exact"}, 0)] = 0
+        elif aspect.reading.spec.type in ("street", "address"):
+            weights[Likeness(Aspect(aspect.reading, "number", sample), {"using": "exact"}, 0)] = 0
+    weights[Likeness(lead, {"using": "subset"}, 0)] = 0
+    blanks = [FIRST_BLANK * (one.min_penalty is None and one.aspect is not lead) for one in weights]
+    start = np.array(list(weights.values()))
+    return Blend(list(weights), start, np.array(blanks)).weighted(start)
+
+
+def _likenesses(aspect: Aspect) -> Iterator[Likeness]:
+    kind = aspect.reading.column.kind
+    if kind == "decimal":
+        for percent in PERCENTS:
+            yield Likeness(aspect, {"using": "number", "tolerance": percent, "unit": "percent"})
+    elif kind in ("integer", "date"):
+        yield Likeness(aspect, {"using": "exact"})
+    elif kind != "coordinates":
+        spaced = (None,) if aspect.length > LONG_TEXT else GRAMS
+        for grams in UNSPACED_GRAMS if aspect.is_unspaced else spaced:
+            yield Likeness(aspect, {"using": "tfidf", "grams": grams})
+        if kind == "text" and aspect.share_with(_CODE) > MIN_WITH_CODES:
+            yield Likeness(aspect, {"using": "codes"})
+
+
+def _lead(weights: Mapping[Aspect, float]) -> Aspect:
+    """The text that names the subject: by its header, or else the wordiest of the weighty ones."""
+
+    def rank(one: Aspect) -> tuple[bool, bool, float]:
+        is_weighty = weights[one] >= max(weights.values()) / 2 and one.length <= LONG_TEXT
+        is_named = one.reading.column.kind == "company" or _TITLE.search(one.reading.spec.name)
+        return is_weighty, is_weighty and bool(is_named), weights[one] * np.log1p(one.length)
+
+    return max(weights, key=rank)
+
+
+def _promise(aspect: Aspect) -> float:
+    halved = aspect.length > LONG_TEXT or aspect.is_unspaced
+    return (aspect.bits + 1) * aspect.filled / (1 + halved)
+
+
+def _trust(likeness: Likeness, texts: Sequence[Likeness]) -> float:
+    """Where clusters are large, many random pairs are duplicates. Counting those as strangers
+    would mark down the very columns that duplicates agree in.
+    """
+    if likeness.using in ("codes", "number"):
+        return 0
+    if likeness.aspect.reading.column.kind in _MAYBE_UNRELATED:
+        return UNPROVEN
+    rows = np.flatnonzero(likeness.aspect.codes >= 0)[:ROWS_TO_JUDGE]
+    pairs = rows, np.roll(rows, 1)
+    own = likeness(*pairs)
+    strangers = own[np.nanmean([one(*pairs) for one in texts], axis=0) < ALIKE_AS_A_WHOLE]
+    by_chance = (strangers if len(strangers) else own).mean()
+    return max(UNPROVEN, 1 - by_chance / ALIKE_BY_CHANCE)
+
+
+def _is_quoted(aspect: Aspect, text: Aspect) -> bool:
+    """Whether these are codes that the text often repeats, as a title does a model number."""
+    rows = zip(*(one.values[:ROWS_TO_JUDGE].to_pylist() for one in (aspect, text)), strict=True)
+    found = [code in words.replace(" ", "") for code, words in rows if code and words]
+    return aspect.reading.column.kind == "identifier" and sum(found) > MIN_WITH_CODES * len(found)

@@ -1,0 +1,47 @@
+"""How far apart two records of one place lie."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from matching.fields.coordinates import metres_between, points
+from matching.learning.aspects import Aspect
+from matching.learning.similarity.likeness import VETO, Likeness
+from matching.learning.windows import Cut, pairs_of
+
+METRES = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])
+# Coordinates that a record shares with more records are a town's, and not its subject's own.
+MAX_AT_ONE_POINT = 20
+# Equal names mark duplicates at a distance where they are so many times as common as by chance.
+MIN_LIFT = 4
+# The pairs of a name that more records hold would take long to list.
+MAX_OF_ONE_NAME = 100
+
+
+def place_likenesses(place: Aspect, name: Aspect) -> list[Likeness]:
+    """Rewards for being near, and a penalty that keeps a chain's branches apart."""
+    if (
+        place.reading.is_list
+        or np.median(place.uniform_counts[place.codes[place.codes >= 0]]) > MAX_AT_ONE_POINT
+    ):
+        return []
+    reach = _reach(place, name)
+    return [
+        Likeness(place, {"using": "distance", "tolerance": metres}, penalty)
+        for metres, penalty in ((reach // 5, None), (reach, None), (2 * reach, VETO))
+    ]
+
+
+def _reach(place: Aspect, name: Aspect) -> int:
+    """The greatest distance at which equal names are still far commoner than by chance."""
+    is_placed = place.codes >= 0
+    where = np.full((len(is_placed), 3), np.nan)
+    where[is_placed] = points(place.values.drop_null())
+    left, right = np.divmod(pairs_of((Cut.of(name).rare(MAX_OF_ONE_NAME),), len(where)), len(where))
+    apart = metres_between(where[left], where[right])
+    seen = np.histogram(apart, [0, *METRES])[0]
+    # A regional chain's branches are closer than chance too, but have many records between them.
+    some = where[is_placed][:2000]
+    around = KDTree(some).count_neighbors(KDTree(where[is_placed]), METRES) / len(some) - 1
+    by_chance = len(apart) * np.diff(around, prepend=0) / is_placed.sum()
+    is_near = (seen > MIN_LIFT * (by_chance + 1)) & (around < MAX_AT_ONE_POINT)
+    return int(METRES[is_near].max(initial=METRES[0]))
