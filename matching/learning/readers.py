@@ -54,7 +54,8 @@ class Reading:
 
     @property
     def column_names(self) -> list[str]:
-        return [one.name for one in self.column.members or [self.column]]
+        own = [one.name for one in self.column.members or [self.column]]
+        return [name for one in self.members for name in one.column_names] or own
 
     def filled(self, part: str | None = None) -> int:
         values = self.values[value_column(self.spec.name, part)]

@@ -27,24 +27,21 @@ ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
 ALIKE_AS_A_WHOLE = 0.5
 # The similarity that stands for a blank, until matches and strangers show a better one.
 FIRST_BLANK = 0.3
-# A text is searched for codes if this share of its values have one.
-MIN_WITH_CODES = 0.125
-# A column is of colours, sizes or years if this share of its values are.
-MOSTLY = 0.6
+# The share of its values that makes a column one with codes, and one of colours, sizes or years.
+MIN_WITH_CODES, MOSTLY = 0.125, 0.6
 _MAYBE_UNRELATED = ("identifier", "integer", "date", "category")
 _TITLE = re.compile("title|titel|titre|titulo|name|naam|nombre")
+_TRAIT = re.compile("colou?r|farbe|couleur|kleur|size|grosse|taille|talla|maat")
 _YEAR = r"^(?:19|20)\d\d$"
 _CODE = r"\b(?:[a-z]+\d|\d+[a-z])[a-z\d]{2}"
 
 
 def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     """Texts weigh as much as their values are varied, and filled. None if there is no text."""
-    aspects = [
-        Aspect(one, "name" if one.column.kind == "company" else None, sample)
-        for one in with_place(readings)
-    ]
+    parts = {"company": "name"}
+    aspects = [Aspect(one, parts.get(one.spec.type), sample) for one in with_place(readings)]
     own = [likeness for aspect in aspects for likeness in _likenesses(aspect)]
-    texts = [one for one in own if one.using == "tfidf"]
+    texts = [one for one in own if one.options["using"] == "tfidf"]
     if not texts:
         return None
     trust = {one: _trust(one, texts) for one in own}
@@ -57,7 +54,7 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     if len(members) > 1 and not lead.part:
         whole = Aspect(composite("all_text", "text", members, readings), None, sample)
         total = sum(weights.values())
-        weights |= {one: total * (one.using == "tfidf") for one in _likenesses(whole)}
+        weights |= {one: total * (one.options["using"] == "tfidf") for one in _likenesses(whole)}
     # The words of a large cluster are common, and TF-IDF then sees little but its typing errors.
     if lead.length <= LONG_TEXT:
         own_weight = sum(weight for one, weight in weights.items() if one.aspect is lead)
@@ -65,10 +62,10 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     total = sum(weights.values())
     for aspect in aspects:
         if aspect.reading.spec.type == "coordinates":
-            weights |= {one: total / 4 for one in place_likenesses(aspect, lead)}
+            weights |= dict.fromkeys(place_likenesses(aspect, lead), total / 4)
         elif aspect is lead or aspect.share_with(trait_pattern()) > MOSTLY:
             weights[Likeness(aspect, {"using": "same_variant"}, VETO)] = 0
-        elif aspect.share_with(_YEAR) > MOSTLY:
+        elif aspect.share_with(_YEAR) > MOSTLY or _TRAIT.search(aspect.label):
             weights[Likeness(aspect, {"using": "exact"}, 0)] = 0
         elif aspect.reading.spec.type in ("street", "address"):
             weights[Likeness(Aspect(aspect.reading, "number", sample), {"using": "exact"}, 0)] = 0
@@ -98,8 +95,8 @@ def _lead(weights: Mapping[Aspect, float]) -> Aspect:
 
     def rank(one: Aspect) -> tuple[bool, bool, float]:
         is_weighty = weights[one] >= max(weights.values()) / 2 and one.length <= LONG_TEXT
-        is_named = one.reading.column.kind == "company" or _TITLE.search(one.reading.spec.name)
-        return is_weighty, is_weighty and bool(is_named), weights[one] * np.log1p(one.length)
+        is_named = bool(one.part or _TITLE.search(one.label))
+        return is_weighty, is_weighty and is_named, weights[one] * np.log1p(one.length)
 
     return max(weights, key=rank)
 
@@ -113,7 +110,7 @@ def _trust(likeness: Likeness, texts: Sequence[Likeness]) -> float:
     """Where clusters are large, many random pairs are duplicates. Counting those as strangers
     would mark down the very columns that duplicates agree in.
     """
-    if likeness.using in ("codes", "number"):
+    if likeness.options["using"] in ("codes", "number"):
         return 0
     if likeness.aspect.reading.column.kind in _MAYBE_UNRELATED:
         return UNPROVEN

@@ -25,10 +25,9 @@ VETO = 1.0
 ROUNDS = 3
 # Before anything is learned, scores of 0 and 1 lie so many bits of odds apart.
 FIRST_SLOPE = 10
-# A weight may stray by about two bits from there without evidence.
-PRIOR_STRENGTH = 0.25
-# The examples are the model's own guesses, so that more than these add no certainty.
-MAX_EXAMPLES = 1000
+# A weight may stray by about two bits from there without evidence. The examples are the model's
+# own guesses, so more than these add no certainty.
+PRIOR_STRENGTH, MAX_EXAMPLES = 0.25, 1000
 # A comparison with less than this share of the weight is not worth its line.
 MIN_WEIGHT = 0.025
 # Nor is one in which even these closest of pairs are less alike than this on average. Its few
@@ -51,10 +50,6 @@ class Likeness:
         """From 0 to 1, or NaN for a blank. A penalty is -1 or 0."""
         found = self._comparer.earned(left, right)
         return found if self.min_penalty is None else np.nan_to_num(found - 1)
-
-    @property
-    def using(self) -> str:
-        return str(self.options["using"])
 
     @cached_property
     def _comparer(self) -> Comparer:
@@ -79,7 +74,7 @@ class Blend:
         return np.array([one.min_penalty is not None for one in self.likenesses])
 
     def uses(self, using: str) -> np.ndarray:
-        return np.array([one.using == using for one in self.likenesses])
+        return np.array([one.options["using"] == using for one in self.likenesses])
 
     def compare(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Pairs by likenesses."""
@@ -90,7 +85,7 @@ class Blend:
 
     def objects(self, compared: np.ndarray) -> np.ndarray:
         """Which pairs fail a penalty, whatever its weight."""
-        return compared[:, self.is_penalty].any(axis=1)
+        return np.count_nonzero(compared[:, self.is_penalty], axis=1) > 0
 
     def scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         used = self.only(self.weights > 0)
@@ -98,6 +93,11 @@ class Blend:
 
     def only(self, kept: np.ndarray) -> "Blend":
         return Blend(list(compress(self.likenesses, kept)), self.weights[kept], self.blanks[kept])
+
+    def with_vetoes(self) -> "Blend":
+        pairs = zip(self.likenesses, self.is_penalty, strict=True)
+        strict = [replace(one, min_penalty=VETO) if hard else one for one, hard in pairs]
+        return replace(self, likenesses=strict).weighted(self.weights)
 
     def weighted(self, weights: np.ndarray) -> "Blend":
         """In whole hundredths, of which those that are no penalty sum to 1."""
@@ -127,6 +127,5 @@ class Blend:
         )
         weights = fit.coefficients[1:] * (self.is_penalty | (filled.mean(axis=0) >= MIN_LIKENESS))
         weights = weights * (weights > MIN_WEIGHT * weights[~self.is_penalty].sum())
-        if not weights[~self.is_penalty].any():
-            return self
-        return replace(self, blanks=blanks).weighted(weights)
+        is_usable = weights[self.uses("tfidf")].any()
+        return replace(self, blanks=blanks).weighted(weights) if is_usable else self

@@ -11,7 +11,7 @@ import numpy as np
 
 from matching.clusters.average_link import average_joins
 from matching.clusters.graph import lowest_member
-from matching.learning.similarity.likeness import ROUNDS, VETO, Blend
+from matching.learning.similarity.likeness import ROUNDS, Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
 
 # Strangers seldom score this, so the share of records that do shows how common duplicates are.
@@ -35,89 +35,59 @@ class Clustering:
         self.blend, self.neighbours = blend, neighbours
         self.scores = scores = blend.total(neighbours.compared)
         left, right, rows = neighbours.left, neighbours.right, len(neighbours.sources)
-        self.copies = copies = np.mean(closest(left, right, scores, rows)[1] >= NEAR_COPY)
+        self.copies = np.mean(closest(left, right, scores, rows)[1] >= NEAR_COPY)
         # Next-door neighbours get the whole weight of a place, so their texts must reach this too.
-        lowest = np.interp(copies, COPY_SHARES, MIN_THRESHOLDS)
+        lowest = np.interp(self.copies, COPY_SHARES, MIN_THRESHOLDS)
         lowest += (1 - lowest) * (blend.weights @ (blend.uses("distance") & ~blend.is_penalty))
         self.threshold = max(at, float(lowest))
-        close = scores >= self.threshold
-        joins = average_joins(
-            blend.scores, left[close], right[close], scores[close], self.threshold
-        )
-        self.pivots = lowest_member(rows, *joins[:2])
-        self.mates = mates(self.pivots)
-        apart = self.pivots[left] != self.pivots[right]
-        nearest = closest(left[apart], right[apart], scores[apart], rows)[0]
-        own = np.unique(self.mates[:, nearest[self.mates[0]] >= 0][0])
-        self.decoys = np.array([own, any_member(self.pivots, nearest[own])])
+        close = (ends[scores >= self.threshold] for ends in (left, right, scores))
+        self.pivots = lowest_member(rows, *average_joins(blend.scores, *close, self.threshold)[:2])
+        mate, self._apart = next_members(self.pivots), self.pivots[left] != self.pivots[right]
+        nearest = closest(left[self._apart], right[self._apart], scores[self._apart], rows)[0]
+        own = np.flatnonzero(mate != np.arange(rows))
+        beside = own[nearest[own] >= 0]
+        self.mates, self.decoys = (own, mate[own]), (beside, mate[nearest[beside]])
 
     @classmethod
     def fitted(cls, start: Blend, neighbours: Neighbours) -> "Clustering":
-        start, neighbours = _strict_unless_reworded(start, neighbours)
-        found = cls(start, neighbours)
+        kept = ~(start.uses("subset") & _is_reworded(start, neighbours))
+        start = start.with_vetoes().only(kept)
+        found = cls(start, neighbours := replace(neighbours, compared=neighbours.compared[:, kept]))
         for _ in range(ROUNDS - 1):
-            # Pairs that a penalty parts would teach that nothing else matters.
-            decoys = start.compare(*found.decoys)
-            decoys = decoys[start.total(decoys) > 0]
-            found = cls(
-                start.refitted(start.compare(*found.mates), decoys, found.threshold), neighbours
-            )
-        for _ in range(ROUNDS - 1 if found.decoys.size else 0):
-            high = np.quantile(found.blend.scores(*found.decoys), HIGH_DECOY)
-            low = np.quantile(found.blend.scores(*found.mates), LOW_MATE)
-            found = cls(found.blend, neighbours, (high + low) / 2)
+            mates, decoys = start.compare(*found.mates), start.compare(*found.decoys)
+            # Pairs that a veto parts would teach that nothing else matters.
+            blend = start.refitted(mates, decoys[~start.objects(decoys)], found.threshold)
+            found = cls(blend, neighbours)
+        for _ in range(ROUNDS - 1):
+            if len(found.decoys[0]):
+                high = np.quantile(found.blend.scores(*found.decoys), HIGH_DECOY)
+                low = np.quantile(found.blend.scores(*found.mates), LOW_MATE)
+                found = cls(found.blend, neighbours, (high + low) / 2)
         return found
-
-    @property
-    def links(self) -> np.ndarray:
-        """The neighbours, best first, but for those that reach the threshold and stay apart."""
-        is_inside = self.pivots[self.neighbours.left] == self.pivots[self.neighbours.right]
-        order = np.argsort(-self.scores, kind="stable")
-        return order[(is_inside | (self.scores < self.threshold))[order]]
 
     def has_matches(self) -> bool:
         """Few near copies are likelier look-alikes, the more so if only a penalty parts others."""
-        left, right = self.neighbours.left, self.neighbours.right
-        is_near = self.blend.total(self.neighbours.compared.clip(0)) >= CLOSE
-        is_rival = is_near & (self.pivots[left] != self.pivots[right])
-        contested = self.pivots[np.r_[left[is_rival], right[is_rival]]]
+        is_rival = self._apart & (self.blend.total(self.neighbours.compared.clip(0)) >= CLOSE)
+        contested = self.pivots[self.neighbours.ends(is_rival)]
         plain = np.isin(self.pivots[self.mates[0]], contested, invert=True).sum() / len(self.pivots)
         return bool(self.copies > COPY_SHARES[0] or plain > MIN_COPIES)
 
 
-def mates(pivots: np.ndarray) -> np.ndarray:
-    """Each record of a cluster with another of its members, in two rows."""
+def next_members(pivots: np.ndarray) -> np.ndarray:
+    """For each row, the next of its cluster in a random round; itself if it is alone."""
     order = np.lexsort((np.random.default_rng(0).random(len(pivots)), pivots))
     sizes = np.bincount(pivots)
-    first, size = (np.cumsum(sizes) - sizes)[pivots[order]], sizes[pivots[order]]
-    following = first + (np.arange(len(order)) - first + 1) % size
-    return np.array([order, order[following]])[:, size > 1]
+    first, size = (np.cumsum(sizes) - sizes)[pivots], sizes[pivots]
+    return order[first + (np.argsort(order) - first + 1) % size]
 
 
-def any_member(pivots: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    order, sizes = np.argsort(pivots, kind="stable"), np.bincount(pivots)
-    within = np.random.default_rng(0).integers(sizes[pivots[rows]])
-    return order[(np.cumsum(sizes) - sizes)[pivots[rows]] + within]
-
-
-def _strict_unless_reworded(blend: Blend, neighbours: Neighbours) -> tuple[Blend, Neighbours]:
+def _is_reworded(blend: Blend, neighbours: Neighbours) -> bool:
     """Two texts that each have a word of their own are two things, as an oak and a teak shelf are.
 
     But where duplicates are reworded, other spellings mostly lie between such texts.
     """
-    is_subset = blend.uses("subset")
     is_close = blend.total(neighbours.compared) >= CLOSE
-    differs = neighbours.compared[:, is_subset].ravel() < 0
-    left, right = neighbours.left, neighbours.right
-    linked = lowest_member(
-        len(neighbours.sources), left[is_close & ~differs], right[is_close & ~differs]
-    )
-    is_bridged = (linked[left] == linked[right])[is_close & differs]
-    is_reworded = is_bridged.sum() > MIN_BRIDGED * len(is_bridged)
-    strict = [
-        one if one.min_penalty is None else replace(one, min_penalty=VETO)
-        for one in blend.likenesses
-    ]
-    kept = ~(is_subset & is_reworded)
-    fewer = replace(neighbours, compared=neighbours.compared[:, kept])
-    return replace(blend, likenesses=strict).weighted(blend.weights).only(kept), fewer
+    differs = neighbours.compared[:, blend.uses("subset")].ravel() < 0
+    linked = lowest_member(len(neighbours.sources), *neighbours.ends(is_close & ~differs))
+    is_bridged = np.equal(*linked[neighbours.ends(is_close & differs)])
+    return bool(is_bridged.sum() > MIN_BRIDGED * len(is_bridged))

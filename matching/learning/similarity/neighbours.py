@@ -33,20 +33,21 @@ class Neighbours:
     def across(self) -> np.ndarray:
         return self.sources[self.left] != self.sources[self.right]
 
+    def ends(self, pairs: np.ndarray) -> np.ndarray:
+        return np.array([self.left[pairs], self.right[pairs]])
+
 
 def cuts_of(blend: Blend) -> list[Cut]:
     """The words of every text, the runs of the short ones, and the cells of a place."""
-    texts = dict.fromkeys(one.aspect for one in blend.likenesses if one.using == "tfidf")
-    places = [one for one in blend.likenesses if one.using == "distance" and not one.min_penalty]
-    return [
-        *(Cut.of(one, words=True) for one in texts),
-        *(
-            Cut.of(one, runs=True)
-            for one in texts
-            if one.length <= LONG_TEXT and not one.reading.members
-        ),
-        *(Cut.of(one.aspect, within=one.options["tolerance"]) for one in places[-1:]),
+    texts = dict.fromkeys(one.aspect for one in blend.likenesses if one.options["using"] == "tfidf")
+    short = [one for one in texts if one.length <= LONG_TEXT and not one.reading.members]
+    places = [
+        one
+        for one in blend.likenesses
+        if one.options["using"] == "distance" and not one.min_penalty
     ]
+    cuts = [Cut.of(one, words=True) for one in texts] + [Cut.of(one, runs=True) for one in short]
+    return cuts + [Cut.of(one.aspect, within=one.options["tolerance"]) for one in places[-1:]]
 
 
 def find_neighbours(cuts: Sequence[Cut], blend: Blend, sample: Sample) -> Neighbours:
@@ -63,8 +64,7 @@ def find_neighbours(cuts: Sequence[Cut], blend: Blend, sample: Sample) -> Neighb
     counts = np.bincount(group)
     ranked = ranked[np.arange(len(ranked)) - (np.cumsum(counts) - counts)[group] < most]
     one, other = ranked >> 2 * _BITS + 1, ranked & 2**_BITS - 1
-    near = np.minimum(one, other) * rows + np.maximum(one, other)
-    left, right = np.divmod(distinct(near), rows)
+    left, right = np.divmod(distinct(np.minimum(one, other) * rows + np.maximum(one, other)), rows)
     return Neighbours(left, right, blend.compare(left, right), sources)
 
 

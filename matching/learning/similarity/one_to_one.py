@@ -12,10 +12,9 @@ from matching.learning.similarity.neighbours import Neighbours, closest
 
 # A pair stands out if no rival of either record has this share of its score; both are tried.
 LEADS = (0.6, 0.75)
-# Sources have matches if so many standard deviations more pairs stand out than within them.
-DEVIATIONS = 3.5
-# Or if this F1 is expected, luck aside, which sources with nothing in common do not reach.
-MIN_F1 = 0.66
+# Sources have matches if so many standard deviations more pairs stand out than within them, or
+# if this F1 is expected, luck aside. Sources with nothing in common reach neither.
+DEVIATIONS, MIN_F1 = 3.5, 0.66
 # The weights are fitted to at least so many of the best pairs.
 MIN_EXAMPLES = 10
 # Where every record has a match the decoys allow any threshold, but tomorrow's may have none.
@@ -27,9 +26,9 @@ MAX_REPEATED, COPY = 0.35, 0.7
 def duplicate_free(blend: Blend, neighbours: Neighbours) -> np.ndarray:
     """For each source, whether few of its records that others have too are repeated in it."""
     is_copy = (blend.total(neighbours.compared) >= COPY) & ~blend.objects(neighbours.compared)
-    ends, rows = np.array([neighbours.left, neighbours.right]), np.arange(len(neighbours.sources))
-    shared = np.isin(rows, ends[:, is_copy & neighbours.across])
-    repeated = shared & np.isin(rows, ends[:, is_copy & ~neighbours.across])
+    rows = np.arange(len(neighbours.sources))
+    shared = np.isin(rows, neighbours.ends(is_copy & neighbours.across))
+    repeated = shared & np.isin(rows, neighbours.ends(is_copy & ~neighbours.across))
     counts = [np.bincount(neighbours.sources, marked) for marked in (repeated, shared)]
     return counts[0] <= MAX_REPEATED * counts[1] + MIN_EXAMPLES
 
@@ -48,9 +47,12 @@ class Pairing:
         # Half of the strangers, and hardly a match, score under the decoys' median.
         share = min(1, 2 * np.mean(best < np.median(decoys))) if len(decoys) else 0
         self.likely = self.chosen[: max(MIN_EXAMPLES, int(len(best) * (1 - share)))]
-        strangers = share * len(best) * self._strangers_reaching(best, share)
-        self._taken = np.arange(1, len(best) + 1)
-        self.matches = np.maximum.accumulate((self._taken - strangers).clip(0))
+        taken = np.arange(1, len(best) + 1)
+        matches = np.maximum.accumulate((taken - share * len(best) * self._rivals(best)).clip(0))
+        f1 = 2 * matches / (taken + matches[-1])
+        self._sure_f1 = f1.max() - 1 / np.sqrt(matches[-1] + 1)
+        # Midway between the last pair that raises the expected F1 and the next.
+        self.threshold = max(MIN_THRESHOLD, float(np.append(best, 0)[f1.argmax() :][:2].mean()))
 
     @classmethod
     def fitted(cls, start: Blend, neighbours: Neighbours) -> "Pairing":
@@ -60,45 +62,26 @@ class Pairing:
             found = cls(start.refitted(*examples, found.threshold), neighbours)
         return found
 
-    @property
-    def threshold(self) -> float:
-        """Midway between the last pair that raises the expected F1 and the next."""
-        last = int(np.argmax(self._f1()))
-        return max(
-            MIN_THRESHOLD, float(np.append(self.scores[self.chosen], 0)[last : last + 2].mean())
-        )
-
     def has_matches(self) -> bool:
-        luck = 1 / np.sqrt(self.matches[-1] + 1)
-        return bool(
-            self._f1().max() - luck > MIN_F1 or max(map(self._standing_out, LEADS)) > DEVIATIONS
-        )
+        return bool(self._sure_f1 > MIN_F1 or max(map(self._standing_out, LEADS)) > DEVIATIONS)
 
-    def _strangers_reaching(self, scores: np.ndarray, share: float) -> np.ndarray:
-        """The share of the records without a match whose closest stranger has these scores."""
-        neighbours, decoys = self.neighbours, self.scores[self.decoys]
-        # Such a record's decoy is only its second closest, which scores high about half as often.
-        of_all = (1 + share) * np.searchsorted(-decoys, -scores, "right") / len(scores)
-        # A matched record's decoy is its closest. That of the smaller source has more to choose from.
-        sizes = np.bincount(neighbours.sources)[neighbours.sources]
-        by_slot = np.zeros(len(sizes) * (neighbours.sources.max() + 1))
-        by_slot[np.concatenate(self._slots(self.decoys))] = np.tile(decoys, 2)
-        is_left = sizes[neighbours.left[self.likely]] <= sizes[neighbours.right[self.likely]]
-        own = np.sort(-by_slot[np.where(is_left, *self._slots(self.likely))])
-        return np.maximum(of_all, np.searchsorted(own, -scores, "right") / len(own)).clip(0, 1)
+    def _rivals(self, scores: np.ndarray) -> np.ndarray:
+        """The share of records whose closest stranger has these scores.
 
-    def _f1(self) -> np.ndarray:
-        return 2 * self.matches / (self._taken + self.matches[-1])
-
-    def _slots(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A record has room for one partner in each source."""
+        Only a matched record's decoy is its closest stranger. Of a pair's two records, that of
+        the smaller source has more strangers to choose from.
+        """
         sources = self.neighbours.sources
-        left, right, count = (
-            self.neighbours.left[pairs],
-            self.neighbours.right[pairs],
-            sources.max() + 1,
-        )
-        return left * count + sources[right], right * count + sources[left]
+        by_slot = np.zeros(len(sources) * (sources.max() + 1))
+        by_slot[self._slots(self.decoys)] = self.scores[self.decoys]
+        is_left = np.less_equal(*np.bincount(sources)[sources[self.neighbours.ends(self.likely)]])
+        own = np.sort(-by_slot[np.where(is_left, *self._slots(self.likely))])
+        return np.searchsorted(own, -scores, "right") / len(own)
+
+    def _slots(self, pairs: np.ndarray) -> np.ndarray:
+        """A record has room for one partner in each source."""
+        ends, sources = self.neighbours.ends(pairs), self.neighbours.sources
+        return ends * (sources.max() + 1) + sources[ends[::-1]]
 
     def _strongest_first(self, pairs: np.ndarray) -> np.ndarray:
         found = [pairs[:0]]

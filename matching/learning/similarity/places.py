@@ -13,22 +13,18 @@ METRES = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])
 MAX_AT_ONE_POINT = 20
 # Equal names mark duplicates at a distance where they are so many times as common as by chance.
 MIN_LIFT = 4
-# The pairs of a name that more records hold would take long to list.
-MAX_OF_ONE_NAME = 100
+# More records of one name, or more places to count neighbours of, would take long.
+MAX_OF_ONE_NAME, MAX_CENTRES = 100, 2000
 
 
 def place_likenesses(place: Aspect, name: Aspect) -> list[Likeness]:
     """Rewards for being near, and a penalty that keeps a chain's branches apart."""
-    if (
-        place.reading.is_list
-        or np.median(place.uniform_counts[place.codes[place.codes >= 0]]) > MAX_AT_ONE_POINT
-    ):
+    sharing = place.uniform_counts[place.codes[place.codes >= 0]]
+    if place.reading.is_list or not len(sharing) or np.median(sharing) > MAX_AT_ONE_POINT:
         return []
     reach = _reach(place, name)
-    return [
-        Likeness(place, {"using": "distance", "tolerance": metres}, penalty)
-        for metres, penalty in ((reach // 5, None), (reach, None), (2 * reach, VETO))
-    ]
+    steps = {reach // 5: None, reach: None, 2 * reach: VETO}
+    return [Likeness(place, {"using": "distance", "tolerance": at}, steps[at]) for at in steps]
 
 
 def _reach(place: Aspect, name: Aspect) -> int:
@@ -40,7 +36,7 @@ def _reach(place: Aspect, name: Aspect) -> int:
     apart = metres_between(where[left], where[right])
     seen = np.histogram(apart, [0, *METRES])[0]
     # A regional chain's branches are closer than chance too, but have many records between them.
-    some = where[is_placed][:2000]
+    some = where[is_placed][:MAX_CENTRES]
     around = KDTree(some).count_neighbors(KDTree(where[is_placed]), METRES) / len(some) - 1
     by_chance = len(apart) * np.diff(around, prepend=0) / is_placed.sum()
     is_near = (seen > MIN_LIFT * (by_chance + 1)) & (around < MAX_AT_ONE_POINT)

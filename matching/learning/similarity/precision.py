@@ -11,7 +11,7 @@ from matching.learning.precision_range import PrecisionRange
 from matching.learning.readers import Reading
 from matching.learning.sample import Sample
 from matching.learning.similarity.first_guess import first_guess
-from matching.learning.similarity.many_to_many import NEAR_COPY, mates
+from matching.learning.similarity.many_to_many import NEAR_COPY, next_members
 from matching.learning.similarity.neighbours import closest, cuts_of, find_neighbours
 
 # A pair stands out if no record outside its cluster has this share of its score, and it has this.
@@ -20,6 +20,8 @@ LEAD, MIN_SCORE = 0.75, 0.4
 RIGHT_ACROSS, RIGHT_WITHIN = 0.9, 0.8
 # There may also be so many pairs of look-alikes for each record, however few duplicates there are.
 LOOK_ALIKES = 0.04
+_BASIS = """{:.0%} of the merged pairs are near copies, or far closer than any rival. The low end \
+allows for look-alikes among those and counts the rest as wrong, as only labels can check text."""
 
 
 def estimate_precision(
@@ -27,8 +29,9 @@ def estimate_precision(
 ) -> PrecisionRange:
     """`pivots` numbers the cluster of each row of the sample."""
     # Weights that were fitted to the clusters would flatter them.
-    blend, (left, right) = first_guess(readings, sample), mates(pivots)
-    weights = (np.bincount(pivots)[pivots[left]] - 1) / 2
+    blend, sizes = first_guess(readings, sample), np.bincount(pivots)[pivots]
+    left, right = np.flatnonzero(sizes > 1), next_members(pivots)[sizes > 1]
+    weights = (sizes[left] - 1) / 2
     weights *= sample.pair_weights(np.minimum(left, right), np.maximum(left, right))
     if not blend or not weights.any():
         return PrecisionRange(0, 1, "Nothing in these records can check the merges.")
@@ -46,10 +49,4 @@ def estimate_precision(
     partners = np.average(is_across, weights=weights) * np.bincount(near.sources).max()
     right_pairs -= LOOK_ALIKES * sample.records * (1 - partners / len(pivots))
     low = right_pairs / weights.sum() - 1 / np.sqrt(len(left))
-    return PrecisionRange(
-        max(float(low), 0),
-        1,
-        f"{np.average(is_clear, weights=weights):.0%} of the merged pairs are near copies, or far "
-        "closer than any rival. The low end allows for look-alikes among those, and counts all "
-        "other pairs as wrong, since only labels can check text.",
-    )
+    return PrecisionRange(max(float(low), 0), 1, _BASIS.format(weights @ is_clear / weights.sum()))

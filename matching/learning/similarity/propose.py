@@ -12,9 +12,9 @@ from matching.learning.readers import Reading
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
 from matching.learning.similarity.first_guess import first_guess
-from matching.learning.similarity.likeness import FIRST_SLOPE, FULL_SCORE, Blend, Likeness
+from matching.learning.similarity.likeness import FIRST_SLOPE, FULL_SCORE, Likeness
 from matching.learning.similarity.many_to_many import Clustering
-from matching.learning.similarity.neighbours import Neighbours, cuts_of, find_neighbours
+from matching.learning.similarity.neighbours import cuts_of, find_neighbours
 from matching.learning.similarity.one_to_one import Pairing, duplicate_free
 from matching.learning.windows import Cut
 
@@ -35,8 +35,7 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[L
     cuts = cuts_of(start)
     neighbours = find_neighbours(cuts, start, sample)
     sources = np.array(sorted(set(sample.sources)))
-    guarded: list[str] = []
-    paired: list[Learned] = []
+    guarded, paired = [], []
     if len(sources) <= MAX_SOURCES and neighbours.across.any():
         pairing = Pairing.fitted(start, neighbours)
         shape = {"duplicate_free": sources.tolist(), "merges": pairing.has_matches()}
@@ -50,7 +49,7 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[L
     average = {"method": "average", "margin": 0}
     shape = {"clustering": average, "duplicate_free": guarded, "merges": found.has_matches()}
     shape["remark"] = "" if shape["merges"] else _FEW_COPIES.format(found.copies)
-    averaged = _proposal("texts, in clusters", found, found.links, cuts, **shape)
+    averaged = _proposal("texts, in clusters", found, np.argsort(-found.scores), cuts, **shape)
     # Names that drift, as a company's do, hang together by close links but not on average. Only
     # labels can tell where such chains start to join strangers, so they get a high start.
     high = (averaged.threshold + FULL_SCORE) // 2
@@ -82,6 +81,5 @@ def _clause(likeness: Likeness, weight: float, blank: float) -> Clause:
     points = round(FULL_SCORE * weight)
     if likeness.min_penalty is not None:
         return Clause(likeness.aspect, likeness.options | {"levels": {"1": 0, "else": -points}})
-    assumed = float(blank) if blank and likeness.aspect.filled < 1 else None
-    options = {"weight": points, "one_blank": assumed, "both_blank": assumed}
-    return Clause(likeness.aspect, likeness.options | options)
+    blanks = dict.fromkeys(("one_blank", "both_blank"), float(blank) or None)
+    return Clause(likeness.aspect, likeness.options | {"weight": points} | blanks)
