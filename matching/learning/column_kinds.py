@@ -40,6 +40,7 @@ _DIALLED = r"[+(].*|(?=.*\d[-. /]\d)(?:\D*\d){10,13}"
 _FRACTION = (
     r"(?!.*\..*\.\d{4})[-+]?[$€£¥]? ?\d+(?:[,. ]\d{3})*(?!\.0$)(?:[.,]\d\d?|\.\d{4,}) ?[$€£¥%]?"
 )
+_COORDINATES = r"(?:point ?)?[(\[]?(?:[-+]?\d{1,3}\.\d+[ °nsew,;]*){2}[)\]]?"
 _NUMERIC = r"[-+$€£¥%\d,. e]+"
 _COUNT = r"[1-9]\d{0,3}(?:\.0)?"
 _LETTER = r"[^\W\d_]"
@@ -230,6 +231,8 @@ def _plain_kind(values: ColumnValues) -> str:
         return "date"
     if values.matching(_FRACTION) > MANY and values.matching(_NUMERIC) > MOST:
         return "decimal"
+    if values.matching(_COORDINATES) > MOST:
+        return "coordinates"
     if values.matching(_CODE) <= MOST:
         return text_kind(values)
     if values.matching(_COUNT) > MOST and len(values.counts) <= _MOST_COUNTS:

@@ -16,8 +16,9 @@ from matching.scoring.differences import trait_pattern
 
 # Runs of three letters survive typing errors and abbreviations. One Chinese character is a word.
 GRAMS, UNSPACED_GRAMS = (3,), (1, 2)
-# In longer text whole words tell as much as runs do, at a fifth of the cost.
-LONG_TEXT = 100
+# In longer text whole words tell as much as runs do, at a fifth of the cost. Only in short
+# text do strangers share few pairs of letters.
+LONG_TEXT, SHORT_TEXT = 100, 30
 # Two shops' prices for one thing are close, and those for a thing and its accessory are not.
 PERCENTS = (5, 30)
 # Codes and dates may have nothing to do with the subject, and nor may text in which strangers
@@ -56,7 +57,7 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
         total = sum(weights.values())
         weights |= {one: total * (one.options["using"] == "tfidf") for one in _likenesses(whole)}
     # The words of a large cluster are common, and TF-IDF then sees little but its typing errors.
-    if lead.length <= LONG_TEXT:
+    if lead.length <= SHORT_TEXT:
         own_weight = sum(weight for one, weight in weights.items() if one.aspect is lead)
         weights[Likeness(lead, {"using": "ngram"})] = own_weight / 2
     total = sum(weights.values())

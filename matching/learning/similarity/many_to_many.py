@@ -18,7 +18,7 @@ from matching.learning.similarity.neighbours import Neighbours, closest
 NEAR_COPY = 0.8
 # The rarer near copies are, the likelier a merely similar record is a stranger: the lowest
 # threshold at these shares of near copies.
-COPY_SHARES, MIN_THRESHOLDS = (0.1, 0.55), (0.8, 0.3)
+COPY_SHARES, MIN_THRESHOLDS = (0.1, 0.55), (0.8, 0.35)
 # Look-alikes alone give up to this share of the records a near copy with no rival.
 MIN_COPIES = 0.01
 # The quantiles that count as a decoy's high score, and as a low one within a cluster.
@@ -40,8 +40,9 @@ class Clustering:
         lowest = np.interp(self.copies, COPY_SHARES, MIN_THRESHOLDS)
         lowest += (1 - lowest) * (blend.weights @ (blend.uses("distance") & ~blend.is_penalty))
         self.threshold = max(at, float(lowest))
-        close = (ends[scores >= self.threshold] for ends in (left, right, scores))
-        self.pivots = lowest_member(rows, *average_joins(blend.scores, *close, self.threshold)[:2])
+        close = scores >= self.threshold
+        links = left[close], right[close], scores[close]
+        self.pivots = lowest_member(rows, *average_joins(blend.scores, *links, self.threshold)[:2])
         mate, self._apart = next_members(self.pivots), self.pivots[left] != self.pivots[right]
         nearest = closest(left[self._apart], right[self._apart], scores[self._apart], rows)[0]
         own = np.flatnonzero(mate != np.arange(rows))
@@ -53,16 +54,15 @@ class Clustering:
         kept = ~(start.uses("subset") & _is_reworded(start, neighbours))
         start = start.with_vetoes().only(kept)
         found = cls(start, neighbours := replace(neighbours, compared=neighbours.compared[:, kept]))
-        for _ in range(ROUNDS - 1):
+        for turn in range(ROUNDS + 1):
             mates, decoys = start.compare(*found.mates), start.compare(*found.decoys)
-            # Pairs that a veto parts would teach that nothing else matters.
-            blend = start.refitted(mates, decoys[~start.objects(decoys)], found.threshold)
-            found = cls(blend, neighbours)
-        for _ in range(ROUNDS - 1):
-            if len(found.decoys[0]):
-                high = np.quantile(found.blend.scores(*found.decoys), HIGH_DECOY)
-                low = np.quantile(found.blend.scores(*found.mates), LOW_MATE)
-                found = cls(found.blend, neighbours, (high + low) / 2)
+            if not len(decoys):
+                break
+            blend = found.blend
+            if turn == 1:  # Pairs that a veto parts would teach that nothing else matters.
+                blend = start.refitted(mates, decoys[~start.objects(decoys)], found.threshold)
+            high = np.quantile(blend.total(decoys), HIGH_DECOY)
+            found = cls(blend, neighbours, (high + np.quantile(blend.total(mates), LOW_MATE)) / 2)
         return found
 
     def has_matches(self) -> bool:

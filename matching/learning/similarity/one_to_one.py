@@ -14,7 +14,7 @@ from matching.learning.similarity.neighbours import Neighbours, closest
 LEADS = (0.6, 0.75)
 # Sources have matches if so many standard deviations more pairs stand out than within them, or
 # if this F1 is expected, luck aside. Sources with nothing in common reach neither.
-DEVIATIONS, MIN_F1 = 3.5, 0.66
+DEVIATIONS, MIN_F1 = 3.5, 0.8
 # The weights are fitted to at least so many of the best pairs.
 MIN_EXAMPLES = 10
 # Where every record has a match the decoys allow any threshold, but tomorrow's may have none.
@@ -44,15 +44,17 @@ class Pairing:
         is_open[self.chosen] = False
         self.decoys = self._strongest_first(np.flatnonzero(is_open))
         best, decoys = self.scores[self.chosen], self.scores[self.decoys]
-        # Half of the strangers, and hardly a match, score under the decoys' median.
-        share = min(1, 2 * np.mean(best < np.median(decoys))) if len(decoys) else 0
+        # Hardly a match scores under the decoys' median. Of the strangers, half do if they are
+        # few, and a third if they are all, since a decoy is then only the second closest.
+        under = np.mean(best < np.median(decoys)) if len(decoys) else 0
+        share = min(1, 2 * under * (1 + under))
         self.likely = self.chosen[: max(MIN_EXAMPLES, int(len(best) * (1 - share)))]
-        taken = np.arange(1, len(best) + 1)
-        matches = np.maximum.accumulate((taken - share * len(best) * self._rivals(best)).clip(0))
-        f1 = 2 * matches / (taken + matches[-1])
-        self._sure_f1 = f1.max() - 1 / np.sqrt(matches[-1] + 1)
-        # Midway between the last pair that raises the expected F1 and the next.
-        self.threshold = max(MIN_THRESHOLD, float(np.append(best, 0)[f1.argmax() :][:2].mean()))
+        taken, strangers = np.arange(len(best)) + 1, share * len(best) * self._rivals(best, share)
+        matches = np.maximum.accumulate((taken - strangers).clip(0) * (best >= MIN_THRESHOLD))
+        self._sure_f1 = max(2 * matches / (taken + matches[-1])) - 1 / np.sqrt(matches[-1] + 1)
+        # Midway after the pair with the best expected F-score, in which a miss counts half.
+        last = np.argmax(matches / (taken + matches[-1] / 2))
+        self.threshold = max(MIN_THRESHOLD, float(np.append(best, 0)[last : last + 2].mean()))
 
     @classmethod
     def fitted(cls, start: Blend, neighbours: Neighbours) -> "Pairing":
@@ -65,18 +67,19 @@ class Pairing:
     def has_matches(self) -> bool:
         return bool(self._sure_f1 > MIN_F1 or max(map(self._standing_out, LEADS)) > DEVIATIONS)
 
-    def _rivals(self, scores: np.ndarray) -> np.ndarray:
+    def _rivals(self, scores: np.ndarray, share: float) -> np.ndarray:
         """The share of records whose closest stranger has these scores.
 
-        Only a matched record's decoy is its closest stranger. Of a pair's two records, that of
-        the smaller source has more strangers to choose from.
+        A matched record's decoy is that stranger, and that of the smaller source has more to
+        choose from. Another's is only the second closest, which scores high half as often.
         """
-        sources = self.neighbours.sources
+        sources, decoys = self.neighbours.sources, self.scores[self.decoys]
         by_slot = np.zeros(len(sources) * (sources.max() + 1))
-        by_slot[self._slots(self.decoys)] = self.scores[self.decoys]
+        by_slot[self._slots(self.decoys)] = decoys
         is_left = np.less_equal(*np.bincount(sources)[sources[self.neighbours.ends(self.likely)]])
         own = np.sort(-by_slot[np.where(is_left, *self._slots(self.likely))])
-        return np.searchsorted(own, -scores, "right") / len(own)
+        of_all = (1 + share) * np.searchsorted(-decoys, -scores, "right") / len(scores)
+        return np.maximum(np.searchsorted(own, -scores, "right") / len(own), of_all)
 
     def _slots(self, pairs: np.ndarray) -> np.ndarray:
         """A record has room for one partner in each source."""
@@ -104,7 +107,8 @@ class Pairing:
         low, high = self._slots(np.arange(len(scores)))
         sizes = np.bincount(neighbours.sources)
         # A record whose rivals are all vetoed must still stand out from an ordinary neighbour.
-        rivals = np.full(len(neighbours.sources) * len(sizes), max(np.median(scores), 0))
+        ordinary = np.median(self.blend.total(neighbours.compared.clip(0)))
+        rivals = np.full(len(neighbours.sources) * len(sizes), ordinary)
         partner = closest(low, high, scores, len(rivals))[0]
         for own, other in ((low, high), (high, low)):
             np.maximum.at(rivals, own, scores * (partner[own] != other))
