@@ -1,7 +1,15 @@
 """Invented tables of shapes that the public sets lack."""
 
 from benchmarks.shapes.people import double_names, names_alone, two_registers, unduplicated_families
-from benchmarks.shapes.texts import citations, japanese_companies, listed_companies, two_shops
+from benchmarks.shapes.texts import (
+    citations,
+    city_places,
+    japanese_companies,
+    listed_companies,
+    two_shops,
+    unequal_catalogues,
+    variants,
+)
 
 SHAPES = {
     make.__name__: make
@@ -10,6 +18,9 @@ SHAPES = {
         japanese_companies,
         listed_companies,
         citations,
+        unequal_catalogues,
+        variants,
+        city_places,
         double_names,
         names_alone,
         two_registers,

@@ -111,7 +111,10 @@ def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
     """People, and companies with a way to reach them, are told apart by what their fields are."""
     usual = [one for one in evidence if one.filled > WELL_FILLED]
     kinds, all_kinds = {one.kind for one in usual}, {one.kind for one in evidence}
-    has_text = any(one.reading.column.kind in ("text", "company") for one in usual)
+    columns = [one.reading.column for one in evidence]
+    is_placed = any(one.kind == "coordinates" or one.meaning == "latitude" for one in columns)
+    texts = ("text", "company", "word") if is_placed else ("text", "company")
+    has_text = any(one.reading.column.kind in texts for one in usual)
     if entity in ("product", "other"):
         return has_text or "word" in kinds
     has_details = not all_kinds.isdisjoint((*_DETAILS, "birth_date"))

@@ -34,8 +34,11 @@ def taught(table, **known):
     return parse_policy(write_policy(*learned, "record_id", table.source))
 
 
-def test_words_alone_do_not_show_that_siblings_differ():
-    assert merges(catalogue().learn())
+@pytest.mark.parametrize("models", [("mini", "maxi"), ("KC-705", "KC-710"), ("red", "blue")])
+@pytest.mark.parametrize("copies", [0, 20])
+def test_only_copies_merge_and_never_two_models(models, copies):
+    table = catalogue(models, copies)
+    assert table.accuracy(table.learn()).f1 == 1
 
 
 def test_a_truth_with_no_true_pair_stops_the_merges_and_says_why():
@@ -90,13 +93,6 @@ def test_labels_are_counted_even_if_they_change_nothing():
     entities = table.sample(truth=True).entities
     pair = np.flatnonzero(entities == np.bincount(entities).argmax())
     assert "(with 1 judged pair)" in opening(taught(table, decided=np.array([[*pair, 1]])))
-
-
-def test_close_pairs_that_differ_in_a_number_are_queued():
-    table = catalogue(models=["KC-705", "KC-710"], copies=4)
-    policy = table.learn()
-    assert not merges(policy)
-    assert "differ in a number within title" in opening(policy)
 
 
 def test_labels_on_only_the_closest_pairs_find_the_threshold():

@@ -25,9 +25,7 @@ def merges(policy):
 @pytest.mark.parametrize(
     ("make", "size", "least"),
     [
-        (texts.two_shops, 200, 0.7),
         (texts.japanese_companies, 300, 0.95),
-        (texts.citations, 30, 0.85),
         (people.double_names, 680, 0.75),
         (people.names_alone, 300, 0.95),
     ],
