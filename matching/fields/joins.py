@@ -79,7 +79,8 @@ def read_join(sql: str | None) -> Join | None:
             while (sign := tokens.pop()) == ",":
                 arguments.append(read())
             count = len(arguments)
-            if sign == ")" and count == _ARITY.get(function, max(count, 2)):
+            has_separator = function != "concat_ws" or str(arguments[0]).startswith("'")
+            if sign == ")" and has_separator and count == _ARITY.get(function, max(count, 2)):
                 return Join(function, tuple(arguments))
         elif re.fullmatch(r"'.*'|`.+`|[^\W\d]\w*", token, re.DOTALL):
             return str(token)

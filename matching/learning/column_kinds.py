@@ -99,7 +99,7 @@ def read_column(header: str, values: ColumnValues, declared: str | None = None) 
         kind = declared if declared in FIELD_TYPES else MEANINGS[meaning]
         return Column(header, kind or _plain_kind(values), True, meaning, True)
     hints = header_hints(header)
-    hinted = _hinted_meaning(values, hints)
+    hinted = _hinted_meaning(values, hints | {"personal_id"} if "file_number" in hints else hints)
     found = _evident_meaning(values) or hinted or _likely_meaning(values, hints)
     named = bool(found) and found == hinted
     if found == "street" and (

@@ -27,11 +27,11 @@ __all__ = ["Column"]
 
 KINDS = tuple(dict.fromkeys((*FIELD_TYPES, "category", *MEANINGS)))
 # Kinds that do not say whether a column has to do with a record's subject.
-UNTYPED = ("category", "word", "text", "identifier", "integer", "decimal")
+_UNTYPED = ("category", "word", "text", "identifier", "integer", "decimal")
 # The time to learn grows with the cube of the columns, and a policy should fit a page.
-MOST_COLUMNS = 20
+MAX_COLUMNS = 20
 # A column is no use if it is filled less often, or if one value is commoner.
-_LEAST_FILLED, _MOST_CONSTANT = 0.005, 0.9
+_MIN_FILLED, _MAX_CONSTANT = 0.005, 0.9
 # A run stops at a time of change that it cannot read, so nearly all must be plain.
 _READABLE_TIMES = 0.99
 # Values are drawn from a large table in so many columns, which must be rarer than one in 64.
@@ -81,12 +81,12 @@ def survey_columns(
     kept = {name: own for name, own in values.items() if name not in left_out}
     columns = recognise(kept, types, entity)
     unknown = [name for name, one in columns.items() if not (one.meaning or one.declared)]
-    left_out |= {name: _EMPTY for name in unknown if values[name].filled < _LEAST_FILLED}
+    left_out |= {name: _EMPTY for name in unknown if values[name].filled < _MIN_FILLED}
     ranked = sorted(
         (name for name in unknown if name not in left_out),
-        key=lambda name: (columns[name].kind in UNTYPED, values[name].bits < CATEGORY_BITS),
+        key=lambda name: (columns[name].kind in _UNTYPED, values[name].bits < CATEGORY_BITS),
     )
-    room = max(MOST_COLUMNS - len(columns) + len(unknown), 0)
+    room = max(MAX_COLUMNS - len(columns) + len(unknown), 0)
     left_out |= dict.fromkeys(ranked[room:], "beyond the most promising columns")
     for name, one in columns.items():
         if one.kind in _NOT_OF.get(entity or "", ()) and not one.declared:
@@ -124,7 +124,7 @@ def field_names(headers: Sequence[str]) -> list[str]:
 def _why_no_evidence(name: str, values: ColumnValues) -> str | None:
     if not values.filled:
         return _EMPTY
-    if values.counts.iloc[0] > _MOST_CONSTANT * len(values.text):
+    if values.counts.iloc[0] > _MAX_CONSTANT * len(values.text):
         return "nearly always the same value"
     has_times = values.matching(MOMENT) - values.matching(DATE + MIDNIGHT) > MOST
     return "timestamps" if has_times and "birth" not in header_hints(name) else None

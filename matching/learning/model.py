@@ -13,6 +13,7 @@ from matching.learning.agreement.priors import NAMES
 from matching.learning.aspects import WELL_FILLED
 from matching.learning.columns import Survey, survey_columns
 from matching.learning.equal_records import EqualRecordsModel
+from matching.learning.headers import header_hints
 from matching.learning.learned import Learned
 from matching.learning.merged_pairs import MergedPairs
 from matching.learning.precision_range import PrecisionRange
@@ -124,6 +125,8 @@ def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
 
 def _is_id(field: Evidence) -> bool:
     column = field.reading.column
-    if column.kind != "identifier" or column.declared or column.meaning:
+    # A patient who is registered twice may get two numbers, though never two passports.
+    is_personal = column.meaning and "file_number" not in header_hints(column.name)
+    if column.kind != "identifier" or column.declared or is_personal:
         return False
     return field.codes.max() + 1 == field.reading.filled()

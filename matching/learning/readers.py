@@ -18,7 +18,6 @@ from matching.fields.values import Field, State, prepare_field, without_stock_na
 from matching.learning.column_values import ROWS_TO_JUDGE, listed
 from matching.learning.columns import Column, field_names
 from matching.learning.sample import Sample
-from matching.learning.subjects import spans_lifetimes
 
 _PARTS = {
     "given_name": ("name", "generation", "gender"),
@@ -86,11 +85,6 @@ def read_columns(columns: Sequence[Column], sample: Sample) -> list[Reading]:
 def _texts(column: Column, sample: Sample) -> pa.Array:
     join = read_join(column.expression)
     return join.run(sample.array) if join else sample.array(column.name)
-
-
-def may_be_births(column: Column, dates: pa.Array) -> bool:
-    first = dates.drop_null()[:ROWS_TO_JUDGE]
-    return column.meaning == "birth_date" or spans_lifetimes(first.to_pandas())
 
 
 def _read(column: Column, name: str, sample: Sample, country: Reading | None = None) -> Reading:

@@ -41,12 +41,16 @@ def recognise(values: Values, types: Mapping[str, str], entity: str | None = Non
         columns[name] = replace(columns[name], meaning=None, named=False)
     if _meaning(columns, *_NAMES) and not _meaning(columns, *_BIRTHS):
         for name, one in columns.items():
-            if one.kind == "date" and not header_hints(name) and spans_lifetimes(values[name].text):
+            if (
+                one.kind == "date"
+                and not header_hints(name)
+                and _spans_lifetimes(values[name].text)
+            ):
                 return columns | {name: replace(one, meaning="birth_date")}
     return columns
 
 
-def spans_lifetimes(dates: pd.Series) -> bool:
+def _spans_lifetimes(dates: pd.Series) -> bool:
     """Whether dates can be those of birth, rather than of an order or a sign-up."""
     years = pd.to_numeric(dates.str.extract(r"((?:1[6-9]|20)\d\d)")[0]).dropna()
     if len(years) < MOST * len(dates):
@@ -135,7 +139,7 @@ def _like_surnames(values: ColumnValues) -> float:
 def _has_details(name: str, columns: Columns, values: Values) -> bool:
     """Whether the table has dates of birth, or mailboxes that are named after these words."""
     for other, one in columns.items():
-        if one.kind == "date" and spans_lifetimes(values[other].text):
+        if one.kind == "date" and _spans_lifetimes(values[other].text):
             return True
         if one.kind == "email":
             boxes = values[other].text.str.partition("@")[0]

@@ -31,6 +31,12 @@ _SEPARATOR = pa.scalar(VALUE_SEPARATOR)
 _VOWELS = "aeiouαεηιουωаеиоуыэюяіїє"
 
 
+def _consonants(values: pa.Array) -> pa.Array:
+    # The pattern for all scripts is slow to compile, which a lookup would do for every record.
+    others = r"\PL" if pc.string_is_ascii(values).false_count else r"\x00-@\[-`{-\x7f"
+    return replace(values, f"[{others}{_VOWELS}]+")
+
+
 def _first_then_consonants(values: pa.Array) -> pa.Array:
     rest = CHARACTERS["consonants"](pc.utf8_slice_codeunits(values, 1))
     return pc.binary_join_element_wise(pc.utf8_slice_codeunits(values, 0, 1), rest, "")
@@ -40,7 +46,7 @@ CHARACTERS: dict[str, Callable[[pa.Array], pa.Array]] = {
     "all": lambda values: values,
     "digits": lambda values: replace(values, r"\D+"),
     "letters": lambda values: replace(values, r"[^\pL\pM]+"),
-    "consonants": lambda values: replace(values, rf"[\PL{_VOWELS}]+"),
+    "consonants": _consonants,
     "vowels": lambda values: replace(values, f"[^{_VOWELS}]+"),
     "first_then_consonants": _first_then_consonants,
     "initials": lambda values: replace(values, r"(\S)\S+", r"\1"),

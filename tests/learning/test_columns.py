@@ -10,6 +10,7 @@ from matching.columns import value_column
 from matching.demo.customers import generate_customers
 from matching.evaluation.trial import prepare_records
 from matching.learning.columns import survey_columns
+from matching.learning.model import Hints, fit_model
 from matching.learning.readers import read_columns
 from matching.learning.sample import Sample
 from tests.trials import points_rule, policy_of
@@ -72,6 +73,12 @@ def test_a_sparse_id_outlasts_the_limit_on_columns_and_only_a_header_or_the_user
         ("personal_id", True),
         ("personal_id", True),
     ]
+
+
+def test_a_patient_number_that_never_repeats_is_only_a_key():
+    table, _ = table_of("first:first_name:, last:last_name:, mrn:number:, passport:vat:")
+    survey, _ = fit_model(Sample.of(table, pd.Series(ROWS).map("a\x01{}".format)), Hints())
+    assert set(survey.left_out) == {"mrn"}
 
 
 def mixed_table():

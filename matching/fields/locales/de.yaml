@@ -112,7 +112,8 @@ headers:
   birth: geburt, geb, geboren, gebdat
   age: alter
   gender: geschlecht
-  personal_id: ausweis, reisepass, passnummer, führerschein, sozialversicherung, svnr, versichertennummer, patientennummer, ahv
+  personal_id: ausweis, reisepass, passnummer, führerschein, sozialversicherung, svnr, versichertennummer, ahv
+  file_number: patientennummer, patientennr
   tax_id: ust, ustid, ustidnr, umsatzsteuer, steuernummer, steuer id, handelsregister, hrb
   bank_account: kontonummer, bankverbindung, bankkonto
   phone: telefon, handy, mobil, rufnummer

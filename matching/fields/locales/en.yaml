@@ -451,9 +451,9 @@ headers:
   personal_id: >
     ssn, social security, soc sec, passport, national id, national insurance, nino, ni number, sin,
     drivers license, driver license, drivers licence, driving licence, driving license, dl number,
-    dl no, dln, nhs, mrn, medical record, medicare, patient id, patient no, patient number, voter id,
-    voter number, voter reg, personal id, personal number, id card, identity card, identity number,
+    dl no, dln, nhs, medicare, personal id, personal number, id card, identity card, identity number,
     citizen id, npi, itin, tfn
+  file_number: mrn, medical record, patient id, patient no, patient number, voter id, voter number, voter reg
   tax_id: >
     tax, tax id, taxpayer, tin, vat, vatin, ein, fein, lei, duns, abn, acn, gstin, crn, company number,
     company no, company reg, register number, registry number, commercial register
