@@ -80,7 +80,9 @@ def check_pipeline(spark, tmp_path, seed, views, resolver="auto"):
     stored = RECORDS - NEW_RECORDS if seed % 2 else 0
     if stored:
         matching.run(policy, frame_of(spark, records[:stored], 1), tmp_path)
-    matching.run(policy, frame_of(spark, records[::-1], 3), tmp_path, resolver=resolver)
+    matching.run(
+        policy, frame_of(spark, records[::-1], 3), tmp_path, resolver=resolver, accept=True
+    )
 
     new = [(row["source"], row["id"]) for row in records[stored:].to_pylist()]
     outputs, store = OutputReference(reference, records, new), matching.open_store(tmp_path, spark)

@@ -16,7 +16,7 @@ INPUT_CHECKS: dict[str, Callable[[Delivery], Iterable[Reading]]] = {}
 # Changes are no fair sample of their source, so most of them must show a sign.
 _BATCH_LIMIT = 0.5
 # Few records share a value of these types. Many may share a town, or a country.
-_PERSONAL_TYPES = (*LASTING_TYPES, "name", "email", "phone", "street", "address", "account")
+_PERSONAL_TYPES = (*LASTING_TYPES, "email", "phone", "street", "address", "account")
 _MIN_GAPS = 0.05
 # More than a week, so that a source may rest at weekends.
 _RUNS_OF_A_HABIT = 8
@@ -173,7 +173,7 @@ def commonest(feed: Feed, column: Column) -> Readings:
 
 @of_each_field
 def swapped(feed: Feed, column: Column) -> Readings:
-    places, news = ([one[side] for one in column.replaced] for side in (0, 2))
+    places, news = [one[0] for one in column.replaced], [one[2] for one in column.replaced]
     for other in feed.matched:
         if count := sum(map(eq, news, map(other.old.__getitem__, places))):
             yield from _harmed(feed, column, count, f'became the value of "{other.name}"', 0.02)

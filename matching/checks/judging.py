@@ -94,7 +94,10 @@ def _describe(name: str, reading: Reading, limit: float, settings: Settings) -> 
 
 def _named(settings: Settings, source: str | None, name: str) -> str:
     """A field, with the columns that it reads in the source if they are called otherwise."""
-    column = ((rule := settings.fields.get(name)) and rule.column) or name
+    rule = settings.fields.get(name)
+    if rule and rule.expression:
+        return f'field "{name}" (from {rule.expression})'
+    column = (rule and rule.column) or name
     made = {name_key(common): one.join for common, one in recipes(settings, source or "").items()}
     columns = '", "'.join(made.get(name_key(column)) or [column])
     return f'column "{name}"' if columns == name else f'column "{columns}" (field "{name}")'

@@ -10,6 +10,8 @@ RESULT_CHECKS: dict[str, Callable[[Result], Iterable[Reading]]] = {}
 
 # More decisions than this share of the keys move the agreement within clusters by themselves.
 _MAX_DECIDED = 0.005
+# The share of new records that may rightly join two clusters.
+_BRIDGES = 0.05
 
 
 def of_the_result(check: Callable[[Result], Iterable[Reading]]) -> None:
@@ -19,7 +21,8 @@ def of_the_result(check: Callable[[Result], Iterable[Reading]]) -> None:
 @of_the_result
 def keys(result: Result) -> Iterator[Reading]:
     total = result.before["keys"]
-    unexplained = max(result.moved_keys - result.deleted - 2 * result.decisions, 0)
+    explained = round(_BRIDGES * result.added) + result.deleted + 2 * result.decisions
+    unexplained = max(result.moved_keys - explained, 0)
     reading = part(result.moved_keys, total, "keys would be merged, split or retired", 0.05)
     doubted = part(unexplained, total, "", reading.limit)
     yield replace(reading, slack=reading.share - doubted.share + doubted.slack)

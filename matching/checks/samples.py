@@ -14,7 +14,7 @@ INVALID = ""
 History = Callable[[], Sequence[Mapping[str, Any]]]
 
 # One subject has one of these, and seldom changes it.
-LASTING_TYPES = ("given_name", "surname", "full_name", "date", "identifier", "tax_id")
+LASTING_TYPES = ("given_name", "surname", "full_name", "name", "date", "identifier", "tax_id")
 TIME_TYPE = "moment"
 
 
@@ -92,6 +92,14 @@ class Feed:
     def matched(self) -> list[Column]:
         return [one for one in self.comparable if one.type != TIME_TYPE]
 
+    @property
+    def is_reshaped(self) -> bool:
+        """Whether the source is new, or gains or loses a column, or is read in another way."""
+        if not self.size:
+            return self.added > 0
+        has_new = any(one.valid_incoming and not one.valid_before for one in self.matched)
+        return has_new or len(self.comparable) < len(self.columns)
+
     @cached_property
     def distinct_rows(self) -> list[int]:
         """The position in `Column.incoming` of one of each set of equal records."""
@@ -134,13 +142,14 @@ class Delivery:
 class Result:
     """The store as tonight would leave it, and in `before` the figures of the last run.
 
-    `moved_keys` were merged, split or retired. `deleted` records and stewards' new `decisions`
-    account for some of that. `agreement` is from `agreement_in`.
+    `moved_keys` were merged, split or retired. `added` and `deleted` records and stewards' new
+    `decisions` account for some of that. `agreement` is from `agreement_in`.
     """
 
     before: Mapping[str, Any]
     records: int
     moved_keys: int
+    added: int
     deleted: int
     decisions: int
     largest_cluster: int

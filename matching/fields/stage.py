@@ -78,7 +78,9 @@ def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFra
     A field's `shared_column`, if the records have it, names the values to leave out.
     """
     preparation = plan.preparation
-    raw = {raw_column(name): _typed(records, reader) for name, reader in plan.readers.items()}
+    raw = {
+        raw_column(name): typed_reading(records, reader) for name, reader in plan.readers.items()
+    }
     if any(any(sources.values()) for sources in conventions.values()):
         raw[RECORD] = (F.col(RECORD), T.StringType())
     limited = {shared_column(spec.name): spec.name for spec in preparation.limited_fields}
@@ -149,7 +151,7 @@ def _totals(plan: Plan, prepared: DataFrame) -> dict[str, dict[str, int]]:
         has = {bit: F.expr(f"{state_column(spec.name)} & {bit.value} > 0") for bit in _COUNTED}
         totals += [count_where(has[bit]).alias(_total(spec, bit.name)) for bit in _COUNTED]
         if spec.type in ("date", "moment"):
-            value, kind = _typed(prepared, plan.readers[spec.name])
+            value, kind = typed_reading(prepared, plan.readers[spec.name])
             is_serial = has[State.INVALID] & _is_serial_number(value, kind)
             totals.append(count_where(is_serial).alias(_total(spec, _SERIAL)))
     return by_source(prepared, *totals)
@@ -205,7 +207,7 @@ def _refuse_text_in_sums(policy: Policy, evidence: Evidence) -> None:
             raise policy.refuse([Problem(path, message)])
 
 
-def _typed(records: DataFrame, reader: Reader) -> TypedColumn:
+def typed_reading(records: DataFrame, reader: Reader) -> TypedColumn:
     return _read(records, reader), _type(records, reader)
 
 

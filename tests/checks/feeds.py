@@ -16,7 +16,7 @@ def swap(table, one, other):
 
 def shift_columns(table, rows):
     """As after a comma that was not quoted."""
-    names = ["last_name", "street", "city", "zip", "dob", "phone", "email", "ssn"]
+    names = ["last_name", "street", "city", "zip", "phone", "email", "ssn"]
     shifted = table.copy()
     shifted.loc[rows, names[1:]] = table.loc[rows, names[:-1]].to_numpy()
     return shifted

@@ -70,6 +70,13 @@ def test_a_new_source_passes_though_it_joins_many_keys_and_so_does_one_alone(spa
     assert night(spark, store, table[1:]).sources == {"default": 2999, "web": 1500}
 
 
+@pytest.mark.long
+def test_a_column_that_comes_into_use_passes_though_it_joins_many_keys(spark, tmp_path, table):
+    apart = table[:1000].assign(ssn=None, email=None, phone=None, dob=None, zip=None)
+    night(spark, tmp_path, apart)
+    assert night(spark, tmp_path, table[:1000]).key_events["merged"] > 100
+
+
 def test_a_new_policy_passes_with_the_input_that_it_was_made_for(spark, store, table):
     rows = table.assign(dob=table.dob.str[:4])
     done = night(spark, store, rows, "fields.dob=text", "rules.same_person.thresholds.0.at=50")

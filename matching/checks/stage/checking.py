@@ -77,8 +77,7 @@ class Checking:
         feeds = self._delivery.feeds if self._delivery else ()
         return bool(
             not feeds
-            or any(feed.added and not feed.size for feed in feeds)
-            or any(len(feed.comparable) < len(feed.columns) for feed in feeds)
+            or any(feed.is_reshaped for feed in feeds)
             or job.has_changed("link")
             or job.has_changed("resolve")
             or job.steps_to_redo

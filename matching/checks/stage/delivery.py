@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from matching.checks.readings import MIN_RECORDS
 from matching.checks.samples import TIME_TYPE, Column, Copies, Delivery, Feed, History
@@ -23,7 +24,7 @@ from matching.engines.sql import (
 )
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
-from matching.fields.stage import prepare
+from matching.fields.stage import prepare, typed_reading
 from matching.nights.stage.digests import digest
 from matching.nights.stage.index import ADDED, REMOVED, UPDATED, Index
 from matching.nights.stage.job import Job
@@ -133,11 +134,11 @@ def _arrived(
     index: Index, fields: list[Field], steps: Mapping[str, int], change_steps: Mapping[str, int]
 ) -> pd.DataFrame:
     rows = arrived_rows(index).where(is_drawn_by_source(change_steps))
-    types, values = dict(rows.dtypes), {}
+    values = {}
     for spec in fields:
-        name = find_column(rows, index.plan.readers[spec.name].column)
+        text, kind = typed_reading(rows, index.plan.readers[spec.name])
         values[f"value_{spec.name}"] = value_of(rows, spec.name)
-        values[f"text_{spec.name}"] = column(name) if name and types[name] == "string" else null()
+        values[f"text_{spec.name}"] = text if isinstance(kind, T.StringType) else null()
     return _fetched(rows, {"drawn": is_drawn_by_source(steps), **values})
 
 

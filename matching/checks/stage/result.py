@@ -40,7 +40,8 @@ def measure_result(job: Job, outcome: Outcome) -> Result:
         lambda: before and outcome.affected_rows.agg(F.max(CLUSTER_SIZE)).collect()[0][0],
     )
     decided = job.decisions_seen - (job.last_run.state.decisions_seen if job.last_run else 0)
-    return Result(before, records, moved, counts[REMOVED], decided, largest or 0, agreement)
+    causes = counts[ADDED], counts[REMOVED], decided
+    return Result(before, records, moved, *causes, largest or 0, agreement)
 
 
 def _moved_keys(events: DataFrame) -> int:
