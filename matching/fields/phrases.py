@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.fields.locales import Locales, knowledge
-from matching.fields.text import fold, fold_text, matches, words
+from matching.fields.text import fold, fold_text, matches, remove, words
 
 # Headers run these together with other words, as in DONOTEMAIL and isdeceased.
 _JOINED = ("negations", "channels", "mailings", "flag_words")
@@ -25,6 +25,12 @@ def pattern(locales: Locales, *sections: str) -> str:
 
 def plain_words(texts: pa.Array) -> pa.Array:
     return words(fold(texts))
+
+
+def may_hold(texts: pa.Array, locales: Locales, *sections: str) -> np.ndarray:
+    """A quick test that spares most texts the making of `plain_words`."""
+    loose = pattern(locales, *sections).replace(" ?", "[^a-z]*")
+    return matches(remove(fold(texts), "'"), loose)
 
 
 def start_with(plain: pa.Array, locales: Locales, *sections: str) -> np.ndarray:

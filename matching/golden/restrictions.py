@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.fields.locales import Locales
-from matching.fields.phrases import Header, pattern, plain_words, start_with
+from matching.fields.phrases import Header, may_hold, pattern, plain_words, start_with
 from matching.fields.placeholders import NO_DATE
 from matching.fields.text import as_mask, fold, matches, replace
 from matching.fields.value_text import to_text
@@ -45,7 +45,11 @@ def restriction_of(name: str, locales: Locales = ()) -> Restriction:
     answer = None
     if header.has("deaths", "refusals"):
         answer, is_sure = NO if header.denies("deaths", "refusals", at_once=True) else YES, True
-    elif is_stopped or header.denies("consents", "mailings", "channels"):
+    elif (
+        is_stopped
+        or header.has("undeliverable")
+        or header.denies("consents", "mailings", "channels")
+    ):
         answer = YES
     elif header.has("consents", "mailings") or (is_flag and header.has("channels")):
         answer = NO
@@ -98,10 +102,14 @@ def _most_restrictive(members: Members, step: Step, is_wanted: np.ndarray) -> np
     assert step.restriction
     rows = members.in_order(step.order)
     rows = rows[is_wanted[rows] & ~members.flags(step.operand.blank)[rows]]
+    texts = members[step.operand.text].take(rows)
+    if not step.restriction.is_status:
+        found = may_hold(texts, step.restriction.locales, "deaths", "refusals", "undeliverable")
+        rows, texts = rows[found], texts.filter(found)
     if not len(rows):
         return rows
     clusters = members.cluster[rows]
-    ranks = _ranks(step.restriction, members[step.operand.text].take(rows), clusters)
+    ranks = _ranks(step.restriction, texts, clusters)
     highest_first = np.lexsort((-ranks, clusters))
     return members.firsts(rows[highest_first[ranks[highest_first] > 0]])
 

@@ -74,8 +74,8 @@ def test_what_matching_takes_for_blank_reaches_no_golden_record(spark, tmp_path)
         spark,
         tmp_path,
         frame,
-        f"fields={{who: identifier, id: identifier, mail: {ignoring}, mails: {ignoring}, "
-        "name: full_name, phones: {type: phone, split: ;}}",
+        f"fields={{who: identifier, id: identifier, mail: {{ignore: [till@shop.test]}}, "
+        f"mails: {ignoring}, name: full_name, phones: {{type: phone, split: ;}}}}",
         "golden={groups: {label: {columns: [name, town]}}, columns: {first: {lowest: first}}}",
     )
     golden, names = golden_of(store), "id mail name town phones mails first"

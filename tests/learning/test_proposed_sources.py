@@ -267,3 +267,13 @@ def test_titles_of_common_words_and_a_code_that_is_spelled_two_ways_show_their_r
     )
     assert not any(note.startswith("Warning") for note in proposal.notes)
     assert shared_by(proposal, "a", "b") == [("title", "name"), ("price", "cost")]
+
+
+def test_columns_of_consent_are_not_mapped_to_each_other():
+    crm, shop = SYSTEMS["crm"], SYSTEMS["shop"]
+    answers = [["yes", "no"][n % 2] for n in range(max(len(crm), len(shop)))]
+    proposal = proposed(
+        crm=crm.assign(no_marketing=answers[: len(crm)]),
+        shop=shop.assign(marketing=answers[: len(shop)]),
+    )
+    assert "marketing" not in str(proposal.sources)

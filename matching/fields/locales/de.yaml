@@ -167,9 +167,10 @@ undeliverable: unzustellbar, unbekannt verzogen
 consents: eingewilligt, *einwilligung*, *zustimmung, zugestimmt, *einverständnis, *einverstaendnis, einverstanden,
   *erlaubnis, erlaubt, erteilt, erwünscht, erwuenscht, gewünscht, abonniert, angemeldet, entsperrt, lebend, dsgvo
 mailings: werbung, werbe*, *werbung, rundbrief, infobrief, infopost, katalog, angebote
-channels: telefon, anruf, anrufe, anrufen, brief, kontakt, kontaktieren, anschreiben
+channels: angerufen, angeschrieben, kontaktiert, telefon, anruf, anrufe, anrufen, brief, kontakt, kontaktieren, anschreiben
 stops: stopp, abgelehnt, verweigert, ausschluss, ausgeschlossen
-flag_words: ist, kz, kennzeichen, j n, ja nein, datum, am, per, für, darf, erhalten, kunde, kunden, lieferant, grund
+flag_words: werden, möchte, wünscht,
+  ist, kz, kennzeichen, j n, ja nein, datum, am, per, für, darf, erhalten, kunde, kunden, lieferant, grund
 totals: gesamt*, *gesamt, *summe, summe*, anzahl*, *anzahl, anz, kumuliert*
 activities: umsatz*, *umsatz, umsätze, ausgaben, *betrag, saldo, *punkte, *bestellungen, bestellwert, *käufe, *kaeufe,
   aufträge, auftraege, spenden, besuche, buchungen, rechnungen

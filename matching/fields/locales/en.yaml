@@ -538,7 +538,8 @@ yes_words: yes, y, true, t, 1, x, on, checked, ticked, active, enabled, ok
 no_words: no, n, false, f, 0, 00, off, unchecked, none, inactive, disabled
 negations: no, not, non, never, dont, cannot, cant, without
 deaths: deceased, decd, dead, died, death, dod, passed away, demise, mortality
-refusals: opt out*, opted out, opts out, unsub*, do not*, do not *, dont *, dnc, dnm, dne, dnd, dns flag, tps, mps,
+refusals: removed from list, remove from list, never contact,
+  opt out*, opted out, opts out, unsub*, do not*, do not *, dont *, dnc, dnm, dne, dnd, dns flag, tps, mps,
   robinson list, not subscribed, non subscribed, no consent, no contact, no marketing, no mailing*, no solicit*,
   no promo*, objection, objected, complained, spam complaint, suppress*, blocked, blacklist*, black list*, blocklist*,
   block list*, denylist*, banned, barred, debarred, embargo*, sanctioned, frozen account, on hold, suspended,
@@ -548,7 +549,8 @@ consents: consent*, opt in, opted in, opts in, doi, subscribe, subscribed, subsc
   accepted, agree, agreed, agrees, allow, allows, allowed, permission, permitted, granted, ok to, contactable,
   mailable, emailable, callable, marketable, contact pref*, mail pref*, email pref*, marketing pref*, alive,
   is living, unblocked, gdpr
-mailings: marketing, mktg, newsletter*, mailing list, mailings, mailshot*, advertising, ads, promo, promos,
+mailings: partners, third party, third parties,
+  marketing, mktg, newsletter*, mailing list, mailings, mailshot*, advertising, ads, promo, promos,
   promotion*, offers, solicit*, telemarketing, appeals, fundraising, catalog, catalogue, data sharing, profiling
 channels: email*, e mail*, mail, mailing, post, postal, letter, letters, phone, telephone, tel, mobile, call, calls,
   sms, text, texts, fax, whatsapp, push, contact, communication*, notifications, subscriber, subscription

@@ -115,9 +115,9 @@ refusals: afgemeld, afmeld*, uitgeschreven, uitschrijf*, uitschrijving, geblokke
 undeliverable: onbestelbaar, retour afzender
 consents: akkoord, *toestemming*, toegestaan, aangemeld, ingeschreven, geabonneerd, gewenst, in leven
 mailings: nieuwsbrief*, reclame*, aanbiedingen
-channels: telefoon, bellen, mailen, benaderen
+channels: gebeld, gemaild, benaderd, telefoon, bellen, mailen, benaderen
 stops: geweigerd, weigering, ingetrokken, uitgesloten, uitsluiten
-flag_words: indicatie, ja nee, op, van, voor, mag, wil, ontvangt, ontvangen, klant, leverancier, reden
+flag_words: worden, indicatie, ja nee, op, van, voor, mag, wil, ontvangt, ontvangen, klant, leverancier, reden
 totals: totaal*, *totaal, som, aantal*
 activities: besteed, *omzet, bestedingen, uitgegeven, *bedrag, *punten, bestellingen, aankopen, donaties, giften,
   bezoeken, facturen

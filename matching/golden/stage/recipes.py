@@ -140,14 +140,14 @@ class RecipeWriter:
         reading = self._reading(origin)
         restriction = self._restriction(origin, reading)
         parts |= {"blank", "text"} if restriction else set()
-        is_read = golden.field_reading(self._settings, reading.column, or_split=True)
-        if origin.is_default and "blank" in method.chooses_by and is_read:
-            parts |= set() if restriction and restriction.values else {"invalid"}
-        if restriction and restriction.values and reading.column:
+        if restriction and restriction.values and restriction.is_sure and reading.column:
             # A field may take 0 or "none" for a placeholder, but here they are answers.
             value = sql.column(reading.column)
             blank, raw = sql.is_empty(value, reading.kind), f"{reading.expression} as it came"
             reading = _Reading(raw, None, value, reading.kind, blank)
+        is_read = golden.field_reading(self._settings, reading.column, or_split=True)
+        if origin.is_default and "blank" in method.chooses_by and is_read:
+            parts.add("invalid")
         operand = Operand(**{part: self._ship(part, origin, reading) for part in sorted(parts)})
         if origin.names_source and self._with_values:
             operand = replace(operand, value=self.cargo.add("source", self._source()[0]))
