@@ -114,13 +114,20 @@ HOME = {"street": "5 Elm Rd", "zip": "01876", "last_name": "Keel"}
         ("people", HOME, "first_name", ["Hugh II", "Hugh", "Hugh III"]),
         ("households", HOME, "street", ["5 Elm Rd #A", "5 Elm Rd", "5 Elm Rd #B"]),
         ("contacts", one_address(1), "name", ["Al Keel Jr", "Al Keel", "Al Keel Sr"]),
-        ("contacts", one_address(1), "name", ["Al Keel", "Al & Jo Keel", "Jo Keel"]),
         ("contacts", one_address(1), "name", ["John Keel", "J Keel", "Jane Keel"]),
     ],
 )
-def test_a_vague_record_joins_one_of_two_that_differ(policy, shared, column, values):
+def test_a_vague_record_joins_neither_of_two_that_differ(policy, shared, column, values):
     found = clusters(policy, [shared | {column: value} for value in values])
-    assert found in ([[0, 1], [2]], [[0], [1, 2]])
+    assert found == [[0], [1], [2]]
+
+
+def test_a_couple_joins_its_first_person():
+    names = ["Al Keel", "Al & Jo Keel", "Jo Keel"]
+    assert clusters("contacts", [one_address(1) | {"name": name} for name in names]) == [
+        [0, 1],
+        [2],
+    ]
 
 
 @pytest.mark.parametrize(
