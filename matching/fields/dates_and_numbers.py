@@ -18,6 +18,9 @@ from matching.fields.text import null_where, replace
 
 Readings = tuple[str | None, str | None]
 
+# The days from 1927 to 2119 as spreadsheets number them, perhaps with a time of day.
+SERIAL_DATE = r"^\s*[1-7][0-9]{4}([.,][0-9]+)?\s*$"
+
 _TIME = r"(?:[ t]+(\d{1,2}:\d\d.*))?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/. 年] ?(\d\d?)[-/. 月] ?(\d\d?)[日.]?{_TIME}", re.ASCII)
 _COMPACT = re.compile(rf"(\d{{4}})(\d\d)(\d\d){_TIME}", re.ASCII)

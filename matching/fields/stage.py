@@ -30,6 +30,7 @@ from matching.engines.sql import (
 )
 from matching.errors import MatchlakeError, suggest
 from matching.fields import preparation as kernel
+from matching.fields.dates_and_numbers import SERIAL_DATE
 from matching.fields.joins import read_join
 from matching.fields.preparation import Conventions, Evidence
 from matching.fields.values import Field, State
@@ -44,8 +45,6 @@ from matching.sources.intake import by_source, check_ids
 _PREPARED = f"{PREFIX}prepared"
 _COUNTED = (*kernel.CONVENTION_STATES, State.INVALID)
 _SERIAL = "serial"
-# The days from 1927 to 2119 as spreadsheets number them, perhaps with a time of day.
-_SERIAL_NUMBER = r"^\s*[1-7][0-9]{4}([.,][0-9]+)?\s*$"
 _MAX_STRAY_SHARE = 0.01
 
 
@@ -165,7 +164,7 @@ def _is_serial_number(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.ArrayType):
         return F.exists(value, lambda item: _is_serial_number(item, kind.elementType))
     if isinstance(kind, T.StringType | T.NumericType):
-        return value.cast("string").rlike(_SERIAL_NUMBER)
+        return value.cast("string").rlike(SERIAL_DATE)
     return F.lit(False)
 
 

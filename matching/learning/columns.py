@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from matching.fields.dates_and_numbers import read_date
+from matching.errors import MatchlakeError
+from matching.fields.dates_and_numbers import SERIAL_DATE, read_date
 from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.column_kinds import (
     CATEGORY_BITS,
@@ -68,6 +69,7 @@ def survey_columns(
 ) -> Survey:
     """`table` holds text, in random order; `types` are the user's and are not questioned."""
     values = {name: ColumnValues(table[name]) for name in table}
+    _refuse_serial_births({name: own for name, own in values.items() if name not in types})
     left_out = {
         name: reason
         for name, own in values.items()
@@ -119,6 +121,17 @@ def field_names(headers: Sequence[str]) -> list[str]:
             name += f"_{number}"
         names.append(name)
     return names
+
+
+def _refuse_serial_births(values: Mapping[str, ColumnValues]) -> None:
+    """They would pass for identifiers, and give a shared birthday the weight of one."""
+    for name, own in values.items():
+        if header_hints(name) == {"birth"} and own.filled and own.matching(SERIAL_DATE) > MOST:
+            raise MatchlakeError(
+                f'The dates in "{name}" look like a spreadsheet\'s serial numbers, such as 29252. '
+                "Format those cells as dates, and save the file again. If they are no dates, name "
+                "their type with --type."
+            )
 
 
 def _why_no_evidence(name: str, values: ColumnValues) -> str | None:

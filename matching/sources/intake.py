@@ -224,7 +224,7 @@ def _checked_source(frame: DataFrame, name: str | None) -> Column:
 
 def _unless_header(frame: DataFrame, record_id: Column) -> Column:
     """The first column is passed over, as it may hold the next file's byte-order mark."""
-    texts = [one.name for one in frame.schema[1:] if isinstance(one.dataType, T.StringType)]
+    texts = [one.name for one in frame.schema.fields[1:] if isinstance(one.dataType, T.StringType)]
     if len(texts) < 2:
         return record_id
     refusal = F.raise_error(

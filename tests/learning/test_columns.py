@@ -144,3 +144,10 @@ def test_trials_runs_and_lookups_join_alike(spark, tmp_path):
     lookup = matching.open_lookup(tmp_path / "store")
     answers = [lookup.find(record) for record in table[:3].to_dict("records")]
     assert [answer.verdict for answer in answers] == ["match"] * 3
+
+
+def test_births_saved_as_day_numbers_are_refused_and_not_taken_for_identifiers():
+    table = pd.DataFrame({"DOB": pd.Series(ROWS * 37 + 15_000).astype(str)}, dtype=object)
+    with pytest.raises(matching.MatchlakeError, match=r'"DOB" look like .* serial numbers'):
+        survey_columns(table, {})
+    survey_columns(table, {"DOB": "identifier"})
