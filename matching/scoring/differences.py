@@ -19,8 +19,8 @@ Similarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # The sections of the locales whose words exclude each other.
 TRAITS = ("colours", "sizes", "wearers")
-# A word is still found with one character in four mistyped. A number must be found as it is.
-_MIN_WORD_RATIO, _MIN_NUMBER_RATIO = 75, 100
+# A word is still found with one character in five mistyped. A number must be found as it is.
+_MIN_WORD_RATIO, _MIN_NUMBER_RATIO = 80, 100
 # Keeps the ends of a text from passing for a shorter word.
 _MARGIN = " " * 4
 _PAIRS_AT_ONCE = 50_000

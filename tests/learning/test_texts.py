@@ -1,5 +1,6 @@
 """The learner on products, papers and places, with no labels."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from benchmarks.shapes.clerk import Clerk
 from matching.learning.columns import survey_columns
 from matching.learning.readers import read_columns
 from matching.learning.similarity.precision import estimate_precision
+from tests.learning.test_shapes import opening
 
 
 def changed(table, *dropped, **columns):
@@ -56,7 +58,7 @@ def test_each_shape_is_matched_and_its_precision_is_not_overstated(name):
     policy = table.learn()
     found = table.accuracy(policy)
     assert found.precision >= precision and found.f1 >= f1
-    assert table.estimated_precision(policy) <= found.precision
+    assert float(re.search(r"precision ([\d.]+) to", opening(policy))[1]) <= found.precision
 
 
 @pytest.mark.parametrize("name", ["two shops", "unlisted words", "two maps"])

@@ -36,10 +36,10 @@ class Clustering:
         self.scores = scores = blend.total(neighbours.compared)
         left, right, rows = neighbours.left, neighbours.right, len(neighbours.sources)
         self.copies = np.mean(closest(left, right, scores, rows)[1] >= NEAR_COPY)
-        # Next-door neighbours get the whole weight of a place, so their texts must reach this too.
-        lowest = np.interp(self.copies, COPY_SHARES, MIN_THRESHOLDS)
-        lowest += (1 - lowest) * (blend.weights @ (blend.uses("distance") & ~blend.is_penalty))
-        self.threshold = max(at, float(lowest))
+        # Next-door neighbours get the whole weight of a place, so their texts must be alike too.
+        place = blend.weights @ (blend.uses("distance") & ~blend.is_penalty)
+        at = max(at, place + (1 - place) * MIN_THRESHOLDS[-1])
+        self.threshold = float(max(at, np.interp(self.copies, COPY_SHARES, MIN_THRESHOLDS)))
         close = scores >= self.threshold
         links = left[close], right[close], scores[close]
         self.pivots = lowest_member(rows, *average_joins(blend.scores, *links, self.threshold)[:2])
