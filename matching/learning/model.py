@@ -114,7 +114,9 @@ def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
     kinds, all_kinds = {one.kind for one in usual}, {one.kind for one in evidence}
     columns = [one.reading.column for one in evidence]
     is_placed = any(one.kind == "coordinates" or one.meaning == "latitude" for one in columns)
-    texts = ("text", "company", "word") if is_placed else ("text", "company")
+    # Single words are a place's name, or all that there is to go by; else they may be a person's.
+    are_titles = is_placed or all(one.kind in ("word", "decimal") for one in columns)
+    texts = ("text", "company", "word") if are_titles else ("text", "company")
     has_text = any(one.reading.column.kind in texts for one in usual)
     if entity in ("product", "other"):
         return has_text or "word" in kinds
