@@ -67,10 +67,9 @@ def test_a_table_without_duplicates_is_left_alone(name):
     assert table.merged(table.learn()) < 0.02
 
 
-def test_records_with_little_in_them_do_not_merge():
+def test_records_without_their_title_do_not_merge():
     table = texts.citations(30)
-    venue = table.records["venue"].dropna().iloc[0]
-    bare = pd.DataFrame({"record_id": ["x1", "x2"], "venue": venue})
+    bare = table.records.dropna().iloc[[0, 0]].assign(record_id=["x1", "x2"], title=None)
     later = replace(table, records=pd.concat([table.records, bare], ignore_index=True))
     assert not later.pivots(table.learn()).duplicated(keep=False)[["x1", "x2"]].any()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from matching.learning.aspects import Aspect
+from matching.learning.column_kinds import MOST, NEARLY_ALL
 from matching.learning.column_values import ROWS_TO_JUDGE
 from matching.learning.composites import composite, with_place
 from matching.learning.readers import Reading
@@ -22,14 +23,12 @@ LONG_TEXT, SHORT_TEXT = 100, 30
 # Two shops' prices for one thing are close, and those for a thing and its accessory are not.
 PERCENTS = (5, 30)
 # Codes and dates may have nothing to do with the subject, and nor may text in which strangers
-# are this alike. They start with this share of a weight, and the data must show the rest.
-ALIKE_BY_CHANCE, UNPROVEN = 0.2, 0.03
-# Records whose texts are this alike on average are not counted as strangers.
-ALIKE_AS_A_WHOLE = 0.5
+# are this alike. They start with this share of a weight. Records this alike are no strangers.
+ALIKE_BY_CHANCE, UNPROVEN, ALIKE_AS_A_WHOLE = 0.2, 0.03, 0.5
 # The similarity that stands for a blank, until matches and strangers show a better one.
 FIRST_BLANK = 0.3
-# The share of its values that makes a column one with codes, and one of colours, sizes or years.
-MIN_WITH_CODES, MOSTLY = 0.125, 0.6
+# A text is searched for codes if this share of its values have one.
+MIN_WITH_CODES = 0.125
 _MAYBE_UNRELATED = ("identifier", "integer", "date", "category")
 _TITLE = re.compile("title|titel|titre|titulo|name|naam|nombre")
 _TRAIT = re.compile("colou?r|farbe|couleur|kleur|size|grosse|taille|talla|maat")
@@ -46,7 +45,9 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     if not texts:
         return None
     trust = {one: _trust(one, texts) for one in own}
-    weights = {one: trust[one] * _promise(one.aspect) for one in own}
+    halved = {one: one.length > LONG_TEXT or one.is_unspaced for one in aspects}
+    promise = {one: (one.bits + 1) * one.filled / (1 + halved[one]) for one in aspects}
+    weights = {one: trust[one] * promise[one.aspect] for one in own}
     lead = _lead({one.aspect: weights[one] for one in texts})
     # Words stray between columns, as an artist does into a title, so they are also compared as one.
     short = [one.aspect for one in texts if trust[one] > UNPROVEN or _is_quoted(one.aspect, lead)]
@@ -64,9 +65,10 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     for aspect in aspects:
         if aspect.reading.spec.type == "coordinates":
             weights |= dict.fromkeys(place_likenesses(aspect, lead), total / 4)
-        elif aspect is lead or aspect.share_with(trait_pattern()) > MOSTLY:
-            weights[Likeness(aspect, {"using": "same_variant"}, VETO)] = 0
-        elif aspect.share_with(_YEAR) > MOSTLY or _TRAIT.search(aspect.label):
+        elif aspect is lead or aspect.share_with(trait_pattern()) > MOST:
+            is_needed = aspect is lead and lead.filled > NEARLY_ALL  # Else it may be elsewhere.
+            weights[Likeness(aspect, {"using": "same_variant"}, VETO, is_needed)] = 0
+        elif aspect.share_with(_YEAR) > MOST or _TRAIT.search(aspect.label):
             weights[Likeness(aspect, {"using": "exact"}, 0)] = 0
         elif aspect.reading.spec.type in ("street", "address"):
             weights[Likeness(Aspect(aspect.reading, "number", sample), {"using": "exact"}, 0)] = 0
@@ -100,11 +102,6 @@ def _lead(weights: Mapping[Aspect, float]) -> Aspect:
         return is_weighty, is_weighty and is_named, weights[one] * np.log1p(one.length)
 
     return max(weights, key=rank)
-
-
-def _promise(aspect: Aspect) -> float:
-    halved = aspect.length > LONG_TEXT or aspect.is_unspaced
-    return (aspect.bits + 1) * aspect.filled / (1 + halved)
 
 
 def _trust(likeness: Likeness, texts: Sequence[Likeness]) -> float:

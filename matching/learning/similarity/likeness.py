@@ -17,8 +17,6 @@ from matching.scoring.frequencies import count_frequency
 from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison
 
-# Scores are written in hundredths.
-FULL_SCORE = 100
 # A penalty that no likeness can make up for.
 VETO = 1.0
 # Weights and groups are fitted to each other in turn. More rounds let a mistake feed on itself.
@@ -28,11 +26,9 @@ FIRST_SLOPE = 10
 # A weight may stray by about two bits from there without evidence. The examples are the model's
 # own guesses, so more than these add no certainty.
 PRIOR_STRENGTH, MAX_EXAMPLES = 0.25, 1000
-# A comparison with less than this share of the weight is not worth its line.
-MIN_WEIGHT = 0.025
-# Nor is one in which even these closest of pairs are less alike than this on average. Its few
-# chance agreements would otherwise pick their own pairs as matches, and so confirm its weight.
-MIN_LIKENESS = 0.02
+# A comparison is dropped under this share of the weight, or this mean likeness of close pairs:
+# its few chance agreements would pick their own pairs as matches, and so confirm its weight.
+MIN_WEIGHT, MIN_LIKENESS = 0.025, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +41,12 @@ class Likeness:
     aspect: Aspect
     options: dict[str, Any]
     min_penalty: float | None = None
+    blank_fails: bool = False
 
     def __call__(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """From 0 to 1, or NaN for a blank. A penalty is -1 or 0."""
-        found = self._comparer.earned(left, right)
-        return found if self.min_penalty is None else np.nan_to_num(found - 1)
+        found, fails = self._comparer.earned(left, right), -1.0 * self.blank_fails
+        return found if self.min_penalty is None else np.nan_to_num(found - 1, nan=fails)
 
     @cached_property
     def _comparer(self) -> Comparer:

@@ -24,8 +24,7 @@ MIN_COPIES = 0.01
 # The quantiles that count as a decoy's high score, and as a low one within a cluster.
 HIGH_DECOY, LOW_MATE = 0.75, 0.1
 # Duplicates are reworded if this share of the close pairs with differing words are linked anyway.
-MIN_BRIDGED = 0.3
-CLOSE = 0.6
+MIN_BRIDGED, CLOSE = 0.3, 0.6
 
 
 class Clustering:

@@ -1,7 +1,4 @@
-"""The precision of any clustering of texts, estimated without labels.
-
-No comparison can show that two unlike texts are not one thing, so only the low end is estimated.
-"""
+"""A low end for the precision of any clustering of texts. Unlike texts may be one thing too."""
 
 from collections.abc import Sequence
 
@@ -37,8 +34,7 @@ def estimate_precision(
         return PrecisionRange(0, 1, "Nothing in these records can check the merges.")
     near = find_neighbours(cuts_of(blend), blend, sample)
     apart = pivots[near.left] != pivots[near.right]
-    outside = blend.total(near.compared[apart])
-    rivals = closest(near.left[apart], near.right[apart], outside, len(pivots))[1]
+    rivals = closest(near.left, near.right, apart * blend.total(near.compared), len(pivots))[1]
     compared = blend.compare(left, right)
     scores, rival = blend.total(compared), np.maximum(rivals[left], rivals[right])
     is_across = near.sources[left] != near.sources[right]

@@ -12,14 +12,14 @@ from matching.learning.readers import Reading
 from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
 from matching.learning.similarity.first_guess import first_guess
-from matching.learning.similarity.likeness import FIRST_SLOPE, FULL_SCORE, Likeness
+from matching.learning.similarity.likeness import FIRST_SLOPE, Likeness
 from matching.learning.similarity.many_to_many import Clustering
 from matching.learning.similarity.neighbours import cuts_of, find_neighbours
 from matching.learning.similarity.one_to_one import Pairing, duplicate_free
 from matching.learning.windows import Cut
 
-# Thresholds move by so many hundredths at a time.
-STEP = 2
+# Scores are written in hundredths, and thresholds move by so many at a time.
+FULL_SCORE, STEP = 100, 2
 # More sources than this are likelier batches of one list.
 MAX_SOURCES = 8
 # A pass on text sends each record to many windows, so it must add this share of the matches.
@@ -79,7 +79,8 @@ def _proposal(
 
 def _clause(likeness: Likeness, weight: float, blank: float) -> Clause:
     points = round(FULL_SCORE * weight)
-    if likeness.min_penalty is not None:
-        return Clause(likeness.aspect, likeness.options | {"levels": {"1": 0, "else": -points}})
-    blanks = dict.fromkeys(("one_blank", "both_blank"), float(blank) or None)
-    return Clause(likeness.aspect, likeness.options | {"weight": points} | blanks)
+    assumed = float(blank) if blank or likeness.blank_fails else None
+    options = likeness.options | {"one_blank": assumed, "both_blank": assumed}
+    if likeness.min_penalty is None:
+        return Clause(likeness.aspect, options | {"weight": points})
+    return Clause(likeness.aspect, options | {"levels": {"1": 0, "else": -points}})
