@@ -19,12 +19,13 @@ def without_shared_values(
         return records, NOTHING
     cells = union(_cells(records, number, spec) for number, spec in enumerate(limited))
     value = ["field", "max_names", "value"]
-    # Few values repeat so often, and only theirs need the names counted.
-    counts = cells.groupBy(*value).agg(F.count("*").alias("records"), F.max("was").alias("any"))
-    suspects = hold(counts.where("records > max_names OR any").select(*value))
-    if not (count := suspects.count()):
+    # Names are counted only for the few values that repeat often enough, or were shared before.
+    digest, least = F.xxhash64("value"), min(spec.max_names or 0 for spec in limited)
+    weight = F.sum(F.when(F.col("was"), least + 1).otherwise(1)).alias("records")
+    counts = cells.groupBy(digest.alias("digest")).agg(weight)
+    if not (suspects := Selection.of(counts.where(f"records > {least}").select("digest"), hold)):
         return records, NOTHING
-    cells = hold(cells.join(joinable(suspects, count), value))
+    cells = hold(suspects.keep(cells, digest))
     names = cells.select(*value, NAME_KEY).distinct()
     names = names.groupBy(*value).agg(F.count(NAME_KEY).alias("names"))
     is_shared = F.col("names") > F.col("max_names")
@@ -35,7 +36,7 @@ def without_shared_values(
         ).alias(shared_column(spec.name))
         for n, spec in enumerate(limited)
     )
-    by_record = cells.join(joinable(names, count), value).groupBy(RECORD)
+    by_record = cells.join(joinable(names, suspects.count), value).groupBy(RECORD)
     found = by_record.agg(F.max(is_shared != F.col("was")).alias("moved"), *shared)
     found = hold(found.where("moved").drop("moved"))
     if not (moved := Selection.counted(found.select(RECORD), found.count())):
@@ -54,17 +55,15 @@ def holders_of_shared_values(plan: Plan, records: DataFrame, hold: Hold) -> Sele
 def _cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
     """A row for each value of a field. `was` says that the record was prepared without it."""
     shared, kept = F.col(shared_column(spec.name)), F.col(value_column(spec.name))
+    # Splitting is dear, and most records have one value.
+    is_plain = shared.isNull() & ~kept.contains(VALUE_SEPARATOR)
+    plain = records.where(is_plain).select(
+        RECORD, NAME_KEY, kept.alias("value"), F.lit(False).alias("was")
+    )
     values = F.explode(F.split(F.coalesce(shared, kept), VALUE_SEPARATOR)).alias("value")
+    split = records.where(~is_plain).select(RECORD, NAME_KEY, values, kept.alias("kept"))
     is_kept = F.array_contains(F.split("kept", VALUE_SEPARATOR), F.col("value"))
-    return records.select(
-        RECORD, NAME_KEY, values, shared.alias("shared"), kept.alias("kept")
-    ).select(
-        RECORD,
-        NAME_KEY,
-        "value",
-        F.lit(number).alias("field"),
-        F.lit(spec.max_names).alias("max_names"),
-        F.when(F.col("shared").isNotNull(), ~is_kept.eqNullSafe(True))
-        .otherwise(False)
-        .alias("was"),
+    others = split.withColumn("was", ~is_kept.eqNullSafe(True)).drop("kept")
+    return union([plain, others]).withColumns(
+        {"field": F.lit(number), "max_names": F.lit(spec.max_names)}
     )
