@@ -25,7 +25,6 @@ def merges(policy):
 @pytest.mark.parametrize(
     ("make", "size", "least"),
     [
-        (texts.japanese_companies, 300, 0.95),
         (people.double_names, 680, 0.75),
         (people.names_alone, 300, 0.95),
     ],

@@ -40,6 +40,7 @@ def clean_list_and_careless_one():
 # Each table, with the lowest precision and F1 to accept.
 TABLES = {
     "two shops": (lambda: texts.two_shops(200), 0.8, 0.7),
+    "unspaced names": (lambda: texts.japanese_companies(300), 0.95, 0.95),
     "citations": (lambda: texts.citations(30), 0.85, 0.85),
     "one source with duplicates": (clean_list_and_careless_one, 0.85, 0.85),
     "unequal catalogues": (lambda: texts.unequal_catalogues(200), 0.8, 0.75),
