@@ -89,9 +89,12 @@ def test_other_mistakes_are_named(folder, capsys):
     assert files_of(folder) == before
 
 
-def test_an_empty_input_is_no_error(folder, tmp_path):
+def test_a_header_alone_is_no_error_but_a_file_of_no_bytes_is(folder, tmp_path):
     file, store = tmp_path / "people.csv", tmp_path / "store"
-    for text, expected in (("", ""), (f"{HEADER}1,a,5,\n2,b,5,\n", "1 2")):
+    file.touch()
+    assert command("run", folder / "policy.yaml", "--input", file, "--store", store) == 2
+    assert not store.exists()
+    for text, expected in ((HEADER, ""), (f"{HEADER}1,a,5,\n2,b,5,\n", "1 2")):
         file.write_text(text)
         assert command("run", folder / "policy.yaml", "--input", file, "--store", store) == 0
         assert groups(keys_in(store)) == expected

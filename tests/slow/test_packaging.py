@@ -11,6 +11,7 @@ from importlib.metadata import distributions
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.processes import ROOT, finish, running, wait_until
 
@@ -63,9 +64,16 @@ def test_every_requirement_has_a_release_for_the_oldest_python(wheel):
     oldest = about.metadata["Requires-Python"].removeprefix(">=")
     assert f"Python {oldest} or later" in (ROOT / "README.md").read_text()
     pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed"]
-    # pip resolves for another Python only among wheels, and Spark comes as source alone.
     as_oldest = ["--python-version", oldest, "--only-binary", ":all:", "--target", "unused"]
-    assert "uvicorn" in finish(*pip, *as_oldest, f"{wheel}[embedded]").stdout
+    # pip resolves for another Python only among wheels, and Spark comes as source alone.
+    wanted = [
+        line.partition(";")[0]
+        for line in about.requires
+        if Requirement(line).name not in ("pyspark", "pyspark-client")
+        and not re.search("extra == .(dev|spark35)", line)
+    ]
+    installs = finish(*pip, *as_oldest, *wanted).stdout.rpartition("Would install")[2]
+    assert "uvicorn" in installs and "deltalake" in installs
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
