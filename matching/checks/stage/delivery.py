@@ -92,7 +92,9 @@ def measure_delivery(job: Job, index: Index, history: History) -> Delivery:
         )
     absent = {name: size for name, size in sizes.items() if name not in counts}
     new = [feed.source for feed in feeds if feed.added and not feed.size]
-    is_one_table = not any(one.name for one in job.arrival.inputs)
+    is_one_table = bool(job.policy.settings.record.source) and not any(
+        one.name for one in job.arrival.inputs
+    )
     return Delivery(feeds, absent, _twins(job, index, new, absent), is_one_table, history)
 
 
@@ -120,13 +122,14 @@ def _unchanged_by_policy(
     old = policy_from_json(job.last_run.state.policy, to_read=True).settings
     new = job.policy.settings
 
-    def is_same(name: str | None) -> bool:
-        is_time = name is not None and name not in new.fields
-        return old.record == new.record if is_time else old.fields.get(name) == new.fields.get(name)  # type: ignore[arg-type]
+    def is_same(name: str) -> bool:
+        if name.startswith("@"):  # The update time.
+            return old.record == new.record
+        return old.fields.get(name) == new.fields.get(name)
 
     return (
         {name for name in sources if old.sources.get(name) == new.sources.get(name)},
-        [one for one in fields if is_same(one.name) and is_same(one.region_from)],
+        [one for one in fields if is_same(one.name) and is_same(one.region_from or one.name)],
     )
 
 
