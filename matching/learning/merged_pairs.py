@@ -9,7 +9,7 @@ from matching.learning.precision_range import PrecisionRange
 from matching.scoring.overlaps import expand_ranges
 
 # So many members stand for a cluster, and clusters are drawn until they have so many pairs.
-MAX_MEMBERS, MAX_PAIRS = 40, 100_000
+MAX_MEMBERS, MAX_PAIRS = 40, 50_000
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class MergedPairs:
         first, second = expand_ranges(place + 1, (starts + shown)[owner] - place - 1)
         left, right, owner = rows[place[first]], rows[second], owner[first]
         weight = pairs[owner] / shown_pairs[owner] / rate[owner] * weights(left, right)
-        return cls(left[weight > 0], right[weight > 0], weight[weight > 0])
+        return cls(left, right, weight)
 
-    def __len__(self) -> int:
-        return len(self.left)
+    def __bool__(self) -> bool:
+        return bool(self.weight.any())
 
     def precision_range(self, least_wrong: float, most_wrong: float, basis: str) -> PrecisionRange:
         """Widened by what chance may add to, or take from, so many pairs."""

@@ -11,7 +11,7 @@ from matching.learning.agreement.evidence import MIN_CUT_LENGTH, Evidence
 
 # Two fields get swapped if pairs hold them crosswise this often for each that holds them straight,
 # and at least so often in all.
-CROSSED, MIN_CROSSED = 0.003, 5
+CROSSED, MIN_CROSSED = 0.003, 2
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,12 @@ _SHIFTS, UNCHECKED_BITS = np.arange(-4, 16, 0.25), 2
 # Less likely pairs are in the sample only if they agree in the witness.
 MIN_CHANCE = 0.1
 # What a witness finds holds only roughly for the pairs that lack it.
-MIN_DOUBT_BITS = 0.25
+MIN_DOUBT_BITS = 1.5
 # Before their own fields are read, two records of one cluster are a match by so many bits.
 CLUSTER_BITS = 7
-# Two subjects that no field tells apart, and slips of the model: up to this share of the merges.
-UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.05
+# Two subjects that no field tells apart make up to this share of the merges: where there is a
+# witness, and where there is none.
+UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.1
 # The priors are careful, so as few as this share of the mistakes that they expect may be made.
 PRIORS_CAUTION = 0.2
 _STEPS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.9995])
@@ -75,7 +76,7 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     unchecked = np.average((pairs.level[witnesses] == BLANK).all(axis=0), weights=pairs.weight)
     least = _wrong_share(best, pairs, is_strict=False) * PRIORS_CAUTION
     most = _wrong_share(worst, pairs, is_strict=True)
-    most += UNSEEN + UNSEEN_UNCHECKED * unchecked**2
+    most += UNSEEN if check.fields else UNSEEN_UNCHECKED
     basis = (
         f"The model was checked against {' and '.join(check.fields)}, held out of its scores; "
         f"{1 - unchecked:.0%} of the merged pairs have such a field."
