@@ -12,6 +12,8 @@ from matching.learning.agreement.evidence import MIN_CUT_LENGTH, Evidence
 # Two fields get swapped if pairs hold them crosswise this often for each that holds them straight,
 # and at least so often in all.
 CROSSED, MIN_CROSSED = 0.003, 2
+# Names are turned if people of one home share the first so many times as often, and so many more.
+TURNED, MIN_TURNED = 1.5, 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,35 @@ def compare_pairs(
     level = np.array([one.compare(left, right, swaps.get(one.label)) for one in evidence])
     rarity = np.array([one.rarity[left] * _equal(one, left, right) for one in evidence])
     return Pairs(left, right, weight, level, rarity)
+
+
+def with_name_order(
+    evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
+) -> list[Evidence]:
+    """Many write the family name first. It is the one that people of one home have in common."""
+    by_kind = {one.kind: one for one in reversed(evidence)}
+    homes = [by_kind[kind] for kind in ("whole_address", "phone", "street") if kind in by_kind]
+    if not homes or not {"given_name", "surname"} <= set(by_kind):
+        return list(evidence)
+    given, family = by_kind["given_name"], by_kind["surname"]
+    doors = [one for one in evidence if one.kind == "house_number"][:1]
+    at_home = np.logical_or.reduce(
+        [
+            np.logical_and.reduce(
+                [_equal(one, left, right) for one in (home, *doors * (home.kind == "street"))]
+            )
+            for home in homes
+        ]
+    )
+    left, right = left[at_home], right[at_home]
+    sharing = [np.count_nonzero(_equal(one, left, right)) for one in (given, family)]
+    if sharing[0] < TURNED * sharing[1] + MIN_TURNED:
+        return list(evidence)
+    turned = {given: "surname", family: "given_name"}
+    return [
+        Evidence(one.reading, one.part, turned[one], one.sample) if one in turned else one
+        for one in evidence
+    ]
 
 
 def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray) -> Swaps:

@@ -10,7 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from matching.learning.agreement.candidates import draw_candidates
-from matching.learning.agreement.comparing import Pairs, Swaps, compare_pairs, find_swaps
+from matching.learning.agreement.comparing import (
+    Pairs,
+    Swaps,
+    compare_pairs,
+    find_swaps,
+    with_name_order,
+)
 from matching.learning.agreement.dependence import dependence_limits
 from matching.learning.agreement.evidence import BLANK, Evidence
 from matching.learning.agreement.mixture import Chances, Mixture
@@ -51,6 +57,7 @@ class Fit:
 
 def fit_mixture(evidence: Sequence[Evidence], sample: Sample) -> Fit:
     left, right, weight, is_random = draw_candidates(evidence, sample)
+    evidence = with_name_order(evidence, left, right)
     swaps = find_swaps(evidence, left, right)
     pairs = compare_pairs(evidence, swaps, left, right, weight)
     # One random pair stands for very many, so a level that none of them reached may still occur.
@@ -95,8 +102,9 @@ class _Proof:
 
     def shares(self, by_chance: np.ndarray) -> np.ndarray:
         prior = self.field.prior
-        usual = _usual(self.field) if prior.is_known else by_chance
-        counts = self.duplicates + PRIOR_PAIRS * usual
+        counts = self.duplicates + PRIOR_PAIRS * _usual(self.field)
+        if not prior.is_known:
+            counts = self.duplicates + _usual(self.field) + by_chance
         differs = np.clip(counts[-1] / counts.sum(), *prior.differs[1:])
         return np.append(counts[:-1] * (1 - differs) / counts[:-1].sum(), max(differs, 1e-9))
 
@@ -104,12 +112,13 @@ class _Proof:
         field, seen = self.field, self.sure.sum()
         if not field.prior.is_known:
             agree, chance = 1 - self.sure[-1] / max(seen, 1e-9), 1 - by_chance[-1]
-            bits = self.shares(by_chance) @ np.log2(self.shares(by_chance) / by_chance)
+            shares = (self.sure + by_chance) / (seen + 1)
+            bits = shares @ np.log2(shares / by_chance)
             return bool(agree > chance and bits > max(MIN_BITS, MIN_TOTAL_BITS / (seen + 1)))
         # A date that no header calls one of birth may be that of something else.
         is_guessed = field.kind == "birth_date" and not field.reading.column.named
         is_refuted = (
-            seen > max(PRIOR_PAIRS, MAX_JUNIORS * sample.uniform) and self.sure[-1] > seen / 2
+            seen > max(PRIOR_PAIRS, MAX_JUNIORS * sample.uniform) and self.sure[-1] > SURE * seen
         )
         return not (is_guessed and is_refuted)
 

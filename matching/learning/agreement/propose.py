@@ -9,6 +9,7 @@ from matching.learning.agreement.fitting import Fit
 from matching.learning.agreement.mixture import Mixture
 from matching.learning.agreement.priors import PLACES, SUBJECT_NAMES, WITNESSES, Holder
 from matching.learning.agreement.sources import duplicate_free_sources
+from matching.learning.agreement.witness import least_safe_score
 from matching.learning.aspects import Aspect
 from matching.learning.learned import Bounds, Clause, Learned, Outlook
 from matching.learning.passes import choose_passes
@@ -42,9 +43,10 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
     limits += _lone_limits(mixture, limits, threshold - STEP)
     earned = mixture.earned(pairs)
     matches = pairs.weight * mixture.chances(earned).match
-    for limit in limits:
-        limit.apply(earned)
-    scores = earned.sum(axis=0)
+    scores = _scores(earned.copy(), limits)
+    earned[mixture.of_kind(*WITNESSES)] = 0
+    checked = least_safe_score(mixture, pairs, _scores(earned, limits), threshold)
+    remark, threshold = _doubt(mixture) if checked > threshold else "", checked
     # Today's duplicates cannot show what tomorrow's will have in common. In a large table each
     # pass is dear, and its many duplicates do.
     finders = mixture.of_kind(*WITNESSES, "email", "phone", "account") * sample.is_whole
@@ -74,7 +76,22 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
             for field in evidence
             if has_names and field.kind in MAX_NAMES
         },
+        remark=remark,
         clustering={"method": "profile", "margin": PROFILE_MARGIN, "lead": LEAD},
+    )
+
+
+def _scores(earned: np.ndarray, limits: Sequence[Limit]) -> np.ndarray:
+    for limit in limits:
+        limit.apply(earned)
+    return earned.sum(axis=0)
+
+
+def _doubt(mixture: Mixture) -> str:
+    names = (mixture.evidence[number].reading.spec.name for number in mixture.of_kind(*WITNESSES))
+    return (
+        f"Close pairs often differ in {' and '.join(names)}, as namesakes and relatives do, so "
+        "the threshold was raised. If one subject can have two, learn again with --exclude."
     )
 
 

@@ -27,6 +27,8 @@ CLUSTER_BITS = 7
 UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.1
 # The priors are careful, so as few as this share of the mistakes that they expect may be made.
 PRIORS_CAUTION = 0.2
+# A rule fails if more than this share of its merges, and of at least so many, are contradicted.
+MAX_CONTRADICTED, MIN_PAIRS = 0.4, 10
 _STEPS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.9995])
 
 
@@ -62,6 +64,31 @@ def check_by_witnesses(fit: Fit) -> Check:
     return Check(float(shift), float(spread), fields)
 
 
+def contradicted(mixture: Mixture, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """Which pairs have a witness, and which have only witnesses that differ."""
+    witnesses = mixture.of_kind(*WITNESSES)
+    level = pairs.level[witnesses]
+    last = np.array([len(mixture.evidence[number].levels) - 1 for number in witnesses], int)
+    has_one = (level != BLANK).any(axis=0)
+    return has_one, has_one & ((level == BLANK) | (level == last[:, None])).all(axis=0)
+
+
+def least_safe_score(mixture: Mixture, pairs: Pairs, scores: np.ndarray, merge_at: float) -> float:
+    """`scores` are without the witnesses. Those from the result on are not mostly contradicted.
+
+    If even the highest are, only a pair whose witness agrees can reach the result.
+    """
+    has_one, differs = contradicted(mixture, pairs)
+    at = merge_at
+    while np.count_nonzero(asked := has_one & (scores >= at)) >= (
+        MIN_PAIRS if at == merge_at else 1
+    ):
+        if np.average(differs[asked], weights=pairs.weight[asked]) <= MAX_CONTRADICTED:
+            break
+        at += 1
+    return at
+
+
 def corrected(mixture: Mixture, bits: float) -> Mixture:
     return replace(mixture, strangers=mixture.strangers * 2**bits)
 
@@ -72,14 +99,17 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     # A model that is off in one direction is that unreliable in either.
     doubt = abs(check.shift) + 2 * check.spread + MIN_DOUBT_BITS
     worst, best = corrected(mixture, doubt), corrected(mixture, -doubt)
-    witnesses = mixture.of_kind(*WITNESSES)
-    unchecked = np.average((pairs.level[witnesses] == BLANK).all(axis=0), weights=pairs.weight)
+    has_one, differs = (
+        np.average(one, weights=pairs.weight) for one in contradicted(mixture, pairs)
+    )
+    slips = max((mixture.m[number][-1] for number in mixture.of_kind(*WITNESSES)), default=0)
     least = _wrong_share(best, pairs, is_strict=False) * PRIORS_CAUTION
     most = _wrong_share(worst, pairs, is_strict=True)
+    most = max(most, differs / max(has_one, MIN_CHANCE) - slips)
     most += UNSEEN if check.fields else UNSEEN_UNCHECKED
     basis = (
         f"The model was checked against {' and '.join(check.fields)}, held out of its scores; "
-        f"{1 - unchecked:.0%} of the merged pairs have such a field."
+        f"{has_one:.0%} of the merged pairs have such a field."
         if check.fields
         else "There is no date of birth or id to check the model against, so the range is wide."
     )
