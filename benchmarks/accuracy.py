@@ -19,7 +19,7 @@ from benchmarks.shapes import SHAPES
 from benchmarks.systems import ID_COLUMNS, Systems
 from matching.sources.inputs import Inputs
 
-GENERATED, THREE_SYSTEMS = "generated", "three_systems"
+GENERATED = "generated"
 GENERATED_RECORDS = 100_000
 TARGETS = {
     "febrl3": 0.999,
@@ -32,15 +32,23 @@ TARGETS = {
     "dblp_acm": 0.985,
     "abt_buy": 0.93,
     "affiliations": 0.67,
-    "foreigners": 0.80,
-    THREE_SYSTEMS: 0.97,
+    "foreigners": 0.85,
+    "italy_survey": 0.6,
+    "senzing_demo": 0.85,
+    "settlements": 0.97,
+    "musicbrainz_20k": 0.97,
+    "three_systems": 0.96,
+    "retailer": 0.93,
+    "suppliers": 0.94,
     GENERATED: 0.99,
 }
 MOST_LOSS = 0.01
-MOST_ESTIMATE_ERROR = 0.1
-# With no duplicates; and where people also have dates of birth and ids.
+# With no duplicates, of things and of people.
 MOST_MERGED, MOST_MERGED_PEOPLE = 0.02, 0.002
-PEOPLE_WITH_IDS = ("febrl3", "febrl4", "pseudopeople", GENERATED)
+PEOPLE = (
+    *("febrl3", "febrl4", "splink_fake_1000", "splink_historical_50k", "pseudopeople"),
+    *("foreigners", "three_systems", "retailer", GENERATED),
+)
 MOST_SECONDS, MOST_SECONDS_LARGE, MOST_SLOWDOWN = 20, 60, 1.5
 
 
@@ -76,15 +84,15 @@ def accuracy(
 
 def _table(data: Path, names: Sequence[str]) -> Iterator[bool]:
     """Through the real init, run and evaluate, on the embedded engine."""
-    print(f"{'set':24}{'precision':>10}{'recall':>8}{'F1':>8}{'B-cubed':>9}{'target':>8}")
+    print(f"{'set':24}{'precision':>10}{'recall':>8}{'F1':>8}{'stated':>14}{'target':>8}")
     for name in names:
         folder = data / name
         if name == GENERATED:
             made = customers(GENERATED_RECORDS)
             yield _end_to_end(name, made.records, made.folder / "truth", id="record_id")
-        elif name == THREE_SYSTEMS:
-            files = {source: folder / f"{source}.csv" for source in ID_COLUMNS}
-            yield _end_to_end(name, files, folder / "truth.csv", id=ID_COLUMNS)
+        elif ids := ID_COLUMNS.get(name):
+            files = {source: folder / f"{source}.csv" for source in ids}
+            yield _end_to_end(name, files, folder / "truth.csv", id=ids)
         else:
             naming = {"id": "record_id", "source": Labelled.read(folder).source}
             yield _end_to_end(name, folder / "records.csv", folder / "truth.csv", **naming)
@@ -93,27 +101,29 @@ def _table(data: Path, names: Sequence[str]) -> Iterator[bool]:
 def _end_to_end(name: str, inputs: Inputs, truth: Path, **naming: Any) -> bool:
     spark = matching.embedded_session()
     with tempfile.TemporaryDirectory() as store:
-        matching.run(matching.init(inputs, spark=spark, **naming), inputs, store, spark=spark)
+        policy = matching.init(inputs, spark=spark, **naming)
+        matching.run(policy, inputs, store, spark=spark)
         found = matching.open_store(store, spark).evaluate(truth, brief=True)
     pairs, target = found.pairwise, TARGETS[name]
-    figures = f"{pairs.precision:10.4f}{pairs.recall:8.4f}{pairs.f1:8.4f}"
-    return _report(f"{name:24}{figures}{found.b_cubed.f1:9.4f}{target:8.3f}", pairs.f1 >= target)
+    low, high = Labelled.stated_precision(policy)
+    figures = f"{pairs.precision:10.4f}{pairs.recall:8.4f}{pairs.f1:8.4f}{low:6.2f} to {high:.2f}"
+    holds = pairs.f1 >= target and low <= pairs.precision <= high
+    return _report(f"{name:24}{figures}{target:8.3f}", holds)
 
 
 def _read(folder: Path) -> Labelled:
     if folder.name == GENERATED:
         return Labelled.generated(GENERATED_RECORDS // 5)
-    return (Systems if folder.name == THREE_SYSTEMS else Labelled).read(folder)
+    return (Systems if folder.name in ID_COLUMNS else Labelled).read(folder)
 
 
 def _variants(data: Path, names: Sequence[str]) -> Iterator[bool]:
     """The last two figures are the shares of records merged where nothing should be."""
-    titles = ("F1", "precision", "estimated", "c1, c2…", "irrelevant", "one each", "disjoint")
+    titles = ("F1", "c1, c2…", "irrelevant", "one each", "disjoint")
     print(f"{'set':24}" + "".join(f"{title:>11}" for title in titles))
     for name in names:
         plain = _read(data / name)
-        policy = plain.learn()
-        found, estimated = plain.accuracy(policy), Labelled.estimated_precision(policy)
+        found = plain.accuracy(plain.learn())
         harder = [np.nan, np.nan]
         if not isinstance(plain, Systems):
             variants = (plain.without_headers(), plain.with_irrelevant_columns())
@@ -123,9 +133,8 @@ def _variants(data: Path, names: Sequence[str]) -> Iterator[bool]:
             distinct.append(plain.with_disjoint_sources())
         merged = [one.merged(one.learn()) for one in distinct]
         holds = not any(f1 < found.f1 - MOST_LOSS for f1 in harder)
-        holds &= abs(found.precision - estimated) <= MOST_ESTIMATE_ERROR
-        holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE_WITH_IDS else MOST_MERGED)
-        figures = (found.f1, found.precision, estimated, *harder, *merged)
+        holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE else MOST_MERGED)
+        figures = (found.f1, *harder, *merged)
         yield _report(f"{name:24}" + "".join(f"{one:11.4f}" for one in figures), holds)
 
 

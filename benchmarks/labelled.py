@@ -95,10 +95,10 @@ class Labelled:
         return parse_policy(write_policy(*learned, "record_id", self.source))
 
     @staticmethod
-    def estimated_precision(policy: Policy) -> float:
-        """As the policy's opening comment states it."""
-        stated = re.search(r"Estimated precision ([\d.]+)", policy.text.replace("\n# ", " "))
-        return float(stated[1]) if stated else np.nan
+    def stated_precision(policy: Policy) -> tuple[float, float]:
+        """The range in the policy's opening comment; any figure, if it expects no merges."""
+        stated = re.search(r"precision (\d\.\d+) to (\d\.\d+)", policy.text)
+        return (float(stated[1]), float(stated[2])) if stated else (0, 1)
 
     def pivots(self, policy: Policy) -> pd.Series:
         """Each record's cluster, by record_id."""

@@ -13,7 +13,12 @@ from benchmarks.labelled import Labelled
 from matching.learning.model import Hints
 from matching.policy.loading import Policy
 
-ID_COLUMNS = {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"}
+# The sets that come as several files, with each file's column of ids.
+ID_COLUMNS = {
+    "three_systems": {"crm": "contact_id", "web": "user_id", "billing": "ACCT_NO"},
+    "retailer": {"crm": "Id", "shop": "Customer ID", "news": "Subscriber", "donors": "Donor No"},
+    "suppliers": {"erp": "LIFNR", "purchasing": "Vendor ID"},
+}
 
 
 @dataclass(frozen=True)
@@ -21,28 +26,30 @@ class Systems(Labelled):
     """`records` has the columns of every file. The files share ids, so record_id has the source."""
 
     headers: dict[str, list[str]]
+    ids: dict[str, str]
 
     @classmethod
     def read(cls, folder: Path) -> "Systems":
+        ids = ID_COLUMNS[folder.name]
         files = {
             name: pd.read_csv(
                 folder / f"{name}.csv", dtype=str, keep_default_na=False, na_values=""
             )
-            for name in ID_COLUMNS
+            for name in ids
         }
         named = (
-            table.assign(source=name, record_id=name + table[ID_COLUMNS[name]])
+            table.assign(source=name, record_id=name + table[ids[name]])
             for name, table in files.items()
         )
         truth = pd.read_csv(folder / "truth.csv", dtype=str)
         entities = truth["entity_id"].set_axis(truth["source"] + truth["record_id"])
         headers = {name: list(table) for name, table in files.items()}
-        return cls(pd.concat(named, ignore_index=True), entities, headers)
+        return cls(pd.concat(named, ignore_index=True), entities, headers, ids)
 
     def learn(self, hints: Hints | None = None, truth: bool = False) -> Policy:
         known = self._truth() if truth else None
         return matching.init(
-            self._inputs(), id=ID_COLUMNS, truth=known, spark=matching.embedded_session()
+            self._inputs(), id=self.ids, truth=known, spark=matching.embedded_session()
         )
 
     def pivots(self, policy: Policy) -> pd.Series:
@@ -59,7 +66,7 @@ class Systems(Labelled):
 
     def _truth(self) -> pd.DataFrame:
         records = self.records
-        own_ids = records[list(ID_COLUMNS.values())].bfill(axis=1).iloc[:, 0]
+        own_ids = records[list(self.ids.values())].bfill(axis=1).iloc[:, 0]
         entities = records["record_id"].map(self.entities)
         return records[["source"]].assign(record_id=own_ids, entity_id=entities)
 

@@ -1,6 +1,7 @@
 """Invented tables of shapes that the public sets lack."""
 
 from benchmarks.shapes.people import double_names, names_alone, two_registers, unduplicated_families
+from benchmarks.shapes.registers import club_members, patients
 from benchmarks.shapes.texts import (
     citations,
     city_places,
@@ -22,6 +23,8 @@ SHAPES = {
         variants,
         city_places,
         double_names,
+        club_members,
+        patients,
         names_alone,
         two_registers,
         unduplicated_families,

@@ -97,10 +97,9 @@ def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
     distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
     if any(one.kind in (*NAMES, *_DETAILS, "word", "text", "identifier") for one in distinct):
         return survey, AgreementModel(distinct, sample)
-    if sum(one.bits for one in distinct if one.kind != "decimal") > ENOUGH_BITS * np.log2(
-        sample.records
-    ):
-        return survey, EqualRecordsModel([one for one in evidence if one.kind != "decimal"], sample)
+    categories = [one for one in evidence if one.kind != "decimal"]
+    if sum(one.bits for one in categories) > ENOUGH_BITS * np.log2(sample.records):
+        return survey, EqualRecordsModel(categories, sample)
     reasons = "".join(f' "{name}": {reason}.' for name, reason in survey.left_out.items())
     raise MatchlakeError(
         f"No columns tell one record's subject from another's.{reasons} Add a name, an address "
@@ -120,8 +119,15 @@ def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
     has_text = any(one.reading.column.kind in texts for one in usual)
     if entity in ("product", "other"):
         return has_text or "word" in kinds
-    has_details = not all_kinds.isdisjoint((*_DETAILS, "birth_date"))
-    is_named = "given_name" in kinds or (has_details and not all_kinds.isdisjoint(NAMES))
+    # A film has a director's name and a date, but nothing by which to reach or date a person.
+    has_births = any(
+        one.meaning in ("birth_date", "birth_year", "age") and one.named for one in columns
+    )
+    has_details = has_births or not all_kinds.isdisjoint((*_DETAILS, "gender"))
+    is_named = not all_kinds.isdisjoint(NAMES) and has_details
+    has_title = any(one.kind == "text" or one.reading.column.kind == "company" for one in usual)
+    is_named |= "given_name" in kinds and not has_title
+    is_named |= any(one.meaning == "given_name" and one.named for one in columns)
     return has_text and not is_named and entity not in ("person", "household")
 
 
