@@ -96,7 +96,7 @@ def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
         return survey, _TextModel(readings, sample)
     distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
     if any(one.kind in (*NAMES, *_DETAILS, "word", "text", "identifier") for one in distinct):
-        return survey, AgreementModel(distinct, sample)
+        return survey, AgreementModel(distinct, sample, hints.entity == "household")
     categories = [one for one in evidence if one.kind != "decimal"]
     if sum(one.bits for one in categories) > ENOUGH_BITS * np.log2(sample.records):
         return survey, EqualRecordsModel(categories, sample)

@@ -23,7 +23,7 @@ _TYPED = ("date", "integer", "decimal")
 # More than a family has, with its misspellings.
 _USUAL_MAX_NAMES = dict.fromkeys(("email", "phone"), 6)
 # The types of names, each with the part that a family shares; None is the whole.
-_FAMILY_PARTS: dict[str, tuple[str | None, ...]] = {
+FAMILY_PARTS: dict[str, tuple[str | None, ...]] = {
     "surname": (None,),
     "full_name": ("family", None),
     "name": ("family", None),
@@ -144,7 +144,7 @@ def counted_names(settings: Settings) -> list[tuple[str, str | None]]:
     return [
         (name, part)
         for name, rule in sorted(settings.fields.items(), key=lambda item: -points[item[0]])
-        for part in _FAMILY_PARTS.get(rule.type, ())
+        for part in FAMILY_PARTS.get(rule.type, ())
     ]
 
 

@@ -7,7 +7,8 @@ import pytest
 import matching
 from benchmarks.labelled import Labelled
 from matching.errors import MatchlakeError
-from matching.learning.stage import sampling
+from matching.learning.stage import estimating, sampling
+from matching.policy.loading import parse_policy
 from tests.stores import contacts, frame_of, people
 
 # a, b and c share a phone, d and e a name; f and g are alone.
@@ -134,3 +135,35 @@ def test_hints_and_labels_reach_the_learner(spark, store):
 def test_mistakes_in_asking(spark, options, message):
     with pytest.raises(MatchlakeError, match=message):
         matching.init(people(spark, RECORDS), **{"id": "id"} | options)
+
+
+HOUSEHOLD_RULE = """
+version: 1
+record: {id: record_id}
+fields: {last_name: surname, street: street}
+rules:
+  home:
+    compare: [{field: last_name, weight: 50}, {field: street, weight: 50}]
+    thresholds: [{at: 100, action: merge}]
+passes: {home: {window: [street]}}
+"""
+
+
+@pytest.mark.parametrize("is_learned", [True, False])
+def test_a_run_is_estimated_with_no_labels(spark, tmp_path, monkeypatch, is_learned):
+    """The written policy merges households, and only some of its clusters are drawn."""
+    monkeypatch.setattr(estimating, "CLUSTERED_ROWS", 5000 if is_learned else 1500)
+    table = Labelled.generated(1500)
+    frame = frame_of(spark, table.records.values.tolist(), list(table.records))
+    policy = table.learn() if is_learned else parse_policy(HOUSEHOLD_RULE)
+    matching.run(policy, frame, tmp_path)
+    found = matching.open_store(tmp_path).evaluate().as_dict()
+    low, high = found["pairwise"]["precision_interval"]
+    assert low <= table.accuracy(policy).precision <= high
+    assert high - low <= (0.05 if is_learned else 0.2)
+    assert "dob and ssn" in found["basis"]
+
+
+def test_a_run_of_a_few_records_cannot_be_estimated(store):
+    found = store.evaluate()
+    assert (found.merged_pairs, found.pairwise.precision_interval) == (3, (0, 1))

@@ -85,9 +85,10 @@ def test_types_are_found_without_headers(customers):
     assert found.left_out == {"c10": "timestamps"}
 
 
-def test_irrelevant_columns_change_no_rule(customers, policy):
+def test_irrelevant_columns_change_no_field_and_no_cluster(customers, policy):
     padded = customers.with_irrelevant_columns().learn()
-    assert padded.fingerprint == policy.fingerprint
+    assert padded.settings.fields == policy.settings.fields
+    assert customers.pivots(padded).equals(customers.pivots(policy))
     for name in ("reference", "created", "last_order", "balance", "batch", "segment", "note"):
         assert f"# Left out {name}: " in padded.text
 
@@ -101,10 +102,14 @@ def test_other_subjects_in_other_languages(make):
 
 
 @pytest.mark.parametrize("make", [families, suppliers, lambda: Labelled.generated(1500)])
-def test_a_table_without_duplicates_gets_a_policy_that_cannot_merge(make):
-    cautious = make().without_duplicates().learn()
-    assert actions(cautious) == ["notify"]
-    assert "merges nothing" in cautious.text.replace("\n# ", " ")
+def test_a_table_without_duplicates_merges_nothing_and_its_policy_finds_later_ones(make):
+    table = make()
+    policy = table.without_duplicates().learn()
+    assert table.without_duplicates().merged(policy) == 0
+    assert "None of these records is surely" in policy.text.replace("\n# ", " ")
+    later = table.accuracy(policy)
+    assert later.precision > 0.99
+    assert later.recall > 0.6
 
 
 def test_company_names_alone_merge_only_where_names_recur():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.labelled import Labelled
-from benchmarks.shapes import people, texts
+from benchmarks.shapes import people, registers, texts
 from benchmarks.shapes.clerk import Clerk
 from matching.learning.model import Hints, learn
 from matching.learning.writer import write_policy
@@ -26,7 +26,9 @@ def merges(policy):
     ("make", "size", "least"),
     [
         (people.double_names, 680, 0.75),
-        (people.names_alone, 300, 0.95),
+        (people.two_registers, 500, 0.9),
+        (registers.club_members, 2000, 0.96),
+        (registers.patients, 2000, 0.96),
     ],
 )
 def test_each_shape_is_matched_about_as_well_as_it_says(make, size, least):
@@ -34,7 +36,16 @@ def test_each_shape_is_matched_about_as_well_as_it_says(make, size, least):
     policy = table.learn()
     found = table.accuracy(policy)
     assert found.f1 > least
-    assert Labelled.estimated_precision(policy) == pytest.approx(found.precision, abs=0.15)
+    low, high = Labelled.stated_precision(policy)
+    assert 0 < low <= found.precision <= high
+
+
+def test_names_alone_are_only_queued():
+    table = people.names_alone(300)
+    names = table.records["name"].str.replace(r" \w\. ", " ", regex=True)
+    policy = replace(table, records=table.records.assign(name=names)).learn()
+    assert not merges(policy)
+    assert "from namesakes" in opening(policy)
 
 
 def test_sources_with_nothing_in_common_get_a_review_queue_and_the_reason():
@@ -45,9 +56,9 @@ def test_sources_with_nothing_in_common_get_a_review_queue_and_the_reason():
 
 
 def test_fathers_and_sons_do_not_cost_the_fields_that_part_them():
-    policy = people.unduplicated_families(1200).learn()
-    assert not merges(policy)
-    assert "no sign of duplicates" in opening(policy)
+    table = people.unduplicated_families(1200)
+    policy = table.learn()
+    assert table.merged(policy) == 0
     assert {"born", "ssn"} <= set(policy.settings.fields)
 
 
@@ -65,7 +76,8 @@ def test_mr_and_mrs_are_kept_apart_unless_titles_are_given_at_random(goes_by):
     titles = np.random.default_rng(0).choice(["Mr ", "Mrs "], 600)[pd.factorize(whose)[0]]
     titled = table.records.assign(first_name=titles + table.records["first_name"])
     policy = replace(table, records=titled).learn()
-    assert ("part: gender" in policy.text) == (goes_by == "entity_id")
+    (gender,) = (one for one in policy.settings.rules["learned"].compare if one.part == "gender")
+    assert gender.levels["else"] <= -7 if goes_by == "entity_id" else gender.levels["else"] == 0
 
 
 def test_a_small_table_gets_a_pass_on_each_contact_detail_and_keeps_its_few_names():

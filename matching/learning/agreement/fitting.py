@@ -55,9 +55,11 @@ class Fit:
     swaps: Swaps
 
 
-def fit_mixture(evidence: Sequence[Evidence], sample: Sample) -> Fit:
+def fit_mixture(evidence: Sequence[Evidence], sample: Sample, of_households: bool) -> Fit:
     left, right, weight, is_random = draw_candidates(evidence, sample)
     evidence = with_name_order(evidence, left, right)
+    if of_households:
+        evidence = [one for one in evidence if one.prior.holder is not Holder.SUBJECT] or evidence
     swaps = find_swaps(evidence, left, right)
     pairs = compare_pairs(evidence, swaps, left, right, weight)
     # One random pair stands for very many, so a level that none of them reached may still occur.
@@ -169,15 +171,15 @@ def _recounted(mixture: Mixture, earned: np.ndarray, weight: np.ndarray, sample:
     match, relative = mixture.odds(earned)
     match, relative = match / mixture.matches, relative / mixture.relatives
     matches, relatives = mixture.matches, mixture.relatives
+    # Where no field is a subject's own, the household is the subject.
     has_relatives = bool(mixture.held_by(Holder.SUBJECT))
     can_prove = mixture.of_kind("given_name") and mixture.of_kind(*WITNESSES)
     least = MIN_PROVED_RELATIVES if can_prove else MIN_RELATIVES
     for _ in range(COUNTING_ROUNDS):
         share = weight / (1 + matches * match + relatives * relative)
         matches = max(matches * (match @ share), MIN_MATCHES * sample.records)
-        relatives = max(
-            relatives * (relative @ share) * has_relatives, least * matches + PRIOR_PAIRS
-        )
+        relatives = max(relatives * (relative @ share), least * matches + PRIOR_PAIRS)
+        relatives = relatives if has_relatives else _HOPELESS * matches
     return replace(mixture, matches=matches, relatives=relatives)
 
 

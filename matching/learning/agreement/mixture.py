@@ -12,7 +12,7 @@ import numpy as np
 
 from matching.learning.agreement.comparing import Pairs
 from matching.learning.agreement.evidence import Evidence
-from matching.learning.agreement.priors import Holder
+from matching.learning.agreement.priors import OTHER_SURNAME_BITS, Holder
 from matching.scoring.rules import Limit
 
 # A table with fewer relatives for each duplicate lists one member of a household, as a rule.
@@ -85,6 +85,8 @@ class Mixture:
             limit.apply(earned)
         shared = earned[self.held_by(Holder.HOUSEHOLD, Holder.ADDRESS)].sum(axis=0)
         as_relatives = _power(shared) * (self.relatives / self.strangers)
+        for number in self.of_kind("surname"):
+            as_relatives *= _power(-earned[number].clip(-OTHER_SURNAME_BITS, 0))
         for number, field in enumerate(self.evidence):
             if share := field.prior.relatives:
                 as_relatives *= 1 - share + share * _power(earned[number])

@@ -19,8 +19,8 @@ MIN_PLANNED_RECORDS = 1000
 
 
 class AgreementModel:
-    def __init__(self, evidence: Sequence[Evidence], sample: Sample) -> None:
-        self._sample, self._fit = sample, fit_mixture(evidence, sample)
+    def __init__(self, evidence: Sequence[Evidence], sample: Sample, of_households: bool) -> None:
+        self._sample, self._fit = sample, fit_mixture(evidence, sample, of_households)
         self._check = check_by_witnesses(self._fit)
 
     def proposals(self) -> list[Learned]:

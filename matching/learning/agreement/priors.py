@@ -140,5 +140,7 @@ PLACES = ("region", "city", "postal_code")
 WITNESSES = ("birth_date", "personal_id")
 # Values are rare by nature. One that many hold is a fault, which `max_names` finds in any run.
 RARE = ("personal_id", "email", "phone", "account")
+# Those of one home have different surnames so many bits more often than duplicates do.
+OTHER_SURNAME_BITS = 3
 # The share of duplicates whose address is another one, at least.
 MIN_MOVERS = 0.125

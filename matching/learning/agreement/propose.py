@@ -7,13 +7,20 @@ import numpy as np
 
 from matching.learning.agreement.fitting import Fit
 from matching.learning.agreement.mixture import Mixture
-from matching.learning.agreement.priors import PLACES, SUBJECT_NAMES, WITNESSES, Holder
+from matching.learning.agreement.priors import (
+    OTHER_SURNAME_BITS,
+    PLACES,
+    SUBJECT_NAMES,
+    WITNESSES,
+    Holder,
+)
 from matching.learning.agreement.sources import duplicate_free_sources
 from matching.learning.agreement.witness import least_safe_score
 from matching.learning.aspects import Aspect
 from matching.learning.learned import Bounds, Clause, Learned, Outlook
 from matching.learning.passes import choose_passes
 from matching.learning.sample import Sample
+from matching.policy.readers import FAMILY_PARTS
 from matching.scoring.rules import Limit
 
 # A pair merges when it is so many bits likelier a match than not. A miss costs less than a merge.
@@ -32,6 +39,10 @@ MAX_NAMES = {"personal_id": 3, "account": 6}
 # Pairs that are not likely duplicates get this much of a pass, in case no pair is.
 _EVERY_PAIR = 1e-6
 _TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
+_TOO_LITTLE = (
+    "No two records can agree in enough to tell one subject from namesakes or relatives. A date "
+    "of birth, an address or a contact detail would help."
+)
 _SCALE = "A point doubles the odds of a match. The first level counts; a blank is 0."
 
 
@@ -58,7 +69,10 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         matches * (scores >= threshold - PROFILE_MARGIN) + _EVERY_PAIR,
         spares=[evidence[number].cuts[0] for number in finders],
     )
-    has_names = bool(mixture.of_kind(*SUBJECT_NAMES, "surname"))
+    best = [own.max() + one.rarity.max() for own, one in zip(mixture.points, evidence, strict=True)]
+    if not (merges := bool(_scores(np.array(best)[:, None], limits)[0] >= threshold)):
+        remark = remark or _TOO_LITTLE
+    has_names = any(one.reading.spec.type in FAMILY_PARTS for one in evidence)
     return Learned(
         method="fields that agree",
         scale=_SCALE,
@@ -68,7 +82,7 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         outlook=Outlook(scores, pairs.weight, matches),
         threshold=threshold,
         step=1,
-        merges=True,
+        merges=merges,
         duplicate_free=duplicate_free_sources(pairs, matches, scores, sample),
         no_conflict=list(_guarded(evidence)),
         max_names={
@@ -112,6 +126,11 @@ def _shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
             at_most = min([at_most, *(under - _halves(mixture.points[n][-1]) for n in others)])
         name = f"relatives of one {kind.replace('_', ' ')}"
         yield Limit(name, (*shared, *members), -inf, at_most)
+        for surname in mixture.of_kind("surname")[:1] * (kind == "given_name"):
+            # Within the limit above, an address would make up for another surname.
+            home = [n for n in (*shared, *members) if n != surname]
+            at_most -= mixture.points[surname][-1] + OTHER_SURNAME_BITS
+            yield Limit("housemates of one given name", tuple(home), -inf, at_most)
 
 
 def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[Limit]:

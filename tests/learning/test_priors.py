@@ -1,0 +1,168 @@
+"""What no table can teach the learner, and what is too little to merge on."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.labelled import Labelled
+from benchmarks.shapes import registers
+from benchmarks.shapes.clerk import Clerk
+from tests.learning.test_shapes import merges, opening
+
+ANN = {
+    "first_name": "Annika",
+    "last_name": "Quillfeather",
+    "street": "77 Larkspur Road",
+    "city": "Oxbow",
+    "zip": "40217",
+    "dob": "1971-03-14",
+    "phone": "212-555-0188",
+    "email": "annika.quillfeather31@example.org",
+    "ssn": "512-44-7031",
+}
+HOME = ["last_name", "street", "city", "zip", "phone", "email"]
+NAME = ["first_name", "last_name"]
+MOVED = {"street": "9 Tern Close", "city": "Larch", "zip": "90301", "phone": "415-555-0120"}
+
+
+def only(*columns, **changes):
+    return {name: ANN[name] for name in columns} | changes
+
+
+APART = {
+    "a birthday": only("dob"),
+    "a mailbox": only("email"),
+    "a phone": only("phone"),
+    "an address": only("street", "city", "zip"),
+    "a name": only(*NAME),
+    "a given name in a town": only("first_name", "city", "zip"),
+    "all that a household shares": only(*HOME),
+    "a spouse": only(*HOME, first_name="Oswald"),
+    "a twin": only(*HOME, "dob", first_name="Oswald"),
+    "a twin with a like name": only(*HOME, "dob", first_name="Annita", ssn="498-20-1166"),
+    "a daughter of one name": only(*HOME, "first_name", dob="1999-11-02"),
+    "a namesake": only(*NAME, **MOVED, email="annika.quillfeather38@example.org"),
+}
+SAME = {
+    "a mover": only(*NAME, "dob", **MOVED, email="aq@example.net"),
+    "a mover who married": only("first_name", "ssn", **MOVED, last_name="Thornbury"),
+    "a name and a mailbox": only(*NAME, "email"),
+    "a first name and a mailbox": only("first_name", "email"),
+    "a name at home": only(*NAME, "street", "city", "zip"),
+}
+
+
+@pytest.fixture(scope="module")
+def customers():
+    return Labelled.generated(1500)
+
+
+@pytest.fixture(scope="module")
+def policy(customers):
+    return customers.learn()
+
+
+def levels(policy, field):
+    return next(
+        one for one in policy.settings.rules["learned"].compare if one.field == field
+    ).levels
+
+
+@pytest.mark.parametrize("case", [*APART, *SAME])
+def test_what_is_enough_to_merge(customers, policy, case):
+    pair = [ANN | {"record_id": "ann"}, (APART | SAME)[case] | {"record_id": "other"}]
+    records = pd.concat([customers.records.head(300), pd.DataFrame(pair)], ignore_index=True)
+    pivots = replace(customers, records=records).pivots(policy)
+    assert (pivots["ann"] == pivots["other"]) == (case in SAME)
+
+
+def test_no_table_teaches_that_a_given_name_or_an_id_hardly_matters(customers):
+    rng, records = np.random.default_rng(0), customers.records.copy()
+    for name in ("first_name", "ssn"):
+        spoiled = rng.random(len(records)) < 0.2
+        records.loc[spoiled, name] = rng.permutation(records[name])[spoiled]
+    policy = replace(customers, records=records).learn()
+    assert levels(policy, "first_name")["else"] <= -3.5
+    assert levels(policy, "ssn")["else"] <= -4
+
+
+def test_no_table_teaches_that_nobody_moves(customers):
+    home = customers.records.groupby(customers.records["record_id"].map(customers.entities))
+    settled = customers.records.assign(
+        **home[["street", "city", "zip", "phone"]].transform("first")
+    )
+    policy = replace(customers, records=settled).learn()
+    pair = [ANN | {"record_id": "ann"}, SAME["a mover"] | {"record_id": "other"}]
+    pivots = replace(customers, records=pd.DataFrame(pair)).pivots(policy)
+    assert pivots["ann"] == pivots["other"]
+
+
+def test_a_sparse_id_is_kept(customers):
+    few = customers.records["ssn"].where(np.arange(1500) % 100 == 0)
+    assert (
+        "ssn"
+        in replace(customers, records=customers.records.assign(ssn=few))
+        .learn()
+        .text.split("rules:")[1]
+    )
+
+
+def test_a_familys_number_is_no_personal_id():
+    table = registers.patients(2000)
+    home = table.records.groupby(["addr1", "postcode"]).ngroup()
+    numbers = (home * 7919 + 10**9).astype(str)
+    table = replace(table, records=table.records.assign(national_id=numbers))
+    assert table.accuracy(table.learn()).precision > 0.98
+
+
+def test_the_threshold_rises_with_the_table():
+    thresholds = [
+        registers.patients(size).learn().settings.rules["learned"].thresholds[0].at
+        for size in (1000, 8000)
+    ]
+    assert thresholds[1] >= thresholds[0] + 2
+
+
+def test_a_witness_stops_the_merges_of_juniors():
+    """Every son has his father's name, so a name and an address show nothing."""
+    table = registers.patients(1500).without_duplicates()
+    fathers = table.records.dropna(subset="dob").assign(national_id=None)
+    days = np.random.default_rng(0).integers(0, 9000, len(fathers)).astype("datetime64[D]")
+    sons = fathers.assign(record_id="son " + fathers["record_id"], dob=(days + 11_000).astype(str))
+    sons.loc[sons.index[::4], "dob"] = None
+    both = replace(table, records=pd.concat([fathers, sons], ignore_index=True))
+    policy = both.learn()
+    assert both.merged(policy) < 0.002
+    assert "Close pairs often differ in dob" in opening(policy)
+
+
+def survey(repeated):
+    """Two waves of answers to six questions. Half of the people answer twice, if `repeated`."""
+    clerk, rows = Clerk(0), []
+    for number in range(1500):
+        answers = {f"q{question}": "abcdefghij"[clerk.randrange(10)] for question in range(6)}
+        waves = clerk.sources(0.25, 0.25) if repeated else clerk.sources(0.5, 0.5)
+        rows += [answers | {"entity_id": str(number), "source": wave} for wave in waves]
+    return clerk.table(rows)
+
+
+def test_records_of_categories_merge_only_where_equal_ones_are_rare_within_a_source():
+    table = survey(repeated=True)
+    policy = table.learn()
+    found = table.accuracy(policy)
+    assert found.f1 > 0.99
+    assert 0.9 < Labelled.stated_precision(policy)[0] <= found.precision
+    assert not merges(survey(repeated=False).learn())
+
+
+@pytest.mark.long
+def test_the_planted_pairs(shared):
+    folder = shared / "data" / "planted"
+    records, pairs = (pd.read_csv(folder / f"{one}.csv", dtype=str) for one in ("records", "pairs"))
+    table = Labelled(records, pd.Series())
+    pivots = table.pivots(table.learn())
+    merged = pivots[pairs["left_id"]].to_numpy() == pivots[pairs["right_id"]].to_numpy()
+    assert not merged[pairs["expect"] == "apart"].any()
+    assert (~merged[pairs["expect"] == "same"]).sum() <= 4
