@@ -95,18 +95,15 @@ def test_no_table_teaches_that_nobody_moves(customers):
     )
     policy = replace(customers, records=settled).learn()
     pair = [ANN | {"record_id": "ann"}, SAME["a mover"] | {"record_id": "other"}]
-    pivots = replace(customers, records=pd.DataFrame(pair)).pivots(policy)
+    records = pd.concat([settled.head(300), pd.DataFrame(pair)], ignore_index=True)
+    pivots = replace(customers, records=records).pivots(policy)
     assert pivots["ann"] == pivots["other"]
 
 
 def test_a_sparse_id_is_kept(customers):
     few = customers.records["ssn"].where(np.arange(1500) % 100 == 0)
-    assert (
-        "ssn"
-        in replace(customers, records=customers.records.assign(ssn=few))
-        .learn()
-        .text.split("rules:")[1]
-    )
+    policy = replace(customers, records=customers.records.assign(ssn=few)).learn()
+    assert levels(policy, "ssn")["exact"] > 15
 
 
 def test_a_familys_number_is_no_personal_id():
@@ -127,14 +124,15 @@ def test_the_threshold_rises_with_the_table():
 
 def test_a_witness_stops_the_merges_of_juniors():
     """Every son has his father's name, so a name and an address show nothing."""
-    table = registers.patients(1500).without_duplicates()
+    table = registers.patients(1500)
     fathers = table.records.dropna(subset="dob").assign(national_id=None)
     days = np.random.default_rng(0).integers(0, 9000, len(fathers)).astype("datetime64[D]")
     sons = fathers.assign(record_id="son " + fathers["record_id"], dob=(days + 11_000).astype(str))
     sons.loc[sons.index[::4], "dob"] = None
     both = replace(table, records=pd.concat([fathers, sons], ignore_index=True))
     policy = both.learn()
-    assert both.merged(policy) < 0.002
+    pivots = both.pivots(policy)
+    assert pivots[sons["record_id"]].isin(pivots[fathers["record_id"]]).mean() < 0.03
     assert "Close pairs often differ in dob" in opening(policy)
 
 

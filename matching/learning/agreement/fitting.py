@@ -152,7 +152,7 @@ def _as_proved(proof: _Proof, mixture: Mixture, pairs: Pairs, chances: Chances) 
     named = [_tally(pairs, n, mixture.evidence[n], equal) for n in mixture.of_kind(*SUBJECT_NAMES)]
     sharing, others = sum(one.sum() for one in named), sum(one[-1] for one in named)
     if field.kind == "personal_id" and others > max(SHARED_ID * sharing, PRIOR_PAIRS):
-        return field.as_kind("account")
+        return field.as_kind("account", differs=field.prior.differs)
     if field.prior.is_known or proof.sure.sum() < PRIOR_PAIRS:
         return field
     in_duplicates = proof.sure[0] / proof.sure.sum()

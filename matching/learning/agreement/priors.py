@@ -114,7 +114,7 @@ PRIORS: dict[str, Prior] = {
         relatives=0.001,
     ),
     # Namesakes have addresses that differ by a digit or two.
-    "email": Prior(Holder.HOUSEHOLD, {"exact": (0.66, 24), "edits 2": (0.04, 7)}, _CONTACT),
+    "email": Prior(Holder.HOUSEHOLD, {"exact": (0.66, 24), "edits 2": (0.04, 4)}, _CONTACT),
     "phone": Prior(Holder.HOUSEHOLD, {"exact": (0.67, 24), "edits 1": (0.03, 10)}, _CONTACT),
     "account": Prior(Holder.HOUSEHOLD, {"exact": (0.69, 24)}, _CONTACT),
     "whole_address": _of_address(

@@ -25,8 +25,8 @@ CLUSTER_BITS = 7
 # Two subjects that no field tells apart make up to this share of the merges: where there is a
 # witness, and where there is none.
 UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.1
-# The priors are careful, so as few as this share of the mistakes that they expect may be made.
-PRIORS_CAUTION = 0.2
+# The priors are careful. Only of the pairs with less than this chance is this share surely wrong.
+PLAINLY_WRONG, AT_LEAST_WRONG = 0.05, 0.75
 # A rule fails if more than this share of its merges, and of at least so many, are contradicted.
 MAX_CONTRADICTED, MIN_PAIRS = 0.4, 10
 _STEPS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.9995])
@@ -103,8 +103,9 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
         np.average(one, weights=pairs.weight) for one in contradicted(mixture, pairs)
     )
     slips = max((mixture.m[number][-1] for number in mixture.of_kind(*WITNESSES)), default=0)
-    least = _wrong_share(best, pairs, is_strict=False) * PRIORS_CAUTION
-    most = _wrong_share(worst, pairs, is_strict=True)
+    least = float(np.average(_chances(best, pairs, False) < PLAINLY_WRONG, weights=pairs.weight))
+    least *= AT_LEAST_WRONG
+    most = 1 - float(np.average(_chances(worst, pairs, True), weights=pairs.weight))
     most = max(most, differs / max(has_one, MIN_CHANCE) - slips)
     most += UNSEEN if check.fields else UNSEEN_UNCHECKED
     basis = (
@@ -116,7 +117,7 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     return merged.precision_range(least, most, basis)
 
 
-def _wrong_share(mixture: Mixture, pairs: Pairs, is_strict: bool) -> float:
+def _chances(mixture: Mixture, pairs: Pairs, is_strict: bool) -> np.ndarray:
     """A pair is as sure as the weakest link of the surest chain between its records. If
     `is_strict`, it is also no surer than what the two have for themselves alone allows.
     """
@@ -130,4 +131,4 @@ def _wrong_share(mixture: Mixture, pairs: Pairs, is_strict: bool) -> float:
     if is_strict:
         own = earned[mixture.held_by(Holder.SUBJECT)].sum(axis=0).clip(max=50)
         chance = np.minimum(chance, np.maximum(direct, 1 / (1 + np.exp2(-own - CLUSTER_BITS))))
-    return 1 - float(np.average(chance, weights=pairs.weight))
+    return chance
