@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 
 from matching.clusters import rounds
 from matching.clusters.graph import lowest_member
@@ -21,6 +22,9 @@ _FEW_ROWS = 30
 
 class PairScorer(Protocol):
     full_points: np.ndarray
+
+    def codes(self, rows: np.ndarray, /) -> np.ndarray:
+        """Comparisons by rows: equal numbers for equal values."""
 
     def limited(self, points: np.ndarray, /) -> np.ndarray:
         """Each pair's sums of these points. The last is within the rule's limits."""
@@ -36,9 +40,11 @@ class _AllPairs:
     """Answers for pairs of rows, the lower first, from what was scored at the start."""
 
     limited: Callable[[np.ndarray], np.ndarray]
+    codes: Callable[[np.ndarray], np.ndarray]
 
     def __init__(self, scorer: PairScorer, rows: int) -> None:
         self.full_points, self.limited = scorer.full_points, scorer.limited
+        self.codes = scorer.codes
         high, low = np.tri(rows, k=-1, dtype=bool).nonzero()
         self._points, self._reductions = scorer.points(low, high), scorer.reductions(low, high)
 
@@ -149,7 +155,13 @@ def _complete(
 ) -> None:
     """Compare the first members of both ends: their conflicts are in no plausible pair."""
     low, high = edges.low[which], edges.high[which]
-    for some, one, other, starts in rounds.member_pairs(low, high, cluster, size):
+    # Many copies of one vague record must not hide the members that disagree.
+    is_copy = np.zeros(len(cluster), bool)
+    if len(crowded := np.flatnonzero(size[cluster] > rounds.SHOWN_MEMBERS)):
+        is_copy[crowded] = pd.DataFrame(
+            np.c_[cluster[crowded], scorer.codes(crowded).T]
+        ).duplicated()
+    for some, one, other, starts in rounds.member_pairs(low, high, cluster, size, is_copy):
         chunk = which[some]
         points, reductions = _compare(scorer, one, other)
         worst = np.minimum.reduceat(_total(scorer, points, reductions), starts)

@@ -39,10 +39,17 @@ def mutual_best(
 
 
 def member_pairs(
-    low: np.ndarray, high: np.ndarray, cluster: np.ndarray, size: np.ndarray
+    low: np.ndarray,
+    high: np.ndarray,
+    cluster: np.ndarray,
+    size: np.ndarray,
+    is_copy: np.ndarray | bool = False,
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
-    """Some edges at a time: which, the pairs of their ends' members, and where each one's start."""
-    members = np.argsort(cluster, kind="stable")
+    """Some edges at a time: which, the pairs of their ends' members, and where each one's start.
+
+    Members that are copies of others are shown last.
+    """
+    members = np.argsort(2 * cluster + is_copy, kind="stable")
     first_member = np.cumsum(size) - size
     shown = np.minimum(size, SHOWN_MEMBERS)
     step = PAIRS_AT_ONCE // SHOWN_MEMBERS**2

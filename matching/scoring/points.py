@@ -24,7 +24,7 @@ class Comparer:
         self.comparison = comparison
         self._batch = batch
         self._vocabulary = batch.vocabulary(*comparison.columns)
-        self._codes = self._vocabulary.codes
+        self.codes = self._vocabulary.codes
         self._blank_points = _points_for_blanks(comparison)
         self.leaves_out_blanks = isnan(sum(self._blank_points))
 
@@ -37,7 +37,7 @@ class Comparer:
 
     def earned(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Points, or NaN where there was nothing to compare."""
-        own = self._codes[0]
+        own = self.codes[0]
         left, right = own[i], own[j]
         is_equal = left == right
         if self._needs_only_equality or (left.ndim == 1 and self.comparison.is_built_in):
@@ -60,12 +60,12 @@ class Comparer:
         one, both = self._blank_points
         if one == both == 0:
             return or_zero(earned)
-        blank = self._codes[0] < 0
+        blank = self.codes[0] < 0
         return np.where(np.isnan(earned), np.where(blank[i] & blank[j], both, one), earned)
 
     def similarities(self, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For explanations: the similarity that earned the points, and its level or -1."""
-        own, comparison = self._codes[0], self.comparison
+        own, comparison = self.codes[0], self.comparison
         left, right = own[i], own[j]
         if comparison.swap:
             is_crossed = self.earned(i, j) == self._crossed(self._value_points, i, j)
@@ -98,7 +98,7 @@ class Comparer:
         i, j = rows[:, None], columns[None, :]
         if comparison.swap:
             return to_units(self._shortfall(self.earned(i, j)))
-        left, right = self._codes[0][rows], self._codes[0][columns]
+        left, right = self.codes[0][rows], self.codes[0][columns]
         if self._needs_only_equality:
             unequal = _points_by_equality(comparison)[0]
             loss = to_units(self._shortfall(np.array([unequal, np.nan])))
@@ -125,7 +125,7 @@ class Comparer:
 
     def _crossed(self, of_values: Similarity, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """The weaker of the two crossings, or the only one that has both values."""
-        own, other = self._codes
+        own, other = self.codes
         there = self._on_values(of_values, own[i], other[j])
         return np.fmin(there, self._on_values(of_values, other[i], own[j]))
 

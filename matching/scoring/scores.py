@@ -56,6 +56,10 @@ class Scorer:
             taken[:, number] = applies * reduction.weight
         return taken
 
+    def codes(self, rows: np.ndarray) -> np.ndarray:
+        """Comparisons by rows: equal numbers for equal values."""
+        return np.array([comparer.codes[0][rows] for comparer in self.comparers])
+
     def limited(self, points: np.ndarray) -> np.ndarray:
         """The sums of what `points` gave, pairs by limits: before any, then after each in turn."""
         rows = np.ascontiguousarray(or_zero(points).T)

@@ -13,6 +13,9 @@ class Agreement:
         self.rows = np.array(rows)
         self.full_points = np.full(self.rows.shape[1], 10)
 
+    def codes(self, rows):
+        return self.rows[rows].T
+
     def limited(self, points):
         return np.nansum(points, axis=1, keepdims=True)
 
@@ -41,6 +44,12 @@ def test_a_vague_record_does_not_bridge_two_people():
     john, mary, vague = [1, 1, 1, 1], [1, 1, 2, 2], [1, 1, 0, 0]
     found = clusters([john, john, mary, mary, vague], merge_at=15)
     assert found in ([[0, 1, 4], [2, 3]], [[0, 1], [2, 3, 4]])
+
+
+def test_many_copies_of_a_vague_record_do_not_bridge_two_people_either():
+    john, mary, vague = [1, 1, 1, 2, 2, 2], [1, 1, 1, 3, 3, 3], [1, 1, 1, 0, 0, 0]
+    found = clusters([*[vague] * 120, john, mary], merge_at=20)
+    assert not any({120, 121} <= set(members) for members in found)
 
 
 def test_members_pool_their_evidence():

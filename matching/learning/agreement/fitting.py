@@ -84,6 +84,7 @@ def fit_mixture(evidence: Sequence[Evidence], sample: Sample, of_households: boo
         )
         mixture = replace(mixture, limits=dependence_limits(mixture, pairs, stranger))
     kept = [one.number for one in proofs if one.is_relevant(mixture.u[one.number], sample)]
+    kept = kept or list(range(len(proofs)))
     mixture, pairs = mixture.only(kept), pairs.of_fields(kept)
     mixture = replace(mixture, limits=dependence_limits(mixture, pairs, stranger))
     close, labels = pairs[is_close], {one.label for one in mixture.evidence}
