@@ -9,6 +9,7 @@ import pytest
 from benchmarks.labelled import Labelled
 from benchmarks.shapes import registers
 from benchmarks.shapes.clerk import Clerk
+from tests.invented import families
 from tests.learning.test_shapes import merges, opening
 
 ANN = {
@@ -164,3 +165,17 @@ def test_the_planted_pairs(shared):
     merged = pivots[pairs["left_id"]].to_numpy() == pivots[pairs["right_id"]].to_numpy()
     assert not merged[pairs["expect"] == "apart"].any()
     assert (~merged[pairs["expect"] == "same"]).sum() <= 4
+
+
+@pytest.mark.parametrize("form", ["two unknown columns", "one word"])
+def test_households_stay_apart_whatever_form_their_names_have(form):
+    table = families()
+    records = table.records.drop(columns="γέννηση")
+    if form == "one word":
+        records = records.assign(name=records.pop("πελάτης").str.replace(" ", ""))
+    else:
+        records[["α", "β"]] = records.pop("πελάτης").str.split(expand=True)
+    table = replace(table, records=records)
+    found = table.accuracy(table.learn())
+    assert found.precision > 0.98
+    assert found.recall > 0.75

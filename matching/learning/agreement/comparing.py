@@ -7,13 +7,11 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
-from matching.learning.agreement.evidence import MIN_CUT_LENGTH, Evidence
+from matching.learning.agreement.evidence import BLANK, MIN_CUT_LENGTH, Evidence
 
 # Two fields get swapped if pairs hold them crosswise this often for each that holds them straight,
 # and at least so often in all.
 CROSSED, MIN_CROSSED = 0.003, 2
-# Names are turned if people of one home share the first so many times as often, and so many more.
-TURNED, MIN_TURNED = 1.5, 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,10 @@ class Pairs:
 
     def __getitem__(self, rows: np.ndarray) -> "Pairs":
         return Pairs(*(values[..., rows] for values in vars(self).values()))
+
+    def tally(self, number: int, field: Evidence, weight: np.ndarray) -> np.ndarray:
+        """The weight at each of a field's levels."""
+        return np.bincount(self.level[number] - BLANK, weight, len(field.levels) + 1)[1:]
 
     def of_fields(self, fields: Sequence[int]) -> "Pairs":
         return replace(self, level=self.level[fields], rarity=self.rarity[fields])
@@ -44,37 +46,8 @@ def compare_pairs(
     weight: np.ndarray,
 ) -> Pairs:
     level = np.array([one.compare(left, right, swaps.get(one.label)) for one in evidence])
-    rarity = np.array([one.rarity[left] * _equal(one, left, right) for one in evidence])
+    rarity = np.array([one.rarity[left] * one.equal(left, right) for one in evidence])
     return Pairs(left, right, weight, level, rarity)
-
-
-def with_name_order(
-    evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
-) -> list[Evidence]:
-    """Many write the family name first. It is the one that people of one home have in common."""
-    by_kind = {one.kind: one for one in reversed(evidence)}
-    homes = [by_kind[kind] for kind in ("whole_address", "phone", "street") if kind in by_kind]
-    if not homes or not {"given_name", "surname"} <= set(by_kind):
-        return list(evidence)
-    given, family = by_kind["given_name"], by_kind["surname"]
-    doors = [one for one in evidence if one.kind == "house_number"][:1]
-    at_home = np.logical_or.reduce(
-        [
-            np.logical_and.reduce(
-                [_equal(one, left, right) for one in (home, *doors * (home.kind == "street"))]
-            )
-            for home in homes
-        ]
-    )
-    left, right = left[at_home], right[at_home]
-    sharing = [np.count_nonzero(_equal(one, left, right)) for one in (given, family)]
-    if sharing[0] < TURNED * sharing[1] + MIN_TURNED:
-        return list(evidence)
-    turned = {given: "surname", family: "given_name"}
-    return [
-        Evidence(one.reading, one.part, turned[one], one.sample) if one in turned else one
-        for one in evidence
-    ]
 
 
 def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray) -> Swaps:
@@ -87,7 +60,7 @@ def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
         a, b = both.indices.fill_null(-1).to_numpy().reshape(2, -1)
         is_crossed = (a[left] == b[right]) & (b[left] == a[right]) & (a[left] != b[left])
         crossed = np.count_nonzero(is_crossed & (a[left] >= 0) & (b[left] >= 0))
-        straight = np.count_nonzero(_equal(one, left, right) & _equal(other, left, right))
+        straight = np.count_nonzero(one.equal(left, right) & other.equal(left, right))
         if crossed >= max(MIN_CROSSED, CROSSED * straight):
             found.append((-crossed, i, j))
     swaps: Swaps = {}
@@ -96,11 +69,6 @@ def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
         if one.label not in swaps and other.label not in swaps:
             swaps |= {one.label: other, other.label: one}
     return swaps
-
-
-def _equal(field: Evidence, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    own = field.codes[left]
-    return (own == field.codes[right]) & (own >= 0)
 
 
 def _can_swap(one: Evidence, other: Evidence) -> bool:

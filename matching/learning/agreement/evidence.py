@@ -84,6 +84,15 @@ class Evidence(Aspect):
         return [*(one for one in self.prior.levels if allowed.get(one.split()[0], True)), ELSE]
 
     @property
+    def usual_shares(self) -> np.ndarray:
+        """The share of duplicates at each level, by its prior."""
+        agree, differs = (
+            [self.prior.levels[one][0] for one in self.levels[:-1]],
+            self.prior.differs[0],
+        )
+        return np.append(np.multiply(agree, (1 - differs) / sum(agree)), differs)
+
+    @property
     def options(self) -> dict:
         """What the levels need, as a policy writes it."""
         using = {level.split()[0] for level in self.levels}
@@ -118,6 +127,10 @@ class Evidence(Aspect):
         is_word = any(level.startswith("jaro_winkler") for level in self.levels)
         size = WORD_END if is_word else int(min(MAX_END, round(self.length) // 2))
         return [whole, Cut.of(self, size), Cut.of(self, -size)]
+
+    def equal(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        own = self.codes[left]
+        return (own == self.codes[right]) & (own >= 0)
 
     def compare(self, left: np.ndarray, right: np.ndarray, swap: "Evidence | None") -> np.ndarray:
         """Each pair's first level reached, by its place in `levels`; or BLANK."""
@@ -167,8 +180,12 @@ def _parts(reading: Reading) -> Iterator[tuple[str | None, str]]:
 
     own_type, meaning = reading.spec.type, reading.column.meaning
     meaning = _BY_MEANING.get(meaning or "", meaning)
+    # Names without spaces are read as one word. Some of the others may be organisations.
+    has_given_names = (
+        "given" in reading.spec.parts and reading.filled("given") > reading.filled() / 4
+    )
     has_parts = {
-        "name": own_type in ("name", "full_name") and mostly_has("family"),
+        "name": has_given_names,
         "street": own_type == "street" and mostly_has("number", "name"),
         "address": own_type == "address" and mostly_has("number", "street"),
     }
@@ -185,7 +202,7 @@ def _parts(reading: Reading) -> Iterator[tuple[str | None, str]]:
         yield "generation", "generation"
     if meaning in ("name", "given_name") and "gender" in reading.spec.parts:
         yield "gender", "gender"
-    if meaning == "name" and "organisation" in reading.spec.parts:
+    if meaning == "name" and has_given_names and "organisation" in reading.spec.parts:
         yield "organisation", "company"
 
 
