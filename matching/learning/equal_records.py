@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from matching.learning.aspects import Aspect
-from matching.learning.learned import Clause, Learned, Outlook
+from matching.learning.learned import Clause, Learned
 from matching.learning.merged_pairs import MergedPairs
 from matching.learning.passes import choose_passes
 from matching.learning.precision_range import PrecisionRange
@@ -46,8 +46,8 @@ class EqualRecordsModel:
             scale="The score counts the columns that are equal.",
             clauses=[Clause(one, {"weight": 1, "both_blank": 1}) for one in fields],
             passes=choose_passes(cuts, sample, self._left, self._right, ones),
-            outlook=Outlook(ones * len(fields), ones, ones * (1 - self._strangers)),
             threshold=len(fields),
+            notify_at=len(fields) - merges,
             step=1,
             merges=merges,
             duplicate_free=sorted(set(sample.sources)) if merges else (),

@@ -62,16 +62,20 @@ class _TextModel:
 
 
 def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
-    fitted = sample.without_crowds().without_labels()
+    fitted = sample.without_crowds()
     survey, model = fit_model(fitted, hints)
-    proposals = model.proposals()
+
+    def with_precision(learned: Learned) -> Learned:
+        if not learned.merges:
+            return learned
+        pivots = Trial(learned, fitted, 0).pivots(learned.threshold)
+        merged = MergedPairs.within(pivots, fitted.pair_weights)
+        return replace(learned, precision=model.precision(pivots, merged) if merged else None)
+
+    if not sample.has_labels:
+        return survey, with_precision(model.proposals()[0])
     # Copies change how rare a word is and what a cluster averages, so trials must have them all.
-    learned = best_by_labels(proposals[0], proposals, sample) if sample.has_labels else proposals[0]
-    if not learned.merges:
-        return survey, learned
-    pivots = Trial(learned, fitted, 0).pivots(learned.threshold)
-    merged = MergedPairs.within(pivots, fitted.pair_weights)
-    return survey, replace(learned, precision=model.precision(pivots, merged) if merged else None)
+    return survey, best_by_labels(model.proposals(), sample, with_precision)
 
 
 def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:

@@ -33,14 +33,6 @@ class Regression:
         self.coefficients = np.clip(start, *bounds.T)
         self._solve()
 
-    def add(self, feature: np.ndarray) -> None:
-        """One more feature, whose coefficient starts at 0 and cannot be negative."""
-        self.features = np.column_stack([self.features, feature])
-        self.start, self.coefficients = np.append(self.start, 0), np.append(self.coefficients, 0)
-        self.bounds = np.vstack([self.bounds, [0, np.inf]])
-        self.strength = np.append(self.strength, self.strength[-1])
-        self._solve()
-
     def slopes(self) -> tuple[np.ndarray, np.ndarray]:
         """The loss's first and second derivative by each row's score."""
         fitted = chance_of(self.features @ self.coefficients)

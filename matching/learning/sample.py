@@ -60,41 +60,31 @@ class Sample:
     def has_labels(self) -> bool:
         return self.entities is not None or len(self.decided) > 0
 
-    def without_labels(self) -> "Sample":
-        return replace(self, entities=None, decided=self.decided[:0])
-
     def array(self, name: str) -> pa.Array:
         """A column as a run reads it: text, or lists of text."""
         texts = pa.array(self.table[name], pa.string(), from_pandas=True)
         return pc.split_pattern(texts, VALUE_SEPARATOR) if name in self.lists else texts
 
-    def labelled_pairs(self) -> np.ndarray:
-        """The decided ones, then a chain through each entity; as lower row * rows + higher row."""
-        pairs = [self.decided[:, :2]]
-        if self.entities is not None:
-            order = np.argsort(self.entities, kind="stable")
-            chain = np.column_stack([order[:-1], order[1:]])
-            one, other = self.entities[chain].T
-            pairs.append(chain[(one == other) & (one >= 0)])
-        return np.sort(np.concatenate(pairs), axis=1) @ [len(self.table), 1]
-
     def without_crowds(self) -> "Sample":
-        """Very many copies of one record would pass for strangers who agree in everything."""
+        """Very many copies of one record would pass for strangers who agree in everything.
+
+        Labels go by row, so they are dropped too.
+        """
         if self.table.empty:
             return self
         rows = pd.util.hash_pandas_object(self.table, index=False)
         keep = rows.groupby(rows).cumcount().to_numpy() < MOST_COPIES
-        keep[self.decided[:, :2].ravel()] = True
         uniform = int(keep[: self.uniform].sum())
-        by_row = ("keys", "sources", "hashes", "drawn", "entities")
+        by_row = ("keys", "sources", "hashes", "drawn")
         arrays = {name: getattr(self, name) for name in by_row}
         return replace(
             self,
+            entities=None,
+            decided=self.decided[:0],
             table=self.table[keep].reset_index(drop=True),
             uniform=uniform,
             records=round(uniform * self.scale),
             copies=self.records - round(uniform * self.scale),
-            decided=np.column_stack([(keep.cumsum() - 1)[self.decided[:, :2]], self.decided[:, 2]]),
             **{name: values[keep] for name, values in arrays.items() if values is not None},
         )
 
@@ -109,18 +99,3 @@ class Sample:
             brought |= same & drawn[left]
         by_value = brought / (1 - (1 - self.rate) ** np.maximum(chances, 1))
         return np.where(chances > 0, by_value, (right < self.uniform) * self.scale**2)
-
-    def labels(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """1 for a known match, -1 for a known mismatch, else 0."""
-        labels = np.zeros(len(left), np.int8)
-        if self.entities is not None:
-            one, other = self.entities[left], self.entities[right]
-            labels[:] = ((one >= 0) & (other >= 0)) * np.where(one == other, 1, -1)
-        if not len(self.decided):
-            return labels
-        rows = len(self.table)
-        pairs, by_row = np.minimum(left, right) * rows + np.maximum(left, right), [rows, 1]
-        for verdict in (1, -1):
-            judged = np.sort(self.decided[self.decided[:, 2] == verdict, :2], axis=1)
-            labels[np.isin(pairs, judged @ by_row)] = verdict
-        return labels

@@ -1,6 +1,7 @@
 """A proposal run on the sample, by the pipeline's own kernels."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,5 +41,6 @@ class Trial:
             self._pivots[at] = pd.factorize(self._relinked.pivots(at)[self._keys])[0]
         return self._pivots[at]
 
-    def scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return Scorer(self._rule, Batch(self._prepared)).scores(left, right)
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self._rule, Batch(self._prepared))

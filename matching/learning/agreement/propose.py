@@ -17,7 +17,7 @@ from matching.learning.agreement.priors import (
 from matching.learning.agreement.sources import duplicate_free_sources
 from matching.learning.agreement.witness import least_safe_score
 from matching.learning.aspects import Aspect
-from matching.learning.learned import Bounds, Clause, Learned, Outlook
+from matching.learning.learned import Bounds, Clause, Learned
 from matching.learning.passes import choose_passes
 from matching.learning.sample import Sample
 from matching.policy.readers import FAMILY_PARTS
@@ -51,7 +51,8 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
     evidence = mixture.evidence
     threshold = _halves(np.log2(mixture.strangers / mixture.matches) + CAUTION)
     limits = [*mixture.limits, *_shared_limits(mixture, threshold - STEP)]
-    limits += _lone_limits(mixture, limits, threshold - STEP)
+    lone, spare = _lone_limits(mixture, limits, threshold - STEP)
+    limits += lone
     earned = mixture.earned(pairs)
     matches = pairs.weight * mixture.chances(earned).match
     scores = _scores(earned.copy(), limits)
@@ -78,9 +79,10 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         scale=_SCALE,
         clauses=[_clause(fit, number) for number in range(len(evidence))],
         limits=[_bounds(limit, evidence) for limit in limits],
+        spare_limits=[_bounds(limit, evidence) for limit in spare],
         passes=passes,
-        outlook=Outlook(scores, pairs.weight, matches),
         threshold=threshold,
+        notify_at=threshold - REVIEW_BITS,
         step=1,
         merges=merges,
         duplicate_free=duplicate_free_sources(pairs, matches, scores, sample),
@@ -133,8 +135,11 @@ def _shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
             yield Limit("housemates of one given name", tuple(home), -inf, at_most)
 
 
-def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[Limit]:
-    """Namesakes share a name, and strangers any one value but an id. None may merge alone."""
+def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:
+    """Namesakes share a name, and strangers any one value but an id. None may merge alone.
+
+    The limits that are needed, and those that only a lower threshold would need.
+    """
     evidence = mixture.evidence
     names = mixture.of_kind(*SUBJECT_NAMES, "surname")
     # A postal code that tells nearly as much as a household is that of a few houses.
@@ -144,14 +149,15 @@ def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> lis
         groups["a given name in a town"] = [*given, *places]
     groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
     coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
-    found = list(others)
+    found, spare = list(others), list[Limit]()
     for name, own in groups.items():
         members = list(dict.fromkeys([*own, *coarse]))
         most = sum(mixture.points[n][0] + evidence[n].rarity.max() for n in members)
         is_held = any(one.most <= under and {*members} <= {*one.members} for one in found)
-        if most > under and not is_held:
-            found.append(Limit(f"{name} alone", tuple(members), -inf, under, alone=True))
-    return found[len(others) :]
+        if own and not is_held:
+            limit = Limit(f"{name} alone", tuple(members), -inf, under, alone=True)
+            (found if most > under else spare).append(limit)
+    return [found[len(others) :], spare]
 
 
 def _clause(fit: Fit, number: int) -> Clause:

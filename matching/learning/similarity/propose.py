@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from matching.learning.learned import CLOSEST_PAIRS, Clause, Learned, Outlook
+from matching.learning.learned import Clause, Learned
 from matching.learning.passes import LIMITS, choose_passes
 from matching.learning.readers import Reading
-from matching.learning.regression import chance_of
 from matching.learning.sample import Sample
 from matching.learning.similarity.first_guess import first_guess
-from matching.learning.similarity.likeness import FIRST_SLOPE, Likeness
+from matching.learning.similarity.likeness import Likeness
 from matching.learning.similarity.many_to_many import Clustering
 from matching.learning.similarity.neighbours import cuts_of, find_neighbours
 from matching.learning.similarity.one_to_one import Pairing, duplicate_free
@@ -20,6 +19,8 @@ from matching.learning.windows import Cut
 
 # Scores are written in hundredths, and thresholds move by so many at a time.
 FULL_SCORE, STEP = 100, 2
+# The review queue reaches so far under the threshold. Where nothing merges, it has so many pairs.
+REVIEW_BAND, CLOSEST_PAIRS = 10, 20
 # More sources than this are likelier batches of one list.
 MAX_SOURCES = 8
 # A pass on text sends each record to many windows, so it must add this share of the matches.
@@ -53,7 +54,7 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[L
     # Names that drift, as a company's do, hang together by close links but not on average. Only
     # labels can tell where such chains start to join strangers, so they get a high start.
     high = (averaged.threshold + FULL_SCORE) // 2
-    chains = replace(averaged, method="texts, in chains", threshold=high, clustering={})
+    chains = replace(averaged.merging_at(high), method="texts, in chains", clustering={})
     return [averaged, *paired, chains]
 
 
@@ -71,10 +72,10 @@ def _proposal(
     wanted = links[: max(CLOSEST_PAIRS, np.count_nonzero(scores >= found.threshold))]
     pairs = neighbours.left[wanted], neighbours.right[wanted], np.ones(len(wanted))
     passes = choose_passes(whole + rare + cells, clauses[0].aspect.sample, *pairs, MIN_SHARE)
-    chances = chance_of(2 * FIRST_SLOPE * (scores - found.threshold) + 1)
-    outlook = Outlook(FULL_SCORE * scores, np.ones(len(scores)), chances)
     threshold = round(FULL_SCORE * found.threshold)
-    return Learned(method, _SCALE, clauses, passes, outlook, threshold, STEP, **shape)
+    closest = int(FULL_SCORE * scores[:CLOSEST_PAIRS].min(initial=1))
+    notify_at = threshold - REVIEW_BAND if shape["merges"] else closest
+    return Learned(method, _SCALE, clauses, passes, threshold, notify_at, STEP, **shape)
 
 
 def _clause(likeness: Likeness, weight: float, blank: float) -> Clause:
