@@ -18,7 +18,7 @@ _WORTH_OF_A_GUESS = 4
 _UNFOUND_SHARE = 0.1
 # This share is of pairs that score about the threshold: the lowest of those that reach it and the
 # highest of those that do not, each band as a share of the number that reach it.
-_BORDER_SHARE, _OVER, _UNDER = 0.8, 0.3, 0.1
+_BORDER_SHARE, _OVER, _UNDER = 0.8, 0.1, 0.1
 # Where most merged pairs are in larger clusters, one pair's score decides too little for that.
 _SMALL_CLUSTER = 10
 

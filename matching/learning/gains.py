@@ -10,10 +10,10 @@ from matching.learning.merged_pairs import MergedPairs
 from matching.learning.sample import Sample
 
 # A gain counts only beyond so many standard deviations of luck.
-LUCK = 1.5
+LUCK = 2
 # Labels are of hard pairs, and say less of a change the more merges it reaches. One that reaches
 # them all starts with so many labels against it.
-REACH = 5
+REACH = 20
 # Labels that confirm less than this share of a policy's merges, or of its refusals, come from a
 # search for mistakes. Each pair that the search passed over then counts as so much of a label.
 MIN_CONFIRMED, PASSED_OVER = 0.1, 0.5
@@ -43,6 +43,12 @@ class Judge:
         found, right = self._known_pairs(clusters), self._known_pairs(self._with_truth(clusters))
         is_new = self.is_merged(clusters) & ~self._known[self.sample.decided[:, :2]].all(axis=1)
         return found - right + int(np.sum(is_new & ~self.is_match)), found + int(is_new.sum())
+
+    def misses(self, clusters: np.ndarray) -> int:
+        """How many labelled matches are apart."""
+        entities, apart = self.sample.entities, np.sum(self.is_match & ~self.is_merged(clusters))
+        true = 0 if entities is None else self._known_pairs(entities)
+        return apart + true - self._known_pairs(self._with_truth(clusters))
 
     def accuracy(self, clusters: np.ndarray) -> Accuracy | None:
         """Among the records of the truth, if it has a true pair."""
@@ -98,7 +104,7 @@ class Judge:
         labels = np.bincount(block.ravel())
         matches, pairs = np.bincount(block.ravel(), self.is_match[is_seen]), sizes[blocks].prod(1)
         others, unseen, squares = (total(sizes**n) - np.sum(pairs**n) for n in range(3))
-        against = 1 + REACH * unseen / max(count_pairs(clusters), 1)
+        against = 1 + REACH * unseen / max(count_pairs(clusters), len(clusters))
         against += PASSED_OVER * others / self.sample.rate * self.are_only_mistakes(not are_new)
         votes = len(blocks) + against + 0.5
         usual = (np.sum(matches / labels) + (0.5 if are_new else against)) / votes

@@ -25,12 +25,14 @@ MAX_NEW_PASSES, COMMON = 2, 100
 
 
 def with_threshold(learned: Learned, threshold: float) -> Learned:
-    """Upper limits keep their distance from the threshold, so that no one value starts to merge."""
+    """Upper limits near the threshold move with it, so that no one value starts to merge."""
     most = {one.aspect: _most_points(one) for one in learned.clauses}
     shift = threshold - learned.threshold
 
     def shifted(one: Bounds) -> Bounds:
-        return one if one.at_most is None else replace(one, at_most=one.at_most + shift)
+        if one.at_most is None:
+            return one
+        return replace(one, at_most=max(one.at_most + shift, min(one.at_most, threshold - 0.5)))
 
     needed = [one for one in learned.spare_limits if sum(map(most.get, one.aspects)) >= threshold]
     return replace(
@@ -50,7 +52,9 @@ def revisions(
     binding: list[Bounds] = []
     if len(left):
         is_short = ~(scorer.scores(left, right) >= learned.threshold)
-        if more := _passes_for(learned, sample.keys[left[~is_short]], sample.keys[right[~is_short]]):
+        if more := _passes_for(
+            learned, sample.keys[left[~is_short]], sample.keys[right[~is_short]]
+        ):
             yield replace(learned, passes=[*learned.passes, *more]), 0
         lowers = np.diff(scorer.limited(scorer.points(left, right)[is_short]), axis=1) < 0
         binding = list(compress(learned.limits, lowers.any(axis=0)))
@@ -63,7 +67,7 @@ def revisions(
 
 
 def _examples(learned: Learned, sample: Sample) -> np.ndarray:
-    """As `Sample.decided`. A truth gives pairs that the passes find, and a chain for each entity."""
+    """As `Sample.decided`. A truth gives the passes' pairs, and a chain through each entity."""
     if (entities := sample.entities) is None:
         return sample.decided
     rows = pd.Index(sample.keys).get_indexer(learned.sample.keys)

@@ -1,10 +1,12 @@
 """The one place where labels enter: they choose among changes to what was learned without them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from matching.errors import PolicyError
 from matching.learning.gains import Judge, count_pairs
 from matching.learning.learned import Learned
 from matching.learning.precision_range import PrecisionRange
@@ -14,11 +16,11 @@ from matching.learning.trial import Trial
 
 MAX_CHANGES = 3
 # The steps by which a threshold may move. It goes no further after so many that lose ground.
-STEPS_UP, STEPS_DOWN, PATIENCE = (1, 2, 3, 4, 6, 8, 12, 16, 24), (-1, -2, -3, -4, -6, -8), 3
+STEPS_UP, STEPS_DOWN, PATIENCE = (1, 2, 3, 4, 6, 8, 12, 16, 24), (-1, -2, -3, -4, -6, -8), 2
 # So many wrong merges, with no match among the labels, can stop all merging in any table.
 MIN_REFUTING = 20
 # Pairs that are picked as hard stand for about this share of the merges.
-HARD_SHARE = 0.3
+HARD_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ def best_by_labels(
         if gain <= 0:
             break
         best = changed
-    if _is_refuted(best, judge):
-        best = best.stopped()
+    wrong, labelled = judge.merges(best.clusters)
+    if 2 * wrong >= labelled and _is_refuted(first, judge):
+        best = first.stopped()
     learned = best.learned if best is first else with_precision(best.learned)
     wrong, labelled = judge.merges(first.clusters)
     found = judge.accuracy(best.clusters)
@@ -69,7 +72,7 @@ def best_by_labels(
 def _changes(
     now: _Outcome, others: Sequence[Learned], judge: Judge
 ) -> Iterator[tuple[float, _Outcome]]:
-    """Each with its gain. Of equal gains the first is taken, so the least change comes first."""
+    """Each with its gain. Of equal gains the first is taken."""
     sample, learned = judge.sample, now.learned
 
     def judged(one: _Outcome, fitted: int = 0) -> tuple[float, _Outcome]:
@@ -81,25 +84,29 @@ def _changes(
 
     def thresholds(start: _Outcome) -> Iterator[tuple[float, _Outcome]]:
         own = start.learned.merging_at(start.learned.threshold)
-        yield (opening := judged(_Outcome(own, start.trial, start.trial.pivots(own.threshold))))
+        opening = judged(_Outcome(own, start.trial, start.trial.pivots(own.threshold)))
+        yield opening
         for steps in (STEPS_UP, STEPS_DOWN):
-            gains = [opening[0]]
+            gains, moved = [opening[0]], opening[1]
             for at in (own.threshold + count * own.step for count in steps):
-                if at <= 0 or np.sum(np.diff(gains) < 0) >= PATIENCE:
+                is_up, clusters = at > own.threshold, moved.clusters
+                to_mend = judge.merges(clusters)[0] if is_up else judge.misses(clusters)
+                if at <= 0 or not to_mend or np.sum(np.diff(gains) < 0) >= PATIENCE:
                     break
-                if at > own.threshold:
+                if is_up:
                     moved = _Outcome(own.merging_at(at), start.trial, start.trial.pivots(at))
                 else:
                     moved = _Outcome.of(with_threshold(own, at), sample)
                 yield (last := judged(moved))
                 gains.append(last[0])
 
-    yield from thresholds(now)
     yield judged(now.stopped())
+    yield from thresholds(now)
     for other in others:
         yield from thresholds(_Outcome.of(other, sample))
     for revised, fitted in revisions(learned, now.trial.scorer, sample, now.clusters):
-        yield judged(_Outcome.of(revised, sample), fitted)
+        with suppress(PolicyError):  # A refit can put the threshold out of every pair's reach.
+            yield judged(_Outcome.of(revised, sample), fitted)
 
 
 def _is_refuted(outcome: _Outcome, judge: Judge) -> bool:
@@ -109,7 +116,7 @@ def _is_refuted(outcome: _Outcome, judge: Judge) -> bool:
         return False
     if judge.sample.entities is not None and not len(judge.sample.decided):
         return True
-    # A search for mistakes finds weak merges. It does not label refusals, and finds few strong ones.
+    # A search for mistakes finds mostly weak merges, and labels no pair that is rightly apart.
     rows = np.argsort(outcome.clusters, kind="stable")
     mates = np.array([rows[:-1], rows[1:]])[:, np.diff(outcome.clusters[rows]) == 0]
     scores = outcome.trial.scorer.scores
