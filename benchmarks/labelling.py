@@ -46,7 +46,8 @@ class KnownSet:
         if (records := folder / "records.csv").exists():
             source = "source" if "source" in pd.read_csv(records, nrows=0) else None
             return cls(records, "record_id", truth[["record_id", "entity_id"]], source)
-        return cls({name: folder / f"{name}.csv" for name in ID_COLUMNS}, ID_COLUMNS, truth)
+        ids = ID_COLUMNS[folder.name]
+        return cls({name: folder / f"{name}.csv" for name in ids}, ids, truth)
 
     def learn_and_run(self, store: Path, **known: Any) -> Accuracy:
         spark = matching.embedded_session()

@@ -36,7 +36,7 @@ class Judge:
 
     def are_only_mistakes(self, merged: bool) -> bool:
         own = self.is_match[self.is_merged(self.unaided) == merged]
-        return np.count_nonzero(own == merged) < MIN_CONFIRMED * len(own)
+        return bool(np.sum(own == merged) < MIN_CONFIRMED * len(own))
 
     def merges(self, clusters: np.ndarray) -> tuple[int, int]:
         """How many merged pairs the labels call different, and how many they speak of."""

@@ -19,6 +19,8 @@ from matching.scoring.scores import Scorer
 BITS_A_STEP = 0.5
 # Before any label, a comparison's points may be off by this share. They stay within these factors.
 SPREAD, FACTORS, THRESHOLD_FACTORS = 0.3, (0, 3), (0.5, 2)
+# A refit has many ways to suit a few labels by luck, so it must put so many more of them right.
+REFIT_COST = 3
 FOLDS, MAX_EXAMPLES = 5, 20_000
 # A word that more records hold makes no window.
 MAX_NEW_PASSES, COMMON = 2, 100
@@ -34,7 +36,7 @@ def with_threshold(learned: Learned, threshold: float) -> Learned:
             return one
         return replace(one, at_most=max(one.at_most + shift, min(one.at_most, threshold - 0.5)))
 
-    needed = [one for one in learned.spare_limits if sum(map(most.get, one.aspects)) >= threshold]
+    needed = [one for one in learned.spare_limits if sum(most[n] for n in one.aspects) >= threshold]
     return replace(
         learned.merging_at(threshold),
         limits=[shifted(one) for one in (*learned.limits, *needed)],
@@ -45,7 +47,7 @@ def with_threshold(learned: Learned, threshold: float) -> Learned:
 def revisions(
     learned: Learned, scorer: Scorer, sample: Sample, clusters: np.ndarray
 ) -> Iterator[tuple[Learned, int]]:
-    """Each with the number of labels that it has right only since it was fitted to them."""
+    """The refits come last, each with the labels to discount since it was fitted to them."""
     if not len(pairs := _examples(learned, sample)):
         return
     left, right = pairs[(pairs[:, 2] > 0) & np.not_equal(*clusters[pairs[:, :2].T]), :2].T
@@ -57,7 +59,7 @@ def revisions(
         ):
             yield replace(learned, passes=[*learned.passes, *more]), 0
         lowers = np.diff(scorer.limited(scorer.points(left, right)[is_short]), axis=1) < 0
-        binding = list(compress(learned.limits, lowers.any(axis=0)))
+        binding = list(compress(learned.limits, map(np.any, lowers.T)))
     yield from ((_without(learned, [one]), 0) for one in binding)
     if len(binding) > 1:
         yield _without(learned, binding), 0
@@ -124,7 +126,7 @@ def _refitted(learned: Learned, scorer: Scorer, pairs: np.ndarray) -> tuple[Lear
     scale = weights.sum() / (weights @ gains) if weights @ gains else 1
     clauses = list(map(_scaled, learned.clauses, scale * gains, scale * losses))
     revised = with_threshold(replace(learned, clauses=clauses), _halves(scale * learned.threshold))
-    return revised, max(seen - unseen, 0)
+    return revised, REFIT_COST + max(seen - unseen, 0)
 
 
 def _scaled(clause: Clause, gain: float, loss: float) -> Clause:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def best_by_labels(
     judge = Judge(sample, first.clusters, (stated.low + stated.high) / 2 if stated else 1)
     for turn in range(MAX_CHANGES):
         changes = _changes(best, () if turn else proposals[1:], judge)
-        gain, changed = max(changes, key=lambda one: one[0])
+        gain, changed = max(changes, key=itemgetter(0))
         if gain <= 0:
             break
         best = changed
@@ -73,14 +74,15 @@ def _changes(
     now: _Outcome, others: Sequence[Learned], judge: Judge
 ) -> Iterator[tuple[float, _Outcome]]:
     """Each with its gain. Of equal gains the first is taken."""
-    sample, learned = judge.sample, now.learned
+    sample, learned, found = judge.sample, now.learned, list[float]()
 
     def judged(one: _Outcome, fitted: int = 0) -> tuple[float, _Outcome]:
         wrong, labelled = judge.merges(one.clusters)
         gain = judge.gain(now.clusters, one.clusters, fitted)
         # With few true pairs, F1 would rather merge hundreds of strangers than miss them all.
         is_unsound = sample.entities is not None and 2 * wrong > labelled
-        return min(gain, 0) if is_unsound else gain, one
+        found.append(min(gain, 0) if is_unsound else gain)
+        return found[-1], one
 
     def thresholds(start: _Outcome) -> Iterator[tuple[float, _Outcome]]:
         own = start.learned.merging_at(start.learned.threshold)
@@ -105,6 +107,8 @@ def _changes(
     for other in others:
         yield from thresholds(_Outcome.of(other, sample))
     for revised, fitted in revisions(learned, now.trial.scorer, sample, now.clusters):
+        if fitted and max(found) > 0:  # A plainer change comes first.
+            return
         with suppress(PolicyError):  # A refit can put the threshold out of every pair's reach.
             yield judged(_Outcome.of(revised, sample), fitted)
 
