@@ -10,6 +10,9 @@ from matching.learning.precision_range import PrecisionRange
 from matching.learning.readers import Reading
 from matching.learning.sample import Sample
 
+# Once labels move a threshold, the review queue reaches at most so many steps under it.
+MAX_REVIEW_STEPS = 5
+
 
 @dataclass(frozen=True)
 class Clause:
@@ -62,7 +65,7 @@ class Learned:
 
     def merging_at(self, threshold: float) -> "Learned":
         """The review queue moves with the threshold."""
-        band = max(self.threshold - self.notify_at, self.step)
+        band = min(max(self.threshold - self.notify_at, self.step), MAX_REVIEW_STEPS * self.step)
         remark = self.remark if self.merges else ""
         return replace(
             self, threshold=threshold, notify_at=threshold - band, merges=True, remark=remark

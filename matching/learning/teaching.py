@@ -55,7 +55,7 @@ def best_by_labels(
             break
         best = changed
     wrong, labelled = judge.merges(best.clusters)
-    if 2 * wrong >= labelled and _is_refuted(first, judge):
+    if 2 * wrong >= labelled and _is_refuted(first.clusters, judge):
         best = first.stopped()
     learned = best.learned if best is first else with_precision(best.learned)
     wrong, labelled = judge.merges(first.clusters)
@@ -113,20 +113,14 @@ def _changes(
             yield judged(_Outcome.of(revised, sample), fitted)
 
 
-def _is_refuted(outcome: _Outcome, judge: Judge) -> bool:
+def _is_refuted(clusters: np.ndarray, judge: Judge) -> bool:
     """Whether the merges are mostly wrong, even where they are too many to label a large share."""
-    wrong, labelled = judge.merges(outcome.clusters)
-    if 2 * wrong <= labelled or wrong < min(MIN_REFUTING, count_pairs(outcome.clusters) / 2):
+    wrong, labelled = judge.merges(clusters)
+    if 2 * wrong <= labelled or wrong < min(MIN_REFUTING, count_pairs(clusters) / 2):
         return False
-    if judge.sample.entities is not None and not len(judge.sample.decided):
-        return True
-    # A search for mistakes finds mostly weak merges, and labels no pair that is rightly apart.
-    rows = np.argsort(outcome.clusters, kind="stable")
-    mates = np.array([rows[:-1], rows[1:]])[:, np.diff(outcome.clusters[rows]) == 0]
-    scores = outcome.trial.scorer.scores
-    is_strong = scores(*judge.sample.decided[:, :2].T) >= np.nanmedian(scores(*mates))
-    unsought = np.sum(is_strong | ~judge.is_merged(outcome.clusters))
-    return not judge.is_match.any() and unsought >= HARD_SHARE * wrong
+    # A search for mistakes would not have labelled pairs that are rightly apart.
+    is_fair = np.sum(~judge.is_merged(clusters)) >= HARD_SHARE * len(judge.is_match)
+    return bool(is_fair and not judge.is_match.any())
 
 
 def _allowed(

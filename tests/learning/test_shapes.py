@@ -117,8 +117,8 @@ def test_a_column_that_agrees_only_by_chance_earns_no_weight():
 def test_labels_can_choose_chains_for_names_that_drift():
     clerk, rows = Clerk(0), []
     for firm in range(8):
-        words = clerk.words(19)
-        names = (" ".join(words[start : start + 8]) for start in range(12))
+        words = clerk.words(32)
+        names = (" ".join(words[at : at + size]) for at in range(24) for size in (8, 9))
         rows += [{"entity_id": str(firm), "title": name} for name in names]
     table = clerk.table(rows)
     policy = table.learn(truth=True)
@@ -128,11 +128,11 @@ def test_labels_can_choose_chains_for_names_that_drift():
 
 def test_a_few_labelled_pairs_settle_a_doubt():
     clerk = Clerk(0)
-    titles = [" ".join(clerk.words(5)) for _ in range(150)]
-    table = clerk.table([{"entity_id": one, "title": one} for one in [*titles, *titles[:4]]])
+    titles = [" ".join(clerk.words(5)) for _ in range(450)]
+    table = clerk.table([{"entity_id": one, "title": one} for one in [*titles, *titles[:2]]])
     sample = table.sample()
     rows = sample.table.groupby("title").indices.values()
     decided = np.array([[*pair, 1] for pair in rows if len(pair) == 2])
     taught = write_policy(*learn(replace(sample, decided=decided), Hints()), "record_id", None)
     assert not merges(table.learn())
-    assert table.pivots(parse_policy(taught)).duplicated().sum() == 4
+    assert table.pivots(parse_policy(taught)).duplicated().sum() == 2

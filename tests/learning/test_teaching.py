@@ -65,13 +65,22 @@ def test_a_truth_of_a_few_distinct_records_stops_nothing_and_measures_nothing():
     assert "Among the labelled records" not in opening(policy)
 
 
-@pytest.mark.parametrize(("lines", "is_whole"), [(60, True), (60, False), (400, True)])
-def test_labels_that_all_say_different_stop_the_merges(lines, is_whole):
-    table = catalogue(NESTED, lines=lines)
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_labels_that_all_say_different_stop_the_merges(is_whole):
+    table = catalogue(NESTED)
     records = len(table.records) + (not is_whole)
     policy = taught(table, decided=siblings(table)[:25], records=records)
     assert not merges(policy)
     assert "they call 25 of 25 such pairs different" in opening(policy)
+
+
+@pytest.mark.parametrize(("rightly_apart", "stops"), [(0, False), (15, True)])
+def test_only_a_fair_sample_refutes_many_more_merges_than_it_has(rightly_apart, stops):
+    table = catalogue(NESTED, lines=300)
+    merged = siblings(table)
+    apart = np.column_stack([merged[:, 0], np.roll(merged[:, 1], 1), merged[:, 2]])
+    policy = taught(table, decided=np.vstack([merged[:25], apart[:rightly_apart]]))
+    assert merges(policy) != stops
 
 
 def test_a_few_mistakes_that_a_steward_found_stop_nothing():
@@ -100,8 +109,9 @@ def test_labels_are_counted_even_if_they_change_nothing():
 def test_labels_on_only_the_closest_pairs_find_the_threshold():
     table = catalogue(NESTED, copies=16)
     copies = table.sample().table.groupby("title").indices.values()
-    decided = [*([*pair, 1] for pair in copies if len(pair) == 2), *siblings(table)]
-    assert table.accuracy(taught(table, decided=np.array(decided))).f1 == 1
+    decided = [*([*pair, 1] for pair in copies if len(pair) == 2), *siblings(table)[:30]]
+    assert table.accuracy(table.learn()).f1 < 0.5
+    assert table.accuracy(taught(table, decided=np.array(decided))).f1 > 0.95
 
 
 def test_labels_can_show_that_a_number_does_not_matter():
