@@ -86,3 +86,8 @@ class Learned:
         own = [one for aspect in aspects for one in (*aspect.reading.members, aspect.reading)]
         read = (one for reading in own for one in (reading, reading.country))
         return list(dict.fromkeys(filter(None, read)))
+
+
+def in_halves(points: float) -> float:
+    """As a policy writes points."""
+    return round(2 * float(points)) / 2

@@ -9,8 +9,6 @@ import numpy as np
 from matching.errors import MatchlakeError
 from matching.learning.agreement.evidence import Evidence, gather_evidence
 from matching.learning.agreement.model import AgreementModel
-from matching.learning.agreement.priors import NAMES
-from matching.learning.aspects import WELL_FILLED
 from matching.learning.columns import Survey, survey_columns
 from matching.learning.equal_records import EqualRecordsModel
 from matching.learning.headers import header_hints
@@ -21,6 +19,7 @@ from matching.learning.readers import Reading, read_columns
 from matching.learning.sample import Sample
 from matching.learning.similarity.precision import estimate_precision
 from matching.learning.similarity.propose import propose_by_similarity
+from matching.learning.table_kinds import can_identify, is_of_texts
 from matching.learning.teaching import best_by_labels
 from matching.learning.trial import Trial
 
@@ -29,7 +28,6 @@ FEWEST_RECORDS = 50
 ENTITIES = ("person", "household", "company", "product", "other")
 # A table of anything else must have this share of the bits that it takes to single out a record.
 ENOUGH_BITS = 0.75
-_DETAILS = ("street", "whole_address", "postal_code", "phone", "email", "account", "personal_id")
 
 
 @dataclass(frozen=True)
@@ -96,10 +94,10 @@ def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
     readings = [one for one in readings if one.column.name not in ids and one.filled()]
     evidence = [one for one in evidence if one.reading in readings]
     survey = replace(survey, left_out={**hints.left_out, **survey.left_out, **ids})
-    if _is_text(evidence, hints.entity):
+    if is_of_texts(evidence, hints.entity):
         return survey, _TextModel(readings, sample)
     distinct = [one for one in evidence if one.reading.column.name not in survey.repeats]
-    if any(one.kind in (*NAMES, *_DETAILS, "word", "text", "identifier") for one in distinct):
+    if can_identify(distinct):
         return survey, AgreementModel(distinct, sample, hints.entity == "household")
     categories = [one for one in evidence if one.kind != "decimal"]
     if sum(one.bits for one in categories) > ENOUGH_BITS * np.log2(sample.records):
@@ -109,30 +107,6 @@ def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
         f"No columns tell one record's subject from another's.{reasons} Add a name, an address "
         "or a contact detail, or declare a column with --type COLUMN=TYPE."
     )
-
-
-def _is_text(evidence: Sequence[Evidence], entity: str | None) -> bool:
-    """People, and companies with a way to reach them, are told apart by what their fields are."""
-    usual = [one for one in evidence if one.filled > WELL_FILLED]
-    kinds, all_kinds = {one.kind for one in usual}, {one.kind for one in evidence}
-    columns = [one.reading.column for one in evidence]
-    is_placed = any(one.kind == "coordinates" or one.meaning == "latitude" for one in columns)
-    # Single words are a place's name, or all that there is to go by; else they may be a person's.
-    are_titles = is_placed or all(one.kind in ("word", "decimal") for one in columns)
-    texts = ("text", "company", "word") if are_titles else ("text", "company")
-    has_text = any(one.reading.column.kind in texts for one in usual)
-    if entity in ("product", "other"):
-        return has_text or "word" in kinds
-    # A film has a director's name and a date, but nothing by which to reach or date a person.
-    has_births = any(
-        one.meaning in ("birth_date", "birth_year", "age") and one.named for one in columns
-    )
-    has_details = has_births or not all_kinds.isdisjoint((*_DETAILS, "gender"))
-    is_named = not all_kinds.isdisjoint(NAMES) and has_details
-    has_title = any(one.kind == "text" or one.reading.column.kind == "company" for one in usual)
-    is_named |= "given_name" in kinds and not has_title
-    is_named |= any(one.meaning == "given_name" and one.named for one in columns)
-    return has_text and not is_named and entity not in ("person", "household")
 
 
 def _is_id(field: Evidence) -> bool:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from matching.learning.learned import Bounds, Clause, Learned
+from matching.learning.learned import Bounds, Clause, Learned, in_halves
 from matching.learning.passes import ChosenPass, choose_passes
 from matching.learning.regression import Regression
 from matching.learning.sample import Sample
@@ -125,23 +125,23 @@ def _refitted(learned: Learned, scorer: Scorer, pairs: np.ndarray) -> tuple[Lear
     weights = np.array([one.options.get("weight", 0) for one in learned.clauses])
     scale = weights.sum() / (weights @ gains) if weights @ gains else 1
     clauses = list(map(_scaled, learned.clauses, scale * gains, scale * losses))
-    revised = with_threshold(replace(learned, clauses=clauses), _halves(scale * learned.threshold))
+    revised = with_threshold(
+        replace(learned, clauses=clauses), in_halves(scale * learned.threshold)
+    )
     return revised, REFIT_COST + max(seen - unseen, 0)
 
 
 def _scaled(clause: Clause, gain: float, loss: float) -> Clause:
     options = dict(clause.options)
     if levels := options.get("levels"):
-        options["levels"] = {at: _halves(n * (gain if n > 0 else loss)) for at, n in levels.items()}
+        options["levels"] = {
+            at: in_halves(n * (gain if n > 0 else loss)) for at, n in levels.items()
+        }
     else:
-        options["weight"] = _halves(options["weight"] * gain)
+        options["weight"] = in_halves(options["weight"] * gain)
     return replace(clause, options=options)
 
 
 def _most_points(clause: Clause) -> float:
     rarity = MOST_RARITY * (clause.options.get("term_frequency") or 0)
     return max(clause.options.get("levels", {}).values(), default=0) + rarity
-
-
-def _halves(points: float) -> float:
-    return round(2 * float(points)) / 2

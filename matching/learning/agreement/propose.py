@@ -1,23 +1,20 @@
 """From the fitted model to a rule that no shared value can satisfy, with its passes and guards."""
 
 from collections.abc import Iterator, Sequence
-from math import inf, isfinite
+from math import isfinite
 
 import numpy as np
 
 from matching.learning.agreement.fitting import Fit
+from matching.learning.agreement.look_alikes import lone_limits, shared_limits
 from matching.learning.agreement.mixture import Mixture
 from matching.learning.agreement.priors import (
-    OTHER_SURNAME_BITS,
-    PLACES,
-    SUBJECT_NAMES,
     WITNESSES,
-    Holder,
 )
 from matching.learning.agreement.sources import duplicate_free_sources
 from matching.learning.agreement.witness import least_safe_score
 from matching.learning.aspects import Aspect
-from matching.learning.learned import Bounds, Clause, Learned
+from matching.learning.learned import Bounds, Clause, Learned, in_halves
 from matching.learning.passes import choose_passes
 from matching.learning.sample import Sample
 from matching.policy.readers import FAMILY_PARTS
@@ -25,8 +22,6 @@ from matching.scoring.rules import Limit
 
 # A pair merges when it is so many bits likelier a match than not. A miss costs less than a merge.
 CAUTION = 1
-# A field that tells less, as a country does, is no second agreement.
-COARSE_BITS = 2
 # Points are written in halves.
 STEP = 0.5
 # So many bits under that it goes to review, and is still considered when clusters are compared.
@@ -38,7 +33,6 @@ LEAD = 2
 MAX_NAMES = {"personal_id": 3, "account": 6}
 # Pairs that are not likely duplicates get this much of a pass, in case no pair is.
 _EVERY_PAIR = 1e-6
-_TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
 _TOO_LITTLE = (
     "No two records can agree in enough to tell one subject from namesakes or relatives. A date "
     "of birth, an address or a contact detail would help."
@@ -49,9 +43,9 @@ _SCALE = "A point doubles the odds of a match. The first level counts; a blank i
 def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
     mixture, pairs = fit.mixture, fit.pairs
     evidence = mixture.evidence
-    threshold = _halves(np.log2(mixture.strangers / mixture.matches) + CAUTION)
-    limits = [*mixture.limits, *_shared_limits(mixture, threshold - STEP)]
-    lone, spare = _lone_limits(mixture, limits, threshold - STEP)
+    threshold = in_halves(np.log2(mixture.strangers / mixture.matches) + CAUTION)
+    limits = [*mixture.limits, *shared_limits(mixture, threshold - STEP)]
+    lone, spare = lone_limits(mixture, limits, threshold - STEP)
     limits += lone
     earned = mixture.earned(pairs)
     matches = pairs.weight * mixture.chances(earned).match
@@ -71,7 +65,8 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         spares=[evidence[number].cuts[0] for number in finders],
     )
     best = [own.max() + one.rarity.max() for own, one in zip(mixture.points, evidence, strict=True)]
-    if not (merges := bool(_scores(np.array(best)[:, None], limits)[0] >= threshold)):
+    most = _scores(np.array([*map(in_halves, best)])[:, None], limits)[0]
+    if not (merges := bool(most >= threshold)):
         remark = remark or _TOO_LITTLE
     has_names = any(one.reading.spec.type in FAMILY_PARTS for one in evidence)
     return Learned(
@@ -82,7 +77,7 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         spare_limits=[_bounds(limit, evidence) for limit in spare],
         passes=passes,
         threshold=threshold,
-        notify_at=threshold - REVIEW_BITS,
+        notify_at=max(min(threshold, in_halves(most)) - REVIEW_BITS, 0),
         step=1,
         merges=merges,
         duplicate_free=duplicate_free_sources(pairs, matches, scores, sample),
@@ -111,59 +106,10 @@ def _doubt(mixture: Mixture) -> str:
     )
 
 
-def _shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
-    """What relatives can have in common shows no more than that two are relatives."""
-    shared = tuple(mixture.held_by(Holder.HOUSEHOLD, Holder.ADDRESS))
-    if not shared or not mixture.of_kind(*SUBJECT_NAMES, *WITNESSES):
-        return
-    most = np.log2(mixture.strangers / mixture.relatives)
-    yield Limit("a household", shared, -inf, min(most, under) if mixture.has_households else most)
-    own = {one.kind: one.prior.relatives for one in mixture.evidence if one.prior.relatives}
-    for kind, share in own.items():
-        members = [n for n in mixture.of_kind(kind) if n not in shared]
-        at_most = most - np.log2(share)
-        if mixture.has_households and kind != "personal_id":
-            # Twins differ in their names, and juniors in their births, whatever slips a table has.
-            others = [n for n in mixture.of_kind(*_TELL_APART) if n not in members]
-            at_most = min([at_most, *(under - _halves(mixture.points[n][-1]) for n in others)])
-        name = f"relatives of one {kind.replace('_', ' ')}"
-        yield Limit(name, (*shared, *members), -inf, at_most)
-        for surname in mixture.of_kind("surname")[:1] * (kind == "given_name"):
-            # Within the limit above, an address would make up for another surname.
-            home = [n for n in (*shared, *members) if n != surname]
-            at_most -= mixture.points[surname][-1] + OTHER_SURNAME_BITS
-            yield Limit("housemates of one given name", tuple(home), -inf, at_most)
-
-
-def _lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:
-    """Namesakes share a name, and strangers any one value but an id. None may merge alone.
-
-    The limits that are needed, and those that only a lower threshold would need.
-    """
-    evidence = mixture.evidence
-    names = mixture.of_kind(*SUBJECT_NAMES, "surname")
-    # A postal code that tells nearly as much as a household is that of a few houses.
-    places = [n for n in mixture.of_kind(*PLACES) if mixture.points[n][0] < under - 1]
-    groups = {"a name": names, "an address": mixture.held_by(Holder.ADDRESS)}
-    if given := mixture.of_kind("given_name"):
-        groups["a given name in a town"] = [*given, *places]
-    groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
-    coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
-    found, spare = list(others), list[Limit]()
-    for name, own in groups.items():
-        members = list(dict.fromkeys([*own, *coarse]))
-        most = sum(mixture.points[n][0] + evidence[n].rarity.max() for n in members)
-        is_held = any(one.most <= under and {*members} <= {*one.members} for one in found)
-        if own and not is_held:
-            limit = Limit(f"{name} alone", tuple(members), -inf, under, alone=True)
-            (found if most > under else spare).append(limit)
-    return [found[len(others) :], spare]
-
-
 def _clause(fit: Fit, number: int) -> Clause:
     mixture = fit.mixture
     field = mixture.evidence[number]
-    levels = dict(zip(field.levels, map(_halves, mixture.points[number]), strict=True))
+    levels = dict(zip(field.levels, map(in_halves, mixture.points[number]), strict=True))
     options = {**field.options, "term_frequency": 1 if field.rarity.any() else None}
     # Newborn twins and unidentified patients have all else in common.
     needs_name = mixture.has_households and not mixture.of_kind("company")
@@ -174,7 +120,7 @@ def _clause(fit: Fit, number: int) -> Clause:
 
 
 def _bounds(limit: Limit, evidence: Sequence[Aspect]) -> Bounds:
-    least, most = (_halves(one) if isfinite(one) else None for one in (limit.least, limit.most))
+    least, most = (in_halves(one) if isfinite(one) else None for one in (limit.least, limit.most))
     return Bounds(
         limit.name, [evidence[number] for number in limit.members], least, most, limit.alone
     )
@@ -186,7 +132,3 @@ def _guarded(evidence: Sequence[Aspect]) -> Iterator[Aspect]:
         for part in ("generation", "numbers"):
             if part in reading.spec.parts and reading.column.meaning and not reading.is_list:
                 yield Aspect(reading, part, evidence[0].sample)
-
-
-def _halves(bits: float) -> float:
-    return round(2 * float(bits)) / 2

@@ -1,0 +1,70 @@
+"""The limits that keep relatives and namesakes at or `under` a score."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+
+import numpy as np
+
+from matching.learning.agreement.mixture import Mixture
+from matching.learning.agreement.priors import (
+    OTHER_SURNAME_BITS,
+    PLACES,
+    SUBJECT_NAMES,
+    WITNESSES,
+    Holder,
+)
+from matching.learning.learned import in_halves
+from matching.scoring.rules import Limit
+
+# A field that tells less, as a country does, is no second agreement.
+COARSE_BITS = 2
+_TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
+
+
+def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
+    """What relatives can have in common shows no more than that two are relatives."""
+    shared = tuple(mixture.held_by(Holder.HOUSEHOLD, Holder.ADDRESS))
+    if not shared or not mixture.of_kind(*SUBJECT_NAMES, *WITNESSES):
+        return
+    most = np.log2(mixture.strangers / mixture.relatives)
+    yield Limit("a household", shared, -inf, min(most, under) if mixture.has_households else most)
+    own = {one.kind: one.prior.relatives for one in mixture.evidence if one.prior.relatives}
+    for kind, share in own.items():
+        members = [n for n in mixture.of_kind(kind) if n not in shared]
+        at_most = most - np.log2(share)
+        if mixture.has_households and kind != "personal_id":
+            # Twins differ in their names, and juniors in their births, whatever slips a table has.
+            others = [n for n in mixture.of_kind(*_TELL_APART) if n not in members]
+            at_most = min([at_most, *(under - in_halves(mixture.points[n][-1]) for n in others)])
+        name = f"relatives of one {kind.replace('_', ' ')}"
+        yield Limit(name, (*shared, *members), -inf, at_most)
+        for surname in mixture.of_kind("surname")[:1] * (kind == "given_name"):
+            # Within the limit above, an address would make up for another surname.
+            home = [n for n in (*shared, *members) if n != surname]
+            at_most -= mixture.points[surname][-1] + OTHER_SURNAME_BITS
+            yield Limit("housemates of one given name", tuple(home), -inf, at_most)
+
+
+def lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:
+    """Namesakes share a name, and strangers any one value but an id. None may merge alone.
+
+    The limits that are needed, and those that only a lower threshold would need.
+    """
+    evidence = mixture.evidence
+    names = mixture.of_kind(*SUBJECT_NAMES, "surname")
+    # A postal code that tells nearly as much as a household is that of a few houses.
+    places = [n for n in mixture.of_kind(*PLACES) if mixture.points[n][0] < under - 1]
+    groups = {"a name": names, "an address": mixture.held_by(Holder.ADDRESS)}
+    if given := mixture.of_kind("given_name"):
+        groups["a given name in a town"] = [*given, *places]
+    groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
+    coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
+    found, spare = list(others), list[Limit]()
+    for name, own in groups.items():
+        members = list(dict.fromkeys([*own, *coarse]))
+        most = sum(mixture.points[n][0] + evidence[n].rarity.max() for n in members)
+        is_held = any(one.most <= under and {*members} <= {*one.members} for one in found)
+        if own and not is_held:
+            limit = Limit(f"{name} alone", tuple(members), -inf, under, alone=True)
+            (found if most > under else spare).append(limit)
+    return [found[len(others) :], spare]
