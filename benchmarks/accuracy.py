@@ -42,14 +42,14 @@ TARGETS = {
     "suppliers": 0.94,
     GENERATED: 0.99,
 }
-MOST_LOSS = 0.01
+MAX_LOSS = 0.01
 # With no duplicates, of things and of people.
-MOST_MERGED, MOST_MERGED_PEOPLE = 0.02, 0.002
+MAX_MERGED, MAX_MERGED_PEOPLE = 0.02, 0.002
 PEOPLE = (
     *("febrl3", "febrl4", "splink_fake_1000", "splink_historical_50k", "pseudopeople"),
     *("foreigners", "three_systems", "retailer", GENERATED),
 )
-MOST_SECONDS, MOST_SECONDS_LARGE, MOST_SLOWDOWN = 20, 60, 1.5
+MAX_SECONDS, MAX_SECONDS_LARGE, MAX_SLOWDOWN = 20, 60, 1.5
 
 
 class Part(str, Enum):
@@ -132,8 +132,8 @@ def _variants(data: Path, names: Sequence[str]) -> Iterator[bool]:
         if plain.source:
             distinct.append(plain.with_disjoint_sources())
         merged = [one.merged(one.learn()) for one in distinct]
-        holds = not any(f1 < found.f1 - MOST_LOSS for f1 in harder)
-        holds &= max(merged) < (MOST_MERGED_PEOPLE if name in PEOPLE else MOST_MERGED)
+        holds = not any(f1 < found.f1 - MAX_LOSS for f1 in harder)
+        holds &= max(merged) < (MAX_MERGED_PEOPLE if name in PEOPLE else MAX_MERGED)
         figures = (found.f1, *harder, *merged)
         yield _report(f"{name:24}" + "".join(f"{one:11.4f}" for one in figures), holds)
 
@@ -145,7 +145,7 @@ def _with_truth(data: Path, names: Sequence[str]) -> Iterator[bool]:
         policies = [table.learn(truth=truth) for truth in (False, True)]
         unaided, taught = (table.accuracy(policy).f1 for policy in policies)
         best = table.best_f1(policies[1])
-        holds = taught >= max(unaided, best - MOST_LOSS)
+        holds = taught >= max(unaided, best - MAX_LOSS)
         yield _report(f"{name:24}{unaided:11.4f}{taught:13.4f}{best:16.4f}", holds)
 
 
@@ -155,7 +155,7 @@ def _shapes() -> Iterator[bool]:
         table = make()
         distinct = table.without_duplicates()
         f1, merged = table.accuracy(table.learn()).f1, distinct.merged(distinct.learn())
-        yield _report(f"{name:24}{f1:8.4f}{merged:26.2%}", merged < MOST_MERGED)
+        yield _report(f"{name:24}{f1:8.4f}{merged:26.2%}", merged < MAX_MERGED)
 
 
 def _speed(data: Path, records: int) -> Iterator[bool]:
@@ -165,8 +165,8 @@ def _speed(data: Path, records: int) -> Iterator[bool]:
     with tempfile.TemporaryDirectory() as folder:
         learned = Path(folder, "learned.yaml")
         for count, location, most in (
-            (50_578, historical, MOST_SECONDS),
-            (records, made.records, MOST_SECONDS_LARGE),
+            (50_578, historical, MAX_SECONDS),
+            (records, made.records, MAX_SECONDS_LARGE),
         ):
             command = [Path(sys.executable).with_name("matchlake"), "init", "--input", location]
             took = measure(
@@ -183,8 +183,8 @@ def _speed(data: Path, records: int) -> Iterator[bool]:
             seconds.append(result.seconds)
     ratio = seconds[0] / seconds[1]
     yield _report(
-        f"The learned policy takes {ratio:.2f} times as long; at most {MOST_SLOWDOWN}",
-        ratio <= MOST_SLOWDOWN,
+        f"The learned policy takes {ratio:.2f} times as long; at most {MAX_SLOWDOWN}",
+        ratio <= MAX_SLOWDOWN,
     )
 
 

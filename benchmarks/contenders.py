@@ -18,7 +18,7 @@ from deltalake import DeltaTable, QueryBuilder
 
 from benchmarks.data import DataSet, kept
 from benchmarks.measure import Measurement, measure
-from matching.engines.local_spark import local_settings
+from matching.engine.local_spark import local_settings
 
 HERE = Path(__file__).parent
 MATCHLAKE = Path(sys.executable).with_name("matchlake")

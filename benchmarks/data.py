@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from matching.demo.customers import generate_customers
-from matching.engines.jars import cache_folder
+from matching.engine.jars import cache_folder
 
 TRUTH = ["entity_id", "household_id"]
 _CHUNK = 250_000

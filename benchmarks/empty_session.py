@@ -2,7 +2,7 @@
 
 import sys
 
-from matching.engines.session import spark_session
+from matching.engine.session import spark_session
 
 if __name__ == "__main__":
     spark_session().range(1).write.format("delta").save(sys.argv[1])

@@ -12,11 +12,11 @@ from matching.columns import DEFAULT_SOURCE, RECORD, RECORD_SEPARATOR, split_rec
 from matching.demo.customers import generate_customers
 from matching.evaluation.grading import Accuracy, pairwise_accuracy
 from matching.evaluation.sweep import sweep
-from matching.evaluation.trial import prepare_records, try_policy
 from matching.learning.model import Hints, learn
 from matching.learning.sample import Sample
 from matching.learning.stage.sampling import in_fixed_order
 from matching.learning.writer import write_policy
+from matching.pipeline.in_memory import prepare_records, try_policy
 from matching.policy.loading import Policy, parse_policy
 
 _NOTES = "called about invoice late delivery asked for refund no answer left message next week"

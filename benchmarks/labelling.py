@@ -12,13 +12,13 @@ import typer
 import matching
 from benchmarks.systems import ID_COLUMNS
 from matching.columns import split_record_key
-from matching.engines.scratch import Scratch
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.scratch import Scratch
 from matching.evaluation.grading import Accuracy
 from matching.labels.audit import estimate
 from matching.labels.audit_sample import draw_audit
 from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, PairSample
 from matching.labels.stage.pool import draw_pool
-from matching.store.delta import DeltaTables
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
 
@@ -26,9 +26,9 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 SETS = ("three_systems", "affiliations", "patstat_companies", "foreigners")
 
 ROUNDS, LABELS_OF_A_ROUND = 3, 50
-LEAST_CLOSED, MOST_LOSS = 0.5, 0.005
+MIN_CLOSED, MAX_LOSS = 0.5, 0.005
 AUDITS, LABELS_OF_AN_AUDIT = 200, 300
-LEAST_COVERAGE, MOST_WIDTH = 0.92, 0.1
+MIN_COVERAGE, MAX_WIDTH = 0.92, 0.1
 
 Names = Annotated[list[str] | None, typer.Argument(help="Folders of --data; by default, four.")]
 
@@ -92,7 +92,7 @@ def _teach(name: str, known: KnownSet, seed: int) -> bool:
             scores.append(known.learn_and_run(Path(folder, str(done + 1)), labels=sheets).f1)
         best = known.learn_and_run(Path(folder, "truth"), truth=known.truth).f1
     gap, gain = best - scores[0], scores[-1] - scores[0]
-    holds = gain >= LEAST_CLOSED * gap and float(np.diff(scores).min()) >= -MOST_LOSS
+    holds = gain >= MIN_CLOSED * gap and float(np.diff(scores).min()) >= -MAX_LOSS
     closed = f"{gain / gap:.0%}" if gap > 0 else "no gap"
     figures = "".join(f"{one:8.4f}" for one in (*scores, best))
     print(f"{name:20}{figures}{closed:>12}" + "   MISSED" * (not holds))
@@ -119,8 +119,8 @@ def _measure(name: str, known: KnownSet, draws: int) -> bool:
     held, widest = _coverage(precision, true.precision), np.ptp(precision, axis=1).max()
     recalls = np.reshape([one.recall_interval for one in found if one.recall_interval], (-1, 2))
     recall_held = _coverage(recalls, true.recall) if len(recalls) else 1.0
-    holds = min(held, recall_held) >= LEAST_COVERAGE and (
-        widest <= MOST_WIDTH or true.precision <= 0.9
+    holds = min(held, recall_held) >= MIN_COVERAGE and (
+        widest <= MAX_WIDTH or true.precision <= 0.9
     )
     print(
         f"{name:20}{true.precision:10.4f}{held:7.1%}{widest:8.3f}{true.recall:9.4f}"

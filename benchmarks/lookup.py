@@ -18,8 +18,8 @@ from benchmarks.data import TRUTH, customers, kept, write_text
 from benchmarks.lookup_load import across_a_new_run
 from benchmarks.lookup_server import MATCHLAKE, RunningServer, ask, serving
 from benchmarks.measure import measure
+from matching.code_stamp import CLUSTERING, code_stamps
 from matching.demo.customers import generate_customers
-from matching.nights.code_stamp import CLUSTERING, code_stamps
 
 Record = dict[str, Any]
 

@@ -12,14 +12,16 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 import matching
-from matching.columns import RECORD
+from matching.columns import MATCH_KEY, RECORD
 from matching.demo.customers import generate_customers
-from matching.engines.grouping import plain_table, whole_groups
-from matching.engines.sql import MATCH_KEY, record_of
-from matching.fields.stage import plan_for, prepare
+from matching.engine.grouping import whole_groups
+from matching.engine.sql import record_of
+from matching.fields.nesting import plain_table
 from matching.golden.recipe import CLUSTER
-from matching.golden.stage.recipes import RecipeWriter
 from matching.golden.survivorship import merge
+from matching.pipeline.golden_records.recipes import RecipeWriter
+from matching.pipeline.records.standardizing import prepare
+from matching.sources.readers import plan_for
 
 
 def main(count: int) -> None:
@@ -33,7 +35,7 @@ def main(count: int) -> None:
     recipe = writer.recipe()
     columns = [T.StructField(name, writer.type_of(name)) for name in writer.origins]
     schema = to_arrow_schema(T.StructType([T.StructField(CLUSTER, T.StringType()), *columns]))
-    cargo = plain_table(writer.cargo.frame().toArrow()).sort_by(CLUSTER)
+    cargo = plain_table(writer.shipped.frame().toArrow()).sort_by(CLUSTER)
     tables: list[pa.Table] = list(whole_groups(cargo.to_batches(10_000), CLUSTER))
 
     start = time.process_time()

@@ -19,10 +19,10 @@ import psutil
 from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
 from matching.columns import record_key
-from matching.engines.session import spark_session
-from matching.workbench.bench import open_bench
-from matching.workbench.live_store import MOST_RECORDS_COPIED
-from matching.workbench.server import listen
+from matching.engine.session import spark_session
+from matching.web.workbench.bench import open_bench
+from matching.web.workbench.live_store import MAX_RECORDS_COPIED
+from matching.web.workbench.server import listen
 
 _WITH_REVIEW = "rules.same_person.thresholds=[{at: 8, action: merge}, {at: 4, action: notify}]"
 
@@ -45,7 +45,7 @@ def workbench(
 
 def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
     began = time.perf_counter()
-    most = MOST_RECORDS_COPIED if copy else 0
+    most = MAX_RECORDS_COPIED if copy else 0
     with open_bench(spark_session(), str(store), most_copied=most) as bench:
         sampled = time.perf_counter() - began
         bench.open_run().warmed.wait()

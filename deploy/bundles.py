@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML, YAMLError
 
 import matching
-from matching.engines.jars import cache_folder
+from matching.engine.jars import cache_folder
 from matching.errors import MatchlakeError
 
 Files = dict[str, Path]  # by name within the archive

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bundles import library_archive, packages_archive, passwords_archive, policy_archive
 
-from matching.engines.jars import jar_paths, spark_home
+from matching.engine.jars import jar_paths, spark_home
 from matching.errors import MatchlakeError
 from matching.sources.passwords import FILE_SUFFIX, find_password
 

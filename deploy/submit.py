@@ -15,7 +15,7 @@ from pathlib import Path
 from outcome import kubernetes_status, yarn_status
 from submission import FLAG_SETTINGS, ROOT, Submission, log_option
 
-from matching.engines.session import TEMPORARY_WAREHOUSE
+from matching.engine.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError
 from matching.sources.passwords import PASSWORD_VARIABLE
 

@@ -17,7 +17,7 @@ _MODULES = {
     "profile": "api.functions",
     "open_store": "api.functions",
     "open_lookup": "lookup.answering",
-    "embedded_session": "engines.embedded",
+    "embedded_session": "engine.embedded",
     "stream_into": "api.streams",
     "Store": "api.store",
     "RunSummary": "store.summary",

@@ -14,6 +14,13 @@ DIGEST = f"{PREFIX}digest"
 # What tells one name from another where the names that hold a value are counted.
 NAME_KEY = f"{PREFIX}name_key"
 MATCH_KEY = f"{PREFIX}match_key"
+FINAL_KEY = f"{PREFIX}final_key"
+CHANGED_RUN = f"{PREFIX}changed_run"
+# The record has pairs that a narrower scope left uncompared.
+PENDING = f"{PREFIX}pending"
+COMPONENT = f"{PREFIX}component"
+PIVOT = f"{PREFIX}pivot"
+CLUSTER_SIZE = f"{PREFIX}cluster_size"
 
 # Where a policy maps its sources, these columns hold each row as it came.
 OWN_PREFIX = f"{PREFIX}own_"

@@ -81,3 +81,8 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if not known:
         return "There are none to choose from."
     return f"Choose from: {', '.join(known[:20])}{', …' if len(known) > 20 else ''}."
+
+
+def check_choice(what: str, name: str | None, choices: tuple[str, ...]) -> None:
+    if name is not None and name not in choices:
+        raise MatchlakeError(f'There is no {what} "{name}". {suggest(name, choices)}')

@@ -4,7 +4,7 @@ import sys
 
 import pyspark
 
-from matching.engines.jars import jar_paths
+from matching.engine.jars import jar_paths
 from matching.errors import MatchlakeError
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from matching.engines.embedded import embedded_session, speak_to
-from matching.engines.jars import require_java
-from matching.engines.session import active_or_local_spark, spark_session, started_by
+from matching.engine.embedded import embedded_session, speak_to
+from matching.engine.jars import require_java
+from matching.engine.session import active_or_local_spark, spark_session, started_by
 from matching.errors import MatchlakeError
 
 settings.register_profile(

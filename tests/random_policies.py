@@ -4,11 +4,12 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from matching.fields.phonetics import CODES
+from matching.fields.window_keys import CHARACTERS
+from matching.golden.methods import METHODS
 from matching.policy.comparisons import most_points
 from matching.policy.golden import DEFAULT_TAGS, NUMERIC_METHODS
-from matching.policy.model import CRITERIA, METHODS, Compare
+from matching.policy.model import CRITERIA, Compare
 from matching.scoring.comparators import COMPARATORS
-from matching.windows.keys import CHARACTERS
 from tests.trials import policy_of
 
 # These have no naive twin; cases of their own test them.

@@ -15,8 +15,8 @@ import networkx as nx
 from matching.clusters.ambiguity import MAX_RIVALS
 from matching.clusters.refinement import MAX_ROUNDS
 from matching.columns import RECORD, VALUE_SEPARATOR, split_record_key, state_column, value_column
-from matching.evaluation.trial import prepare_records
-from matching.fields.values import State
+from matching.fields.spec import State
+from matching.pipeline.in_memory import prepare_records
 from tests.reference_similarities import key_piece, similarity, terms
 
 Link = namedtuple("Link", "pass_name rule score action")

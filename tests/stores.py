@@ -11,13 +11,13 @@ from deltalake import DeltaTable, QueryBuilder
 
 import matching
 from matching.cli.app import main
-from matching.engines import frames
-from matching.scoring.stage import link
+from matching.engine import frames
+from matching.engine.delta.tables import DeltaTables
+from matching.pipeline.pairs import layout
+from matching.pipeline.pairs import scoring as link
 from matching.store import record_index
-from matching.store.delta import DeltaTables
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
-from matching.windows.stage import layout
 
 COLUMNS = ["id", "name", "phone", "email"]
 
@@ -49,15 +49,15 @@ def contacts(*overrides):
 
 def index_as_if_large(monkeypatch):
     """Nights then leave `records` as it is, and write the recent ones beside it."""
-    monkeypatch.setattr(record_index, "_LEAST_RECORDS", 0)
-    monkeypatch.setattr(record_index, "_MOST_RECENT_SHARE", 100)
+    monkeypatch.setattr(record_index, "_MIN_RECORDS", 0)
+    monkeypatch.setattr(record_index, "_MAX_RECENT_SHARE", 100)
 
 
 def join_as_if_large(monkeypatch):
     """No side of a join is then small enough to broadcast, and no run to link in one task."""
     monkeypatch.setattr(link, "_suits_one_task", lambda *_: False)
     for module in (frames, layout):
-        monkeypatch.setattr(module, "MOST_BROADCAST_ROWS", -1)
+        monkeypatch.setattr(module, "MAX_BROADCAST_ROWS", -1)
 
 
 def people(spark, text, columns=COLUMNS):

@@ -21,7 +21,7 @@ COMMANDS = get_command(app).commands
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def commands_in(page):
@@ -39,15 +39,15 @@ def test_the_demo_and_the_first_steps(spark, tmp_path, monkeypatch, capsys):
     for file in Path("matchlake-demo").glob("*.csv"):
         shutil.copy(file, ".")
     Path("policy.yaml").write_text("# someone's work")
-    steps = commands_in("docs/first-steps.md")
-    assert all(line in steps for line in commands_in("README.md"))
+    steps = commands_in(ROOT / "docs/first-steps.md")
+    assert all(line in steps for line in commands_in(ROOT / "README.md"))
     for arguments in steps:
         assert command(*arguments) == 0
     assert Path("systems.yaml").read_text() == learned
     assert Path("policy.yaml.1.bak").read_text() == "# someone's work"
     assert all(Path(name).stat().st_size for name in ("golden.xlsx", "clusters.csv", "report.html"))
 
-    *again, evaluation = commands_in("docs/learning.md")
+    *again, evaluation = commands_in(ROOT / "docs/learning.md")
     assert all(line in steps or line[0] == "evaluate" for line in again)
     capsys.readouterr()
     assert command(*evaluation) == 0
@@ -55,7 +55,7 @@ def test_the_demo_and_the_first_steps(spark, tmp_path, monkeypatch, capsys):
     expected = pairwise_accuracy(keys.values, truth.entity_id[keys.index].values)
     assert json.loads(capsys.readouterr().out)["pairwise"] == vars(expected)
 
-    (example,) = blocks("docs/python.md", "python")
+    (example,) = blocks(ROOT / "docs/python.md", "python")
     # The JVM has a working folder of its own.
     exec(example.replace("customers.csv", str(Path.cwd() / "customers.csv")), {"spark": spark})
     assert [row["action"] for row in read("lake", "decisions")] == ["unmerge"]
@@ -69,6 +69,10 @@ def test_links_and_options_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+    check_options(page)
+
+
+def check_options(page):
     for name, *words in commands_in(page):
         found = COMMANDS[name].commands[words[0]] if name == "import" else COMMANDS[name]
         known = {option for parameter in found.params for option in parameter.opts}

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 import matching
-from matching.store.outputs import VIEWS
+from matching.outputs.views import VIEWS
 from tests.random_policies import random_golden, random_policy, random_records, sometimes
 from tests.reference import Reference
 from tests.reference_outputs import OutputReference, filtered
@@ -69,9 +69,10 @@ def test_the_pipeline_agrees_with_the_reference(spark, tmp_path, monkeypatch, se
 
 
 @pytest.mark.long
-def test_on_spark_with_graphframes_and_no_broadcast(jvm, tmp_path, monkeypatch):
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_on_spark_with_graphframes_and_no_broadcast(jvm, tmp_path, monkeypatch, seed):
     join_as_if_large(monkeypatch)
-    check_pipeline(jvm, tmp_path, FIRST_SEED, VIEWS, resolver="graphframes")
+    check_pipeline(jvm, tmp_path, seed, list(VIEWS)[seed % 2 :: 2], resolver="graphframes")
 
 
 def check_pipeline(spark, tmp_path, seed, views, resolver="auto"):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from matching.columns import split_record_key
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from matching.scoring import in_windows
 from tests.random_policies import cases
 from tests.reference import Link, Reference

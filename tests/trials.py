@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 
 from matching.columns import RECORD, split_record_key, window_column
-from matching.evaluation.trial import match_prepared, try_policy
+from matching.pipeline.in_memory import match_prepared, try_policy
 from matching.policy.loading import parse_policy
 
 EVERYONE = {"everyone": {"window": ["everyone"]}}

@@ -10,22 +10,23 @@ from typing import TYPE_CHECKING
 from pyspark.sql import SparkSession
 
 from matching.api.store import Store
-from matching.checks.stage.checking import ACCEPT, Checking
-from matching.clusters.stage.components import RESOLVERS
-from matching.engines.failures import plain_failures
-from matching.engines.kinds import is_embedded
-from matching.engines.scratch import Scratch
-from matching.engines.session import spark_session
-from matching.errors import MatchlakeError, NeedsSparkError
-from matching.nights.stage.changed_records import SCOPES
-from matching.pipeline import run_job
+from matching.engine.base import engine_of
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.failures import plain_failures
+from matching.engine.scratch import Scratch
+from matching.engine.session import spark_session
+from matching.errors import MatchlakeError, check_choice
+from matching.pipeline.check import ACCEPT, Checking
+from matching.pipeline.components.connected import RESOLVERS
+from matching.pipeline.flow import run_job
+from matching.pipeline.job import make_job
+from matching.pipeline.plan import SCOPES
 from matching.policy.loading import Policy, as_policy
+from matching.profiling.stage.forecast import Forecast, forecast
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
-from matching.store.delta import DeltaTables
-from matching.store.running import current_policy, inheritance_notices, make_job, writing
+from matching.store.policies import current_policy, inheritance_notices
 from matching.store.summary import Progress, RunSummary, Stopwatch
-from matching.store.views import check_choice
-from matching.windows.stage.forecast import Forecast, forecast
+from matching.store.writing import writing
 
 # These packages are imported where they are used, so that a command loads only what it needs.
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ def run(
     clock = Stopwatch(progress)
     with clock.stage("read"):
         spark = session_for(inputs, spark)
-        if resolver == "graphframes" and is_embedded(spark):
-            raise NeedsSparkError("the resolver is graphframes")
+        if resolver == "graphframes":
+            engine_of(spark).require_support("the resolver is graphframes")
         frames = read_inputs(spark, inputs, read, may_be_empty=changes)
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:

@@ -12,44 +12,28 @@ import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, decided_pairs
-from matching.engines.failures import plain_failures
-from matching.engines.scratch import Scratch
-from matching.errors import MatchlakeError
-from matching.nights.stage.changed_records import EXCLUSIVE, FULL, PARTIAL
-from matching.nights.stage.missing_columns import refuse_unrelated_batch
-from matching.pipeline import compute
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.failures import plain_failures
+from matching.engine.scratch import Scratch
+from matching.errors import MatchlakeError, check_choice
+from matching.operations import erasing, history, overrides, stewardship, verifying
+from matching.outputs.catalog import GOLDEN_CHANGES, OVERRIDES, TABLE_NAMES, held_for_views, view
+from matching.outputs.explanation import Explanation
+from matching.outputs.exports.writing import write_export
+from matching.outputs.golden_changes import changes_table
+from matching.outputs.override_list import overrides_table
+from matching.outputs.views import VIEWS, OutputRequest
+from matching.pipeline.flow import compute
+from matching.pipeline.job import make_job, ship_functions
+from matching.pipeline.plan import EXCLUSIVE, FULL, PARTIAL
+from matching.pipeline.records.missing_columns import refuse_unrelated_batch
 from matching.policy.loading import Policy, as_policy, policy_from_json
-from matching.scoring.explanation import Explanation
 from matching.sources.inputs import Inputs, Source, read_inputs
-from matching.store import (
-    decisions,
-    erasing,
-    history,
-    overrides,
-    policies,
-    runs,
-    stewardship,
-    verifying,
-)
-from matching.store.delta import DeltaTables
-from matching.store.exports import write_export
-from matching.store.figures import summary_of
-from matching.store.golden_changes import changes_table
-from matching.store.outputs import VIEWS, OutputRequest
-from matching.store.override_list import overrides_table
+from matching.store import decisions, policies, runs
 from matching.store.publishing import snapshot_of
 from matching.store.record_names import RecordName, find_records
-from matching.store.running import make_job, ship_functions
-from matching.store.summary import RunSummary
+from matching.store.summary import RunSummary, summary_of
 from matching.store.tables import Snapshot
-from matching.store.views import (
-    GOLDEN_CHANGES,
-    OVERRIDES,
-    TABLE_NAMES,
-    check_choice,
-    held_for_views,
-    view,
-)
 
 # These packages are imported where they are used, so that a command loads only what it needs.
 if TYPE_CHECKING:
@@ -176,7 +160,7 @@ class Store:
         batch = [
             replace(one, name=one.name or "batch") for one in read_inputs(self.spark, inputs, read)
         ]
-        arrival = {"changes": True, "allow_missing_columns": True, "all_are_news": True}
+        arrival = {"changes": True, "allow_missing_columns": True, "treat_all_as_new": True}
         job = make_job(self._tables, last, policy, batch, hold, **arrival)
         assert job.before
         for one in batch:

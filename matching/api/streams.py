@@ -7,15 +7,17 @@ from functools import partial
 
 from pyspark.sql import DataFrame
 
-from matching.checks.stage.checking import Checking
-from matching.engines.failures import plain_failures
-from matching.pipeline import run_job
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.failures import plain_failures
+from matching.pipeline.check import Checking
+from matching.pipeline.flow import run_job
+from matching.pipeline.job import make_job
 from matching.policy.loading import Policy, as_policy, policy_from_json
 from matching.sources.inputs import read_inputs
 from matching.sources.micro_batches import batch_mark, in_sequence
-from matching.store.delta import DeltaTables
-from matching.store.running import current_policy, make_job, writing
+from matching.store.policies import current_policy
 from matching.store.runs import has_taken_batch
+from matching.store.writing import writing
 
 
 def stream_into(

@@ -21,7 +21,7 @@ from matching.cli import (
     tables,
 )
 from matching.cli.engines import with_engine_option
-from matching.engines.disk_failures import plain_disk_failures
+from matching.engine.disk_failures import plain_disk_failures
 from matching.errors import MatchlakeError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

@@ -84,7 +84,7 @@ def stage_progress() -> Iterator[Progress]:
 
 class _TaskBar(bars.Progress):
     def get_renderables(self) -> Iterable:
-        if local_spark := sys.modules.get("matching.engines.local_spark"):
+        if local_spark := sys.modules.get("matching.engine.local_spark"):
             for task in self.tasks:
                 done, total = getattr(local_spark, "task_progress", lambda: (0, 0))()
                 task.completed, task.total = done, total or None

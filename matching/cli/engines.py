@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from matching.cli import display
-from matching.engines.choice import ENGINE_VARIABLE, on_engine
+from matching.engine.choice import ENGINE_VARIABLE, on_engine
 
 _OPTION = inspect.Parameter(
     "engine",

@@ -2,8 +2,8 @@
 
 from matching.cli.display import say, show_table, warn
 from matching.columns import DEFAULT_SOURCE
+from matching.outputs.explanation import Explanation, Value, describe_reason
 from matching.profiling.profiles import FieldProfile, Profile, percent_of
-from matching.scoring.explanation import Explanation, Value, describe_reason
 from matching.scoring.score_breakdown import RuleScore
 
 _COMMONEST_SHOWN = 3

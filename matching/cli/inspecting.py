@@ -92,8 +92,8 @@ def workbench(
         matching.load_policy(policy)  # Before Spark starts.
 
     from matching.sources.inputs import session_for
-    from matching.workbench.bench import open_bench
-    from matching.workbench.server import listen
+    from matching.web.workbench.bench import open_bench
+    from matching.web.workbench.server import listen
 
     spark, how = session_for(inputs, None), options.key_values(read)
     with open_bench(spark, store, policy, inputs, read=how, steward=by) as bench:

@@ -24,7 +24,7 @@ def serve(
     given = os.environ.get(_TOKEN_VARIABLE, "").strip()
     token = given or secrets.token_urlsafe(32)
 
-    from matching.server import serving
+    from matching.web.lookup import serving
 
     def announce(address: str) -> None:
         typer.echo(f"Serving {store} on {address}. Ctrl-C ends it.")

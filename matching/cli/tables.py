@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 import matching
-from matching.checks.trends import Trend, trends
 from matching.cli import display, options
+from matching.store.trends import Trend, trends
 
 _SHOWN_RUNS = 8
 

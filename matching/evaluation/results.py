@@ -5,7 +5,7 @@ from typing import Any
 
 from matching.evaluation.grading import Accuracy
 from matching.evaluation.sweep import SweepPoint
-from matching.scoring.explanation import Explanation
+from matching.outputs.explanation import Explanation
 
 
 @dataclass(frozen=True)

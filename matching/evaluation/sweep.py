@@ -9,9 +9,9 @@ import pyarrow as pa
 from matching.clusters.refinement import Refinement, refine
 from matching.columns import RECORD
 from matching.evaluation.grading import pairwise_accuracy
-from matching.evaluation.trial import link_prepared
-from matching.policy.plan import Matching
+from matching.pipeline.in_memory import link_prepared
 from matching.scoring.rules import MERGE, NEAR, NOTIFY, Rule, Threshold
+from matching.windows.passes import Matching
 
 _STEPS_EACH_WAY = 4
 _LINKS = pa.schema(

@@ -24,7 +24,7 @@ _POSTAL_DIGITS = {
     "jp": (7,),
     "br": (8,),
 }
-_MOST_LOST_ZEROS = 2
+_MAX_LOST_ZEROS = 2
 
 
 def country_codes(folded: pa.Array, locales: Locales) -> pa.Array:
@@ -65,7 +65,7 @@ def restore_zeros(codes: pa.Array, region: str) -> pa.Array:
     """5055 is 05055 in the United States, and stays 5055 in Australia."""
     for digits in _POSTAL_DIGITS.get(region.lower(), ()):
         is_short = pc.match_substring_regex(
-            codes, f"^[0-9]{{{digits - _MOST_LOST_ZEROS},{digits}}}$"
+            codes, f"^[0-9]{{{digits - _MAX_LOST_ZEROS},{digits}}}$"
         )
         codes = pc.if_else(is_short, pc.utf8_lpad(codes, digits, "0"), codes)
     return codes

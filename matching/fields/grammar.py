@@ -24,7 +24,7 @@ from matching.fields.text import fold_text
 
 VALUE = "value"
 # A value of more words is no name or address, and keeps them all as they stand.
-MOST_WORDS = 40
+MAX_WORDS = 40
 
 _SLOT = re.compile(r"\{(\d+):(\w*)\}|([^{]+)")
 # So few texts are put together sooner one by one than as arrays.
@@ -151,7 +151,7 @@ class Grammar(ABC):
 
     def _templates(self, shape: tuple[frozenset[str], ...]) -> Templates:
         slots = [Slot(position, kinds) for position, kinds in enumerate(shape)]
-        return self.arrange(slots) if 0 < len(slots) <= MOST_WORDS else {VALUE: show(slots)}
+        return self.arrange(slots) if 0 < len(slots) <= MAX_WORDS else {VALUE: show(slots)}
 
 
 G = TypeVar("G", bound=Grammar)

@@ -35,3 +35,22 @@ def _offsets(lists: pa.Array) -> pa.Array:
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     is_null = np.append(lists.is_null().to_numpy(zero_copy_only=False), False)
     return pa.array(np.append(0, np.cumsum(lengths)), pa.int32(), mask=is_null)
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """Engines choose among Arrow's layouts for a text or a list; kernels see only the plain one."""
+    if pa.types.is_large_string(kind) or str(kind) == "string_view":
+        return pa.string()
+    if pa.types.is_large_binary(kind) or str(kind) == "binary_view":
+        return pa.binary()
+    if pa.types.is_map(kind):
+        return pa.map_(plain_type(kind.key_type), plain_type(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(plain_type(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, plain_type(field.type)) for field in kind])
+    return kind
+
+
+def plain_table(table: pa.Table) -> pa.Table:
+    return table.cast(pa.schema((field.name, plain_type(field.type)) for field in table.schema))

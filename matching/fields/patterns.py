@@ -27,7 +27,7 @@ Nodes = Iterable[tuple[Any, Any]]
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 # The ways in which backtracking may have to try a value, taking a value to be this long.
 _LONG_VALUE = 100
-_MOST_WAYS = _LONG_VALUE**3
+_MAX_WAYS = _LONG_VALUE**3
 
 
 class DangerousPatternError(ValueError):
@@ -46,7 +46,7 @@ def full_matcher(pattern: str) -> Callable[[pa.Array], pa.Array]:
         rewritten = rf"\A(?:{_for_re2(tree, compiled.flags)})\z"
         pc.match_substring_regex(pa.array([""]), rewritten)
     except (_BeyondRe2Error, pa.ArrowInvalid):
-        if _ways(tree, compiled.flags, 0)[0] > _MOST_WAYS:
+        if _ways(tree, compiled.flags, 0)[0] > _MAX_WAYS:
             raise DangerousPatternError(
                 "the pattern could take hours on one value: its repeats can match the same text in "
                 "many ways. Make each repeat end at a character that it cannot match, or do "
@@ -115,12 +115,12 @@ def _node_ways(operator: Any, argument: Any, flags: int, following: int) -> tupl
         ways, starts = _ways(inner, flags, following | (own if most > 1 else 0))
         is_open = own & following and name != "POSSESSIVE_REPEAT"
         counts = min(most - least + 1, _LONG_VALUE) if is_open else 1
-        ways = min(ways, _MOST_WAYS + 1) ** min(most, _MOST_WAYS.bit_length())
+        ways = min(ways, _MAX_WAYS + 1) ** min(most, _MAX_WAYS.bit_length())
         return counts * ways, starts if least else starts | following
     if name in ("ASSERT", "ASSERT_NOT", "ATOMIC_GROUP"):
         # Once such a group has matched, it is not tried in another way.
         ways, starts = _ways(argument if name == "ATOMIC_GROUP" else argument[1], flags, 0)
-        return ways if ways > _MOST_WAYS else 1, following | starts * (name == "ATOMIC_GROUP")
+        return ways if ways > _MAX_WAYS else 1, following | starts * (name == "ATOMIC_GROUP")
     return 1, (1 << sys.maxunicode + 1) - 1 if name == "GROUPREF" else following
 
 

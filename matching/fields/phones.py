@@ -21,7 +21,7 @@ _EXTENSION = r"(\d[^\da-z]*(?:[a-z ]+[^\da-z]+)?)(?:x|ext|#|poste|durchwahl|dw)\
 _NO_NUMBER = r"(?P<it>[^\s\S])"
 _PUNCTUATION = (" ", "-", "(", ")", ".", "/")
 # With fewer digits, letters are those of a number such as 1-800-FLOWERS and not of a label.
-_LEAST_DIGITS_WITHOUT_LETTERS = 7
+_MIN_DIGITS_WITHOUT_LETTERS = 7
 
 
 def phone(folded: pa.Array) -> pa.Array:
@@ -50,7 +50,7 @@ def regional_phone(folded: pa.Array, region: str) -> pa.Array:
 def international(text: str, region: str) -> str | None:
     import phonenumbers  # Slow to load, and few policies name a region.
 
-    if len(re.findall(r"\d", text)) >= _LEAST_DIGITS_WITHOUT_LETTERS:
+    if len(re.findall(r"\d", text)) >= _MIN_DIGITS_WITHOUT_LETTERS:
         text = re.sub("[a-z]+", " ", text)
     try:
         number = phonenumbers.parse(text, region)

@@ -22,9 +22,10 @@ from matching.errors import MatchlakeError
 from matching.fields.coordinates import coordinates_of_pair
 from matching.fields.nesting import is_list, with_items
 from matching.fields.shared_values import name_keys, reduced_columns, shared_values, values_by_row
+from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
-from matching.fields.values import Field, State, bag_of_words, prepare_field, without_stock_names
-from matching.windows.keys import KeyPart, window_keys
+from matching.fields.values import bag_of_words, prepare_field, without_stock_names
+from matching.fields.window_keys import KeyPart, window_keys
 
 # For each field, whether each source writes the day first, or a decimal comma.
 Conventions = Mapping[str, Mapping[str, bool]]

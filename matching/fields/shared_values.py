@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from matching.columns import NAME_KEY, VALUE_SEPARATOR, shared_column, value_column
 from matching.fields.spec import Field
-from matching.windows.keys import KeyPart, window_keys
+from matching.fields.window_keys import KeyPart, window_keys
 
 Records: TypeAlias = pa.Table | pa.RecordBatch
 

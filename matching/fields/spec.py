@@ -10,6 +10,8 @@ from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.standardizers import FIELD_TYPES, ORDERING_TYPES, FieldType
 
+MEASURED_TYPES = ("date", "integer", "decimal")
+
 
 class State(IntFlag):
     """What a record's field holds. The last three say which conventions can read it."""

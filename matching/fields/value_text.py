@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from matching.fields.nesting import as_lists, entries_of, is_list, with_items
 
 # Fractions between these are written in full, and others with an exponent, as Spark does.
-_LEAST_PLAIN, _MOST_PLAIN = 1e-3, 1e7
-_MOST_WHOLE = 1e18
+_MIN_PLAIN, _MAX_PLAIN = 1e-3, 1e7
+_MAX_WHOLE = 1e18
 
 
 def to_text(values: pa.Array) -> pa.Array:
@@ -44,7 +44,7 @@ def to_text(values: pa.Array) -> pa.Array:
 
 def _numbers(values: pa.Array) -> pa.Array:
     exact = values.cast(pa.float64())
-    is_whole = pc.and_(pc.equal(exact, pc.floor(exact)), pc.less(pc.abs(exact), _MOST_WHOLE))
+    is_whole = pc.and_(pc.equal(exact, pc.floor(exact)), pc.less(pc.abs(exact), _MAX_WHOLE))
     wholes = pc.if_else(is_whole, exact, None).cast(pa.int64(), safe=False).cast(pa.string())
     others = pc.if_else(pc.or_(is_whole, pc.is_nan(exact)), None, values)
     return pc.coalesce(wholes, _fractions(others))
@@ -54,7 +54,7 @@ def _fractions(values: pa.Array) -> pa.Array:
     """The fewest digits that tell a number from its neighbours, always with a point."""
     exact = values.cast(pa.float64())
     size = pc.abs(exact)
-    is_plain = pc.and_(pc.greater_equal(size, _LEAST_PLAIN), pc.less(size, _MOST_PLAIN))
+    is_plain = pc.and_(pc.greater_equal(size, _MIN_PLAIN), pc.less(size, _MAX_PLAIN))
     is_other = pc.invert(pc.or_(is_plain, pc.equal(exact, 0))).fill_null(False)
     plain = pc.replace_substring_regex(values.cast(pa.string()), r"^-?\d+$", r"\0.0")
     others = values.filter(is_other).to_numpy(zero_copy_only=False)

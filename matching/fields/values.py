@@ -31,10 +31,8 @@ from matching.fields.text import (
     words,
 )
 
-__all__ = ["Field", "State", "Validity"]
-
 LONGEST_VALUE = 1000
-MOST_VALUES = 100
+MAX_VALUES = 100
 _REMEMBERED_VALUES = 4096
 _WITH_BIRTH_NAMES = ("surname", "full_name", "name")
 
@@ -150,7 +148,7 @@ def _prepare_many(spec: Field, raw: pa.Array, second: bool) -> dict[str, pa.Arra
         columns = _in_all_spellings(spec, texts, second)
     if spec.kind.several and (crowded := matches(texts, spec.kind.several[0])).any():
         cells = [
-            spec.kind.several[1](cell)[:MOST_VALUES] for cell in texts.filter(crowded).to_pylist()
+            spec.kind.several[1](cell)[:MAX_VALUES] for cell in texts.filter(crowded).to_pylist()
         ]
         lists = pa.array(cells, pa.list_(pa.string()))
         joined = _join_lists(spec, lists, _prepare_distinct(spec, lists.flatten(), second))
@@ -295,10 +293,10 @@ def _shorten(values: pa.Array) -> pa.Array:
 
 def _prepare_lists(spec: Field, raw: pa.Array, second: np.ndarray | None) -> dict[str, pa.Array]:
     lengths = pc.list_value_length(raw).fill_null(0).to_numpy()
-    if lengths.max(initial=0) > MOST_VALUES:
+    if lengths.max(initial=0) > MAX_VALUES:
         raise MatchlakeError(
             f'Field "{spec.name}" holds {lengths.max():,} values in one record; the limit is '
-            f"{MOST_VALUES}. Keep fewer with `from: slice(...)`, or compare it as one text."
+            f"{MAX_VALUES}. Keep fewer with `from: slice(...)`, or compare it as one text."
         )
     by_item = None if second is None else np.repeat(second, lengths)
     return _join_lists(spec, raw, prepare_field(replace(spec, split=None), raw.flatten(), by_item))

@@ -35,6 +35,11 @@ class Method:
     chooses_by: tuple[str, ...]
     gives: tuple[str, ...] = ("value",)
 
+    @property
+    def makes_text(self) -> bool:
+        """Whether its result is text, whatever the column's type."""
+        return "value" not in self.gives
+
 
 def _first(members: Members, step: Step) -> list[Choice]:
     rows = members.firsts(members.in_order(step.order))

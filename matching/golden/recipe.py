@@ -11,7 +11,6 @@ import pyarrow as pa
 from matching.columns import PREFIX
 from matching.fields.locales import Locales
 from matching.fields.spec import Field
-from matching.policy.model import ColumnRule
 from matching.user_functions import UserFunction
 
 # Every table that the kernel gets has this column, the match key, and the record key.
@@ -120,11 +119,25 @@ class Restriction:
 
 
 @dataclass(frozen=True)
+class MergeRule:
+    """A merge method and its options, as a policy's column rule gives them."""
+
+    method: str
+    separator: str
+    distinct: bool
+    into: tuple[str, ...]
+    max_values: int
+    max_sources: int | None
+    source_weights: dict[str, float]
+    length_weight: float
+
+
+@dataclass(frozen=True)
 class Step:
     """One rule at work on the column `name`."""
 
     name: str
-    rule: ColumnRule
+    rule: MergeRule
     order: Order
     operand: Operand
     own_method: OwnMethod | None = None

@@ -12,7 +12,6 @@ from matching.golden.members import Members
 from matching.golden.methods import METHODS, Choice, Method
 from matching.golden.own_methods import OWN_METHOD
 from matching.golden.recipe import GoldenColumn, Order, Recipe
-from matching.policy.model import ColumnRule
 
 LINEAGE = pa.schema(
     (name, pa.string()) for name in ("match_key", "column", "rule", "source", "record_id")
@@ -20,8 +19,8 @@ LINEAGE = pa.schema(
 SURVIVORS = pa.schema([(RECORD, pa.string())])
 
 
-def method_of(rule: ColumnRule) -> Method:
-    return METHODS.get(rule.method or "", OWN_METHOD)
+def method_named(name: str | None) -> Method:
+    return METHODS.get(name or "", OWN_METHOD)
 
 
 def merge(recipe: Recipe, schema: pa.Schema, table: pa.Table) -> pa.Table:
@@ -65,7 +64,7 @@ def _choices(recipe: Recipe, members: Members) -> Iterator[tuple[GoldenColumn, C
     for column in recipe.columns:
         step = column.step
         if id(step) not in made:
-            made[id(step)] = method_of(step.rule).choose(members, step)
+            made[id(step)] = method_named(step.rule.method).choose(members, step)
         yield column, made[id(step)][column.place]
 
 

@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import value_column
-from matching.fields.spec import Field
+from matching.fields.spec import MEASURED_TYPES, Field
 from matching.fields.text import map_values
 from matching.fields.values import prepare_field
-from matching.policy.golden import MEASURED_TYPES
 
 _PARTICLE = re.compile("and|und|van|von|der|den|de|del|della|di|da|dos|du|la|le|ter|ten|zu|bin|ibn")
 _CAPITALS = ("ii", "iii", "iv", "md", "dds", "cpa", "mba")

@@ -14,7 +14,7 @@ from matching.labels.strata import MERGED_STRATA, NEAR_STRATA, WITHIN
 _DECIMALS = 6
 # Pairs may have a label from before they were drawn, given because they are hard. Those few must
 # not pass for an audit.
-_LEAST_LABELLED = 0.2
+_MIN_LABELLED = 0.2
 _SIDES = (MERGED_STRATA, (*NEAR_STRATA, WITHIN))
 
 
@@ -62,7 +62,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
     merged_rows, near_rows = (rows[rows["stratum"].isin(one)] for one in _SIDES)
     merged, near = _counted(merged_rows), _counted(near_rows)
     labelled, unsure = int(rows["label"].count()), int((rows["label"] == UNSURE).sum())
-    if merged is None or labelled - unsure < _LEAST_LABELLED * len(rows):
+    if merged is None or labelled - unsure < _MIN_LABELLED * len(rows):
         return None
     precision = precision_of(merged)
     obstacle = _obstacle_to_recall(merged, near, rows)

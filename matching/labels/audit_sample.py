@@ -17,7 +17,7 @@ from matching.labels.strata import (
 # merges hold most errors and get more than their part, but little is lost if they do not.
 _SHARES = dict(zip(MERGED_STRATA, (0.12, 0.16, 0.19, 0.23), strict=True))
 _SHARES |= dict.fromkeys((*NEAR_STRATA, WITHIN), 0.06)
-_LEAST_OF_A_STRATUM = 2
+_MIN_OF_A_STRATUM = 2
 SMALLEST_AUDIT = 20
 
 
@@ -29,7 +29,7 @@ def draw_audit(pool: pd.DataFrame, size: int, seed: int) -> list[DrawnPair]:
     pool = pool[pool["stratum"] != FAR]
     pool = by_priority(pool, pool["weight"], seed).reset_index(drop=True)
     place = pool.groupby("stratum").cumcount()
-    turn = ((place + 0.5) / pool["stratum"].map(_SHARES)).where(place >= _LEAST_OF_A_STRATUM, 0)
+    turn = ((place + 0.5) / pool["stratum"].map(_SHARES)).where(place >= _MIN_OF_A_STRATUM, 0)
     is_drawn = pool.index.isin(np.lexsort((pool["stratum"], turn))[:size])
     drawn = pool[is_drawn]
     first_left_out = pool[~is_drawn].groupby("stratum")["priority"].max()

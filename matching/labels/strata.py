@@ -19,10 +19,10 @@ FAR = 0
 
 # Beyond the first two bands, a pair must be this close to be near. Each far pair in an audit
 # would widen the interval of recall, and hardly any of them is a match.
-_LEAST_CLOSENESS = 0.6
+_MIN_CLOSENESS = 0.6
 # A run that merges little may miss much, so the bands are never narrower than for this many
 # merged pairs, or this many a record.
-_LEAST_PAIRS, _LEAST_PAIRS_A_RECORD = 50, 0.02
+_MIN_PAIRS, _MIN_PAIRS_A_RECORD = 50, 0.02
 
 
 def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
@@ -33,9 +33,9 @@ def in_strata(pairs: pd.DataFrame, records: int) -> pd.DataFrame:
     within, others = others[others["is_within"]], others[~others["is_within"]]
     total = merged["weight"].sum()
     weakest = _bands(merged, np.multiply(_MERGED_BANDS, total))
-    scale = max(total, _LEAST_PAIRS, _LEAST_PAIRS_A_RECORD * records)
+    scale = max(total, _MIN_PAIRS, _MIN_PAIRS_A_RECORD * records)
     closest = _bands(others, np.multiply(_NEAR_BANDS, scale))
-    is_near = (closest < 2) | (others["closeness"] >= _LEAST_CLOSENESS)
+    is_near = (closest < 2) | (others["closeness"] >= _MIN_CLOSENESS)
     strata = np.zeros(len(pairs), np.int64)
     strata[merged.index] = np.take(MERGED_STRATA, weakest)
     strata[others.index] = np.where(is_near, np.take([*NEAR_STRATA, FAR], closest), FAR)

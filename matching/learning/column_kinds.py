@@ -25,7 +25,7 @@ _ADDRESS_WORDS, _STREET_WORDS, NAME_WORDS = 14, 5.5, 4.5
 # A place or a trade is a word or two, and its errors are those of typing. Longer text is reworded.
 _WORD_LENGTH = 20
 # Years, ages and days take few values. Among more, a neighbouring number is no likelier an error.
-_MOST_COUNTS = 200
+_MAX_COUNTS = 200
 
 MIDNIGHT = r"(?:[ t]00:00(?::00)?(?:\.0+)?z?)?"
 DATE = (
@@ -235,6 +235,6 @@ def _plain_kind(values: ColumnValues) -> str:
         return "coordinates"
     if values.matching(_CODE) <= MOST:
         return text_kind(values)
-    if values.matching(_COUNT) > MOST and len(values.counts) <= _MOST_COUNTS:
+    if values.matching(_COUNT) > MOST and len(values.counts) <= _MAX_COUNTS:
         return "integer"
     return "category" if values.bits < CATEGORY_BITS else "identifier"

@@ -12,7 +12,8 @@ from nicknames import NickNamer
 from matching.columns import VALUE_SEPARATOR
 from matching.fields.dates_and_numbers import read_moment
 from matching.fields.locales import knowledge
-from matching.fields.values import Field, prepare_field
+from matching.fields.spec import Field
+from matching.fields.values import prepare_field
 
 # Shares are known to within about a hundredth from so many values.
 ROWS_TO_JUDGE = 4_000

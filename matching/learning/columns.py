@@ -24,8 +24,6 @@ from matching.learning.joining import with_joins
 from matching.learning.repeats import repeating_columns
 from matching.learning.subjects import recognise
 
-__all__ = ["Column"]
-
 KINDS = tuple(dict.fromkeys((*FIELD_TYPES, "category", *MEANINGS)))
 # Kinds that do not say whether a column has to do with a record's subject.
 _UNTYPED = ("category", "word", "text", "identifier", "integer", "decimal")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from matching.columns import value_column
 from matching.fields.coordinates import coordinates_of_pair
-from matching.fields.values import Field, bag_of_words
-from matching.learning.columns import Column
+from matching.fields.spec import Field
+from matching.fields.values import bag_of_words
+from matching.learning.column_kinds import Column
 from matching.learning.readers import Reading
 
 

@@ -10,8 +10,8 @@ from matching.learning.sample import Sample
 from matching.learning.windows import Cut, Window, is_plain, pair_count
 
 # More would make the policy hard to read, and the passes to try grow with the power of the parts.
-MOST_PASSES = 12
-MOST_PARTS = 3
+MAX_PASSES = 12
+MAX_PARTS = 3
 # Enough to tell a pass that adds one match in some thousands.
 MATCHES_TO_COVER = 20_000
 # The cost of a pass is estimated from so many rows.
@@ -23,7 +23,7 @@ RECORD_COST = 2
 # What it is worth to hold a match twice: tomorrow's typing errors will fall elsewhere.
 SECOND_CHANCE = 1e-3
 # A pass must add this share of the matches for each record of the table, within these bounds.
-SHARE_A_RECORD, LEAST_SHARE = 4e-9, (1e-4, 4e-3)
+SHARE_A_RECORD, MIN_SHARE = 4e-9, (1e-4, 4e-3)
 # The limits tried for a pass on rare words or runs. A limit must exceed the size of a cluster.
 LIMITS = (10, 30, 100, 300, 1000)
 
@@ -59,11 +59,11 @@ def choose_passes(
     holds = np.array([np.logical_and.reduce([shared[cut] for cut in one]) for one in windows])
     pairs = np.array(list(costs.values()))
     shipped = np.array([_keys_a_record(one) for one in windows]) * sample.records
-    work = pairs + np.maximum(RECORD_COST * shipped, SMALL_JOB / MOST_PASSES)
-    worthwhile = max(least_share, np.clip(sample.records * SHARE_A_RECORD, *LEAST_SHARE))
+    work = pairs + np.maximum(RECORD_COST * shipped, SMALL_JOB / MAX_PASSES)
+    worthwhile = max(least_share, np.clip(sample.records * SHARE_A_RECORD, *MIN_SHARE))
     shares = holds @ wanted
     chosen: list[ChosenPass] = []
-    while len(chosen) < MOST_PASSES:
+    while len(chosen) < MAX_PASSES:
         gains = holds @ wanted * (pairs <= budget)
         best = int(np.argmax(gains * (gains >= worthwhile) / work))
         if chosen and gains[best] < worthwhile:
@@ -110,8 +110,8 @@ def _affordable(
     """
     rows = min(sample.uniform, ROWS_TO_COUNT)
     costs: dict[Window, float] = {}
-    for size in range(1, MOST_PARTS + 1):
-        dear = sample.records if size < MOST_PARTS else most / 2
+    for size in range(1, MAX_PARTS + 1):
+        dear = sample.records if size < MAX_PARTS else most / 2
         for window in combinations(cuts, size):
             if len({cut.aspect for cut in window}) < size or not is_plain(window):
                 continue

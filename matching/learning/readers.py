@@ -13,10 +13,12 @@ from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.fields.dates_and_numbers import read_date
 from matching.fields.joins import read_join
 from matching.fields.placeholders import DEFAULT_DATES
+from matching.fields.spec import Field, State
 from matching.fields.standardizers import FIELD_TYPES
-from matching.fields.values import Field, State, prepare_field, without_stock_names
+from matching.fields.values import prepare_field, without_stock_names
+from matching.learning.column_kinds import Column
 from matching.learning.column_values import ROWS_TO_JUDGE, listed
-from matching.learning.columns import Column, field_names
+from matching.learning.columns import field_names
 from matching.learning.sample import Sample
 
 _PARTS = {

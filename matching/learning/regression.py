@@ -8,7 +8,7 @@ LN2 = np.log(2)
 # Newton's method needs only a few steps; this bounds the time where it does not settle.
 _NEWTON_STEPS = 12
 # Points are rounded in the end, so smaller steps change nothing.
-_LEAST_STEP = 0.02
+_MIN_STEP = 0.02
 
 
 def chance_of(bits: np.ndarray) -> np.ndarray:
@@ -57,8 +57,8 @@ class Regression:
             room = tuple((self.bounds - self.coefficients[:, None]).T)
             step = lsq_linear(root.T, -np.linalg.solve(root, gradient), room, method="bvls").x
             before = self._loss(self.coefficients)
-            while abs(step).max() > _LEAST_STEP and self._loss(self.coefficients + step) > before:
+            while abs(step).max() > _MIN_STEP and self._loss(self.coefficients + step) > before:
                 step /= 2
             self.coefficients = self.coefficients + step
-            if abs(step).max() <= _LEAST_STEP:
+            if abs(step).max() <= _MIN_STEP:
                 return

@@ -12,7 +12,7 @@ from matching.learning.passes import ChosenPass, choose_passes
 from matching.learning.regression import Regression
 from matching.learning.sample import Sample
 from matching.learning.windows import Cut, distinct, pairs_of
-from matching.scoring.frequencies import MOST_RARITY
+from matching.scoring.frequencies import MAX_RARITY
 from matching.scoring.scores import Scorer
 
 # A step of the threshold is worth so many bits among hard pairs.
@@ -143,5 +143,5 @@ def _scaled(clause: Clause, gain: float, loss: float) -> Clause:
 
 
 def _most_points(clause: Clause) -> float:
-    rarity = MOST_RARITY * (clause.options.get("term_frequency") or 0)
+    rarity = MAX_RARITY * (clause.options.get("term_frequency") or 0)
     return max(clause.options.get("levels", {}).values(), default=0) + rarity

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from matching.columns import VALUE_SEPARATOR, split_record_key
 
 # So many identical records stand for all their copies.
-MOST_COPIES = 8
+MAX_COPIES = 8
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Sample:
         if self.table.empty:
             return self
         rows = pd.util.hash_pandas_object(self.table, index=False)
-        keep = rows.groupby(rows).cumcount().to_numpy() < MOST_COPIES
+        keep = rows.groupby(rows).cumcount().to_numpy() < MAX_COPIES
         uniform = int(keep[: self.uniform].sum())
         by_row = ("keys", "sources", "hashes", "drawn")
         arrays = {name: getattr(self, name) for name in by_row}

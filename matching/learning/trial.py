@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from matching.columns import PREFIX, split_record_key
 from matching.evaluation.sweep import Relinked
-from matching.evaluation.trial import prepare_records
 from matching.learning.learned import Learned
 from matching.learning.sample import Sample
 from matching.learning.writer import write_matching
+from matching.pipeline.in_memory import prepare_records
 from matching.policy.loading import parse_policy
 from matching.scoring.batch import Batch
 from matching.scoring.scores import Scorer

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
+from matching.fields.window_keys import KeyPart, window_keys
 from matching.learning.aspects import Aspect
 from matching.scoring.overlaps import expand_ranges, overlap
-from matching.windows.keys import KeyPart, window_keys
 
 # Runs of characters that are about as rare as a word: in an alphabet, and in Chinese or Japanese.
 RUN, UNSPACED_RUN = 5, 2

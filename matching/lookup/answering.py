@@ -7,7 +7,7 @@ from typing import Any, overload
 from matching.columns import RECORD, record_key, split_record_key
 from matching.lookup.answers import Answer, RecordId, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
-from matching.lookup.limits import MOST_MEMBERS, MOST_RECORDS
+from matching.lookup.limits import MAX_MEMBERS, MAX_RECORDS
 from matching.lookup.questions import RecordError, argument_text
 from matching.lookup.store_location import store_folder
 
@@ -35,9 +35,9 @@ class Lookup:
         source = None if source is None else argument_text("source", source)
         if not isinstance(record, list | tuple):
             return self._follower.finder(self._latest).find([record], source)[0]
-        if len(record) > MOST_RECORDS:
+        if len(record) > MAX_RECORDS:
             raise RecordError(
-                f"The list has {len(record):,} records; the limit is {MOST_RECORDS:,}. "
+                f"The list has {len(record):,} records; the limit is {MAX_RECORDS:,}. "
                 "Ask in parts, or use `matchlake match`."
             )
         return self._follower.finder(self._latest).find(record, source)
@@ -57,7 +57,7 @@ class Lookup:
         if cluster is None:
             return None
         (start,), (size,) = index.members.ranges([cluster])
-        rows = index.members.numbers("row")[start : start + min(size, MOST_MEMBERS)]
+        rows = index.members.numbers("row")[start : start + min(size, MAX_MEMBERS)]
         members = [
             RecordId(*split_record_key(key))
             for key in index.values.rows[RECORD].take(rows).to_pylist()

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from matching.clusters.graph import lowest_member
 from matching.clusters.refinement import APART
+from matching.code_stamp import CLUSTERING, code_stamps
 from matching.columns import MATCH_KEY, RECORD, born_in, window_column
 from matching.errors import StoreDamagedError
 from matching.fields.standardizing import this_year
@@ -33,7 +34,6 @@ from matching.lookup.shared_values import names_table
 from matching.lookup.stored_links import read_links
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
-from matching.nights.code_stamp import CLUSTERING, code_stamps
 from matching.store import table_names as names
 from matching.store.arrow_tables import ArrowTable, pinned_table, published_run
 from matching.store.lookup_cache import LookupCache

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from matching.columns import window_column
 from matching.lookup.index import LookupIndex
-from matching.lookup.limits import MOST_CANDIDATES
+from matching.lookup.limits import MAX_CANDIDATES
 from matching.lookup.mapped_tables import numbered
-from matching.policy.plan import Matching
 from matching.scoring.overlaps import expand_ranges
 from matching.windows.layout import neighbourhood_order
+from matching.windows.passes import Matching
 
 NO_WINDOW = "no_window"
 OVERSIZED_WINDOW = "oversized_window"
@@ -44,7 +44,7 @@ class WindowMates:
 
 def largest_whole_window(matching: Matching, position: int) -> int:
     """The most records of a window that is compared whole, with the one asked about."""
-    return min(matching.max_windows[position], MOST_CANDIDATES)
+    return min(matching.max_windows[position], MAX_CANDIDATES)
 
 
 def keys_by_row(keys: pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -82,7 +82,7 @@ def find_windows(
     stretches = Stretches(question, position, start, size)[np.lexsort((size, question))]
     totals = np.cumsum(stretches.size)
     before = (totals - stretches.size)[np.searchsorted(stretches.question, stretches.question)]
-    fits = totals - before <= MOST_CANDIDATES
+    fits = totals - before <= MAX_CANDIDATES
     flags = {
         NO_WINDOW: np.flatnonzero(np.bincount(question[~is_skipped], minlength=len(asked)) == 0),
         OVERSIZED_WINDOW: question[is_oversized],

@@ -14,7 +14,7 @@ from matching.lookup.answers import Answer, LinkEvidence, Match, Verdict
 from matching.lookup.candidates import WindowMates, candidates_in, find_windows
 from matching.lookup.index import LookupIndex
 from matching.lookup.joining import INDIRECT, TOO_LARGE_TO_CLUSTER, Joined, NewLinks, join
-from matching.lookup.limits import MOST_MATCHES
+from matching.lookup.limits import MAX_MATCHES
 from matching.lookup.questions import Question, QuestionReader, RecordError, place
 from matching.lookup.scored_links import ScoredLinks, links_of_any_score, links_that_reach
 from matching.lookup.shared_values import SHARED_VALUE, shared_by_question
@@ -132,7 +132,7 @@ def _ranked(matches: list[Match], heir: str) -> list[Match]:
     ranked = sorted(
         distinct, key=lambda one: (_strength(one.action), one.match_key != heir, -one.score)
     )
-    return ranked[:MOST_MATCHES]
+    return ranked[:MAX_MATCHES]
 
 
 def _best_links(links: NewLinks, joined: Joined, clusters: np.ndarray) -> np.ndarray:
@@ -144,6 +144,6 @@ def _best_links(links: NewLinks, joined: Joined, clusters: np.ndarray) -> np.nda
     best: dict[int, dict[int, int]] = defaultdict(dict)
     for link in order[joined.actions[order] != NEAR].tolist():
         question, cluster = pairs[link]
-        if len(best[question]) < MOST_MATCHES:
+        if len(best[question]) < MAX_MATCHES:
             best[question].setdefault(cluster, link)
     return np.array([link for own in best.values() for link in own.values()], np.int64)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from matching.engine.delta.log import DeltaLog
 from matching.errors import MatchlakeError, StoreBusyError
 from matching.lookup.building import Builder, build_index, open_index
 from matching.lookup.finding import Finder
 from matching.store.arrow_tables import published_run
-from matching.store.delta_log import DeltaLog
 from matching.store.run_rows import Run
 from matching.store.table_names import RUNS
 

@@ -14,7 +14,7 @@ from matching.clusters.refinement import refine_rows
 from matching.columns import RECORD
 from matching.lookup.candidates import asked_then_stored
 from matching.lookup.index import LookupIndex
-from matching.lookup.limits import MOST_CLUSTERED
+from matching.lookup.limits import MAX_CLUSTERED
 from matching.lookup.term_counts import with_frequencies
 from matching.scoring.batch import Batch
 from matching.scoring.overlaps import expand_ranges
@@ -57,7 +57,7 @@ def join(index: LookupIndex, asked: pa.RecordBatch, links: NewLinks) -> Joined:
     question, component = np.divmod(np.unique(touched[is_edge]), width)
     members, stored = index.components.ranges(component), index.links.ranges(component)
 
-    is_too_large = np.bincount(question, members[1] + stored[1], len(asked)) > MOST_CLUSTERED
+    is_too_large = np.bincount(question, members[1] + stored[1], len(asked)) > MAX_CLUSTERED
     unsettled = is_too_large[links.question] & (joined.actions == MERGE)
     joined.actions[unsettled], joined.reasons[unsettled] = CUT, TOO_LARGE_TO_CLUSTER
     edges = np.flatnonzero(is_edge & ~is_too_large[links.question])

@@ -1,14 +1,14 @@
 """What bounds the cost of a lookup. The manual states each."""
 
-MOST_BODY_BYTES = 4 * 2**20
-MOST_RECORDS = 1000
+MAX_BODY_BYTES = 4 * 2**20
+MAX_RECORDS = 1000
 LONGEST_TEXT = 10_000
 # The stored records that one record is compared with.
-MOST_CANDIDATES = 20_000
+MAX_CANDIDATES = 20_000
 # The stored records and links that are clustered again with one record.
-MOST_CLUSTERED = 20_000
+MAX_CLUSTERED = 20_000
 # Weak links, which profile and average clustering consider, can chain half a store together. A
 # component of more records is taken in its parts, and only those that the record links to count.
 LARGEST_WHOLE_COMPONENT = 50
-MOST_MATCHES = 10
-MOST_MEMBERS = 10_000
+MAX_MATCHES = 10
+MAX_MEMBERS = 10_000

@@ -15,7 +15,7 @@ KEY = "key"
 # Python's lock is held while so many texts are hashed, and a server goes on answering meanwhile.
 _TEXTS_AT_ONCE = 20_000
 _HASHED_AT_ONCE = 1_000_000
-_MOST_STRING_BYTES = 2**31 - 1
+_MAX_STRING_BYTES = 2**31 - 1
 _SCHEMA = "schema.arrow"
 
 Column: TypeAlias = pa.Array | np.ndarray
@@ -90,7 +90,7 @@ def mapped_file(path: Path) -> pa.RecordBatchFileReader:
 
 def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
     """Rows are taken quickly only from one piece."""
-    is_large = column.type == pa.string() and column.nbytes > _MOST_STRING_BYTES
+    is_large = column.type == pa.string() and column.nbytes > _MAX_STRING_BYTES
     return (column.cast(pa.large_string()) if is_large else column).combine_chunks()
 
 

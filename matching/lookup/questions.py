@@ -14,7 +14,7 @@ from matching.errors import MatchlakeError, suggest
 from matching.fields.preparation import Conventions, Shared, field_text, prepare
 from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
-from matching.fields.values import MOST_VALUES
+from matching.fields.values import MAX_VALUES
 from matching.lookup.limits import LONGEST_TEXT
 from matching.lookup.served_policy import FieldColumns, ServedPolicy
 from matching.policy import mapping
@@ -197,8 +197,8 @@ def _field_value(spec: Field, reading: FieldColumns, record: Mapping[str, Any]) 
         if reading.is_list or not spec.split
         else sum(one.count(spec.split) + 1 for one in texts)
     )
-    if count > MOST_VALUES:
-        raise RecordError(f'"{column}" holds {count:,} values; the limit is {MOST_VALUES}.')
+    if count > MAX_VALUES:
+        raise RecordError(f'"{column}" holds {count:,} values; the limit is {MAX_VALUES}.')
     return texts if reading.is_list else (spec.split or "").join(texts)
 
 

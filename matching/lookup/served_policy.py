@@ -15,11 +15,12 @@ from matching.policy.golden import bare_column
 from matching.policy.loading import Policy, policy_from_json
 from matching.policy.mapping import listed_columns, name_key
 from matching.policy.model import CommonColumn
-from matching.policy.plan import Matching, Plan
+from matching.policy.plan import Plan
 from matching.policy.readers import Reader
 from matching.scoring.frequencies import Frequency
 from matching.store.arrow_tables import ArrowTable
 from matching.store.run_rows import Run
+from matching.windows.passes import Matching
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from matching.fields.patterns import DangerousPatternError, full_matcher
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.values import standard_values
+from matching.fields.window_keys import CHARACTERS, MAX_KEYS_OF_A_RECORD, too_many_keys
 from matching.policy.document import Path, Problem
 from matching.policy.model import (
     ALL_CHECKS,
@@ -25,7 +26,6 @@ from matching.policy.model import (
 )
 from matching.policy.readers import counted_names, field_spec, key_part
 from matching.policy.resources import Resources
-from matching.windows.keys import CHARACTERS, MAX_KEYS_OF_A_RECORD, too_many_keys
 
 Problems = Iterator[Problem]
 

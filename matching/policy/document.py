@@ -14,8 +14,8 @@ from matching.errors import PolicyError
 
 LARGEST_POLICY = 1_000_000
 DEEPEST_NESTING = 20
-MOST_NODES = 100_000
-MOST_CHARACTERS = 10 * LARGEST_POLICY
+MAX_NODES = 100_000
+MAX_CHARACTERS = 10 * LARGEST_POLICY
 
 Path = tuple[str | int, ...]
 
@@ -96,11 +96,11 @@ def _count(node: Node, path: Path, document: Document) -> None:
     document.nodes += 1
     document.characters += len(str(path[-1])) if path else 0
     document.characters += len(node.value) if isinstance(node, ScalarNode) else 0
-    is_too_large = document.nodes > MOST_NODES or document.characters > MOST_CHARACTERS
+    is_too_large = document.nodes > MAX_NODES or document.characters > MAX_CHARACTERS
     if is_too_large or len(path) > DEEPEST_NESTING:
         raise PolicyError(
             f"{document.name}:{document.line(path)}: a policy may nest {DEEPEST_NESTING} deep and "
-            f"hold {MOST_NODES:,} values at most, of {MOST_CHARACTERS:,} characters in all, "
+            f"hold {MAX_NODES:,} values at most, of {MAX_CHARACTERS:,} characters in all, "
             "aliases included."
         )
 

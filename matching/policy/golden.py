@@ -8,7 +8,6 @@ from matching.policy.document import Path
 from matching.policy.model import ColumnRule, Criterion, Settings, TagChange
 
 NUMERIC_METHODS = ("add", "average")
-MEASURED_TYPES = ("date", "integer", "decimal")
 RANKED_KEYS = ("max_values", "max_sources", "source_weights", "length_weight")
 # What the golden column that says whose a record id is may be called, if the input has none.
 SOURCE_NAMES = ("source", "record_source")

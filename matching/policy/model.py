@@ -18,22 +18,12 @@ from pydantic_core import PydanticCustomError
 
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
+from matching.fields.window_keys import CHARACTERS
+from matching.golden.methods import METHODS
 from matching.scoring.comparators import COMPARATORS
-from matching.windows.keys import CHARACTERS
 
 POLICY_FORMAT = 1
 
-METHODS = (
-    "first",
-    "first_non_empty",
-    "join",
-    "join_with_spaces",
-    "add",
-    "average",
-    "most_frequent",
-    "stack",
-    "ranked",
-)
 CRITERIA = ("latest", "earliest", "most_complete", "longest", "quality", "pivot")
 # What the id and the update time are called where only `sources` names their columns.
 COMMON_ID, COMMON_TIME = "record_id", "updated_at"

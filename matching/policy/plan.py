@@ -5,12 +5,13 @@ from hashlib import sha256
 from math import inf
 
 from matching.clusters.refinement import ProfileRule, Refinement
+from matching.code_stamp import PREPARING, code_stamps
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
+from matching.fields.spec import Field
 from matching.fields.standardizing import this_year
-from matching.fields.values import Field, standard_values
-from matching.nights.code_stamp import PREPARING, code_stamps
+from matching.fields.values import standard_values
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.mapping import mapping_text
@@ -20,7 +21,8 @@ from matching.policy.resources import Resources
 from matching.scoring import rules as scoring
 from matching.scoring.comparators import Measure
 from matching.scoring.frequencies import Frequency
-from matching.scoring.in_windows import Linking
+from matching.scoring.in_windows import LinkRules
+from matching.windows.passes import Matching
 
 # A part of a whole name is compared as a field of that part alone would be.
 _TYPES_OF_PARTS: dict[tuple[str, str | None], str] = {
@@ -28,23 +30,6 @@ _TYPES_OF_PARTS: dict[tuple[str, str | None], str] = {
     for whole in ("full_name", "name")
     for part, own in (("given", "given_name"), ("middle", "given_name"), ("family", "surname"))
 } | {("name", "organisation"): "company"}
-
-
-@dataclass(frozen=True)
-class Matching:
-    """How one key is found: the match key by the passes, or the second by the final pass."""
-
-    pass_names: tuple[str, ...]
-    max_windows: tuple[int, ...]
-    linking: Linking
-    refinement: Refinement
-    # The positions of the passes that leave their oversized windows out.
-    skipping: tuple[int, ...] = ()
-
-    @property
-    def identifying_columns(self) -> list[str]:
-        """All that a rule or a guard can tell two records apart by."""
-        return list(dict.fromkeys([*self.linking.columns, *self.refinement.conflicts.values()]))
 
 
 @dataclass(frozen=True)
@@ -89,7 +74,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
     main = Matching(
         tuple(settings.passes),
         tuple(one.max_window or settings.max_window for one in settings.passes.values()),
-        Linking(main_rules, passes, settings.neighbours),
+        LinkRules(main_rules, passes, settings.neighbours),
         _refinement(settings, settings.guards, profile),
         tuple(n for n, one in enumerate(settings.passes.values()) if one.oversized == "skip"),
     )
@@ -111,7 +96,7 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
     return Matching(
         (FINAL_PASS,),
         (settings.max_window,),
-        Linking(rules, (positions,), settings.neighbours),
+        LinkRules(rules, (positions,), settings.neighbours),
         _refinement(settings, final.guards, None),
     )
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
+from matching.fields.spec import Field, Validity
 from matching.fields.standardizers import FIELD_TYPES, NATIONAL_TYPES, ORIGINAL, WITH_COUNTRY
-from matching.fields.values import Field, Validity
+from matching.fields.window_keys import KeyPart
 from matching.policy import comparisons, golden
 from matching.policy.document import Path
 from matching.policy.model import Compare, Guards, Reference, Settings, WindowPart
-from matching.windows.keys import KeyPart
 
 _SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
 _TYPED = ("date", "integer", "decimal")

@@ -11,7 +11,7 @@ from matching.policy.document import Path, Problem
 from matching.policy.model import FUNCTION_NAME, Compare, RuleSection, Settings
 from matching.policy.resources import Resources
 from matching.scoring.comparators import COMPARATORS
-from matching.scoring.frequencies import MOST_RARITY
+from matching.scoring.frequencies import MAX_RARITY
 
 _OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
 _OF_WEIGHTED = {"one_blank", "both_blank", "term_frequency", "floor"}
@@ -181,7 +181,7 @@ def _check_totals(path: Path, rule: RuleSection) -> Problems:
             path, f"weights total {total:g}, not 100. {remedy}, or set `scoring: points`."
         )
         total = 100
-    total += sum(compare.term_frequency * MOST_RARITY for compare in rule.compare)
+    total += sum(compare.term_frequency * MAX_RARITY for compare in rule.compare)
     for number, threshold in enumerate(rule.thresholds):
         if threshold.at > total + 1e-6:
             message = f"no pair can reach {threshold.at:g}: the most is {total:g}. Lower it."

@@ -9,13 +9,13 @@ import pyarrow as pa
 from matching.clusters.graph import lowest_member
 from matching.columns import window_column
 from matching.scoring.batch import Batch
-from matching.scoring.in_windows import Linking
+from matching.scoring.in_windows import LinkRules
 from matching.scoring.rules import MERGE, Rule
 from matching.scoring.scores import Scorer
 
 
 def finders(
-    linking: Linking, left: pa.Table, right: pa.Table, named_rule: np.ndarray
+    linking: LinkRules, left: pa.Table, right: pa.Table, named_rule: np.ndarray
 ) -> np.ndarray:
     """Links by passes and then rules: whether each alone merges the pair.
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from matching.clusters.guards import DECISION
 from matching.columns import RECORD, record_key, split_record_key
+from matching.outputs.explanation import Link, Row, field_value
 from matching.policy.loading import Policy
 from matching.report.contributions import margins, spanning_links
-from matching.scoring.explanation import Link, Row, field_value
 from matching.scoring.rules import MERGE
 
 _NAMES = ("given_name", "surname", "full_name", "name", "company")

@@ -10,12 +10,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from matching.checks.trends import Trend
 from matching.errors import MatchlakeError
 from matching.labels.audit import Audit
 from matching.permissions import create_private
 from matching.profiling.profiles import Profile, percent_of
 from matching.store.summary import RunSummary
+from matching.store.trends import Trend
 
 STATIC = Path(__file__).with_name("static")
 # In a chart of scores: reached `notify`, but is decided, or in one cluster by other links.

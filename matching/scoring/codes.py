@@ -10,7 +10,7 @@ from matching.scoring.overlaps import incidence, overlap
 # Shorter ones, such as "2gb", are sizes that many things share.
 SHORTEST_CODE = 4
 # "DMR-EA-18K" is three words.
-_MOST_WORDS = 3
+_MAX_WORDS = 3
 _LONGEST_CODE = 24
 _WORD = re.compile("[a-z0-9]+")
 
@@ -41,7 +41,7 @@ def _is_code(word: str) -> bool:
 def _spellings(text: str) -> set[str]:
     """Every start of a few neighbouring words run together: "fs100s" holds "fs100"."""
     words = _WORD.findall(text)
-    runs = {"".join(words[at : at + _MOST_WORDS])[:_LONGEST_CODE] for at in range(len(words))}
+    runs = {"".join(words[at : at + _MAX_WORDS])[:_LONGEST_CODE] for at in range(len(words))}
     return {
         run[:size]
         for run in runs

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from matching.columns import PREFIX, VALUE_SEPARATOR
 from matching.fields.text import terms
 
-MOST_RARITY = 8
+MAX_RARITY = 8
 TERM_SEPARATOR = "\x1e"
 
 
@@ -50,7 +50,7 @@ def rarities_among(
 ) -> np.ndarray:
     """As `rarities`, where the counts of all values sum to `total`, and squared to `squares`."""
     typical = np.maximum(squares, 1) / np.maximum(total, 1)
-    return np.clip(bits(typical) - bits(counts), -MOST_RARITY, MOST_RARITY).astype(np.int8)
+    return np.clip(bits(typical) - bits(counts), -MAX_RARITY, MAX_RARITY).astype(np.int8)
 
 
 def terms_of(texts: pa.Array, grams: int | None) -> pa.Array:

@@ -41,7 +41,7 @@ PairTest = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Linking:
+class LinkRules:
     """`passes` holds, for each pass, the positions of its rules."""
 
     rules: tuple[Rule, ...]
@@ -72,7 +72,7 @@ class WindowScorer:
 
     def __init__(
         self,
-        linking: Linking,
+        linking: LinkRules,
         rows: pa.Table,
         irregular: np.ndarray | None,
         exclusive: bool = False,

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from matching.scoring.comparators import Measure, comparator_of
-from matching.scoring.frequencies import MOST_RARITY, Frequency
+from matching.scoring.frequencies import MAX_RARITY, Frequency
 
 MERGE = "merge"
 NOTIFY = "notify"
@@ -74,7 +74,7 @@ class Comparison:
     @cached_property
     def least_points(self) -> float:
         levels = (level.points for level in self.levels)
-        return min(self.weight, self.otherwise, 0, *levels) - MOST_RARITY * self.term_frequency
+        return min(self.weight, self.otherwise, 0, *levels) - MAX_RARITY * self.term_frequency
 
     @cached_property
     def cost(self) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.scoring.in_windows import Linking
+from matching.scoring.in_windows import LinkRules
 
 # `action` is for clustering to amend, with its `reason`; `scored_action` stays as the rule gave it.
 NAMED_LINKS = pa.schema(
@@ -16,7 +16,7 @@ NAMED_LINKS = pa.schema(
 )
 
 
-def strongest_links(linking: Linking, links: pa.Table) -> pa.Table:
+def strongest_links(linking: LinkRules, links: pa.Table) -> pa.Table:
     """In and out: `LINKS`, with all the links of each pair.
 
     The strongest action wins, then the higher score, then the earlier rule. The link names the
@@ -36,7 +36,7 @@ def strongest_links(linking: Linking, links: pa.Table) -> pa.Table:
     return best.set_column(best.schema.get_field_index("pass"), "pass", first_pass)
 
 
-def named_links(linking: Linking, pass_names: tuple[str, ...], links: pa.Table) -> pa.Table:
+def named_links(linking: LinkRules, pass_names: tuple[str, ...], links: pa.Table) -> pa.Table:
     """In: `LINKS`. Out: `NAMED_LINKS`."""
     action = of_threshold(linking, links, "action")
     columns = [
@@ -53,7 +53,7 @@ def named_links(linking: Linking, pass_names: tuple[str, ...], links: pa.Table) 
     return pa.table(columns, schema=NAMED_LINKS)
 
 
-def of_threshold(linking: Linking, links: pa.Table, attribute: str) -> pa.Array:
+def of_threshold(linking: LinkRules, links: pa.Table, attribute: str) -> pa.Array:
     """An attribute of the threshold that each of `LINKS` reached."""
     values = [getattr(one, attribute) for rule in linking.rules for one in rule.thresholds]
     first_of_rule = np.cumsum([0, *(len(rule.thresholds) for rule in linking.rules)])

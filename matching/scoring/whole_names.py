@@ -42,7 +42,7 @@ _LOSS = {
     "shuffled": 0.22,
     "no_company_word": 0.25,
 }
-_MOST_WORDS = 8
+_MAX_WORDS = 8
 _SHORTEST_TRADE = 6
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
@@ -146,8 +146,8 @@ def _words(text: str, people: AnyNameGrammar | None) -> tuple[NameWord, ...]:
         lacks_vowels = bool(_LACKS_VOWELS.search(text))
         text = re.sub("['`]", "", fold_text(romanize(text))).strip() or text
     texts = text.split() or ["?"]
-    if len(texts) > _MOST_WORDS:
-        texts[_MOST_WORDS - 1 :] = ["".join(texts[_MOST_WORDS - 1 :])]
+    if len(texts) > _MAX_WORDS:
+        texts[_MAX_WORDS - 1 :] = ["".join(texts[_MAX_WORDS - 1 :])]
     words, particles = [], ""
     for index, word in enumerate(texts):
         is_inside = people and 0 < index < len(texts) - 1
@@ -171,8 +171,8 @@ class _NameComparer:
         self._may_turn = field_type != "given_name"
         numbers: dict[NameWord, int] = {}
         self._sizes = np.array([len(name.words) for name in names], np.int64)
-        self._words = np.zeros((len(names), _MOST_WORDS), np.int64)
-        self._words[np.arange(_MOST_WORDS) < self._sizes[:, None]] = [
+        self._words = np.zeros((len(names), _MAX_WORDS), np.int64)
+        self._words[np.arange(_MAX_WORDS) < self._sizes[:, None]] = [
             numbers.setdefault(word, len(numbers)) for name in names for word in name.words
         ]
         self._comparer = WordComparer(list(numbers), locales)
@@ -194,7 +194,7 @@ class _NameComparer:
         order = self._sizes * len(self._rank) + self._rank
         i, j = np.where(order[i] <= order[j], (i, j), (j, i))
         found = np.zeros(len(i))
-        sizes = self._sizes[i] * (_MOST_WORDS + 1) + self._sizes[j]
+        sizes = self._sizes[i] * (_MAX_WORDS + 1) + self._sizes[j]
         for size in np.unique(sizes):
             alike = np.flatnonzero(sizes == size)
             for rows in np.array_split(alike, 1 + len(alike) // _PAIRS_AT_ONCE):

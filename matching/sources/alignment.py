@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import PREFIX
-from matching.engines.arrow_calls import call_on_arrays
-from matching.engines.sql import as_text, column, find_column, null, user_columns
+from matching.engine.arrow_calls import call_on_arrays
+from matching.engine.sql import as_text, column, find_column, null, user_columns
 from matching.policy.mapping import name_key
 from matching.sources import drift
 from matching.sources.arrow_types import arrow_type, spark_type

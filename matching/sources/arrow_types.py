@@ -6,12 +6,12 @@ import pyarrow as pa
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 
-from matching.engines.arrow_calls import is_plain_data
+from matching.engine.arrow_calls import is_plain_data
 from matching.errors import MatchlakeError
 from matching.fields.nesting import is_list
 
 MAX_NESTING = 20
-_MOST_DECIMAL_DIGITS = 38
+_MAX_DECIMAL_DIGITS = 38
 _AS_SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
 
 
@@ -37,7 +37,7 @@ def readable_type(kind: pa.DataType, unit_of_instants: str | None = None) -> pa.
         return _AS_SIGNED[kind.bit_width]
     if pa.types.is_floating(kind):
         return kind if pa.types.is_float64(kind) else pa.float32()
-    if pa.types.is_decimal(kind) and kind.precision <= _MOST_DECIMAL_DIGITS:
+    if pa.types.is_decimal(kind) and kind.precision <= _MAX_DECIMAL_DIGITS:
         return pa.decimal128(kind.precision, kind.scale)
     if "binary" in str(kind):
         return pa.binary()

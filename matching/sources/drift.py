@@ -16,7 +16,7 @@ from matching.fields.nesting import entries_of, is_list, with_entries, with_item
 from matching.fields.value_text import to_text
 from matching.policy.mapping import name_key
 
-_MOST_DECIMAL_DIGITS = 38
+_MAX_DECIMAL_DIGITS = 38
 _DIGITS_OF_INTEGERS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 
@@ -151,7 +151,7 @@ def _common_number(kinds: list[pa.DataType], exact: bool) -> pa.DataType:
     ]
     scale = max(kind.scale for kind in decimals)
     digits = scale + max(kind.precision - kind.scale for kind in decimals)
-    return pa.decimal128(digits, scale) if digits <= _MOST_DECIMAL_DIGITS else pa.string()
+    return pa.decimal128(digits, scale) if digits <= _MAX_DECIMAL_DIGITS else pa.string()
 
 
 def _doubles(numbers: pa.Array) -> pa.Array:

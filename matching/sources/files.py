@@ -21,7 +21,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from matching.engines.kinds import is_connect, is_embedded
+from matching.engine.base import engine_of
 from matching.errors import MatchlakeError
 
 Finding = TypeVar("Finding")
@@ -58,7 +58,8 @@ class LocalFiles(Files):
     """Files that this process can open. Inspecting them costs no Spark job."""
 
     def uris(self, paths: Iterable[str]) -> list[str]:
-        return [escape_glob(local_uri(self.spark, path, self.location)) for path in paths]
+        engine = engine_of(self.spark)
+        return [escape_glob(engine.local_uri(path, self.location)) for path in paths]
 
     def inspect(self, inspector: Inspector[Finding], paths: list[str]) -> dict[str, Finding]:
         findings = {}
@@ -162,14 +163,6 @@ def opened(path: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
         raise MatchlakeError(f"{path} is not a whole gzip file. Copy it again.") from None
     except OSError as error:
         raise MatchlakeError(f"Cannot read {path}: {error.strerror or error}.") from None
-
-
-def local_uri(spark: SparkSession, path: str, location: str) -> str:
-    """A bare path would mean HDFS or DBFS on a cluster. But a Connect server may forbid `file:`,
-    so it gets that only if the location was written with it.
-    """
-    is_bare = is_embedded(spark) or (is_connect(spark) and not location.startswith("file:"))
-    return ("" if is_bare else "file:") + os.path.abspath(path)
 
 
 def escape_glob(path: str) -> str:

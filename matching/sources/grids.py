@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
-from matching.engines.kinds import is_embedded
+from matching.engine.base import engine_of
 from matching.errors import MatchlakeError
 from matching.sources.delimited import (
     CsvLayout,
@@ -52,7 +52,8 @@ def read_csv(files: Files, options: ReadOptions) -> DataFrame:
             layouts[path] = replace(layout, plain=False)
 
     def read(layout: CsvLayout, paths: list[str]) -> DataFrame:
-        if layout.plain and isinstance(files, LocalFiles) and is_embedded(files.spark):
+        has_reader = engine_of(files.spark).has_readers
+        if layout.plain and isinstance(files, LocalFiles) and not has_reader:
             schema = _text_schema(layout)
             parser = partial(plain_rows, layout=layout, names=schema.names)
             return files.parse_lines(parser, paths, schema, header=True)

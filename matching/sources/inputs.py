@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.engines.session import spark_session
+from matching.engine.session import spark_session
 from matching.errors import MatchlakeError, suggest
 from matching.sources.intake import Input
 from matching.sources.memory import frame_in_memory

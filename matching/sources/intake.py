@@ -10,16 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD, RECORD_SEPARATOR, split_record_key
-from matching.engines.frames import union
-from matching.engines.sql import (
-    as_text,
-    column,
-    find_column,
-    is_empty,
-    null,
-    record_of,
-    source_of,
-)
+from matching.engine.frames import union
+from matching.engine.sql import as_text, column, find_column, is_empty, null, record_of, source_of
 from matching.errors import MatchlakeError, suggest
 from matching.policy.document import Path, Problem
 from matching.policy.loading import Policy
@@ -29,7 +21,7 @@ from matching.sources.arrow_types import check_nesting
 from matching.sources.mapping import check_source, unlisted_source_hint, with_missing_columns
 from matching.sources.row_digests import with_copies_numbered, with_row_digests
 
-MOST_SOURCES = 1000
+MAX_SOURCES = 1000
 DELETED = f"{PREFIX}deleted"
 
 _FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
@@ -131,9 +123,9 @@ def check_ids(records: DataFrame) -> None:
 
 def by_source(records: DataFrame, *totals: Column) -> dict[str, dict[str, Any]]:
     grouped = records.where(F.col(RECORD).isNotNull()).groupBy(source_of().alias("source"))
-    rows = grouped.agg(*totals).coalesce(1).limit(MOST_SOURCES + 1).collect()
-    if len(rows) > MOST_SOURCES:
-        raise MatchlakeError(f"There are over {MOST_SOURCES:,} sources. Check `record.source`.")
+    rows = grouped.agg(*totals).coalesce(1).limit(MAX_SOURCES + 1).collect()
+    if len(rows) > MAX_SOURCES:
+        raise MatchlakeError(f"There are over {MAX_SOURCES:,} sources. Check `record.source`.")
     return {row["source"]: row.asDict() for row in sorted(rows)}
 
 
@@ -171,7 +163,7 @@ def _sources_in(policy: Policy, one: Input, frame: DataFrame, source: Column) ->
     """The sources of an input's rows. Without a mapping all are read alike, and one will do."""
     found = []
     if policy.settings.sources and find_column(frame, policy.settings.record.source):
-        found = frame.select(source.alias("source")).distinct().limit(MOST_SOURCES).collect()
+        found = frame.select(source.alias("source")).distinct().limit(MAX_SOURCES).collect()
     return sorted(row["source"] for row in found) or [one.name or DEFAULT_SOURCE]
 
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DateType, IntegralType, NumericType, StringType, StructType
 
-from matching.engines.failures import plain_failure
+from matching.engine.failures import plain_failure
 from matching.errors import MatchlakeError, suggest
 from matching.sources.options import JdbcOptions, ReadOptions, WriteOptions
 from matching.sources.passwords import PASSWORD_VARIABLE, find_password, holds_secret

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from matching.engines.kinds import is_embedded
+from matching.engine.base import engine_of
 from matching.errors import MatchlakeError, NeedsSparkError, suggest
 from matching.policy.golden import quoted_parts
-from matching.sources.files import Files, LocalFiles, RemoteFiles, escape_glob, local_uri
+from matching.sources.files import Files, LocalFiles, RemoteFiles, escape_glob
 from matching.sources.options import ReadOptions
 
 _SUFFIXES = {
@@ -60,8 +60,8 @@ def delta_path(spark: SparkSession, location: str, options: ReadOptions) -> str 
     local = _local_path(location)
     if local is not None and os.path.exists(local):
         found = os.path.isdir(os.path.join(local, "_delta_log"))
-        path = local_uri(spark, local, location)
-    elif is_embedded(spark):  # A pattern.
+        path = engine_of(spark).local_uri(local, location)
+    elif not engine_of(spark).has_readers:  # A pattern.
         return None
     else:
         path = location.rstrip("/")
@@ -149,7 +149,9 @@ def _local_files(spark: SparkSession, location: str, local: str, matches: list[s
     for path in paths:
         if not path.is_file():
             raise MatchlakeError(f"{path} is not a regular file. Save its data to one first.")
-    folder = escape_glob(local_uri(spark, local, location)) if os.path.isdir(local) else None
+    folder = (
+        escape_glob(engine_of(spark).local_uri(local, location)) if os.path.isdir(local) else None
+    )
     return LocalFiles(spark, location, sorted(map(str, paths)), folder)
 
 

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import OWN_PREFIX, PREFIX, own_column, own_name
-from matching.engines.sql import (
+from matching.engine.sql import (
     as_text,
     column,
     find_column,

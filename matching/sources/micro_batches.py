@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import PREFIX
-from matching.engines.sql import as_text, column, find_column
+from matching.engine.sql import as_text, column, find_column
 from matching.errors import MatchlakeError, suggest
 from matching.sources.intake import Input
 

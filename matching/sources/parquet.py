@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StringType, StructField, StructType
 
-from matching.engines.failures import plain_failure
-from matching.engines.kinds import is_embedded
-from matching.errors import MatchlakeError, NeedsSparkError
+from matching.engine.base import engine_of
+from matching.engine.failures import plain_failure
+from matching.errors import MatchlakeError
 from matching.sources import drift
 from matching.sources.arrow_types import readable_type, spark_schema
 from matching.sources.files import Files, LocalFiles, spark_can_open
@@ -47,9 +47,10 @@ def read_parquet(files: Files, options: ReadOptions) -> DataFrame:
         if not footers:
             return files.spark.range(0).select()
         unusual = [path for path, footer in footers.items() if not footer.is_usual]
-        if is_embedded(files.spark) and unusual:
-            raise NeedsSparkError(f"{unusual[0]} has a column of an unusual type")
-        if is_embedded(files.spark) or not all(map(spark_can_open, footers)):
+        engine = engine_of(files.spark)
+        if unusual:
+            engine.require_support(f"{unusual[0]} has a column of an unusual type")
+        if not (engine.has_readers and all(map(spark_can_open, footers))):
             return _read_with_arrow(files, footers)
         if not unusual and _types_drift(footers):
             return _read_with_arrow(files, footers)

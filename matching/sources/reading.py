@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
-from matching.engines.failures import plain_failure
-from matching.engines.kinds import is_embedded
-from matching.errors import MatchlakeError, NeedsSparkError
+from matching.engine.base import engine_of
+from matching.engine.failures import plain_failure
+from matching.errors import MatchlakeError
 from matching.sources.files import LocalFiles
 from matching.sources.grids import read_csv, read_excel
 from matching.sources.headers import with_clean_names
@@ -46,8 +46,7 @@ def read_source(
     """
     settings = parse_options(ReadOptions, options)
     if is_jdbc(location):
-        if is_embedded(spark):
-            raise NeedsSparkError("an input is a database")
+        engine_of(spark).require_support("an input is a database")
         _refuse_change_feed("A JDBC table", settings)
         return with_clean_names(read_jdbc(spark, location, settings), f"{settings.table}")
     with plain_failure(f"Cannot read {location}"):
@@ -62,7 +61,7 @@ def _read(
 ) -> DataFrame:
     if not location.strip():
         raise MatchlakeError("An input's location is empty. Name a file, a folder or a table.")
-    if is_embedded(spark):
+    if not engine_of(spark).has_readers:
         require_local_files(location, options)
     if is_catalog_table(spark, location, options):
         return read_catalog_table(spark, location, options)

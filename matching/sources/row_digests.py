@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, RECORD
-from matching.engines.sql import as_text, column, find_column, id_of, user_columns
+from matching.engine.sql import as_text, column, find_column, id_of, user_columns
 from matching.policy.mapping import ROW_DIGEST, deletion_column, id_column, name_key
 from matching.policy.model import Settings
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import StructType
 
-from matching.engines.arrow_calls import is_plain_data
-from matching.engines.failures import plain_failure
-from matching.engines.kinds import is_embedded
+from matching.engine.arrow_calls import is_plain_data
+from matching.engine.base import engine_of
+from matching.engine.failures import plain_failure
 from matching.errors import MatchlakeError, NeedsSparkError
 from matching.sources.arrow_types import arrow_type, spark_schema
 from matching.sources.drift import convert_batch
@@ -22,7 +22,7 @@ _TESTED_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz"}
 
 
 def read_delta(spark: SparkSession, path: str, options: ReadOptions) -> DataFrame:
-    if is_embedded(spark):
+    if not engine_of(spark).has_readers:
         if options.changes_since is not None:
             raise NeedsSparkError("an input is a change feed")
         return _read_with_delta_rs(spark, path)

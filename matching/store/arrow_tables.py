@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from matching.engine.delta.log import NO_VERSION, DeltaLog
 from matching.errors import MatchlakeError, StoreDamagedError
-from matching.store.delta_log import NO_VERSION, DeltaLog
 from matching.store.run_rows import Run, check_format, run_of
 from matching.store.table_names import RUNS
 

@@ -11,9 +11,9 @@ from pyspark.sql import functions as F
 
 from matching.clusters.decisions import ERASED, Decision, standing_overrides
 from matching.columns import split_record_key
-from matching.engines.sql import null, record_of
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.sql import null, record_of
 from matching.golden.overrides import Override
-from matching.store.delta import DeltaTables
 from matching.store.runs import DECISIONS
 from matching.store.tables import ENDS, keyed_pairs
 

@@ -5,17 +5,14 @@ The key is random, and has a table of its own so that readers of the digests can
 
 import secrets
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from hashlib import sha256
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import DEFAULT_SOURCE, RECORD, record_key
+from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError, StoreDamagedError
-from matching.nights.stage.job import Job
-from matching.sources.intake import DELETED, named_records
-from matching.store.delta import DeltaTables
 from matching.store.record_names import RecordName, only_record, show_record, spelled
 
 ERASED_RECORDS, ERASURE_KEY = "erased_records", "erasure_key"
@@ -28,20 +25,9 @@ def remember(tables: DeltaTables, records: Sequence[str]) -> None:
     tables.append(ERASED_RECORDS, _digests(tables, records).select("digest").coalesce(1))
 
 
-def leave_out(tables: DeltaTables, job: Job) -> Job:
-    """The job without the erased records that its inputs still have."""
-    inputs, count = list(job.arrival.inputs), 0
-    if not (any(not one.deletes for one in inputs) and tables.exists(ERASED_RECORDS)):
-        return job
-    digest = F.sha2(F.concat(F.lit(_key(tables)), F.col(RECORD)), 256).alias("digest")
-    for place, one in enumerate(inputs):
-        named = named_records(job.policy, one, job.arrival.allow_missing_columns)
-        digests = named.where(~F.col(DELETED)).select(RECORD, digest)
-        erased = digests.join(tables.read(ERASED_RECORDS), "digest", "left_semi")
-        erased = job.hold(erased.select(RECORD).distinct())
-        if found := erased.count():
-            inputs[place], count = replace(one, left_out=erased), count + found
-    return replace(job, arrival=replace(job.arrival, inputs=inputs), left_out=count)
+def keyed_digest(tables: DeltaTables) -> Column:
+    """Of each record's key, as the table of erased records has it."""
+    return F.sha2(F.concat(F.lit(_key(tables)), F.col(RECORD)), 256).alias("digest")
 
 
 def readmit(tables: DeltaTables, names: Sequence[RecordName], sources: Collection[str]) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from matching.engines.frames import together
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import together
 from matching.errors import StoreDamagedError
 from matching.store.decisions import read_decisions
-from matching.store.delta import DeltaTables
 from matching.store.holders import HOLDER_TABLES
 from matching.store.record_index import read_index
 from matching.store.runs import POLICIES, RUNS, Run, check_rows, read_runs
@@ -16,7 +16,7 @@ from matching.store.tables import RECORDS, RESULT_TABLES
 SHARED_TABLES = (*HOLDER_TABLES, POLICIES, RUNS)
 
 # Damage is reported at once, so the search for a run to go back to is short.
-_MOST_RUNS_TO_TRY = 10
+_MAX_RUNS_TO_TRY = 10
 
 
 def require_whole(tables: DeltaTables, last: Run) -> None:
@@ -51,7 +51,7 @@ def unreadable_tables(tables: DeltaTables, run: Run) -> set[str]:
 
 
 def whole_run_before(tables: DeltaTables, last: Run) -> int | None:
-    earlier = read_runs(tables, _MOST_RUNS_TO_TRY + 1)[1:]
+    earlier = read_runs(tables, _MAX_RUNS_TO_TRY + 1)[1:]
     readable = (run for run in earlier if run.run_id >= last.state.history_from)
     return next((run.run_id for run in readable if not damage_in(tables, run)), None)
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
+from matching.engine.delta.tables import DeltaTables
 from matching.store import decisions, erased_records
-from matching.store.delta import DeltaTables
 from matching.store.labels import LABELS, SAMPLES
 from matching.store.lookup_cache import LookupCache
 from matching.store.runs import DECISIONS, find_run

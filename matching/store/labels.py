@@ -8,8 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import split_record_key
-from matching.engines.sql import record_of
-from matching.store.delta import DeltaTables
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.sql import record_of
 from matching.store.tables import ENDS, keyed_pairs
 
 

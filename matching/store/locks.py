@@ -13,8 +13,8 @@ import filelock
 import psutil
 from pyspark.sql import functions as F
 
+from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError, StoreBusyError
-from matching.store.delta import DeltaTables
 
 LOCK = "lock"
 LEASE_SECONDS = 600
@@ -53,14 +53,13 @@ def _folder_lock(folder: Path, needs_room: bool) -> Iterator[None]:
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            held.enter_context(_first_releases_lock(folder))
             if is_new:
                 held.callback(_remove_if_possible, folder)  # A refused first run leaves it empty.
             if needs_room:
                 _try_writing(folder)
             held.enter_context(filelock.FileLock(folder / _LOCK_FILE, timeout=0))
             held.callback(_remove_if_possible, folder / _LOCK_FILE)
-        except (BlockingIOError, filelock.Timeout):
+        except filelock.Timeout:
             raise _busy(folder) from None
         except OSError as error:
             raise MatchlakeError(
@@ -68,22 +67,6 @@ def _folder_lock(folder: Path, needs_room: bool) -> Iterator[None]:
                 "It needs a disk with room, and permission to write in all its folders."
             ) from None
         yield
-
-
-@contextmanager
-def _first_releases_lock(folder: Path) -> Iterator[None]:
-    """Matchlake 0.1.0 locks the folder itself, and would not see a lock on a file."""
-    try:
-        import fcntl
-    except ImportError:  # Windows, where that release cannot run.
-        yield
-        return
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(handle)
 
 
 def _try_writing(folder: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from matching.engines.jars import cache_folder
+from matching.engine.jars import cache_folder
 from matching.errors import MatchlakeError
 from matching.store.run_rows import Run
 

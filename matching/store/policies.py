@@ -1,14 +1,21 @@
 """The `policies` table: every version of the policy that was published to a store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.policy.loading import Policy, policy_from_json
-from matching.store.delta import DeltaTables
-from matching.store.runs import POLICIES, claim
+from matching.engine.delta.tables import DeltaTables
+from matching.errors import MatchlakeError
+from matching.policy.loading import (
+    Policy,
+    overridden_paths,
+    policy_from_json,
+    without_overridden_limits,
+)
+from matching.store.runs import POLICIES, Run, claim
 
 _SCHEMA = (
     "policy_version long, published_at timestamp, published_by string, fingerprint string, "
@@ -76,3 +83,26 @@ def publish_policy(tables: DeltaTables, policy: Policy, by: str) -> int:
             POLICIES, tables.spark.createDataFrame([row], _SCHEMA).coalesce(1), version
         ):
             return version
+
+
+def current_policy(
+    tables: DeltaTables, last_run: Run | None, overrides: Sequence[str] = ()
+) -> Policy:
+    """The policy that was published last, or else that of the last run."""
+    published = read_policies(tables)
+    if not (published or last_run):
+        raise MatchlakeError(f"The store {tables.location} has no policy yet. Name a policy file.")
+    if published or not last_run:
+        return policy_from_json(published[-1].stored, overrides)
+    return policy_from_json(without_overridden_limits(last_run.state.policy), overrides)
+
+
+def inheritance_notices(tables: DeltaTables, last_run: Run | None) -> list[str]:
+    """For a run that names no policy: the overrides that it takes over from the last run."""
+    paths = last_run and overridden_paths(without_overridden_limits(last_run.state.policy))
+    if not paths or read_policies(tables):
+        return []
+    return [
+        f"This run has the policy of the last one, with its overrides of {', '.join(paths)}. "
+        "To drop them, name the policy file."
+    ]

@@ -7,12 +7,12 @@ from functools import cache, partial
 
 from pyspark.sql import DataFrame
 
-from matching.engines.frames import together
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import together
 from matching.errors import EngineError
 from matching.golden.overrides import Override
 from matching.policy.loading import Policy, policy_from_json
 from matching.store.decisions import overrides_in, read_decisions
-from matching.store.delta import DeltaTables
 from matching.store.record_index import read_index
 from matching.store.runs import Run, announce_first_run, claim, commit_run, read_pinned
 from matching.store.tables import KEY_EVENTS, RECORDS, RESULT_TABLES, Snapshot

@@ -7,16 +7,15 @@ The index is much the widest table. A night that affects little of a large one w
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD
-from matching.engines.frames import MOST_BROADCAST_ROWS, Selection, union
-from matching.engines.sql import DIGEST
-from matching.store.delta import DeltaTables
+from matching.columns import DIGEST, RECORD
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import MAX_BROADCAST_ROWS, Selection, union
 from matching.store.runs import Run, read_pinned
 from matching.store.tables import RECENT_RECORDS, RECORDS
 
 # A smaller index is written again in less time than a second table takes.
-_LEAST_RECORDS = 200_000
-_MOST_RECENT_SHARE = 0.2
+_MIN_RECORDS = 200_000
+_MAX_RECENT_SHARE = 0.2
 
 
 def read_index(tables: DeltaTables, run: Run) -> DataFrame:
@@ -30,9 +29,9 @@ def read_index(tables: DeltaTables, run: Run) -> DataFrame:
 def has_room(run: Run, replaced: Selection) -> bool:
     """Whether these may join the recent records, whose keys every reader has to broadcast."""
     records = run.statistics["records"]
-    most = min(records * _MOST_RECENT_SHARE, MOST_BROADCAST_ROWS)
+    most = min(records * _MAX_RECENT_SHARE, MAX_BROADCAST_ROWS)
     fits = not replaced.is_everything and run.state.recent_records + replaced.count <= most
-    return fits and records >= _LEAST_RECORDS
+    return fits and records >= _MIN_RECORDS
 
 
 def next_recent(

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD, record_key, split_record_key
-from matching.engines.sql import id_of, source_of
+from matching.engine.sql import id_of, source_of
 from matching.errors import MatchlakeError
 
 # "ID", "SOURCE:ID" or (source, id).

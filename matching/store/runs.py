@@ -9,12 +9,11 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError, StoreBusyError, StoreDamagedError
 from matching.permissions import make_private
-from matching.store.delta import DeltaTables
 from matching.store.locks import LOCK
 from matching.store.run_rows import STORE_FORMAT, Run, check_format, run_of
-from matching.store.run_rows import RunState as RunState
 from matching.store.table_names import DECISIONS, POLICIES, RUNS
 from matching.store.tables import (
     MATCH_KEYS,

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from matching.store.runs import Run
+
 STAGES = ("read", "prepare", "link", "resolve", "identify", "survive", "publish")
 
 # Called with the name of each stage as it starts.
@@ -104,3 +106,13 @@ class Stopwatch:
         start = time.perf_counter()
         yield
         self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - start, 2)
+
+
+def summary_of(run: Run) -> RunSummary:
+    figures = {name: value for name, value in run.statistics.items() if name != "accepted"}
+    return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **figures)
+
+
+def stored_figures(summary: RunSummary) -> dict[str, Any]:
+    own_columns = ("run_id", "kind", "published", "finished_at", "engine", "dry_run")
+    return {name: value for name, value in summary.as_dict().items() if name not in own_columns}

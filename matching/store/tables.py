@@ -7,12 +7,13 @@ from functools import cached_property
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.engines.sql import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY, id_of, record_of, source_of
-from matching.fields.stage import plan_for
+from matching.code_stamp import code_stamps
+from matching.columns import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY
+from matching.engine.sql import id_of, record_of, source_of
 from matching.golden.overrides import Override
-from matching.nights.code_stamp import code_stamps
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
+from matching.sources.readers import plan_for
 from matching.store.table_names import (
     FINAL_LINKS,
     GOLDEN_RECORDS,
@@ -62,7 +63,7 @@ class Snapshot:
 
     @cached_property
     def records(self) -> DataFrame:
-        """The index: users' columns, prepared columns, and the columns of `engines.sql`."""
+        """The index: users' columns, prepared columns, and the columns of `matching.columns`."""
         return self.table(RECORDS)
 
     @cached_property

@@ -2,12 +2,14 @@
 
 Every pair of a window is compared, but for two cases. Very many identical records that match each
 other are a crowd: the lowest stands for all, and the others link to it. A window that is still
-over its limit is then compared as a sorted neighbourhood. `stage` lays the same out on an engine.
+over its limit is then compared as a sorted neighbourhood.
+`pipeline.pairs` lays the same out on an engine.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,15 +18,18 @@ import pyarrow.compute as pc
 
 from matching.clusters.rounds import LARGEST_CLIQUE
 from matching.columns import RECORD, RECORD_SEPARATOR, window_column
-from matching.policy.plan import Matching
+from matching.fields.nesting import plain_table
 from matching.scoring.batch import Batch
-from matching.scoring.in_windows import LINKS, Linking
+from matching.scoring.in_windows import LINKS, LinkRules, WindowScorer
 from matching.scoring.rules import MERGE
 from matching.scoring.scores import best_of_rules
+from matching.windows.passes import Matching
 
 # Of so few rows, a column's distinct values stay in the processor's cache.
 _ROWS_OF_A_PART = 32_000
 _PAIRS_OF_A_PART = 5_000_000
+
+Scored = TypeVar("Scored")
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,28 @@ class LaidOut:
     crowd_links: pa.Table
     pairs_left_out: int
 
-    def parts(self) -> Iterator[slice]:
+    def map_scorers(
+        self, linking: LinkRules, score: Callable[[WindowScorer], Scored], threads: int = 1
+    ) -> Iterator[Scored]:
+        """Gives `score` the scorer of each part of the windows, and yields its results in order."""
+
+        def score_part(part: slice) -> Scored:
+            return score(WindowScorer(linking, plain_table(self._rows(part)), self.irregular))
+
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from pool.map(score_part, self._parts())
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _parts(self) -> Iterator[slice]:
         """Stretches of whole windows, each with a bounded share of the work."""
         starts, sizes = _runs(self.members["window"].to_numpy())
         work = np.maximum(sizes / _ROWS_OF_A_PART, sizes * (sizes - 1) / 2 / _PAIRS_OF_A_PART)
         firsts, _ = _runs(np.cumsum(work).astype(np.int64))
         return map(slice, starts[firsts], [*starts[firsts[1:]], len(self.members)])
 
-    def rows(self, part: slice) -> pa.Table:
+    def _rows(self, part: slice) -> pa.Table:
         """As `WindowScorer` takes them."""
         members = self.members.iloc[part]
         placed = members.assign(unit=members["window"], fresh=True, probes=True, copies=1)
@@ -57,12 +76,12 @@ class LaidOut:
         return rows
 
 
-def neighbourhood_order(linking: Linking) -> list[str]:
+def neighbourhood_order(linking: LinkRules) -> list[str]:
     """The columns by which an oversized window is sorted: ascending, with blanks last."""
     return [*linking.value_columns, RECORD]
 
 
-def matching_themselves(linking: Linking, leaders: pa.Table) -> pa.Table:
+def matching_themselves(linking: LinkRules, leaders: pa.Table) -> pa.Table:
     """In: `pass` and the compared columns. Out: the rows that would merge with their own copy,
     with the rule, threshold and score by which they would.
     """
@@ -148,7 +167,7 @@ class _PassWindows:
 
 
 def _met_in_earlier_windows(
-    linking: Linking, records: pa.Table, members: pd.DataFrame, irregular: np.ndarray
+    linking: LinkRules, records: pa.Table, members: pd.DataFrame, irregular: np.ndarray
 ) -> np.ndarray:
     """Duplicates often fill a window of every pass. Only the first has anything to score."""
     rows, windows, passes = (members[name].to_numpy() for name in ("row", "window", "pass"))

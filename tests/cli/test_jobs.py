@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from matching.demo.customers import generate_customers
-from matching.store.delta import DeltaTables
-from matching.store.running import writing
+from matching.engine.delta.tables import DeltaTables
+from matching.store.writing import writing
 from tests.processes import ROOT
 
 POLICY = ROOT / "conf" / "people.yaml"

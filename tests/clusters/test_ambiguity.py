@@ -1,6 +1,6 @@
 import pytest
 
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from tests.trials import clusters_of, points_rule, policy_of, table_of
 
 FIELDS = dict.fromkeys(["first", "home", "mail"], "text")

@@ -3,10 +3,12 @@ import random
 import networkx as nx
 import pytest
 
-from matching.clusters.stage import graph_frames
-from matching.clusters.stage.components import components
-from matching.engines.scratch import Scratch
+from matching.engine.base import engine_of
+from matching.engine.sail import EmbeddedEngine
+from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError
+from matching.pipeline.components import graph_frames
+from matching.pipeline.components.connected import components
 from tests.stores import frame_of
 
 
@@ -66,9 +68,9 @@ def test_graphframes_takes_what_spans_tasks(jvm, monkeypatch):
 
 def test_a_connect_server_without_the_plug_in_gets_contraction(spark, monkeypatch):
     """The embedded engine is such a server, once Matchlake is kept from knowing it."""
-    if not graph_frames.is_embedded(spark):
+    if engine_of(spark).can_run_graphframes:
         pytest.skip("needs the embedded engine")
-    monkeypatch.setattr(graph_frames, "is_embedded", lambda _: False)
+    monkeypatch.setattr(EmbeddedEngine, "can_run_graphframes", True)
     assert components_of_chain(spark, "auto") == ITS_COMPONENTS
     with pytest.raises(MatchlakeError, match=r"plug-in.*--resolver contraction"):
         components_of_chain(spark, "graphframes")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from matching.engines import jars
+from matching.engine import jars
 from matching.errors import MatchlakeError
 from tests.processes import ROOT
 

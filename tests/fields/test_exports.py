@@ -4,9 +4,10 @@ import pyarrow as pa
 import pytest
 
 from matching.columns import VALUE_SEPARATOR, value_column
-from matching.evaluation.trial import prepare_records, try_policy
+from matching.fields.spec import Field
 from matching.fields.standardizers import FIELD_TYPES
-from matching.fields.values import Field, prepare_field
+from matching.fields.values import prepare_field
+from matching.pipeline.in_memory import prepare_records, try_policy
 from tests.trials import points_rule, policy_of, score_of, table_of
 
 

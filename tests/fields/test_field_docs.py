@@ -7,8 +7,9 @@ import pytest
 
 from matching.columns import value_column
 from matching.fields.locales import SECTIONS
+from matching.fields.spec import Field
 from matching.fields.standardizers import FIELD_TYPES
-from matching.fields.values import Field, prepare_field
+from matching.fields.values import prepare_field
 from tests.policy.test_policy_docs import DOCS, table_in
 from tests.trials import points_rule, score_of
 

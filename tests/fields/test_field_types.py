@@ -5,17 +5,10 @@ from hypothesis import strategies as st
 
 from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.errors import MatchlakeError
-from matching.evaluation.trial import prepare_records
+from matching.fields.spec import Field, State, Validity
 from matching.fields.standardizers import FIELD_TYPES, ORDERING_TYPES
-from matching.fields.values import (
-    LONGEST_VALUE,
-    MOST_VALUES,
-    Field,
-    State,
-    Validity,
-    bag_of_words,
-    prepare_field,
-)
+from matching.fields.values import LONGEST_VALUE, MAX_VALUES, bag_of_words, prepare_field
+from matching.pipeline.in_memory import prepare_records
 from tests.trials import points_rule, policy_of, table_of
 
 
@@ -305,7 +298,7 @@ def test_several_values_are_a_sorted_set():
 
 def test_too_many_values_are_refused():
     with pytest.raises(MatchlakeError, match="101 values"):
-        prepared("text", pa.array([["a"] * (MOST_VALUES + 1)]))
+        prepared("text", pa.array([["a"] * (MAX_VALUES + 1)]))
 
 
 def test_a_composite_is_a_bag_of_words():

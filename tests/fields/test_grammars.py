@@ -7,8 +7,9 @@ import pyarrow as pa
 import pytest
 
 from matching.columns import value_column
+from matching.fields.spec import Field
 from matching.fields.standardizers import FIELD_TYPES
-from matching.fields.values import Field, prepare_field
+from matching.fields.values import prepare_field
 from matching.scoring.comparators import COMPARATORS, Measure
 from tests.fields import pairs
 

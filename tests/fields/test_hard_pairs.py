@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from matching.policy.loading import load_policy
 from tests.fields import pairs
 from tests.trials import clusters_of

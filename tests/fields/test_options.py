@@ -10,9 +10,9 @@ import pytest
 import matching
 from matching.columns import VALUE_SEPARATOR, value_column
 from matching.errors import PolicyError
-from matching.evaluation.trial import prepare_records
 from matching.fields import phones, standardizing
 from matching.fields.standardizing import this_year
+from matching.pipeline.in_memory import prepare_records
 from matching.policy import plan
 from matching.policy.loading import policy_from_json
 from tests.conftest import IS_ALL_ON_SPARK

@@ -4,11 +4,11 @@ import pyarrow as pa
 import pytest
 from pyspark.sql import types as T
 
-from matching.engines.arrow_calls import call_through_pandas
-from matching.engines.sql import as_text, column
+from matching.engine.arrow_calls import call_through_pandas
+from matching.engine.sql import as_text, column
 from matching.fields.preparation import field_text
+from matching.fields.spec import Field
 from matching.fields.value_text import to_text
-from matching.fields.values import Field
 from matching.sources.memory import frame_of_table
 from tests.typed_values import TEXTS, expected_texts, typed_table
 

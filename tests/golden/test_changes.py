@@ -12,15 +12,15 @@ import pytest
 
 import matching
 from matching.clusters.decisions import decided_pairs
-from matching.engines.scratch import Scratch
-from matching.nights.stage.index import Arrival
-from matching.nights.stage.job import Job
-from matching.pipeline import compute
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.scratch import Scratch
+from matching.pipeline.flow import compute
+from matching.pipeline.job import Job
+from matching.pipeline.records.index import Arrival
 from matching.sources.intake import Input
 from matching.store.decisions import overrides_in, pairs_frame, read_decisions
-from matching.store.delta import DeltaTables
 from tests.golden.masters import dicts, golden_of, policy_with, rows, values
-from tests.nights.test_random_nights import COLUMNS, POLICY, Warehouse, without_keys
+from tests.pipeline.test_random_nights import COLUMNS, POLICY, Warehouse, without_keys
 from tests.postgres import find_programs, running_postgres
 from tests.stores import command, events_in, frame_of, keys_in, read
 from tests.test_manual import blocks

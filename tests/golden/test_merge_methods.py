@@ -7,9 +7,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import matching
-from matching.golden.stage.survive import golden_records
+from matching.golden.methods import METHODS
+from matching.pipeline.golden_records.merging import golden_records
 from matching.policy.golden import NUMERIC_METHODS
-from matching.policy.model import METHODS
 from tests.stores import snapshot_in
 from tests.trials import points_rule, policy_of
 

@@ -5,10 +5,11 @@ from random import Random
 import pytest
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD, split_record_key
-from matching.engines.sql import MATCH_KEY, record_of
-from matching.fields.stage import plan_for, prepare
-from matching.golden.stage.survive import golden_records, lineage, survivors
+from matching.columns import MATCH_KEY, RECORD, split_record_key
+from matching.engine.sql import record_of
+from matching.pipeline.golden_records.merging import golden_records, lineage, survivors
+from matching.pipeline.records.standardizing import prepare
+from matching.sources.readers import plan_for
 from tests.random_policies import random_golden, random_policy, random_records
 from tests.reference import Reference
 from tests.reference_golden import GoldenReference

@@ -10,12 +10,12 @@ import pytest
 import matching
 from matching.cli.app import main
 from matching.demo.customers import generate_customers
+from matching.engine.delta.tables import DeltaTables
 from matching.labels.pairs import AUDIT, DIFFERENT, MATCH, Label
 from matching.labels.stage import pool
 from matching.labels.stage.auditing import latest_audit
 from matching.labels.stage.kept import latest_sample, standing_labels, store_labels
-from matching.labels.stage.relearning import learn_again
-from matching.store.delta import DeltaTables
+from matching.learning.stage.relearning import learn_again
 
 # It merges families that share a surname and a street, and misses everyone who moved.
 POLICY = """
@@ -154,7 +154,7 @@ def test_an_audit_of_duplicate_free_sources_finds_the_misses(engine, spark, tmp_
     text = POLICY.replace("at: 80", "at: 90") + "guards: {duplicate_free: [a, b]}\n"
     matching.run(matching.parse_policy(text), {"a": a, "b": b}, tmp_path, spark=spark)
     # As on large data, most merged pairs are not drawn.
-    monkeypatch.setattr(pool, "MOST_MERGED_PAIRS", 40)
+    monkeypatch.setattr(pool, "MAX_MERGED_PAIRS", 40)
     sheet = matching.open_store(tmp_path, engine).sample("audit", 1000)
     near = sheet[sheet["stratum"] > 4]
     assert (near["left_source"] == near["right_source"]).mean() < 0.1

@@ -54,7 +54,7 @@ def frame(spark, rows):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.long
 def test_find_answers_as_match_does(spark, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(finding, "MOST_MATCHES", STORED)
+    monkeypatch.setattr(finding, "MAX_MATCHES", STORED)
     policy, rows = lively_case(Random(seed), ["components", "profile", "average"][seed % 3])
     matching.run(policy, frame(spark, rows[:STORED]), tmp_path / "store")
     lookup = matching.open_lookup(tmp_path / "store")

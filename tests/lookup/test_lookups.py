@@ -109,10 +109,10 @@ def test_arguments_of_a_wrong_type_are_refused(made):
 
 def test_an_incomplete_search_is_flagged(store, monkeypatch):
     assert matching.open_lookup(store).find({"name": "n/a"}).flags == ["no_window"]
-    monkeypatch.setattr(joining, "MOST_CLUSTERED", 1)
+    monkeypatch.setattr(joining, "MAX_CLUSTERED", 1)
     answer = matching.open_lookup(store).find({"phone": "111"})
     assert (answer.verdict, answer.flags) == ("review", ["too_large_to_cluster"])
-    monkeypatch.setattr(candidates, "MOST_CANDIDATES", 3)
+    monkeypatch.setattr(candidates, "MAX_CANDIDATES", 3)
     answer = matching.open_lookup(store).find({"name": "cy", "phone": "111"})
     assert "too_many_candidates" in answer.flags
 
@@ -212,7 +212,7 @@ def test_only_a_store_in_a_local_folder_opens(location, cache):
 
 def test_it_needs_neither_spark_nor_a_delta_library(store):
     code = (
-        "import json, sys, matching, matching.server.serving; "
+        "import json, sys, matching, matching.web.lookup.serving; "
         "assert matching.open_lookup(sys.argv[1]).find({'phone': '222'}).verdict == 'match'; "
         "print(json.dumps(list(sys.modules)))"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyspark
 import pytest
 
-from matching.engines.jars import jar_paths
+from matching.engine.jars import jar_paths
 from tests.platforms.conftest import results
 from tests.processes import ROOT, finish, free_port, is_listening, running, wait_until
 

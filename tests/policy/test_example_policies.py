@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from matching.cli.app import app
 from matching.columns import split_record_key
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from matching.policy.loading import load_policy
 from tests.trials import clusters_of, final_trial
 

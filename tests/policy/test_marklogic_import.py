@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matching.errors import MatchlakeError
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from matching.policy.golden import column_rule, tags_of
 from matching.policy.importers.marklogic import import_marklogic
 from matching.policy.loading import load_policy

@@ -12,13 +12,14 @@ from ruamel.yaml import YAML
 
 import matching
 from matching.columns import value_column, window_column
-from matching.evaluation.trial import prepare_records, try_policy
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
-from matching.policy.model import CRITERIA, METHODS
+from matching.fields.window_keys import CHARACTERS, show_key
+from matching.golden.methods import METHODS
+from matching.pipeline.in_memory import prepare_records, try_policy
+from matching.policy.model import CRITERIA
 from matching.policy.structure import json_schema
 from matching.scoring.comparators import COMPARATORS
-from matching.windows.keys import CHARACTERS, show_key
 from tests.trials import final_trial, links_of, points_rule, policy_of, score_of, table_of
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -27,9 +28,9 @@ PAGES = [*REFERENCE, DOCS / "outputs.md", *sorted(DOCS.glob("coming-from/*.md"))
 BLOCK = re.compile(r"^```(\w*) ?(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 
 
-def examples():
+def examples(pages=PAGES):
     """Each policy, with the named blocks that follow it."""
-    for page in PAGES:
+    for page in pages:
         found, modules = [], {}
         for language, name, text in BLOCK.findall(page.read_text()):
             if language == "yaml":

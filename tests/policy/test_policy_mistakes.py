@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matching.errors import MatchlakeError, PolicyError
-from matching.evaluation.trial import try_policy
+from matching.pipeline.in_memory import try_policy
 from matching.policy.document import LARGEST_POLICY, read_document
 from matching.policy.loading import load_policy, parse_policy, policy_from_json
 from matching.policy.structure import json_schema

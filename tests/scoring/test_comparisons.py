@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matching.errors import MatchlakeError
-from matching.evaluation.trial import prepare_records
+from matching.pipeline.in_memory import prepare_records
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import COMPARATORS, comparator_of
 from matching.scoring.scores import Scorer

@@ -3,11 +3,11 @@ import pytest
 
 from matching.columns import record_key
 from matching.demo.customers import generate_customers
-from matching.evaluation.trial import prepare_records
+from matching.outputs.explanation import mark_differences
+from matching.pipeline.in_memory import prepare_records
 from matching.policy.loading import parse_policy
-from matching.scoring.explanation import mark_differences
-from matching.workbench import listings
-from matching.workbench.tuning import TuningSample
+from matching.web.workbench import listings
+from matching.web.workbench.tuning import TuningSample
 
 POLICY = """
 version: 1

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from matching.columns import window_column
-from matching.evaluation.trial import try_policy
+from matching.fields.window_keys import show_key
+from matching.pipeline.in_memory import try_policy
 from matching.policy.loading import load_policy
-from matching.windows.keys import show_key
 from tests.trials import clusters_of, links_of, points_rule, policy_of, score_of, table_of
 
 TEXTS = {"a": "text", "b": "text"}

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from matching.demo.customers import generate_customers
-from matching.engines.jars import jar_paths
+from matching.engine.jars import jar_paths
 from tests.processes import ROOT, delta_rows, finish
 
 SUBMIT = ROOT / "spark-submit.sh"

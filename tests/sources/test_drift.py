@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from matching.engines.frames import union
+from matching.engine.collecting import arrow_batches
+from matching.engine.frames import union
 from matching.sources import drift
 from matching.sources.alignment import align
 from matching.sources.memory import frame_in_memory, frame_of_table
-from matching.store.exports.batches import arrow_batches
 
 DAY, NOON = dt.date(1980, 2, 1), dt.datetime(1980, 2, 1, 12)
 MIDNIGHT, INSTANT = dt.datetime(1980, 2, 1), pa.timestamp("us", "UTC")
@@ -67,7 +67,7 @@ def test_sources_are_aligned(engine):
 
 
 def test_sources_are_aligned_where_spark_has_no_arrow_functions(jvm, monkeypatch):
-    monkeypatch.setattr("matching.engines.arrow_calls._HAS_ARROW_FUNCTIONS", False)
+    monkeypatch.setattr("matching.engine.arrow_calls._HAS_ARROW_FUNCTIONS", False)
     check_alignment(jvm)
 
 

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from matching.engines.embedded import embedded_session, speak_to
+from matching.engine.collecting import arrow_batches
+from matching.engine.embedded import embedded_session, speak_to
 from matching.errors import NeedsSparkError
 from matching.sources import files
 from matching.sources.memory import frame_of_table
 from matching.sources.reading import read_source
-from matching.store.exports.batches import arrow_batches
 from tests.sources.test_sources import FOLDER, rows, save
 from tests.sources.test_workbook_files import workbook
 from tests.typed_values import TEXTS, typed_table

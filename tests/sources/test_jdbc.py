@@ -14,9 +14,9 @@ import pytest
 
 from matching.cli.app import main
 from matching.errors import MatchlakeError
+from matching.outputs.exports.writing import write_export
 from matching.sources.jdbc import writing_settings
 from matching.sources.reading import read_source
-from matching.store.exports import write_export
 from tests.postgres import find_programs, running_postgres
 
 USER, PASSWORD = "steward", "s3cret-Pa55"

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from matching.errors import MatchlakeError
+from matching.outputs.exports.writing import write_export
 from matching.sources.reading import read_source
-from matching.store.exports import write_export
 from tests.sources.test_workbook_files import workbook
 from tests.stores import frame_of
 

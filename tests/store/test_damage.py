@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import matching
-from matching.store.delta import DeltaTables
-from matching.store.delta_log import DeltaLog
+from matching.engine.delta.log import DeltaLog
+from matching.engine.delta.tables import DeltaTables
 from tests.promises.release_store import RELEASES, unpack
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import (

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from benchmarks.lookup_server import MATCHLAKE
-from matching.store.delta_log import DeltaLog
+from matching.engine.delta.log import DeltaLog
 from tests.processes import finish
 from tests.stores import command, contents, files_of
 

@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import matching
-from matching.store import erasing
-from matching.store.delta import DeltaTables
+from matching.engine.delta.tables import DeltaTables
+from matching.operations import erasing
 from tests.processes import finish
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import (

@@ -10,9 +10,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from matching.errors import MatchlakeError
-from matching.store.exports import write_export
-from matching.store.exports.delimited import write_csv
-from matching.store.exports.workbooks import write_workbook
+from matching.outputs.exports.delimited import write_csv
+from matching.outputs.exports.workbooks import write_workbook
+from matching.outputs.exports.writing import write_export
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\t=1", " =1", "\r\n=1", "-1+cmd|' /C x'!A0", "+E1"]
 HARMLESS = [
@@ -150,7 +150,7 @@ def test_a_workbook_reaches_a_place_that_takes_only_appends():
 
 
 def test_a_workbook_that_cannot_be_built_is_a_plain_failure(monkeypatch, tmp_path):
-    monkeypatch.setattr("matching.store.exports.workbooks.private_folder", lambda: tmp_path)
+    monkeypatch.setattr("matching.outputs.exports.workbooks.private_folder", lambda: tmp_path)
 
     def batches():
         (next(tmp_path.iterdir()) / "workbook.xlsx").mkdir()

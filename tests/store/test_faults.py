@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import matching
-from matching import pipeline
-from matching.store.delta import DeltaTables
+from matching.engine.delta.tables import DeltaTables
+from matching.pipeline import flow as pipeline
 from tests.stores import CONTACTS, command, contacts, contents, groups, keys_in, people
 
 FIRST = "a ann 1 -; b bob 2 -; c cat 3 -"

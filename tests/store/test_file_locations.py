@@ -3,8 +3,8 @@
 import pytest
 
 import matching
-from matching.store import delta
-from matching.store.delta import DeltaTables
+from matching.engine.delta import tables as delta
+from matching.engine.delta.tables import DeltaTables
 from tests.stores import contacts, groups, keys_in, people
 
 

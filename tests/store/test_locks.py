@@ -1,33 +1,17 @@
-import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 
 import pytest
 
 import matching
+from matching.engine.delta.tables import DeltaTables
 from matching.store import locks
-from matching.store.delta import DeltaTables
 from tests.processes import finish
 from tests.stores import command, read
 
 
-def test_the_last_releases_writers_and_ours_refuse_each_other(spark, store):
-    fcntl = pytest.importorskip("fcntl")
-    tables, handle = DeltaTables(spark, str(store)), os.open(store, os.O_RDONLY)
-    try:
-        with locks.locked(tables), pytest.raises(BlockingIOError):
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        assert command("run", "--store", store) == 3
-    finally:
-        os.close(handle)
-    assert command("run", "--store", store) == 0
-
-
-def test_the_lock_holds_without_the_one_on_the_folder(spark, store, monkeypatch):
-    monkeypatch.setattr(locks, "_first_releases_lock", lambda folder: nullcontext())
+def test_a_second_writer_is_refused(spark, store):
     with locks.locked(DeltaTables(spark, str(store))):
         for arguments in (["vacuum", store], ["erase", store, "a"], ["rollback", store, 1]):
             assert command(*arguments) == 3

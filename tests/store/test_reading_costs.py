@@ -10,7 +10,7 @@ import pytest
 import matching
 from matching.api import store as store_api
 from matching.demo.customers import generate_customers
-from matching.store.outputs import VIEWS
+from matching.outputs.views import VIEWS
 from tests.processes import ROOT
 from tests.stores import contacts, people
 

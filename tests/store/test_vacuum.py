@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 
 import matching
+from matching.engine.delta.log import DeltaLog
 from matching.store import publishing
-from matching.store.delta_log import DeltaLog
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import contacts, contents, files_of, people
 

@@ -6,7 +6,7 @@ import pytest
 
 from matching.errors import PolicyError
 from matching.fields.coordinates import coordinates, metres_between, points
-from matching.windows.keys import KeyPart, window_keys
+from matching.fields.window_keys import KeyPart, window_keys
 from tests.trials import points_rule, policy_of
 
 

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import matching
-from matching.scoring.stage import link
+from matching.pipeline.pairs import scoring as link
 from matching.windows import layout
 from tests.random_policies import random_policy, random_records
 from tests.stores import contacts, frame_of, join_as_if_large, read

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 import matching
-from matching.evaluation.trial import try_policy
-from matching.windows.stage import layout
+from matching.pipeline.in_memory import try_policy
+from matching.pipeline.pairs import layout
 from tests.stores import COLUMNS, contacts, frame_of, keys_in, read
 from tests.trials import links_of
 
@@ -30,7 +30,7 @@ def skewed(spark):
 def test_skew_costs_what_check_predicts_and_loses_nothing(skewed, tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "_PAIRS_OF_A_STRIP", 10_000)
     monkeypatch.setattr(layout, "_RECORDS_OF_A_STRETCH", 100)
-    monkeypatch.setattr(layout, "MOST_BROADCAST_ROWS", 100)
+    monkeypatch.setattr(layout, "MAX_BROADCAST_ROWS", 100)
     policy = contacts(FUZZY_NAMES, "max_window=500", "neighbours=5")
     summary = matching.run(policy, skewed, tmp_path / "store")
 

@@ -4,7 +4,7 @@ import pytest
 from matching.columns import VALUE_SEPARATOR
 from matching.errors import MatchlakeError
 from matching.fields.phonetics import CODES
-from matching.windows.keys import CHARACTERS, KeyPart, show_key, window_keys
+from matching.fields.window_keys import CHARACTERS, KeyPart, show_key, window_keys
 
 
 def keys_of(values, **options):

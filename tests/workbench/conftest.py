@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import matching
-from matching.workbench.bench import open_bench
-from matching.workbench.server import listen
+from matching.web.workbench.bench import open_bench
+from matching.web.workbench.server import listen
 from tests.workbench.people import POLICY, people
 
 PATIENCE = 30_000

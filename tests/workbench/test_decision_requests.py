@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import matching
-from matching.workbench.bench import open_bench
-from matching.workbench.server import create_app
+from matching.web.workbench.bench import open_bench
+from matching.web.workbench.server import create_app
 from tests.workbench.people import HOSTILE_IDS
 
 POLICY = """\

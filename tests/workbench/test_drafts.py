@@ -3,8 +3,8 @@ import pytest
 from matching.errors import MatchlakeError, PolicyError
 from matching.policy.document import read_document
 from matching.policy.loading import load_policy
-from matching.workbench.draft import Draft
-from matching.workbench.editing import edit_text
+from matching.web.workbench.draft import Draft
+from matching.web.workbench.editing import edit_text
 
 POLICY = """\
 # Who is the same customer.

@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 
 import matching
 from matching.cli.app import main
-from matching.evaluation.trial import try_policy
+from matching.engine.delta.tables import DeltaTables
+from matching.pipeline.in_memory import try_policy
 from matching.report.page import render
 from matching.report.stage.findings import findings
-from matching.store.delta import DeltaTables
 from tests.workbench.browsing import least_contrast
 from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
 

@@ -5,13 +5,12 @@ import socket
 import networkx as nx
 import pytest
 
-from matching.columns import RECORD, record_key
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, record_key
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
-from matching.workbench import listings
-from matching.workbench.server import create_app, listen
-from matching.workbench.tuning_sample import tuning_sample
+from matching.web.workbench import listings
+from matching.web.workbench.server import create_app, listen
+from matching.web.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
 from tests.workbench.people import HOSTILE_IDS
 

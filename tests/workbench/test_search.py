@@ -4,10 +4,9 @@ import pandas as pd
 import pytest
 
 import matching
-from matching.columns import RECORD, split_record_key
-from matching.engines.sql import MATCH_KEY
+from matching.columns import MATCH_KEY, RECORD, split_record_key
 from matching.lookup.stage.browser import Browser
-from matching.workbench.differences import column_values, marked_rows
+from matching.web.workbench.differences import column_values, marked_rows
 from tests.stores import snapshot_in
 
 POLICY = """\

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from matching.policy.loading import load_policy
-from matching.workbench.bench import open_bench
-from matching.workbench.draft import Draft
+from matching.web.workbench.bench import open_bench
+from matching.web.workbench.draft import Draft
 from tests.workbench.browsing import (
     alert,
     click,

@@ -11,13 +11,13 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from matching.columns import PREFIX, RECORD, window_column
-from matching.engines.sql import count_where
+from matching.engine.sql import count_where
 from matching.evaluation.grading import Tally
 from matching.evaluation.stage.truth import ENTITY
 
 CLUSTER = f"{PREFIX}cluster"
 # Beyond this, the true pairs are thinned at random before their windows are looked at.
-MOST_TRUE_PAIRS = 3_000_000
+MAX_TRUE_PAIRS = 3_000_000
 SAMPLE_RECORDS = 20_000
 SAMPLE_OF_A_CLUSTER = 1_000
 
@@ -61,7 +61,7 @@ def window_shares(
 
     First those that each pass holds; then those that it alone holds; last, those that none does.
     """
-    rate = min(1, math.sqrt(MOST_TRUE_PAIRS / max(true_pairs, 1)))
+    rate = min(1, math.sqrt(MAX_TRUE_PAIRS / max(true_pairs, 1)))
     kept = labelled.where(F.pmod(F.xxhash64(RECORD), F.lit(2**30)) < rate * 2**30)
     pairs = kept.alias("one").join(kept.alias("other"), ENTITY)
     pairs = pairs.where(F.col(f"one.{RECORD}") < F.col(f"other.{RECORD}"))

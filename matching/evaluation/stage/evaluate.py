@@ -7,25 +7,24 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD, split_record_key, window_column
-from matching.engines.frames import Hold, together
-from matching.engines.sql import FINAL_KEY, MATCH_KEY, as_text, column, user_columns
-from matching.errors import MatchlakeError
+from matching.columns import FINAL_KEY, MATCH_KEY, RECORD, split_record_key, window_column
+from matching.engine.frames import Hold, together
+from matching.engine.sql import as_text, column, user_columns
+from matching.errors import MatchlakeError, check_choice
 from matching.evaluation.results import Evaluation, Mistake, PassShare
 from matching.evaluation.stage import accuracy
 from matching.evaluation.stage.accuracy import CLUSTER
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
 from matching.evaluation.sweep import SweepPoint, sweep
-from matching.scoring.explanation import Link, explain_pair
+from matching.outputs.explanation import Link, explain_pair
 from matching.scoring.rules import MERGE
 from matching.sources.intake import Input
 from matching.sources.mapping import hidden_columns
 from matching.store import tables
 from matching.store.tables import Snapshot
-from matching.store.views import check_choice
 
 KEYS = {"match_key": MATCH_KEY, "final_key": FINAL_KEY}
-MOST_EXAMPLES = 1000
+MAX_EXAMPLES = 1000
 
 
 def evaluate(
@@ -41,8 +40,8 @@ def evaluate(
     check_choice("key", key, tuple(KEYS))
     if KEYS[key] not in snapshot.records.columns:
         raise MatchlakeError("This run has no final_key: its policy has no `final` section.")
-    if not 0 <= examples <= MOST_EXAMPLES:
-        raise MatchlakeError(f"Ask for 0 to {MOST_EXAMPLES} examples, not {examples}.")
+    if not 0 <= examples <= MAX_EXAMPLES:
+        raise MatchlakeError(f"Ask for 0 to {MAX_EXAMPLES} examples, not {examples}.")
     known = read_truth(truth, snapshot.policy.settings.record, entity)
     labels = label_records(snapshot.records, known, hold)
     records = snapshot.records.join(labels, RECORD, "left").withColumn(CLUSTER, F.col(KEYS[key]))

@@ -4,8 +4,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, RECORD
-from matching.engines.frames import Hold
-from matching.engines.sql import as_text, column, find_column, id_of, source_of
+from matching.engine.frames import Hold
+from matching.engine.sql import as_text, column, find_column, id_of, source_of
 from matching.errors import MatchlakeError, suggest
 from matching.policy.model import Record
 from matching.sources.intake import Input

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from matching.columns import RECORD
+from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError
 from matching.labels.audit import Audit, estimate, is_one_sided
 from matching.labels.label_files import LabelRow
 from matching.labels.pairs import AUDIT, Pair, PairSample
 from matching.labels.stage.kept import keep_new_labels, kept_samples, standing_labels
 from matching.labels.stage.reading import identify, labels_of
-from matching.store.delta import DeltaTables
 from matching.store.labels import SAMPLES
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from pyspark.sql import functions as F
 
+from matching.engine.delta.tables import DeltaTables
+from matching.errors import check_choice
 from matching.labels.pairs import LABELS, DrawnPair, Label, Labels, Pair, PairSample, ordered
 from matching.store import labels as stored
-from matching.store.delta import DeltaTables
-from matching.store.views import check_choice
 
 
 def standing_labels(tables: DeltaTables) -> dict[Pair, str]:

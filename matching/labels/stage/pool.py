@@ -14,20 +14,21 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from matching.columns import RECORD, value_column, window_column
-from matching.engines.frames import Hold, union
-from matching.engines.grouping import map_groups, plain_table
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, source_of
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, value_column, window_column
+from matching.engine.collecting import collect
+from matching.engine.frames import Hold, union
+from matching.engine.grouping import map_groups
+from matching.engine.sql import source_of
 from matching.errors import MatchlakeError
+from matching.fields.nesting import plain_table
 from matching.labels.closeness import against_rivals, with_closeness
 from matching.labels.groups import MEMBERS, PAIRS, affordable_partners, memberships, thinned_pairs
 from matching.labels.pairs import AUDIT, Pair
 from matching.labels.strata import in_strata
-from matching.lookup.stage.rows import collect
 from matching.store.tables import Snapshot
 
-MOST_MERGED_PAIRS = 30_000
-MOST_OTHER_PAIRS = 150_000
+MAX_MERGED_PAIRS = 30_000
+MAX_OTHER_PAIRS = 150_000
 # A word or window that more records share brings no pairs, as nearly all would be strangers.
 LARGEST_GROUP = 1_000
 # Keeps the logarithm of a chance finite.
@@ -42,7 +43,7 @@ def draw_pool(
     # A sample for learning takes no guard on trust, as its labels are there to correct the policy.
     duplicate_free = main.refinement.duplicate_free if purpose == AUDIT else ()
     count, twice_merged = records.agg(F.count("*"), F.sum(F.col(CLUSTER_SIZE) - 1)).collect()[0]
-    merged_rate = min(1.0, 2 * MOST_MERGED_PAIRS / (twice_merged or 1))
+    merged_rate = min(1.0, 2 * MAX_MERGED_PAIRS / (twice_merged or 1))
     members = _members(snapshot, count, hold)
     clustered = records.where(F.col(CLUSTER_SIZE) > 1).select(
         RECORD, F.col(MATCH_KEY).alias("group"), F.lit(merged_rate).alias("rate")
@@ -91,7 +92,7 @@ def _members(snapshot: Snapshot, count: int, hold: Hold) -> DataFrame:
     brings_pairs = size.between(2, LARGEST_GROUP)
     histogram = sizes.where(brings_pairs).groupBy("size").count().collect()
     counted = np.array(histogram, np.int64).reshape(-1, 2)
-    partners = affordable_partners(counted[:, 0], counted[:, 1], MOST_OTHER_PAIRS)
+    partners = affordable_partners(counted[:, 0], counted[:, 1], MAX_OTHER_PAIRS)
     rate = F.when(brings_pairs, F.least(F.lit(1.0), partners / F.greatest(size - 1, F.lit(1))))
     rarity = F.when(~F.col("is_window"), F.pow(F.log((count + 1.0) / size), 2))
     described = [rate.otherwise(0.0).alias("rate"), rarity.otherwise(0.0).alias("rarity")]

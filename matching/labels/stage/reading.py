@@ -8,7 +8,7 @@ import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
 from matching.columns import DEFAULT_SOURCE, record_key
-from matching.engines.sql import as_text, column
+from matching.engine.sql import as_text, column
 from matching.errors import MatchlakeError
 from matching.labels.label_files import (
     READ_COLUMNS,
@@ -25,7 +25,7 @@ from matching.store.record_names import records_called, show_record
 LabelSources = Source | Sequence[Source]
 
 # Labels are held on the driver.
-MOST_LABELS = 200_000
+MAX_LABELS = 200_000
 
 
 def read_labels(spark: SparkSession, sources: LabelSources | None) -> list[LabelRow]:
@@ -73,11 +73,9 @@ def _rows(spark: SparkSession, source: Source) -> list[LabelRow]:
     given = read_inputs(spark, source)[0]
     fields = [one for one in given.frame.schema if column_name(one.name) in READ_COLUMNS]
     texts = [as_text(column(one.name), one.dataType).alias(one.name) for one in fields]
-    table = (
-        given.frame.select(*texts).limit(MOST_LABELS + 1).toPandas() if texts else pd.DataFrame()
-    )
-    if len(table) > MOST_LABELS:
-        raise MatchlakeError(f"{given.label} has more than {MOST_LABELS:,} labels. Give fewer.")
+    table = given.frame.select(*texts).limit(MAX_LABELS + 1).toPandas() if texts else pd.DataFrame()
+    if len(table) > MAX_LABELS:
+        raise MatchlakeError(f"{given.label} has more than {MAX_LABELS:,} labels. Give fewer.")
     return read_label_table(given.label, table)
 
 

@@ -4,19 +4,18 @@ import zlib
 
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
-from matching.engines.scratch import Scratch
-from matching.errors import MatchlakeError
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.scratch import Scratch
+from matching.errors import MatchlakeError, check_choice
 from matching.labels.audit_sample import SMALLEST_AUDIT, draw_audit
 from matching.labels.learning_sample import draw_for_learning
 from matching.labels.pairs import AUDIT, DIFFERENT, LEARNING, MATCH, PURPOSES, Labels, PairSample
 from matching.labels.stage.kept import keep_sample, standing_labels
 from matching.labels.stage.pool import draw_pool
+from matching.pipeline.job import ship_functions
 from matching.store.decisions import read_decisions
-from matching.store.delta import DeltaTables
 from matching.store.publishing import snapshot_of
-from matching.store.running import ship_functions
 from matching.store.runs import find_run
-from matching.store.views import check_choice
 
 LARGEST_SAMPLE = 10_000
 USUAL_SIZES = {LEARNING: 50, AUDIT: 300}

@@ -13,16 +13,16 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, StringType, StructField
 
 from matching.columns import RECORD, split_record_key
-from matching.engines.sql import as_text, column, find_column, names_beside, user_columns
+from matching.engine.collecting import collect
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.sql import as_text, column, find_column, names_beside, user_columns
 from matching.errors import MatchlakeError
 from matching.labels.exact_ids import EXACT_IDS, pack
 from matching.labels.label_files import ENDS, read_label_file
 from matching.labels.pairs import AUDIT, Labels, PairSample
-from matching.lookup.stage.rows import collect
-from matching.store.delta import DeltaTables
-from matching.store.exports import replacing
-from matching.store.exports.delimited import write_csv
-from matching.store.exports.workbooks import write_workbook
+from matching.outputs.exports.delimited import write_csv
+from matching.outputs.exports.workbooks import write_workbook
+from matching.outputs.exports.writing import replacing
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
 from matching.store.tables import Snapshot

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from matching.learning.agreement.evidence import Evidence
-from matching.learning.passes import MOST_PARTS, ROWS_TO_COUNT
+from matching.learning.passes import MAX_PARTS, ROWS_TO_COUNT
 from matching.learning.sample import Sample
 from matching.learning.windows import Window, distinct, is_plain, pair_count, pairs_of
 
@@ -84,7 +84,7 @@ def _wide_passes(evidence: Sequence[Evidence], rows: int, most: float) -> list[W
     counted = min(rows, ROWS_TO_COUNT)
     costs: dict[Window, float] = {}
     covered: list[set[Evidence]] = []
-    for size in range(1, MOST_PARTS + 1):
+    for size in range(1, MAX_PARTS + 1):
         for fields in combinations(evidence, size):
             if any(smaller <= set(fields) for smaller in covered):
                 continue
@@ -98,5 +98,5 @@ def _wide_passes(evidence: Sequence[Evidence], rows: int, most: float) -> list[W
 
 def _variants(fields: Sequence[Evidence]) -> Iterator[Window]:
     """One or two fields are cut in every way; more are taken whole."""
-    choices = [field.cuts[: None if len(fields) < MOST_PARTS else 1] for field in fields]
+    choices = [field.cuts[: None if len(fields) < MAX_PARTS else 1] for field in fields]
     return filter(is_plain, product(*choices))

@@ -22,7 +22,7 @@ from matching.policy.comparisons import ELSE, read_level
 from matching.policy.plan import type_of_part
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
-from matching.scoring.frequencies import MOST_RARITY, bits, count_frequency
+from matching.scoring.frequencies import MAX_RARITY, bits, count_frequency
 from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison, Level
 
@@ -108,7 +108,7 @@ class Evidence(Aspect):
         """For each row, the bits that `term_frequency: 1` adds; all 0 if that is not worth it."""
         seen = np.bincount(self.codes[self.codes >= 0])
         counts = np.maximum(seen, (self.uniform_counts - 1) * self.sample.scale)
-        by_value = np.clip(bits(self.usual_count) - bits(counts), -MOST_RARITY, MOST_RARITY)
+        by_value = np.clip(bits(self.usual_count) - bits(counts), -MAX_RARITY, MAX_RARITY)
         # Those of a rare country or category have other things in common too, such as names.
         is_counted = self.kind not in RARE and self.bits > CATEGORY_BITS
         shared = np.repeat(by_value, self.uniform_counts * (self.uniform_counts > 1))

@@ -11,9 +11,9 @@ from matching.learning.mapping.shared_columns import SharedColumn
 
 # A column belongs to another source's if this share of its text is there, and nowhere in its
 # fellows. People move and marry, and a source may know only one of two phones, so it is low.
-_LEAST_FOUND = 0.3
+_MIN_FOUND = 0.3
 # Together, a source's columns must give this share of the other's. A postal code is no address.
-_LEAST_GIVEN = 0.35
+_MIN_GIVEN = 0.35
 # What an equal header adds to the two shares by which a column chooses its counterpart.
 _SAME_HEADER = 0.3
 # Columns that are each nearly as long as the whole are not parts of it, but alternatives.
@@ -51,7 +51,7 @@ class _Finder:
         for whole in wholes:
             for source in (name for name in self._sources if name not in shared.by_source):
                 parts = self._parts(whole, source, free)
-                if parts and self._overlap.share(whole, parts) >= _LEAST_GIVEN:
+                if parts and self._overlap.share(whole, parts) >= _MIN_GIVEN:
                     self._put(shared, parts, whole)
                     wholes.append(parts)
         # The seed may be a part itself: a first address line can be longer than a whole street.
@@ -70,11 +70,11 @@ class _Finder:
             column
             for column in self._sources[source]
             if column in free
-            and share((column,), whole) >= _LEAST_FOUND
+            and share((column,), whole) >= _MIN_FOUND
             and self._counterpart(column, whole[0].source) in whole
         ]
         for column in sorted(candidates, key=lambda one: -self._likeness((one,), whole)):
-            if share((column,), whole, parts) >= _LEAST_FOUND:
+            if share((column,), whole, parts) >= _MIN_FOUND:
                 parts += (column,)
         return parts
 

@@ -13,9 +13,9 @@ from scipy import sparse
 from matching.learning.mapping.own_columns import OwnColumn
 
 # Every two columns are compared on these pairs, and more would show nothing new.
-MOST_PAIRS = 400
+MAX_PAIRS = 400
 # A word in more rows than this would make many pairs.
-_MOST_ROWS_OF_A_WORD = 60
+_MAX_ROWS_OF_A_WORD = 60
 # Where few rows have a partner, pairs far weaker than these first ones are chance.
 _CLEAREST_PAIRS, _SHARE_OF_THE_CLEAREST = 10, 0.55
 # One source writes "DR-690" and another "DR690", so such a code is two words.
@@ -33,7 +33,7 @@ def lookalikes(left: Sequence[OwnColumn], right: Sequence[OwnColumn]) -> list[tu
     counts = np.bincount(words)
     bits = np.log2(len(bags) / counts)
     held = sparse.csr_matrix((np.sqrt(bits[words]), (rows, words)), (len(bags), len(counts)))
-    rare = held[:, counts <= _MOST_ROWS_OF_A_WORD]
+    rare = held[:, counts <= _MAX_ROWS_OF_A_WORD]
     shared = (rare[:lefts] @ rare[lefts:].T).tocoo()
     pairs = pd.DataFrame({"left": shared.row, "right": shared.col, "bits": shared.data.round(6)})
     pairs = pairs.sort_values(["bits", "left", "right"], ascending=False)
@@ -44,7 +44,7 @@ def lookalikes(left: Sequence[OwnColumn], right: Sequence[OwnColumn]) -> list[tu
     pairs = pairs[pairs.bits > np.log2(lefts * rights)]
     pairs = pairs.sort_values(["bits", "left", "right"], ascending=False)
     pairs = pairs[pairs.bits >= _SHARE_OF_THE_CLEAREST * pairs.bits.head(_CLEAREST_PAIRS).median()]
-    return list(zip(pairs.left[:MOST_PAIRS], pairs.right[:MOST_PAIRS], strict=True))
+    return list(zip(pairs.left[:MAX_PAIRS], pairs.right[:MAX_PAIRS], strict=True))
 
 
 def _bags(columns: Sequence[OwnColumn]) -> list[list[str]]:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from matching.fields.dates_and_numbers import read_date, read_number
-from matching.fields.values import Field, standard_values
+from matching.fields.spec import Field
+from matching.fields.values import standard_values
 from matching.learning.column_kinds import MOMENT, MOST, Column
 from matching.learning.column_values import ColumnValues, folded
 from matching.learning.subjects import recognise
@@ -34,10 +35,10 @@ _A_FEW = 0.1
 # A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
 _LONGEST_CODE, _LOCAL_DIGITS = 9, 8
 # Dates of birth lie further than this before those of orders.
-_MOST_YEARS_APART = 15
+_MAX_YEARS_APART = 15
 # One system may spell out what another abbreviates: so many times as long, and as many more
 # characters. Their shares of digits still differ by less than the second figure.
-_TIMES_AS_LONG, _MOST_DIGITS_APART = 5, 0.4
+_TIMES_AS_LONG, _MAX_DIGITS_APART = 5, 0.4
 # Runs of so many characters mostly survive a typing error or an abbreviation.
 _RUN = 3
 _OF_AMOUNTS = (None, "age", "latitude", "longitude")
@@ -214,10 +215,10 @@ def are_alike(one: OwnColumn, other: OwnColumn) -> bool:
     """Whether nothing in the look of two columns' values says that they hold different things."""
     if one.is_date or other.is_date:
         are_dates = one.is_date and other.is_date
-        return are_dates and abs(_middle_year(one) - _middle_year(other)) <= _MOST_YEARS_APART
+        return are_dates and abs(_middle_year(one) - _middle_year(other)) <= _MAX_YEARS_APART
     kinds = {one.column.kind, other.column.kind}
     if "email" in kinds or kinds == {"country"}:
         return bool(one.examples.containing("@")) == bool(other.examples.containing("@"))
     (length, digits), (other_length, other_digits) = one.shape, other.shape
     is_as_long = max(length, other_length) < _TIMES_AS_LONG * (min(length, other_length) + 1)
-    return is_as_long and abs(digits - other_digits) < _MOST_DIGITS_APART
+    return is_as_long and abs(digits - other_digits) < _MAX_DIGITS_APART

@@ -8,8 +8,7 @@ import pandas as pd
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from matching.columns import RECORD
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD
 from matching.errors import MatchlakeError
 from matching.labels.stage.sheets import shown_columns
 from matching.learning.merged_pairs import MAX_MEMBERS, MergedPairs

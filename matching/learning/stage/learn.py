@@ -10,9 +10,10 @@ from pyspark.sql import DataFrame
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
 from matching.columns import RECORD
-from matching.engines.frames import Hold
-from matching.engines.sql import find_column, user_columns
-from matching.errors import MatchlakeError, suggest
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import Hold
+from matching.engine.sql import find_column, user_columns
+from matching.errors import MatchlakeError, check_choice, suggest
 from matching.evaluation.stage.truth import ENTITY, label_records, read_truth
 from matching.labels.label_files import LabelRow
 from matching.labels.pairs import verdicts
@@ -29,8 +30,6 @@ from matching.policy.model import COMMON_TIME, Record
 from matching.sources import intake
 from matching.sources.intake import Input
 from matching.store.decisions import read_decisions
-from matching.store.delta import DeltaTables
-from matching.store.views import check_choice
 
 _NOT_TEXT = "structures, bytes, or lists of other things than text"
 

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
-from matching.engines.sql import as_text, column
-from matching.fields.values import LONGEST_VALUE, MOST_VALUES
+from matching.engine.sql import as_text, column
+from matching.fields.values import LONGEST_VALUE, MAX_VALUES
 from matching.learning.columns import telling_columns
 from matching.learning.sample import Sample
 
@@ -61,7 +61,7 @@ def as_texts(records: DataFrame, names: Sequence[str]) -> Iterator[Column]:
     for name in names:
         kind = records.schema[name].dataType
         if _is_text_list(kind):
-            text = F.array_join(F.slice(column(name), 1, MOST_VALUES), VALUE_SEPARATOR)
+            text = F.array_join(F.slice(column(name), 1, MAX_VALUES), VALUE_SEPARATOR)
         else:
             text = as_text(column(name), kind)
         yield text.substr(1, LONGEST_VALUE).alias(name)

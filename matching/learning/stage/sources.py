@@ -10,10 +10,10 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.columns import DEFAULT_SOURCE, RECORD, record_key
-from matching.engines.sql import as_text, column, find_column, source_of, user_columns
+from matching.engine.sql import as_text, column, find_column, source_of, user_columns
 from matching.errors import MatchlakeError, suggest
 from matching.fields.values import LONGEST_VALUE
-from matching.learning.mapping.lookalikes import MOST_PAIRS
+from matching.learning.mapping.lookalikes import MAX_PAIRS
 from matching.learning.mapping.own_columns import OwnColumn, SourceSample
 from matching.learning.mapping.proposal import ProposedSources, propose
 from matching.learning.stage.sampling import in_fixed_order
@@ -31,11 +31,11 @@ Ids = str | Mapping[str, str]
 # Enough to show what the columns hold, and some rows that two sources share.
 ROWS_OF_A_SOURCE = 2_500
 # Each source is compared with every other.
-MOST_SOURCES = 30
+MAX_SOURCES = 30
 # Of a large input, only enough words are drawn for about this many records to show them all.
 _RECORDS_OF_WORDS = 300_000
 # Shorter or commoner words bring strangers together.
-_SHORTEST_RARE_WORD, _MOST_RECORDS_OF_A_RARE_WORD = 4, 6
+_SHORTEST_RARE_WORD, _MAX_RECORDS_OF_A_RARE_WORD = 4, 6
 # A hash is cut to so many steps to make a share of it, finer than any table needs.
 _GRAIN = 2**40
 
@@ -119,11 +119,11 @@ def _samples(
 ) -> dict[str, SourceSample]:
     counts = intake.source_counts(records)
     names = list(dict.fromkeys([*(one.name for one in inputs if one.name), *counts]))
-    if len(names) > MOST_SOURCES:
+    if len(names) > MAX_SOURCES:
         first = {frozenset(map(name_key, one.frame.columns)) for one in inputs}
         if len(first) > 1 or not isinstance(ids, str):
             raise MatchlakeError(
-                f"`init` maps the columns of at most {MOST_SOURCES} sources, and here are "
+                f"`init` maps the columns of at most {MAX_SOURCES} sources, and here are "
                 f"{len(names):,}. Give inputs with the same columns one name."
             )
         names = names[:1]
@@ -186,11 +186,11 @@ def _sharing_rare_words(records: DataFrame, count: int) -> DataFrame:
     )
     ends = F.min(RECORD).alias("left"), F.max(RECORD).alias("right")
     rare = words.groupBy("word").agg(*ends, F.count("*").alias("records"))
-    rare = rare.where(F.col("records") <= _MOST_RECORDS_OF_A_RARE_WORD)
+    rare = rare.where(F.col("records") <= _MAX_RECORDS_OF_A_RARE_WORD)
     pairs = rare.where(source_of("left") != source_of("right")).groupBy("left", "right").count()
     of_two_sources = Window.partitionBy(source_of("left"), source_of("right"))
     place = F.row_number().over(
         of_two_sources.orderBy(F.desc("count"), F.xxhash64("left", "right"))
     )
-    best = pairs.withColumn("place", place).where(F.col("place") <= 2 * MOST_PAIRS)
+    best = pairs.withColumn("place", place).where(F.col("place") <= 2 * MAX_PAIRS)
     return best.select(F.explode(F.array("left", "right")).alias(RECORD))

@@ -9,21 +9,21 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import functions as F
 
-from matching.columns import PREFIX, RECORD
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT, find_column
+from matching.code_stamp import explanation_notices
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, PIVOT, PREFIX, RECORD
+from matching.engine.sql import find_column
 from matching.errors import MatchlakeError
 from matching.lookup.stage import shapes
 from matching.lookup.stage.rows import AnyOf, Containing, RowFinder
 from matching.lookup.stage.search import text_conditions
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
-from matching.nights.code_stamp import explanation_notices
-from matching.scoring.explanation import Explanation, Link, Row, explain_pair, link_of
+from matching.outputs.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.scoring.rules import MERGE
 from matching.store.record_names import show_record
 from matching.store.tables import GOLDEN_RECORDS, REDIRECTS, Snapshot
 
 # A chain is sought among this many of a cluster's links, and origins among this many records.
-MOST_ROWS = 50_000
+MAX_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -92,13 +92,13 @@ class Browser:
         return self._links_where(AnyOf({"left": keys, "right": keys}), most)
 
     def cluster_links(self, match_keys: Sequence[str]) -> list[Link]:
-        return self._links_where(AnyOf({"match_key": match_keys}), MOST_ROWS)
+        return self._links_where(AnyOf({"match_key": match_keys}), MAX_ROWS)
 
     def golden(self, match_key: str) -> list[GoldenValue]:
         wanted = AnyOf({"match_key": [match_key]})
         (values,) = self._golden.rows(wanted, 1).to_pylist()
         rules, records = {}, defaultdict(list)
-        for origin in self._origins.rows(wanted, MOST_ROWS).to_pylist():
+        for origin in self._origins.rows(wanted, MAX_ROWS).to_pylist():
             for name in origin["columns"]:
                 rules[name] = origin["rule"]
                 records[name].append(origin["record"])
@@ -120,7 +120,7 @@ class Browser:
     def explain(self, one: str, other: str) -> Explanation:
         pair = self.records([one, other])
         key, other_key = pair[MATCH_KEY].to_pylist()
-        theirs = self._links.rows(AnyOf({"left": [min(one, other)]}), MOST_ROWS).to_pylist()
+        theirs = self._links.rows(AnyOf({"left": [min(one, other)]}), MAX_ROWS).to_pylist()
         links = [link_of(row) for row in theirs if row["right"] == max(one, other)]
         if key == other_key and not any(link.action == MERGE for link in links):
             links += self.cluster_links([key])

@@ -13,7 +13,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from matching.store.exports.batches import arrow_batches
+from matching.engine.collecting import arrow_batches, collect, table_of
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class RowFinder:
             skip, most = max(skip - len(hits), 0), most - len(found[-1])
             if not most:
                 break
-        return _table(found, self._schema)
+        return table_of(found, self._schema)
 
     def copy_to_disk(self) -> None:
         """Streams the rows to a file that is then mapped, not read: a look-up touches few pages.
@@ -84,24 +84,13 @@ class RowFinder:
         with tempfile.TemporaryFile() as file:
             with pa.ipc.new_stream(file, self._schema) as writer:
                 for batch in arrow_batches(self._ordered(self._frame)):
-                    writer.write_table(_table([batch], self._schema))
+                    writer.write_table(table_of([batch], self._schema))
             file.flush()
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._copy = list(pa.ipc.open_stream(pa.py_buffer(mapped)))
 
     def _ordered(self, frame: DataFrame) -> DataFrame:
         return frame.orderBy(*self._order) if self._order else frame
-
-
-def collect(frame: DataFrame) -> pa.Table:
-    """A frame that is known to be small."""
-    return _table(list(arrow_batches(frame)), to_arrow_schema(frame.schema))
-
-
-def _table(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
-    if not batches:
-        return schema.empty_table()
-    return pa.Table.from_batches(batches).rename_columns(schema.names).cast(schema)
 
 
 def _holding(texts: pa.Array, spellings: Sequence[str]) -> pa.Array:

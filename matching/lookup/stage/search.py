@@ -3,7 +3,8 @@
 import string
 from collections.abc import Sequence
 
-from matching.fields.values import Field, standard_values
+from matching.fields.spec import Field
+from matching.fields.values import standard_values
 from matching.lookup.stage.rows import Containing
 from matching.lookup.stage.shapes import VALUE_EDGE, WORDS
 

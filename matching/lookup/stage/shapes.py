@@ -3,21 +3,12 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR, value_column
-from matching.engines.sql import (
-    MATCH_KEY,
-    PIVOT,
-    as_text,
-    column,
-    id_of,
-    record_of,
-    source_of,
-    user_columns,
-)
-from matching.golden.stage.survive import lineage
+from matching.columns import MATCH_KEY, PIVOT, PREFIX, RECORD, VALUE_SEPARATOR, value_column
+from matching.engine.sql import as_text, column, id_of, record_of, source_of, user_columns
+from matching.outputs.views import VIEWS, OutputRequest
+from matching.pipeline.golden_records.merging import lineage
 from matching.sources.mapping import hidden_columns
 from matching.store import tables
-from matching.store.outputs import VIEWS, OutputRequest
 from matching.store.tables import Snapshot
 
 RECORD_ID = f"{PREFIX}id"

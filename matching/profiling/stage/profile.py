@@ -6,11 +6,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import RECORD, record_key, state_column, value_column
-from matching.engines.frames import union
-from matching.engines.scratch import Scratch
-from matching.engines.sql import as_text, column, is_empty, user_columns
-from matching.fields.stage import plan_for, prepare, prepare_and_check
-from matching.fields.values import State
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import union
+from matching.engine.scratch import Scratch
+from matching.engine.sql import as_text, column, is_empty, user_columns
+from matching.fields.spec import State
+from matching.pipeline.job import ship_functions
+from matching.pipeline.records.standardizing import prepare, prepare_and_check
 from matching.policy.loading import Policy
 from matching.profiling.profiles import FieldProfile, Profile
 from matching.profiling.stage.value_counts import count_values, field_values
@@ -19,9 +21,9 @@ from matching.sources import intake
 from matching.sources.alignment import align
 from matching.sources.intake import DELETED, Input
 from matching.sources.mapping import as_they_came, mapped
-from matching.store.delta import DeltaTables
+from matching.sources.readers import plan_for
+from matching.store.policies import current_policy
 from matching.store.record_index import read_index
-from matching.store.running import current_policy, ship_functions
 from matching.store.runs import Run, find_run, latest_run, read_runs
 
 

@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from matching.clusters.guards import DECISION
-from matching.columns import RECORD, window_column
-from matching.engines.frames import union
-from matching.engines.grouping import map_groups
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, window_column
+from matching.engine.frames import union
+from matching.engine.grouping import map_groups
 from matching.lookup.stage.shapes import clustered_links
 from matching.report import contributions as kernel
-from matching.scoring.in_windows import Linking
+from matching.scoring.in_windows import LinkRules
 from matching.scoring.rules import MERGE
 from matching.store.tables import Snapshot
 
@@ -62,7 +61,7 @@ def contributions(snapshot: Snapshot) -> Contributions:
     )
 
 
-def _weigh(linking: Linking, table: pa.Table) -> Iterator[dict[str, Any]]:
+def _weigh(linking: LinkRules, table: pa.Table) -> Iterator[dict[str, Any]]:
     """In: the records and the merge links of whole clusters."""
     records = table.filter(pc.is_valid(table[RECORD]))
     links = table.filter(pc.is_null(table[RECORD]))

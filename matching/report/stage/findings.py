@@ -7,28 +7,26 @@ from typing import Any
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from matching.checks.trends import trends
 from matching.clusters.decisions import decided_pairs
-from matching.columns import RECORD
-from matching.engines.frames import together
-from matching.engines.sql import CLUSTER_SIZE, MATCH_KEY, PIVOT
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, PIVOT, RECORD
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import together
 from matching.errors import MatchlakeError
 from matching.labels.stage.auditing import latest_audit
 from matching.lookup.stage.shapes import as_texts, clustered_links, review_queue
+from matching.outputs.explanation import link_of
+from matching.pipeline.job import ship_functions
 from matching.profiling.stage.profile import profile_prepared, readable_predecessor
 from matching.report.graphs import cluster_graph
 from matching.report.page import SETTLED, Figures, Findings
 from matching.report.stage.contributions import Contributions, contributions
-from matching.scoring.explanation import link_of
 from matching.scoring.rules import MERGE, NEAR, NOTIFY
 from matching.store.decisions import pairs_frame, read_decisions
-from matching.store.delta import DeltaTables
-from matching.store.figures import summary_of
 from matching.store.publishing import snapshot_of
-from matching.store.running import ship_functions
 from matching.store.runs import Run, find_run, read_runs
-from matching.store.summary import RunSummary
+from matching.store.summary import RunSummary, summary_of
 from matching.store.tables import Snapshot
+from matching.store.trends import trends
 
 _LARGEST = 3
 _RECORDS_DRAWN = 40

@@ -6,7 +6,7 @@ from matching.policy.importers.marklogic.migration import Migration, leaf_name, 
 from matching.policy.importers.marklogic.options import Node, property_names
 
 _KEEP_ALL = "all_values"
-_MOST_VALUES = 99
+_MAX_VALUES = 99
 _EVENTS = {
     "onMerge": "on_merge",
     "onNoMatch": "on_no_match",
@@ -125,7 +125,7 @@ def _settings(own: Node, options: Node, subject: str, migration: Migration) -> E
 def _limit(node: Node) -> float | None:
     if not node:
         return None
-    return _MOST_VALUES if node.text.lower() == "all" else node.number
+    return _MAX_VALUES if node.text.lower() == "all" else node.number
 
 
 def _report_differences(settings: Entry, migration: Migration) -> None:
@@ -134,7 +134,7 @@ def _report_differences(settings: Entry, migration: Migration) -> None:
             "MarkLogic ranks a value by the larger of its source weight and its length weight; "
             "here they are added. Source weights need `record.source`, or inputs as NAME=FILE."
         )
-    if settings["max_sources"] not in (None, _MOST_VALUES):
+    if settings["max_sources"] not in (None, _MAX_VALUES):
         migration.differs("`maxSources` counts records in MarkLogic; `max_sources` counts sources.")
 
 

@@ -7,9 +7,9 @@ from matching.errors import MatchlakeError
 from matching.policy.importers.marklogic.matches import Condition, MatchOptions, Term
 from matching.policy.importers.marklogic.migration import Migration, nested_sql
 
-_MOST_RULES = 64
-_MOST_PASSES = 16
-_MOST_TERMS_TO_COMBINE = 16
+_MAX_RULES = 64
+_MAX_PASSES = 16
+_MAX_TERMS_TO_COMBINE = 16
 _WINDOW_PARTS: dict[str | None, dict[str, Any]] = {
     "exact": {},
     "zip": {"take": 5},
@@ -71,9 +71,9 @@ def _rules(matching: MatchOptions, migration: Migration) -> Entry:
                 **({"reduce": reduce} if reduce else {}),
                 "thresholds": thresholds,
             }
-        if len(rules) > _MOST_RULES:
+        if len(rules) > _MAX_RULES:
             raise MatchlakeError(
-                f"The rulesets of several properties combine in over {_MOST_RULES} ways. Remove "
+                f"The rulesets of several properties combine in over {_MAX_RULES} ways. Remove "
                 "the lightest of them, and import again."
             )
     _report_unreachable(matching, rules, migration)
@@ -164,8 +164,8 @@ def _passes(matching: MatchOptions, migration: Migration) -> Entry:
     """A window for each least combination of terms that reaches the lowest threshold."""
     terms = [term for term in matching.terms if term.weight > 0]
     lowest = min(one["at"] for one in matching.thresholds)
-    windows = _windows(terms, lowest, migration) if len(terms) <= _MOST_TERMS_TO_COMBINE else []
-    if not 0 < len(windows) <= _MOST_PASSES:
+    windows = _windows(terms, lowest, migration) if len(terms) <= _MAX_TERMS_TO_COMBINE else []
+    if not 0 < len(windows) <= _MAX_PASSES:
         windows = _widest([_window([term]) for term in terms])
     if not windows:
         windows = _widest([frozenset({(t.conditions[0].property, "exact")}) for t in terms])

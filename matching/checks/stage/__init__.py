@@ -1,1 +1,0 @@
-"""The samples and counts that the checks measure, taken from DataFrames."""

@@ -1,0 +1,104 @@
+"""Kernels that see whole groups of rows: a window, a component, a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from matching.engine.base import engine_of
+from matching.errors import EngineError
+from matching.fields.nesting import plain_table
+
+_ROWS_OF_A_TABLE = 50_000
+_MAX_BYTES_OF_PLAIN_TEXT = 2**31 - 1
+
+# Takes a table of whole groups, sorted by their key.
+GroupKernel = Callable[[pa.Table], Iterable[pa.RecordBatch] | pa.Table]
+
+
+def map_groups(
+    frame: DataFrame,
+    key: str,
+    kernel: GroupKernel,
+    schema: pa.Schema | T.StructType | str,
+    tasks: int | None = None,
+) -> DataFrame:
+    """Shuffles by `key`, which is never null. Rows within a group come in no particular order."""
+    return map_shuffled_groups(shuffled(frame, key, tasks), key, kernel, schema)
+
+
+def shuffled(frame: DataFrame, key: str, tasks: int | None = None) -> DataFrame:
+    """With each group in one partition, and still so when it reaches a Python function."""
+    if not tasks:
+        return frame.repartition(key)
+    return frame.repartition(max(tasks, engine_of(frame.sparkSession).min_partitions), key)
+
+
+def map_shuffled_groups(
+    frame: DataFrame, key: str, kernel: GroupKernel, schema: pa.Schema | T.StructType | str
+) -> DataFrame:
+    """As `map_groups`, for a frame that has just been shuffled by `key`."""
+    engine_sorts = engine_of(frame.sparkSession).keeps_layout
+
+    def by_group(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in whole_groups(batches if engine_sorts else _sorted(batches, key), key):
+            found = kernel(table)
+            yield from found.to_batches() if isinstance(found, pa.Table) else found
+
+    ordered = frame.sortWithinPartitions(key) if engine_sorts else frame
+    declared = from_arrow_schema(schema) if isinstance(schema, pa.Schema) else schema
+    return ordered.mapInArrow(by_group, declared)
+
+
+def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+    """Regroups batches that are sorted by `key`, so that no group is split between tables."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        _check_order([waiting[-1][key][-1:], batch[key]] if waiting else [batch[key]])
+        if sum(map(len, waiting)) >= _ROWS_OF_A_TABLE:
+            goes_on = pc.equal(batch[key], waiting[-1][key][-1])
+            rest = int(np.count_nonzero(goes_on.to_numpy(zero_copy_only=False)))
+            if rest < len(batch):
+                yield pa.Table.from_batches([*waiting, batch.slice(0, rest)])
+                waiting, batch = [], batch.slice(rest)
+        waiting.append(batch)
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
+    """With each column in one piece, however long its texts; None if there are no rows."""
+    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch)]
+    if not tables:
+        return None
+    names, columns = tables[0].column_names, pa.concat_tables(tables).columns
+    del tables
+    for position, column in enumerate(columns):
+        is_too_long = column.type == pa.string() and column.nbytes >= _MAX_BYTES_OF_PLAIN_TEXT
+        columns[position] = (
+            column.cast(pa.large_string()) if is_too_long else column
+        ).combine_chunks()
+    return pa.table(columns, names)
+
+
+def _sorted(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:
+    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches]
+    if not tables:
+        return
+    schema, columns = tables[0].schema, pa.concat_tables(tables).columns
+    del tables
+    order = pc.sort_indices(columns[schema.get_field_index(key)].combine_chunks())
+    # A column at a time, so that the rows are in memory only once.
+    for position, column in enumerate(columns):
+        columns[position] = column.take(order)
+    yield from pa.table(columns, schema=schema).to_batches(_ROWS_OF_A_TABLE)
+
+
+def _check_order(pieces: list[pa.Array]) -> None:
+    keys = pa.chunked_array(pieces)
+    if keys.null_count or pc.any(pc.greater(keys[:-1], keys[1:])).as_py():
+        raise EngineError("The engine handed over rows that were not sorted into their groups.")

@@ -1,1 +1,0 @@
-"""The DataFrame code of `golden`."""

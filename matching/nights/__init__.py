@@ -1,1 +1,0 @@
-"""What changed, what that touches, and splicing the rest back."""

@@ -1,0 +1,1 @@
+"""What changes a store besides a run: stewards' decisions, erasure, rollback and vacuum."""

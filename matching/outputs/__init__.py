@@ -1,0 +1,1 @@
+"""What is read from a store: views, explanations, the change feed and exports."""

@@ -1,0 +1,1 @@
+"""Files and database tables that a frame is exported to."""

@@ -1,0 +1,1 @@
+"""Ships each cluster's members to the survivorship kernels."""

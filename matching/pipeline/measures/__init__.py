@@ -1,0 +1,1 @@
+"""A run's figures, for its checks and its summary."""

@@ -1,0 +1,1 @@
+"""Candidate pairs: which to score, how they are spread over tasks, and their links."""

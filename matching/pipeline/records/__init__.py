@@ -1,0 +1,1 @@
+"""The record index: what changed in the input, with standard values and term frequencies."""

@@ -1,0 +1,315 @@
+"""The record index after tonight's input: what is new, changed and deleted, all prepared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.columns import (
+    CHANGED_RUN,
+    COMPONENT,
+    DIGEST,
+    FINAL_KEY,
+    MATCH_KEY,
+    PENDING,
+    PREFIX,
+    RECORD,
+    born_in,
+)
+from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, joinable, together, union
+from matching.engine.sql import column, source_of, user_columns
+from matching.fields.preparation import Conventions
+from matching.pipeline.records.digests import digest
+from matching.pipeline.records.frequencies import moved_frequencies, with_frequencies, with_moved
+from matching.pipeline.records.missing_columns import refuse_vanished_columns
+from matching.pipeline.records.shared_values import holders_of_shared_values, without_shared_values
+from matching.pipeline.records.standardizing import prepare_and_check
+from matching.policy.loading import Policy
+from matching.policy.plan import Plan
+from matching.sources import intake
+from matching.sources.alignment import align, made_text_by
+from matching.sources.intake import DELETED, Input
+from matching.sources.mapping import as_they_came, check_nothing_is_lost, hidden_columns, mapped
+from matching.sources.readers import plan_for
+from matching.sources.row_digests import with_copies_numbered
+
+ADDED, UPDATED, REMOVED = "added", "updated", "deleted"
+
+_NO_CHANGES = dict.fromkeys((ADDED, UPDATED, REMOVED), 0)
+_KIND = f"{PREFIX}change"
+_NEW_DIGEST = f"{PREFIX}new_digest"
+_ASSIGNED = (COMPONENT, MATCH_KEY, born_in(MATCH_KEY), FINAL_KEY, born_in(FINAL_KEY))
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Tonight's input: the whole of its sources, or with `changes` only what changed.
+
+    With `treat_all_as_new`, a record counts as changed even if it equals the stored one.
+    """
+
+    inputs: Sequence[Input]
+    run_id: int
+    changes: bool = False
+    allow_deletions: bool = False
+    allow_missing_columns: bool = False
+    treat_all_as_new: bool = False
+
+
+@dataclass(frozen=True)
+class Stored:
+    records: DataFrame
+    conventions: Conventions
+    preparation: str
+    is_from_other_code: bool
+
+
+@dataclass(frozen=True)
+class Index:
+    """`records` carry the component and keys that they had, if the store had any.
+
+    `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
+    records from those and weighs them afterwards, so that the wide index is not copied.
+
+    `source_counts` has the changes of each source in the input, by their kind.
+
+    `drifted` records are as they were, but for their term frequencies or shared values. `reshaped`
+    says that every record has new columns, and `retyped` that a new type or a new year changed
+    standard values.
+    """
+
+    plan: Plan
+    unweighed: DataFrame
+    conventions: Conventions
+    source_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    changed: Selection = NOTHING
+    changed_rows: DataFrame | None = None
+    deleted: Selection = NOTHING
+    deleted_rows: DataFrame | None = None
+    drifted: Selection = NOTHING
+    reshaped: bool = False
+    retyped: bool = False
+    warnings: Sequence[str] = ()
+    moved_frequencies: DataFrame | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return _totals(self.source_counts)
+
+    @cached_property
+    def records(self) -> DataFrame:
+        return self.weighed(self.unweighed)
+
+    def weighed(self, rows: DataFrame) -> DataFrame:
+        """Some of `unweighed`, with tonight's term frequencies."""
+        return rows if self.moved_frequencies is None else with_moved(rows, self.moved_frequencies)
+
+
+def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
+    incoming = intake.combine(policy, arrival.inputs).where(~F.col(DELETED)).drop(DELETED)
+    rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, digest(incoming)), arrival.run_id))
+    plan = plan_for(policy, rows)
+    prepared = prepare_and_check(policy, plan, rows, {}, hold, takes_input=True)
+    records, moved = without_shared_values(plan, prepared.records, prepared.conventions, hold)
+    records = with_frequencies(records, plan.frequencies, hold)
+    records = hold(records) if plan.frequencies or moved else records
+    counts = {source: _NO_CHANGES | {ADDED: count} for source, count in prepared.counts.items()}
+    return Index(
+        plan, records, prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
+    )
+
+
+def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> Index:
+    kept, incoming = _aligned(policy, arrival, stored, hold)
+    is_widened = _has_other_types(as_they_came(stored.records), kept)
+    if is_widened or stored.is_from_other_code:
+        kept = kept.withColumn(DIGEST, digest(kept))
+    source_counts: dict[str, dict[str, int]] = {}
+    changed, deleted, deleted_rows, rows = NOTHING, NOTHING, None, None
+    if incoming is not None:
+        difference, source_counts = _compare(policy, arrival, incoming, kept, hold)
+        counts = _totals(source_counts)
+        deleted_rows = difference.where(F.col(_KIND) == REMOVED)
+        deleted = Selection.counted(deleted_rows.select(RECORD), counts[REMOVED])
+        arrived = difference.where(F.col(_KIND) != REMOVED).drop(_KIND)
+        changed = Selection.counted(arrived.select(RECORD), counts[ADDED] + counts[UPDATED])
+        if changed:
+            rows = (
+                incoming.drop(DELETED)
+                .withColumnRenamed(_NEW_DIGEST, DIGEST)
+                .join(joinable(arrived, changed.count), RECORD)
+            )
+            rows = _stamped(rows, arrival.run_id).withColumn(
+                COMPONENT, F.coalesce(COMPONENT, RECORD)
+            )
+            rows = mapped(policy, rows)
+    kept = mapped(policy, (changed | deleted).drop(kept))
+    plan = plan_for(policy, kept)
+    prepares_anew = plan.preparation_fingerprint != stored.preparation
+    if prepares_anew:
+        check_nothing_is_lost(policy, (changed | deleted).drop(stored.records), kept)
+    reshaped = _types(stored.records) != _types(kept)
+    index = Index(
+        plan,
+        kept,
+        stored.conventions,
+        source_counts,
+        changed,
+        None,
+        deleted,
+        deleted_rows,
+        NOTHING,
+        reshaped,
+    )
+    has_new_types = _has_other_types(stored.records, kept)
+    index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
+    if has_new_types or prepares_anew:
+        index = _with_drift(index, holders_of_shared_values(plan, kept, hold))
+    if has_new_types or prepares_anew or changed or deleted:
+        records, moved = without_shared_values(plan, index.unweighed, index.conventions, hold)
+        index = _with_drift(replace(index, unweighed=records), moved)
+    # A new year gives some dates in the past another value, though policy and code are the same.
+    has_past_dates = any(spec.past for spec in plan.preparation.fields)
+    may_be_new_year = prepares_anew and has_past_dates and not stored.is_from_other_code
+    if has_new_types or may_be_new_year:
+        index = replace(index, retyped=_has_other_values(plan, kept, index.records))
+    return _recounted(index, hold)
+
+
+def _aligned(
+    policy: Policy, arrival: Arrival, stored: Stored, hold: Hold
+) -> tuple[DataFrame, DataFrame | None]:
+    """The stored records and tonight's, with their new digests, in one schema."""
+    kept = as_they_came(stored.records)
+    if not arrival.inputs:
+        return kept, None
+    named = [
+        intake.named_records(policy, one, arrival.allow_missing_columns) for one in arrival.inputs
+    ]
+    if not arrival.allow_missing_columns:
+        given = zip(arrival.inputs, named, strict=True)
+        labelled = [(one.label, frame) for one, frame in given if not one.deletes]
+        refuse_vanished_columns(policy, stored.records, labelled)
+    kept, *named = align([_without_idle_types(policy, arrival, kept, named), *named])
+    incoming = with_copies_numbered(policy.settings, union(named))
+    return kept, hold(incoming.withColumn(_NEW_DIGEST, digest(incoming)))
+
+
+def _without_idle_types(
+    policy: Policy, arrival: Arrival, kept: DataFrame, named: list[DataFrame]
+) -> DataFrame:
+    """A stored column makes tonight's values text only if one of its own outlasts the night."""
+    if not (names := made_text_by(kept, named)):
+        return kept
+    keys = union(frame.select(RECORD) for frame in named)
+    lasting = kept.join(keys, RECORD, "left_anti")
+    if not arrival.changes:
+        replaced = [*intake.source_counts(keys), *intake.whole_sources(policy, arrival.inputs)]
+        lasting = lasting.where(~source_of().isin(replaced))
+    counts = (F.count(column(name)).alias(f"filled_{n}") for n, name in enumerate(names))
+    filled = lasting.agg(*counts).collect()[0]
+    idle = {name for name, count in zip(names, filled, strict=True) if not count}
+    return kept.select(
+        *(F.lit(None).alias(name) if name in idle else column(name) for name in kept.columns)
+    )
+
+
+def _prepared(
+    policy: Policy, index: Index, rows: DataFrame | None, all_again: bool, hold: Hold
+) -> Index:
+    plan, kept = index.plan, index.records
+    undeclared = {spec.name for spec in plan.preparation.fields if spec.second_convention is None}
+    known = {name: sources for name, sources in index.conventions.items() if name in undeclared}
+    if all_again:
+        own = [
+            name
+            for name in (RECORD, DIGEST, CHANGED_RUN, PENDING, *_ASSIGNED)
+            if name in kept.columns
+        ]
+        bare = kept.select(*map(column, user_columns(kept)), *hidden_columns(kept), *own)
+        every = bare if rows is None else union([bare, rows])
+        done = prepare_and_check(policy, plan, every, known, hold, takes_input=rows is not None)
+        index = replace(index, unweighed=done.records, reshaped=True)
+    elif rows is not None:
+        done = prepare_and_check(
+            policy, plan, rows, known, hold, ids_are_checked=True, takes_input=True
+        )
+        index = replace(index, unweighed=union([kept, done.records]), changed_rows=done.records)
+    else:
+        return index
+    return replace(index, conventions=done.conventions, warnings=done.warnings)
+
+
+def _with_drift(index: Index, moved: Selection) -> Index:
+    """Tonight's rows may be among them, and so are no longer at hand."""
+    return replace(index, drifted=index.drifted | moved, changed_rows=None) if moved else index
+
+
+def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
+    """Whether preparing the same records again changed a standard value or a window key."""
+    names = plan.preparation.schema.names
+    if any(dict(before.dtypes).get(name) != dict(after.dtypes)[name] for name in names):
+        return True
+    earlier = before.select(RECORD, *(F.col(name).alias(f"{name}_before") for name in names))
+    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
+    return not after.select(RECORD, *names).join(earlier, RECORD).where(differs).isEmpty()
+
+
+def _recounted(index: Index, hold: Hold) -> Index:
+    """Counts term frequencies again, and finds the records whose own have changed."""
+    frequencies, records = index.plan.frequencies, index.unweighed
+    if any(frequency.column not in records.columns for frequency in frequencies):
+        counted = hold(with_frequencies(records, frequencies, hold))
+        drifted = Selection.of(index.changed.drop(counted).select(RECORD), hold)
+        return replace(index, unweighed=counted, drifted=drifted)
+    if not (frequencies and (index.changed or index.deleted)):
+        return index
+    moved = hold(moved_frequencies(records, frequencies, hold))
+    drifted = Selection.of(index.changed.drop(moved).select(RECORD), hold)
+    moved = joinable(moved, drifted.count + index.changed.count)
+    return replace(index, moved_frequencies=moved, drifted=index.drifted | drifted)
+
+
+def _compare(
+    policy: Policy, arrival: Arrival, incoming: DataFrame, kept: DataFrame, hold: Hold
+) -> tuple[DataFrame, dict[str, dict[str, int]]]:
+    """The records that differ, each with its kind of change and what the store assigned it."""
+    _, found = together(lambda: intake.check_ids(incoming), lambda: intake.source_counts(incoming))
+    assigned = [name for name in _ASSIGNED if name in kept.columns]
+    old = kept.select(RECORD, DIGEST, *assigned)
+    whole = () if arrival.changes else intake.whole_sources(policy, arrival.inputs)
+    counts = {source: dict(_NO_CHANGES) for source in (*found, *whole)}
+    if arrival.changes:
+        old = Selection.counted(incoming.select(RECORD), sum(found.values())).keep(old)
+    else:
+        old = old.where(source_of().isin(list(counts)))
+    both = incoming.select(RECORD, _NEW_DIGEST, DELETED).join(old, RECORD, "full")
+    differs = "true" if arrival.treat_all_as_new else f"{DIGEST} != {_NEW_DIGEST}"
+    kind = f"""CASE WHEN coalesce({DELETED}, true) THEN if({DIGEST} IS NULL, NULL, '{REMOVED}')
+        WHEN {DIGEST} IS NULL THEN '{ADDED}' WHEN {differs} THEN '{UPDATED}' END"""
+    difference = hold(
+        both.select(RECORD, *assigned, F.expr(kind).alias(_KIND)).where(F.col(_KIND).isNotNull())
+    )
+    for source, change, count in difference.groupBy(source_of(), _KIND).count().collect():
+        counts[source][change] = count
+    return difference, counts
+
+
+def _totals(source_counts: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
+    return {kind: sum(one[kind] for one in source_counts.values()) for kind in _NO_CHANGES}
+
+
+def _stamped(rows: DataFrame, run_id: int) -> DataFrame:
+    return rows.withColumns({CHANGED_RUN: F.lit(run_id).cast("long"), PENDING: F.lit(False)})
+
+
+def _types(frame: DataFrame) -> dict[str, str]:
+    names = [*user_columns(frame), *hidden_columns(frame)]
+    return {name: frame.schema[name].dataType.simpleString() for name in names}
+
+
+def _has_other_types(before: DataFrame, after: DataFrame) -> bool:
+    types = _types(after)
+    return any(types.get(name, kind) != kind for name, kind in _types(before).items())

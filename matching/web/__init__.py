@@ -1,0 +1,1 @@
+"""The HTTP faces: the workbench and the lookup server."""

@@ -1,0 +1,144 @@
+"""The requests that try the draft on the sample."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flask import Blueprint, request
+
+from matching.columns import split_record_key
+from matching.errors import MatchlakeError, PolicyError
+from matching.outputs.explanation import field_value
+from matching.policy.loading import Policy
+from matching.scoring.rules import NEAR
+from matching.web.workbench import listings
+from matching.web.workbench.bench import bench
+from matching.web.workbench.differences import marked_rows, pair_json
+from matching.web.workbench.draft import Draft
+from matching.web.workbench.messages import LARGEST_SAMPLE, Reload, asked_count, sent
+from matching.web.workbench.tuning import DraftOutcome, TuningSample
+
+routes = Blueprint("trial", __name__)
+
+_GROUPS_A_PAGE = 20
+_MEMBERS_SHOWN = 30
+_SAMPLE_SIZES = (1000, 5000, 20_000, LARGEST_SAMPLE)
+
+
+@routes.post("/sample")
+def reload_sample() -> dict[str, Any]:
+    asked = sent(Reload)
+    return {"records": bench().reload_sample(asked.size, asked.fresh).records.num_rows}
+
+
+@routes.get("/trial")
+def trial() -> dict[str, Any]:
+    draft, sample = _shown(), bench().sample()
+    policy, size = draft.policy, sample.records.num_rows
+    sizes = sorted({size, *(min(one, sample.population) for one in _SAMPLE_SIZES)})
+    about = {"size": size, "sizes": sizes, "population": sample.population}
+    if not sample.fits(policy):
+        return about | {"stale": True}
+    rule, only = _chosen_rule(policy)
+    outcome, previous = sample.outcome(policy, only), _outcome_before(draft, only)
+    least = request.args.get("least", float("-inf"), float)
+    views = {
+        "clusters": listings.clusters(outcome, least),
+        "overlapping": listings.overlapping(outcome, least),
+        "close": listings.undecided(outcome, least),
+        "unmatched": listings.unmatched(outcome),
+        **listings.changes(outcome, previous, least),
+    }
+    view = request.args["view"] if request.args.get("view") in views else "clusters"
+    listing, page = views[view], asked_count("page")
+    positions = range(listing.count)[page * _GROUPS_A_PAGE :][:_GROUPS_A_PAGE]
+    fields = _fields(policy, rule)
+    return about | {
+        "figures": outcome.figures,
+        "before": previous and previous.figures,
+        "passes": _passes(outcome),
+        "scores": [
+            {
+                "rule": one.name,
+                "thresholds": [asdict(each) for each in one.thresholds if each.action != NEAR],
+                "counts": listings.score_counts(outcome, one.name),
+            }
+            for one in policy.plan().rules
+            if rule in (None, one.name)
+        ],
+        "counts": {name: one.count for name, one in views.items()},
+        "view": view,
+        "page": page,
+        "pageSize": _GROUPS_A_PAGE,
+        "columns": fields,
+        "groups": [_group_json(sample, policy, fields, listing.group(n)) for n in positions],
+    }
+
+
+@routes.get("/trial/pair")
+def trial_pair() -> dict[str, Any]:
+    policy, sample = _shown().policy, bench().sample()
+    if not sample.fits(policy):
+        raise MatchlakeError("The mapping has changed. Reload the sample first.")
+    only = _chosen_rule(policy)[1]
+    return pair_json(sample.explain(policy, only, request.args["left"], request.args["right"]))
+
+
+def _shown() -> Draft:
+    return bench().shown_draft(request.args.get("revision", bench().draft.revision))
+
+
+def _outcome_before(draft: Draft, only: str | None) -> DraftOutcome | None:
+    """What the version before the last edit does to the same records."""
+    earlier = draft.previous
+    if earlier is None or only not in (None, *earlier.settings.rules):
+        return None
+    try:
+        return bench().sample_for(earlier).outcome(earlier, only)
+    except PolicyError:
+        return None  # It named a column that the records lack, which the last edit has mended.
+
+
+def _passes(outcome: DraftOutcome) -> list[dict[str, Any]]:
+    merges = outcome.merges["pass"].value_counts()
+    return [
+        {"name": name, "pairs": pairs, "merges": int(merges.get(name, 0))}
+        for name, pairs in outcome.pairs.items()
+    ]
+
+
+def _chosen_rule(policy: Policy) -> tuple[str | None, str | None]:
+    """The rule in view, and the same again if it is to be tried alone."""
+    name = request.args.get("rule")
+    rule = name if name in policy.settings.rules else None
+    return rule, rule if request.args.get("alone") == "true" else None
+
+
+def _fields(policy: Policy, rule: str | None) -> list[str]:
+    """The fields to show, those that the rule compares first."""
+    fields = policy.settings.fields
+    compared = [one.field for one in policy.settings.rules[rule].compare] if rule else []
+    plain = [member for name in compared for member in fields[name].of or [name]]
+    return sorted((name for name in fields if not fields[name].of), key=lambda n: n not in plain)
+
+
+def _group_json(
+    sample: TuningSample, policy: Policy, fields: list[str], group: listings.ListedGroup
+) -> dict[str, Any]:
+    members = group.members[:_MEMBERS_SHOWN]
+    rows = sample.rows([one.record for one in members]).to_pylist()
+    marked = marked_rows([[field_value(policy, name, row) for name in fields] for row in rows])
+    records = [
+        {
+            "record": split_record_key(one.record),
+            "score": one.score,
+            "linkedTo": one.linked_to and split_record_key(one.linked_to),
+            "cells": cells,
+        }
+        for one, cells in zip(members, marked, strict=True)
+    ]
+    return {
+        "kind": group.kind,
+        "title": group.title,
+        "size": len(group.members),
+        "records": records,
+    }
