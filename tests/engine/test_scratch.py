@@ -3,7 +3,7 @@ from matching.engine.scratch import Scratch
 
 
 def test_a_cluster_with_no_store_computes_again_what_an_executor_lost(jvm, monkeypatch):
-    monkeypatch.setattr(type(engine_of(spark)), "is_local", False)
+    monkeypatch.setattr(type(engine_of(jvm)), "is_local", False)
     stored = jvm.sparkContext._jsc.getPersistentRDDs
     known = set(stored())
     with Scratch(jvm, None) as space:

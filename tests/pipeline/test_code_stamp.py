@@ -26,7 +26,7 @@ PLUMBING |= {"pysail", "deltalake", "sqlglot", "python-calamine", "packaging"}
 STANDARDIZE = """
 import json
 from matching.fields.values import Field, standard_values
-from matching.nights.code_stamp import code_stamps
+from matching.code_stamp import code_stamps
 print(json.dumps([standard_values(Field("f", "text"), ("Ann & Bo",)), code_stamps()]))
 """
 

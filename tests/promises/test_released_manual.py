@@ -10,17 +10,25 @@ import pytest
 import matching
 from tests.policy import test_policy_docs as policy_docs
 from tests.stores import command, read
-from tests.test_manual import COMMANDS, blocks, check_options, commands_in
+from tests.test_manual import COMMANDS, ROOT, blocks, check_options, commands_in
 
 MANUAL = zipfile.Path(Path(__file__).with_name("release") / "manual.zip")
 PAGES = [MANUAL / name for name in MANUAL.root.namelist() if name.endswith(".md")]
 POLICY_PAGES = [page for page in PAGES if re.search("policy|outputs|coming-from", page.at)]
+# The examples that give another result on purpose, each with the words that announce it.
+ANNOUNCED = {"clusters-1": "a record that fits two clusters equally well now joins neither"}
 
 
 def examples_since_changed():
     """Those that today's manual has as well are run there."""
     today = [one.values for one in policy_docs.examples()]
-    return [one for one in policy_docs.examples(POLICY_PAGES) if one.values not in today]
+    released = policy_docs.examples(POLICY_PAGES)
+    return [one for one in released if one.values not in today and one.id not in ANNOUNCED]
+
+
+def test_the_changelog_announces_each_result_that_changed():
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    assert [words for words in ANNOUNCED.values() if words not in changelog] == []
 
 
 @pytest.mark.parametrize(("fragment", "modules", "tables"), examples_since_changed())
@@ -48,7 +56,7 @@ def test_every_command_option_and_name_that_it_shows_exists():
     commands = (MANUAL / "docs/commands.md").read_text()
     options = {name for one in COMMANDS.values() for own in one.params for name in own.opts}
     assert set(re.findall(r"^\| `([a-z]+)", commands, re.MULTILINE)) <= set(COMMANDS)
-    assert set(re.findall(r"--[a-z-]+", commands)) <= options | {"--help", "--version"}
+    assert set(re.findall(r"--[a-z][a-z-]*", commands)) <= options | {"--help", "--version"}
     text = "".join(page.read_text() for page in PAGES)
     assert set(re.findall(r"\bmatching\.(\w+)\(", text)) <= set(matching.__all__)
     assert set(re.findall(r"\bstore\.(\w+)\(", text)) <= set(dir(matching.Store))
