@@ -8,6 +8,7 @@ import typer
 from benchmarks import accuracy, labelling, laptop, nights, races, skew, workbench
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
+from benchmarks.false_alarms import false_alarms
 from benchmarks.lookup import lookup
 from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
@@ -33,6 +34,7 @@ for command in (
     nights.nightly,
     nights.checks,
     nights.nights,
+    false_alarms,
     skew.skew,
     lookup,
     lookup_agreement,

@@ -1,6 +1,5 @@
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,52 +7,6 @@ import matching
 from tests.checks.conftest import customers, night
 from tests.checks.feeds import each, every
 from tests.stores import command, keys_in
-
-CAMPAIGN, CLEAN_UP = range(60, 65), 130
-EDITS = [["street", "city", "zip"], ["phone"], ["email"], ["last_name"], ["first_name"], ["dob"]]
-
-
-def ordinary_nights(size, seed, nights=200):
-    """Each night's whole table, and its changes. A campaign's records are thin, and of one town."""
-    rng, table, start = np.random.default_rng(seed), customers(size, seed), size
-    yield table, table
-    for day in range(nights):
-        pace = rng.lognormal(0, 0.4) * (0.1 if day % 7 > 4 else 1) * (10 if day in CAMPAIGN else 1)
-        rates = (0.003 * pace, 0.001 * pace, 0.008 * pace, 0.001 * min(pace, 1))
-        new, again, edited, gone = (rng.poisson(rate * len(table)) for rate in rates)
-        gone = len(table) // 20 if day == CLEAN_UP else gone
-        count = new + again + edited + 1
-        others, start = customers(count, seed, start), start + count
-        table = table.sample(frac=1, random_state=rng).reset_index(drop=True)
-        deleted, table = table[:gone], table[gone:].reset_index(drop=True)
-        for row, kind in enumerate(rng.choice(6, edited, p=[0.4, 0.25, 0.2, 0.07, 0.05, 0.03])):
-            table.loc[row, EDITS[kind]] = others.loc[row, EDITS[kind]]
-        added = others[edited : edited + new].copy()
-        if day in CAMPAIGN:
-            added = added.assign(dob=None, ssn=None, city="Springfield", zip="01103")
-        returned = table[edited : edited + again].assign(
-            record_id=others.record_id.values[count - again :]
-        )
-        arrived = pd.concat([table[:edited], added, returned])
-        arrived["updated_at"] = str(pd.Timestamp("2026-01-01") + pd.Timedelta(days=day))
-        table = pd.concat([table[edited:], arrived])
-        yield table, pd.concat([arrived, deleted.assign(gone="yes")])
-
-
-@pytest.mark.long
-def test_200_ordinary_nights_have_at_most_two_false_alarms(spark, tmp_path):
-    """A large source and a small one. Every third night brings only their changes."""
-    alarms, passes = [], "passes={a: {window: [email]}, b: {window: [last_name, dob]}}"
-    for day, (crm, shop) in enumerate(
-        zip(ordinary_nights(3000, 1), ordinary_nights(300, 2), strict=True)
-    ):
-        changes = day % 3 == 1
-        inputs = {"crm": crm[changes], "shop": shop[changes]}
-        done = night(spark, tmp_path, inputs, passes, changes=changes, accept=True)
-        alarms += [done.alarms] * done.accepted
-    assert done.sources == {"crm": len(crm[0]), "shop": len(shop[0])}
-    print(f"{len(alarms)} false alarms: {alarms}")
-    assert len(alarms) <= 2
 
 
 def test_growth_a_new_column_and_another_spelling_pass(spark, store, table):

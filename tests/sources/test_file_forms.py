@@ -171,7 +171,8 @@ def test_any_name_can_be_a_columns_name(spark, tmp_path):
         ),
     ]
     run(spark, tmp_path, {"one.csv": as_csv(frame)}, *overrides)
-    store = run(spark, tmp_path, {"two.csv": as_csv(frame)}, *overrides, changes=True)
+    # A copy under another name looks like a renamed source.
+    store = run(spark, tmp_path, {"two.csv": as_csv(frame)}, *overrides, changes=True, accept=True)
     assert_one_cluster_for_each_person(store, ["one", "two"])
 
     golden = store.table("golden_records").collect()
