@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
@@ -20,9 +19,9 @@ from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
 from matching.columns import record_key
 from matching.engine.session import spark_session
+from matching.web.workbench.app import listen
 from matching.web.workbench.bench import open_bench
 from matching.web.workbench.live_store import MAX_RECORDS_COPIED
-from matching.web.workbench.server import listen
 
 _WITH_REVIEW = "rules.same_person.thresholds=[{at: 8, action: merge}, {at: 4, action: notify}]"
 
@@ -54,13 +53,12 @@ def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
             f"{sampled:.0f} s, warm after {time.perf_counter() - began:.0f} s"
         )
         server, address = listen(bench, 0)
-        Thread(target=server.serve_forever, daemon=True).start()
         person = _Person(address)
-        for number in range(rounds):
-            person.tune(number)
-            person.look(number)
-            person.review()
-        server.shutdown()
+        with server.in_background():
+            for number in range(rounds):
+                person.tune(number)
+                person.look(number)
+                person.review()
         for name, seconds in person.seconds.items():
             print(f"{name:34}median {median(seconds):6.2f} s   slowest {max(seconds):6.2f} s")
         memory = psutil.Process().memory_info()

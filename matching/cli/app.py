@@ -19,6 +19,7 @@ from matching.cli import (
     serving,
     stewarding,
     tables,
+    workbench,
 )
 from matching.cli.engines import with_engine_option
 from matching.engine.disk_failures import plain_disk_failures
@@ -41,7 +42,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         inspecting.explain,
         inspecting.profile,
         inspecting.report,
-        inspecting.workbench,
+        workbench.workbench,
     ],
     "Steward": [
         stewarding.merge,

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from matching.errors import MatchlakeError
 from matching.lookup.store_location import store_folder
 
 _TOKEN_VARIABLE = "MATCHLAKE_TOKEN"
@@ -19,8 +18,6 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Processes; at most one a core.")] = 1,
 ) -> None:
     """Answer over HTTP whether the store already knows a record."""
-    if not host.strip():
-        raise MatchlakeError("--host is empty. Name an address, such as 127.0.0.1.")
     given = os.environ.get(_TOKEN_VARIABLE, "").strip()
     token = given or secrets.token_urlsafe(32)
 

@@ -1,144 +1,157 @@
-"""The routes. They hold no matching logic, and log nothing of a request."""
+"""The routes. They hold no matching logic, and their OpenAPI document is generated from them."""
 
 import json
-import logging
 import secrets
-import time
-import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic_core import to_json
-from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import Route
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.requests import HTTPConnection
+from fastapi.security import HTTPBearer
 
-from matching.errors import StoreBusyError
+from matching.fields.values import MAX_VALUES
 from matching.lookup.answering import Lookup
+from matching.lookup.answers import Answer, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
-from matching.lookup.limits import MAX_BODY_BYTES
+from matching.lookup.limits import LONGEST_TEXT, MAX_BODY_BYTES, MAX_RECORDS
 from matching.lookup.questions import RecordError
-from matching.web.lookup.bodies import Health, Refusal
+from matching.web.application import json_response
 from matching.web.lookup.metrics import CONTENT_TYPE, Metrics
-from matching.web.lookup.openapi import openapi_document
 
-Handler = Callable[[Request], Awaitable[Response]]
-
-_HEALTH = "/healthz"
-_DETAILS = {
-    "ok": None,
-    "stale": "The store cannot be read, or its latest run cannot be served. See the server's log.",
-    "unavailable": "Records may have been erased since this run. Lookups wait for the next.",
+UNAVAILABLE = "Records may have been erased since this run. Lookups wait for the next."
+_STALE = "The store cannot be read, or its latest run cannot be served. See the server's log."
+_REFUSALS = {
+    400: "The body is not JSON in UTF-8.",
+    401: 'Send the server\'s token in the header "Authorization: Bearer TOKEN".',
+    404: "The run being served has no such thing.",
+    413: f"The body is over {MAX_BODY_BYTES:,} bytes.",
+    422: "The request cannot be answered as it is written. `error` says why.",
+    503: UNAVAILABLE,
 }
+_RECORD = {"$ref": "#/components/schemas/Record"}
+_RECORDS = {"oneOf": [_RECORD, {"type": "array", "items": _RECORD, "maxItems": MAX_RECORDS}]}
 
-logger = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Health:
+    """`run` is the run being served. While it is "stale", lookups go on with that run."""
+
+    run: int
+    status: Literal["ok", "stale", "unavailable"]
+    detail: str | None
 
 
-class LookupRoutes:
-    def __init__(self, follower: Follower, token: str, metrics: Metrics) -> None:
-        self._follower, self._lookup = follower, Lookup(follower, latest=False)
-        self._token, self._metrics = token.encode(), metrics
+@dataclass(frozen=True)
+class Refusal:
+    """What is wrong, and what to do."""
 
-    def all(self) -> list[Route]:
-        handlers: dict[tuple[str, str], Handler] = {
-            ("POST", "/v1/match"): self._match,
-            ("GET", "/v1/keys/{match_key}"): self._key,
-            ("GET", "/v1/records/{source}/{record_id:path}"): self._record,
-            ("GET", _HEALTH): self._health,
-            ("GET", "/openapi.json"): self._openapi,
-            ("GET", "/metrics"): self._prometheus,
-        }
-        return [
-            Route(path, self._guarded(path, handler), methods=[method])
-            for (method, path), handler in handlers.items()
-        ]
+    run: int
+    error: str
 
-    async def refuse(self, _: Request, error: Exception) -> Response:
-        """Also for the paths and methods that no route has."""
-        assert isinstance(error, HTTPException)
-        response = _json(Refusal(self._follower.run.run_id, error.detail), error.status_code)
-        response.headers.update(error.headers or {})
-        return response
 
-    def _guarded(self, path: str, handler: Handler) -> Handler:
-        async def guarded(request: Request) -> Response:
-            began = time.perf_counter()
-            try:
-                if path != _HEALTH:
-                    self._check_token(request)
-                response = await handler(request)
-            except Exception as error:
-                response = await self.refuse(request, _as_refusal(error))
-            self._metrics.count_request(path, response.status_code, time.perf_counter() - began)
-            return response
+class Token(HTTPBearer):
+    """A dependency that refuses a request without this token."""
 
-        return guarded
+    def __init__(self, token: str, name: str = "token") -> None:
+        super().__init__(scheme_name=name)
+        self._token = token.encode()
 
-    def _check_token(self, request: Request) -> None:
+    async def __call__(self, request: HTTPConnection) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         is_right = secrets.compare_digest(token.strip().encode("latin-1"), self._token)
         if scheme.lower() != "bearer" or not is_right:
-            words = 'Send the server\'s token in the header "Authorization: Bearer TOKEN".'
-            raise HTTPException(401, words, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(401, _REFUSALS[401], {"WWW-Authenticate": "Bearer"})
 
-    async def _match(self, request: Request) -> Response:
+
+def lookup_routes(follower: Follower, token: str, metrics: Metrics) -> APIRouter:
+    lookup = Lookup(follower, latest=False)
+    routes = APIRouter(dependencies=[Depends(Token(token))], responses=refusals(401))
+
+    @routes.post(
+        "/v1/match",
+        response_model=Answer | list[Answer],
+        responses=refusals(400, 413, 422, 503),
+        openapi_extra=json_body(_RECORDS),
+    )
+    async def match(request: Request, source: str | None = None) -> Response:
+        """What a record would match, or each of a list."""
         if set(request.query_params) - {"source"}:
             raise RecordError('The only query parameter is "source".')
-        body, source = await _body(request), request.query_params.get("source")
+        body = await request.body()
 
         def answer() -> Response:
-            found = self._lookup.find(_parsed(body), source)
-            self._metrics.count_answers(found if isinstance(found, list) else [found])
-            return _json(found)
+            found = lookup.find(parsed(body), source)
+            metrics.count_answers(found if isinstance(found, list) else [found])
+            return json_response(found)
 
         return await run_in_threadpool(answer)
 
-    async def _key(self, request: Request) -> Response:
-        found = await run_in_threadpool(self._lookup.cluster, **request.path_params)
-        if found is None:
-            raise HTTPException(404, "There is no such key, or it was retired with no successor.")
-        return _json(found)
+    @routes.get(
+        "/v1/keys/{match_key}", response_model=StoredCluster, responses=refusals(404, 422, 503)
+    )
+    def cluster(match_key: str) -> Response:
+        """A key's golden record and members."""
+        if found := lookup.cluster(match_key):
+            return json_response(found)
+        raise HTTPException(404, "There is no such key, or it was retired with no successor.")
 
-    async def _record(self, request: Request) -> Response:
-        found = await run_in_threadpool(self._lookup.record, **request.path_params)
-        if found is None:
-            raise HTTPException(404, 'There is no such record. An unnamed source is "default".')
-        return _json(found)
+    @routes.get(
+        "/v1/records/{source}/{record_id:path}",
+        response_model=StoredRecord,
+        responses=refusals(404, 422, 503),
+    )
+    def record(source: str, record_id: str) -> Response:
+        """A stored record's key."""
+        if found := lookup.record(source, record_id):
+            return json_response(found)
+        raise HTTPException(404, 'There is no such record. An unnamed source is "default".')
 
-    async def _health(self, _: Request) -> Response:
-        follower = self._follower
-        status: Literal["ok", "stale", "unavailable"] = "stale" if follower.problem else "ok"
-        if follower.problem and follower.holds_erased:
-            status = "unavailable"
-        health = Health(follower.run.run_id, status, _DETAILS[status])
-        return _json(health, 503 if status == "unavailable" else 200)
+    @routes.get("/metrics", name="metrics", response_class=Response)
+    async def prometheus() -> Response:
+        """Figures for Prometheus."""
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE)
 
-    async def _openapi(self, _: Request) -> Response:
-        return _json(openapi_document(self._follower.columns))
+    @routes.get("/openapi.json", include_in_schema=False)
+    async def openapi(request: Request) -> Response:
+        document = request.app.openapi()
+        document["components"]["schemas"]["Record"] = _record_schema(follower.columns)
+        return json_response(document)
 
-    async def _prometheus(self, _: Request) -> Response:
-        return Response(self._metrics.exposition(), media_type=CONTENT_TYPE)
-
-
-async def _body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    body = bytearray()
-    async for piece in request.stream():
-        body += piece
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large
-    return bytes(body)
+    return routes
 
 
-def _parsed(body: bytes) -> Any:
+def health_routes(follower: Follower) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/healthz", response_model=Health, responses={503: {"model": Health}})
+    async def health() -> Response:
+        """The run being served."""
+        run = follower.run.run_id
+        if not follower.problem:
+            return json_response(Health(run, "ok", None))
+        if follower.holds_erased:
+            return json_response(Health(run, "unavailable", UNAVAILABLE), 503)
+        return json_response(Health(run, "stale", _STALE))
+
+    return routes
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Refusal, "description": _REFUSALS[status]} for status in statuses}
+
+
+def json_body(schema: object) -> dict[str, Any]:
+    """Describes a body that `parsed` reads. FastAPI's own parser would drop a repeated column."""
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def parsed(body: bytes) -> Any:
     try:
         return json.loads(body, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError):
-        raise HTTPException(400, "The body is not JSON in UTF-8.") from None
+        raise HTTPException(400, _REFUSALS[400]) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -147,21 +160,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _as_refusal(error: Exception) -> HTTPException:
-    if isinstance(error, HTTPException):
-        return error
-    if isinstance(error, RecordError):
-        return HTTPException(422, str(error))
-    if isinstance(error, StoreBusyError):
-        return HTTPException(503, _DETAILS["unavailable"], {"Retry-After": "1"})
-    if isinstance(error, ClientDisconnect):
-        return HTTPException(400, "The body was cut short.")
-    # Without its message, which may quote a value.
-    place = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("A request failed with %s at:\n%s", type(error).__name__, place)
-    return HTTPException(500, "The lookup failed. The server's log says where.")
-
-
-def _json(content: object, status: int = 200) -> Response:
-    body = to_json(content, bytes_mode="hex", inf_nan_mode="null")
-    return Response(body, status, {"Cache-Control": "no-store"}, "application/json")
+def _record_schema(columns: Sequence[str]) -> dict[str, Any]:
+    """The columns are those of the policy that is served, which can change with any run."""
+    value = {"type": ["string", "number", "boolean", "null"], "maxLength": LONGEST_TEXT}
+    values = {"type": "array", "items": value, "maxItems": MAX_VALUES}
+    return {
+        "type": "object",
+        "description": "Some of these columns, or a source's own. Only list fields take lists.",
+        "properties": {name: {"anyOf": [value, values]} for name in columns},
+        "minProperties": 1,
+    }

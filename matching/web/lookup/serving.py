@@ -1,11 +1,10 @@
-"""Starts uvicorn on a socket of its own, with one worker or several.
+"""Starts the lookup server, with one worker or several.
 
 The lookup's libraries take a second to load, and a process that only watches its workers needs
 none of them. So they are imported where they are used.
 """
 
 import os
-import socket
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,18 +12,16 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from matching.errors import MatchlakeError
 from matching.web.lookup.orphans import end_with_parent
+from matching.web.server import Server
 
 # Where this names a folder, Prometheus's library has all workers count there.
 METRICS_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
-# Longer than proxies keep an idle connection, so that none is closed just as they use it.
-_IDLE_SECONDS = 75
 # Building an index keeps a worker busy, which uvicorn must not take for a hang.
 _SECONDS_TO_RESPOND = 120
 _SECONDS_BETWEEN_CHECKS = 0.02
@@ -44,41 +41,32 @@ def serve(
     store: Path, host: str, port: int, workers: int, token: str, announce: Callable[[str], None]
 ) -> None:
     """Until the process is told to end. `announce` gets the address once it can answer."""
-    config = uvicorn.Config(
+    server = Server(
         partial(_application if workers == 1 else _application_of_worker, store, token),
-        factory=True,
+        host,
+        port,
         workers=workers,
-        ws="none",
         log_config=_LOGGING,
-        access_log=False,  # A path holds a record's id.
-        server_header=False,
-        timeout_keep_alive=_IDLE_SECONDS,
         timeout_worker_healthcheck=_SECONDS_TO_RESPOND,
     )
-    with _bound(host, port) as listener, suppress(KeyboardInterrupt):
-        name = f"[{host}]" if ":" in host else host
-        on_ready = partial(announce, f"http://{name}:{listener.getsockname()[1]}")
-        if workers == 1:
-            config.load()
-            listener.listen()
-            on_ready()
-            return uvicorn.Server(config).run([listener])
-        with tempfile.TemporaryDirectory(prefix="matchlake-metrics-") as folder:
-            os.environ[METRICS_FOLDER_VARIABLE] = folder
-            supervisor = _Supervisor(config, listener, on_ready)
-            supervisor.run()
-            if supervisor.has_failed:
-                _application(store, token)  # Raises what the workers met, once for them all.
-                raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
+    on_ready = partial(announce, server.address)
+    if workers == 1:
+        return server.run(on_ready)
+    counts = tempfile.TemporaryDirectory(prefix="matchlake-metrics-")
+    with server.listener, counts as folder, suppress(KeyboardInterrupt):
+        os.environ[METRICS_FOLDER_VARIABLE] = folder
+        supervisor = _Supervisor(server, on_ready)
+        supervisor.run()
+        if supervisor.has_failed:
+            _application(store, token)  # Raises what the workers met, once for them all.
+            raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
 
 
 class _Supervisor(Multiprocess):
     """Tells when all its workers are ready, and ends if one cannot start."""
 
-    def __init__(
-        self, config: uvicorn.Config, listener: socket.socket, on_ready: Callable[[], None]
-    ) -> None:
-        super().__init__(config, sockets=[listener])
+    def __init__(self, server: Server, on_ready: Callable[[], None]) -> None:
+        super().__init__(server.config, sockets=[server.listener])
         self._on_ready = on_ready
         self.has_failed = False
 
@@ -100,9 +88,9 @@ class _Supervisor(Multiprocess):
 
 
 def _application(store: Path, token: str) -> ASGIApp:
-    from matching.web.lookup.worker import application
+    from matching.web.lookup.worker import lookup_application
 
-    return application(store, token)
+    return lookup_application(store, token)
 
 
 def _application_of_worker(store: Path, token: str) -> ASGIApp:
@@ -112,18 +100,3 @@ def _application_of_worker(store: Path, token: str) -> ASGIApp:
         return _application(store, token)
     except MatchlakeError:
         sys.exit(1)
-
-
-def _bound(host: str, port: int) -> socket.socket:
-    # Only where the protocol is named does asyncio send small answers without a delay.
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        listener.close()
-        raise MatchlakeError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Change --host or --port."
-        ) from None
-    return listener

@@ -6,25 +6,32 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI, Request, Response
 
-from matching.errors import MatchlakeError
+from matching.errors import MatchlakeError, StoreBusyError
 from matching.lookup.following import Follower
+from matching.lookup.limits import MAX_BODY_BYTES
+from matching.lookup.questions import RecordError
+from matching.web.application import Rules, application
 from matching.web.lookup.building_apart import build_apart
 from matching.web.lookup.metrics import Metrics
-from matching.web.lookup.routes import LookupRoutes
+from matching.web.lookup.routes import UNAVAILABLE, Refusal, health_routes, lookup_routes
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_AFTER_A_FAILURE = 2
 
 
-def application(store: Path, token: str) -> Starlette:
+def lookup_application(store: Path, token: str) -> FastAPI:
     follower = Follower(store, build_apart)
-    routes = LookupRoutes(follower, token, Metrics(follower))
+    metrics = Metrics(follower)
+    rules = Rules(
+        MAX_BODY_BYTES,
+        refusal=lambda message: Refusal(follower.run.run_id, message),
+        observe=metrics.count_request,
+    )
 
     @asynccontextmanager
-    async def following(_: Starlette) -> AsyncIterator[None]:
+    async def following(_: FastAPI) -> AsyncIterator[None]:
         ended = threading.Event()
         threading.Thread(target=_follow, args=(follower, ended), daemon=True).start()
         try:
@@ -32,13 +39,29 @@ def application(store: Path, token: str) -> Starlette:
         finally:
             ended.set()
 
+    app = application(
+        rules,
+        title="Matchlake lookup",
+        version="1",
+        lifespan=following,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.include_router(lookup_routes(follower, token, metrics))
+    app.include_router(health_routes(follower))
+
+    @app.exception_handler(RecordError)
+    async def bad_record(_: Request, error: RecordError) -> Response:
+        return rules.refuse(422, str(error))
+
+    @app.exception_handler(StoreBusyError)
+    async def unavailable(*_: object) -> Response:
+        return rules.refuse(503, UNAVAILABLE, {"Retry-After": "1"})
+
     with suppress(MatchlakeError):
         follower.finder(latest=False).warm_up()
     # A full collection would otherwise walk every module and word list in the middle of a request.
     gc.freeze()
-    return Starlette(
-        routes=routes.all(), exception_handlers={HTTPException: routes.refuse}, lifespan=following
-    )
+    return app
 
 
 def _follow(follower: Follower, ended: threading.Event) -> None:

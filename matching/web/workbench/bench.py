@@ -4,8 +4,9 @@ import getpass
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
-from flask import current_app
+from fastapi import Depends, Request
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -195,6 +196,9 @@ def open_bench(
     return opening
 
 
-def bench() -> Bench:
-    """That of the request in hand."""
-    return current_app.config["BENCH"]
+async def _bench_of(request: Request) -> Bench:
+    return request.app.state.bench
+
+
+# A route's parameter of this type gets the bench of its application.
+TheBench = Annotated[Bench, Depends(_bench_of)]

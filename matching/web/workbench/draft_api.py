@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, Response
+from fastapi import APIRouter
 
 from matching.errors import MatchlakeError, PolicyError
 from matching.fields.standardizers import FIELD_TYPES
@@ -10,16 +10,15 @@ from matching.learning.stage.relearning import learn_again
 from matching.scoring.comparators import COMPARATORS
 from matching.scoring.frequencies import MAX_RARITY
 from matching.store.policies import publish_policy
-from matching.web.workbench.bench import bench
-from matching.web.workbench.draft import Draft
-from matching.web.workbench.messages import Edit, OfDraft, Revert, Text, Version, sent
+from matching.web.workbench.bench import TheBench
+from matching.web.workbench.messages import Edit, OfDraft, Revert, Text, Version
 
-routes = Blueprint("draft", __name__)
+routes = APIRouter()
 
 
 @routes.get("/draft")
-def describe_draft() -> dict[str, Any]:
-    draft = bench().draft
+def describe_draft(bench: TheBench) -> dict[str, Any]:
+    draft = bench.draft
     settings = draft.policy.settings
     return {
         "text": draft.text,
@@ -38,81 +37,77 @@ def describe_draft() -> dict[str, Any]:
 
 
 @routes.post("/draft/edit")
-def edit() -> dict[str, Any]:
-    _shown().edit([(change.path, change.value) for change in sent(Edit).changes])
-    return describe_draft()
+def edit(bench: TheBench, asked: Edit) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).edit(
+        [(change.path, change.value) for change in asked.changes]
+    )
+    return describe_draft(bench)
 
 
 @routes.post("/draft/text")
-def replace_text() -> dict[str, Any]:
-    _shown().replace(sent(Text).text)
-    return describe_draft()
+def replace_text(bench: TheBench, asked: Text) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).replace(asked.text)
+    return describe_draft(bench)
 
 
 @routes.post("/draft/undo")
-def undo() -> dict[str, Any]:
-    _shown().undo()
-    return describe_draft()
+def undo(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).undo()
+    return describe_draft(bench)
 
 
 @routes.post("/draft/redo")
-def redo() -> dict[str, Any]:
-    _shown().redo()
-    return describe_draft()
+def redo(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).redo()
+    return describe_draft(bench)
 
 
 @routes.post("/draft/revert")
-def revert_rule() -> dict[str, Any]:
-    _shown().revert_rule(sent(Revert).rule)
-    return describe_draft()
+def revert_rule(bench: TheBench, asked: Revert) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).revert_rule(asked.rule)
+    return describe_draft(bench)
 
 
 @routes.post("/draft/save")
-def save() -> dict[str, Any]:
-    _shown().save()
-    return describe_draft()
+def save(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).save()
+    return describe_draft(bench)
 
 
 @routes.post("/draft/read")
-def read_file() -> dict[str, Any]:
-    _shown().read_file()
-    return describe_draft()
+def read_file(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
+    bench.shown_draft(asked.revision).read_file()
+    return describe_draft(bench)
 
 
 @routes.post("/draft/learn")
-def learn() -> dict[str, Any]:
+def learn(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
     """The sample keeps its records, so that the page can show what the new policy changes."""
-    draft = _shown()
-    learned = learn_again(bench().store.tables)
+    draft = bench.shown_draft(asked.revision)
+    learned = learn_again(bench.store.tables)
     changed = bool(draft.problems) or learned.settings != draft.policy.settings
     if changed:
-        bench().sample_for(learned)
+        bench.sample_for(learned)
         draft.take(learned)
-    return describe_draft() | {"changed": changed}
-
-
-@routes.get("/draft/download")
-def download() -> Response:
-    saved_as = {"Content-Disposition": "attachment; filename=policy.yaml"}
-    return Response(bench().draft.text, mimetype="text/plain", headers=saved_as)
+    return describe_draft(bench) | {"changed": changed}
 
 
 @routes.post("/draft/publish")
-def publish() -> dict[str, Any]:
-    policy, store = _shown().checked(), bench().store
+def publish(bench: TheBench, asked: OfDraft) -> dict[str, Any]:
+    policy, store = bench.shown_draft(asked.revision).checked(), bench.store
     try:
-        bench().check_columns(policy)
+        bench.check_columns(policy)
     except PolicyError as error:
         raise PolicyError(f"Not published, since the next run would fail.\n{error}") from None
-    version = publish_policy(store.tables, policy, bench().steward)
+    version = publish_policy(store.tables, policy, bench.steward)
     store.policies.look_again()
-    return describe_draft() | {"version": version}
+    return describe_draft(bench) | {"version": version}
 
 
 @routes.get("/versions")
-def list_versions() -> list[dict[str, Any]]:
+def list_versions(bench: TheBench) -> list[dict[str, Any]]:
     """The newest first; and last the latest run's policy, if that was never published."""
-    store, opened = bench().store, bench().latest()
+    store, opened = bench.store, bench.latest()
     store.policies.look_again()
     used = opened and opened.run.policy_fingerprint
     versions = [
@@ -131,17 +126,13 @@ def list_versions() -> list[dict[str, Any]]:
 
 
 @routes.post("/draft/version")
-def open_version() -> dict[str, Any]:
-    draft, wanted = _shown(), sent(Version).version
-    published = {one.version: one for one in bench().store.policies()}
+def open_version(bench: TheBench, asked: Version) -> dict[str, Any]:
+    draft, wanted = bench.shown_draft(asked.revision), asked.version
+    published = {one.version: one for one in bench.store.policies()}
     if wanted is None:
-        draft.take(bench().open_run().browser.snapshot.policy)
+        draft.take(bench.open_run().browser.snapshot.policy)
     elif wanted in published:
         draft.take(published[wanted].policy)
     else:
         raise MatchlakeError(f"The store has no published version {wanted}.")
-    return describe_draft()
-
-
-def _shown() -> Draft:
-    return bench().shown_draft(sent(OfDraft).revision)
+    return describe_draft(bench)

@@ -3,19 +3,18 @@
 from dataclasses import asdict
 from typing import Any
 
-from flask import Blueprint, Response, request
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
 
 from matching.api.store import Store
 from matching.columns import CLUSTER_SIZE, MATCH_KEY, PIVOT, RECORD, split_record_key
-from matching.outputs.explanation import Row
 from matching.policy.golden_columns import source_column, spelling
 from matching.report.graphs import cluster_graph
-from matching.web.workbench.bench import bench
+from matching.web.workbench.bench import TheBench
 from matching.web.workbench.differences import column_values, marked_rows, pair_json
-from matching.web.workbench.live_store import OpenRun
-from matching.web.workbench.messages import asked_count
+from matching.web.workbench.messages import Count
 
-routes = Blueprint("look", __name__)
+routes = APIRouter()
 
 _RECORDS_A_PAGE = 25
 _MEMBERS_A_PAGE = 40
@@ -25,12 +24,12 @@ _ORIGINS_NAMED = 3
 
 
 @routes.get("/store")
-def describe_store() -> dict[str, Any]:
-    applying = bench().applying.status  # First: once it is over, its run must be the one below.
-    opened = bench().latest()
+def describe_store(bench: TheBench) -> dict[str, Any]:
+    applying = bench.applying.status  # First: once it is over, its run must be the one below.
+    opened = bench.latest()
     return {
-        "location": bench().location,
-        "steward": bench().steward,
+        "location": bench.location,
+        "steward": bench.steward,
         "applying": applying,
         "run": opened
         and {
@@ -43,18 +42,18 @@ def describe_store() -> dict[str, Any]:
 
 
 @routes.get("/report")
-def report() -> Response:
-    tables = bench().store.tables
+def report(bench: TheBench) -> Response:
+    tables = bench.store.tables
     with Store(tables.spark, tables.location) as store:
         html = store.report().html
     # The page states its own policy, under which only its own script runs.
-    return Response(html, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
+    return HTMLResponse(html, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
 
 @routes.get("/search")
-def search() -> dict[str, Any]:
-    browser, text = bench().open_run().browser, request.args.get("q", "").strip()
-    paging = _RECORDS_A_PAGE + 1, asked_count("page") * _RECORDS_A_PAGE
+def search(bench: TheBench, q: str = "", page: Count = 0) -> dict[str, Any]:
+    browser, text = bench.open_run().browser, q.strip()
+    paging = _RECORDS_A_PAGE + 1, page * _RECORDS_A_PAGE
     found = browser.search(text, *paging) if text else browser.pivots(*paging)
     return {
         "columns": browser.columns,
@@ -71,12 +70,13 @@ def search() -> dict[str, Any]:
 
 
 @routes.get("/cluster")
-def cluster() -> dict[str, Any]:
+def cluster(bench: TheBench, record: str, page: Count = 0) -> dict[str, Any]:
     """Every page of a cluster starts with its pivot."""
-    opened = bench().open_run()
-    browser, policy, asked = opened.browser, opened.browser.snapshot.policy, _asked_record(opened)
+    opened = bench.open_run()
+    browser, policy = opened.browser, opened.browser.snapshot.policy
+    (asked,) = browser.records([record]).to_pylist()
     pivot = browser.records([asked[PIVOT]]).to_pylist()[0]
-    skip = 1 + asked_count("page") * _MEMBERS_A_PAGE
+    skip = 1 + page * _MEMBERS_A_PAGE
     rows = [pivot, *browser.members(asked[MATCH_KEY], _MEMBERS_A_PAGE, skip)]
     marked = marked_rows([column_values(policy, browser.columns, row) for row in rows])
     links = browser.links([row[RECORD] for row in rows], _LINKS_FETCHED)
@@ -84,7 +84,7 @@ def cluster() -> dict[str, Any]:
         "run": opened.run.run_id,
         "key": asked[MATCH_KEY],
         "size": asked[CLUSTER_SIZE],
-        "page": asked_count("page"),
+        "page": page,
         "pageSize": _MEMBERS_A_PAGE,
         "columns": browser.columns,
         "records": [
@@ -97,8 +97,8 @@ def cluster() -> dict[str, Any]:
 
 
 @routes.get("/golden")
-def golden() -> dict[str, Any]:
-    opened = bench().open_run()
+def golden(bench: TheBench, record: str) -> dict[str, Any]:
+    opened = bench.open_run()
     snapshot = opened.browser.snapshot
     settings = snapshot.policy.settings
     naming = [settings.record.id, source_column(settings, snapshot.records.columns)]
@@ -111,17 +111,13 @@ def golden() -> dict[str, Any]:
             "count": len(one.records),
             "fixed": bool(spelling(one.column, naming)),
         }
-        for one in opened.browser.golden(_asked_record(opened)[MATCH_KEY])
+        for one in opened.browser.golden(opened.browser.records([record])[MATCH_KEY][0].as_py())
     ]
     return {"run": opened.run.run_id, "values": values}
 
 
 @routes.get("/pair")
-def pair() -> dict[str, Any]:
-    opened = bench().open_run()
-    found = opened.browser.explain(request.args["left"], request.args["right"])
+def pair(bench: TheBench, left: str, right: str) -> dict[str, Any]:
+    opened = bench.open_run()
+    found = opened.browser.explain(left, right)
     return pair_json(found) | {"run": opened.run.run_id}
-
-
-def _asked_record(opened: OpenRun) -> Row:
-    return opened.browser.records([request.args["record"]]).to_pylist()[0]

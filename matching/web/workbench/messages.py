@@ -1,28 +1,32 @@
 """What the pages send, checked."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from flask import request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from matching.errors import MatchlakeError
 
 LARGEST_SAMPLE = 50_000
 
-Message = TypeVar("Message", bound=BaseModel)
 RecordName = tuple[str, str]
+# A whole number in the address, such as a page's.
+Count = Annotated[int, Field(ge=0, le=10**6)]
 
 
 class OutdatedError(MatchlakeError):
     """The page that asked shows a draft or a run that is no longer the present one."""
 
 
-class Change(BaseModel):
+class Message(BaseModel, str_max_length=8_000_000):
+    """With a limit on its length, pydantic also checks that a text is valid Unicode."""
+
+
+class Change(Message):
     path: Annotated[tuple[str | int, ...], Field(min_length=1)]
     value: str | list[Any] | dict[str, Any] | None
 
 
-class OfDraft(BaseModel):
+class OfDraft(Message):
     """A request that is meant for the draft as its page shows it."""
 
     revision: str
@@ -46,12 +50,12 @@ class Version(OfDraft):
     version: int | None
 
 
-class Reload(BaseModel):
+class Reload(Message):
     size: Annotated[int, Field(ge=2, le=LARGEST_SAMPLE)] | None = None
     fresh: bool = False
 
 
-class OfRun(BaseModel):
+class OfRun(Message):
     """A request that is meant for the run that its page shows."""
 
     run: int
@@ -98,19 +102,5 @@ class GiveLabel(OfRun):
     label: Literal["match", "different", "unsure"] | None
 
 
-class Undo(BaseModel):
+class Undo(Message):
     decision: int
-
-
-def sent(kind: type[Message]) -> Message:
-    try:
-        return kind.model_validate_json(request.get_data())
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        place = ".".join(map(str, error["loc"])) or "request"
-        raise MatchlakeError(f"{place}: {error['msg']}.") from None
-
-
-def asked_count(name: str) -> int:
-    """A whole number in the address, such as a page's; 0 if there is none."""
-    return min(max(request.args.get(name, 0, int), 0), 10**6)

@@ -1,9 +1,10 @@
 """The requests that try the draft on the sample."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
-from flask import Blueprint, request
+from fastapi import APIRouter
 
 from matching.columns import split_record_key
 from matching.errors import MatchlakeError, PolicyError
@@ -11,13 +12,13 @@ from matching.outputs.explanation import field_value
 from matching.policy.loading import Policy
 from matching.scoring.rules import NEAR
 from matching.web.workbench import listings
-from matching.web.workbench.bench import bench
+from matching.web.workbench.bench import Bench, TheBench
 from matching.web.workbench.differences import marked_rows, pair_json
 from matching.web.workbench.draft import Draft
-from matching.web.workbench.messages import LARGEST_SAMPLE, Reload, asked_count, sent
+from matching.web.workbench.messages import LARGEST_SAMPLE, Count, Reload
 from matching.web.workbench.tuning import DraftOutcome, TuningSample
 
-routes = Blueprint("trial", __name__)
+routes = APIRouter()
 
 _GROUPS_A_PAGE = 20
 _MEMBERS_SHOWN = 30
@@ -25,22 +26,28 @@ _SAMPLE_SIZES = (1000, 5000, 20_000, LARGEST_SAMPLE)
 
 
 @routes.post("/sample")
-def reload_sample() -> dict[str, Any]:
-    asked = sent(Reload)
-    return {"records": bench().reload_sample(asked.size, asked.fresh).records.num_rows}
+def reload_sample(bench: TheBench, asked: Reload) -> dict[str, Any]:
+    return {"records": bench.reload_sample(asked.size, asked.fresh).records.num_rows}
 
 
 @routes.get("/trial")
-def trial() -> dict[str, Any]:
-    draft, sample = _shown(), bench().sample()
+def trial(
+    bench: TheBench,
+    revision: str | None = None,
+    rule: str | None = None,
+    alone: bool = False,
+    view: str = "clusters",
+    least: float = -math.inf,
+    page: Count = 0,
+) -> dict[str, Any]:
+    draft, sample = bench.shown_draft(revision or bench.draft.revision), bench.sample()
     policy, size = draft.policy, sample.records.num_rows
     sizes = sorted({size, *(min(one, sample.population) for one in _SAMPLE_SIZES)})
     about = {"size": size, "sizes": sizes, "population": sample.population}
     if not sample.fits(policy):
         return about | {"stale": True}
-    rule, only = _chosen_rule(policy)
-    outcome, previous = sample.outcome(policy, only), _outcome_before(draft, only)
-    least = request.args.get("least", float("-inf"), float)
+    rule, only = _chosen_rule(policy, rule, alone)
+    outcome, previous = sample.outcome(policy, only), _outcome_before(bench, draft, only)
     views = {
         "clusters": listings.clusters(outcome, least),
         "overlapping": listings.overlapping(outcome, least),
@@ -48,8 +55,8 @@ def trial() -> dict[str, Any]:
         "unmatched": listings.unmatched(outcome),
         **listings.changes(outcome, previous, least),
     }
-    view = request.args["view"] if request.args.get("view") in views else "clusters"
-    listing, page = views[view], asked_count("page")
+    view = view if view in views else "clusters"
+    listing = views[view]
     positions = range(listing.count)[page * _GROUPS_A_PAGE :][:_GROUPS_A_PAGE]
     fields = _fields(policy, rule)
     return about | {
@@ -75,25 +82,28 @@ def trial() -> dict[str, Any]:
 
 
 @routes.get("/trial/pair")
-def trial_pair() -> dict[str, Any]:
-    policy, sample = _shown().policy, bench().sample()
+def trial_pair(
+    bench: TheBench,
+    left: str,
+    right: str,
+    revision: str | None = None,
+    rule: str | None = None,
+    alone: bool = False,
+) -> dict[str, Any]:
+    policy, sample = bench.shown_draft(revision or bench.draft.revision).policy, bench.sample()
     if not sample.fits(policy):
         raise MatchlakeError("The mapping has changed. Reload the sample first.")
-    only = _chosen_rule(policy)[1]
-    return pair_json(sample.explain(policy, only, request.args["left"], request.args["right"]))
+    only = _chosen_rule(policy, rule, alone)[1]
+    return pair_json(sample.explain(policy, only, left, right))
 
 
-def _shown() -> Draft:
-    return bench().shown_draft(request.args.get("revision", bench().draft.revision))
-
-
-def _outcome_before(draft: Draft, only: str | None) -> DraftOutcome | None:
+def _outcome_before(bench: Bench, draft: Draft, only: str | None) -> DraftOutcome | None:
     """What the version before the last edit does to the same records."""
     earlier = draft.previous
     if earlier is None or only not in (None, *earlier.settings.rules):
         return None
     try:
-        return bench().sample_for(earlier).outcome(earlier, only)
+        return bench.sample_for(earlier).outcome(earlier, only)
     except PolicyError:
         return None  # It named a column that the records lack, which the last edit has mended.
 
@@ -106,11 +116,10 @@ def _passes(outcome: DraftOutcome) -> list[dict[str, Any]]:
     ]
 
 
-def _chosen_rule(policy: Policy) -> tuple[str | None, str | None]:
+def _chosen_rule(policy: Policy, name: str | None, alone: bool) -> tuple[str | None, str | None]:
     """The rule in view, and the same again if it is to be tried alone."""
-    name = request.args.get("rule")
     rule = name if name in policy.settings.rules else None
-    return rule, rule if request.args.get("alone") == "true" else None
+    return rule, rule if alone else None
 
 
 def _fields(policy: Policy, rule: str | None) -> list[str]:

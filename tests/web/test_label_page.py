@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from matching.labels.pairs import AUDIT, Label
 from matching.labels.stage.kept import latest_sample, standing_labels, store_labels
-from tests.workbench.browsing import alert, click, enter, failing, idle, pair_on_screen, slow
-from tests.workbench.people import POLICY
+from tests.web.browsing import alert, click, enter, failing, idle, pair_on_screen, slow
+from tests.web.people import POLICY
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import matching
-from tests.workbench.browsing import (
+from tests.web.browsing import (
     alert,
     click,
     enter,
@@ -14,7 +14,7 @@ from tests.workbench.browsing import (
     second_tab,
     slow,
 )
-from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, SCRIPT
+from tests.web.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, SCRIPT
 
 
 @pytest.fixture

@@ -9,26 +9,27 @@ from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, record_key
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
 from matching.web.workbench import listings
-from matching.web.workbench.server import create_app, listen
+from matching.web.workbench.app import listen
 from matching.web.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
-from tests.workbench.people import HOSTILE_IDS
+from tests.web.client import Client
+from tests.web.people import HOSTILE_IDS
 
 
 def key(record_id):
     return record_key("default", record_id)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def client(warm_bench):
-    opened = create_app(warm_bench, "secret").test_client()
-    assert opened.get("/?token=secret").location == "/"
-    return opened
+    server, address = listen(warm_bench, 0)
+    with server.in_background():
+        yield Client(address)
 
 
-@pytest.mark.parametrize("path", ["/", "/api/draft", "/api/search", "/static/app.js", "/?token=é"])
-def test_nothing_is_served_without_the_token(warm_bench, path):
-    assert create_app(warm_bench, "secret").test_client().get(path).status_code == 403
+@pytest.mark.parametrize("path", ["", "api/draft", "api/search", "static/app.js", "?token=é"])
+def test_nothing_is_served_without_the_token(client, path):
+    assert Client(client.root).status("GET", path) == 403
 
 
 @pytest.mark.parametrize(
@@ -42,21 +43,23 @@ def test_nothing_is_served_without_the_token(warm_bench, path):
     ],
 )
 def test_other_sites_are_refused_even_with_the_token(client, headers):
-    assert client.get("/api/draft?token=secret").status_code == 200
-    assert client.get("/api/draft?token=secret", headers=headers).status_code == 403
+    own = {"Cookie": "; ".join(map("=".join, client.session.cookies.items()))}
+    assert client.status("GET", "api/draft", headers=own) == 200
+    assert client.status("GET", "api/draft", headers=own | headers) == 403
 
 
-def test_a_form_cannot_post(client):
-    assert client.post("/api/draft/publish", data={"a": "b"}).status_code == 415
+def test_a_form_cannot_post_and_a_body_has_a_limit(client):
+    assert client.status("POST", "api/draft/publish", data={"a": "b"}) == 415
+    assert client.status("POST", "api/draft/text", json={"text": " " * 8_000_000}) == 413
 
 
 def test_it_listens_on_loopback_and_says_when_its_port_is_taken(warm_bench):
     server, address = listen(warm_bench, 0)
-    with server:
-        host, port = server.socket.getsockname()
-        assert (host, server.socket.family) == ("127.0.0.1", socket.AF_INET)
+    with server.in_background():
+        host, port = server.listener.getsockname()
+        assert (host, server.listener.family) == ("127.0.0.1", socket.AF_INET)
         assert address.startswith(f"http://127.0.0.1:{port}/?token=")
-        with pytest.raises(MatchlakeError, match="Choose another --port"):
+        with pytest.raises(MatchlakeError, match="Change --host or --port"):
             listen(warm_bench, port)
 
 
@@ -68,8 +71,8 @@ def test_every_score_equals_the_pipelines(client, warm_bench, links):
         pair = {"left": key(link.left_id), "right": key(link.right_id)}
         expected = [link.rule, link.score, link.action]
         assert tried.loc[tuple(pair.values()), ["rule", "score", "action"]].tolist() == expected
-        for path in ("/api/pair", "/api/trial/pair") if position % 10 == 0 else ():
-            found = client.get(path, query_string=pair).json
+        for path in ("pair", "trial/pair") if position % 10 == 0 else ():
+            found = client.get(path, **pair)
             best = next(rule for rule in found["rules"] if rule["rule"] == found["best"])
             assert [best["rule"], best["score"], best["reached"]["action"]] == expected
 
@@ -78,7 +81,7 @@ def test_the_queue_is_the_review_table_less_what_is_decided(client, store, warm_
     waiting = store.table("review").toPandas()
     waiting = waiting.sort_values(["score", "left_id", "right_id"], ascending=[False, True, True])
     pairs = list(zip(waiting["left_id"].map(key), waiting["right_id"].map(key), strict=True))
-    assert client.get("/api/review").json["total"] == len(pairs) > 5
+    assert client.get("review")["total"] == len(pairs) > 5
     decided = {pairs[0], pairs[2], (pairs[1][0], key("not queued"))}
     total, found = warm_bench.open_run().browser.waiting(decided, 2)
     assert (total, [(one["left"], one["right"]) for one in found]) == (len(pairs) - 2, pairs[1:4:2])
@@ -87,9 +90,9 @@ def test_the_queue_is_the_review_table_less_what_is_decided(client, store, warm_
 def test_paging_meets_every_record_once(client):
     found, more = [], True
     while more:
-        answer = client.get("/api/search", query_string={"q": "default:", "page": len(found) // 25})
-        found += [(-one["size"], one["record"][1]) for one in answer.json["records"]]
-        more = answer.json["more"]
+        answer = client.get("search", q="default:", page=len(found) // 25)
+        found += [(-one["size"], one["record"][1]) for one in answer["records"]]
+        more = answer["more"]
     assert len(found) == len(set(found)) == 408
     assert [size for size, _ in found] == sorted(size for size, _ in found)
 
@@ -124,7 +127,7 @@ def test_clusters_are_listed_by_the_weakest_link_that_they_need(warm_bench):
 
 
 def test_the_charts_and_the_summary_count_the_queue(client, store):
-    trial = client.get("/api/trial").json
+    trial = client.get("trial")
     counts = [one for rule in trial["scores"] for one in rule["counts"]]
     to_review = sum(one["count"] for one in counts if one["action"] == "notify")
     assert to_review == store.runs()[0].to_review == store.table("review").count()
@@ -132,8 +135,8 @@ def test_the_charts_and_the_summary_count_the_queue(client, store):
 
 
 def test_a_small_sample_leaves_larger_ones_on_offer(client, warm_bench):
-    client.post("/api/sample", json={"size": 100})
-    assert client.get("/api/trial").json["sizes"] == [100, 408]
+    client.post("sample", size=100)
+    assert client.get("trial")["sizes"] == [100, 408]
     warm_bench.reload_sample(408)
 
 
@@ -155,6 +158,7 @@ def names(*positions):
         ("undo", {"decision": 7}, "no standing decision 7"),
         ("sample", {"size": 10**9}, "size: Input should be less than"),
         ("draft/text", {"revision": "old", "text": ""}, "changed in another tab"),
+        ("draft/text", {"text": "\ud800"}, "text: Input should be a valid string"),
         ("draft/publish", {"revision": "old"}, "changed in another tab"),
         ("draft/undo", {}, "no earlier version"),
         ("split", {"run": 0, "records": names(0)}, "run 1 has finished since"),
@@ -164,5 +168,5 @@ def names(*positions):
     ],
 )
 def test_a_request_that_cannot_be_met_gets_its_reason(client, path, body, message):
-    shown = {"run": 1, "revision": client.get("/api/draft").json["revision"]}
-    assert message in client.post(f"/api/{path}", json=shown | body).json["error"]
+    shown = {"run": 1, "revision": client.get("draft")["revision"]}
+    assert message in client.post(path, **shown | body)["error"]

@@ -1,15 +1,14 @@
 import shutil
-from contextlib import ExitStack, contextmanager
-from threading import Thread
+from contextlib import ExitStack
 from urllib.parse import urlparse
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import matching
+from matching.web.workbench.app import listen
 from matching.web.workbench.bench import open_bench
-from matching.web.workbench.server import listen
-from tests.workbench.people import POLICY, people
+from tests.web.people import POLICY, people
 
 PATIENCE = 30_000
 
@@ -57,17 +56,13 @@ def own_bench(own_store):
 def serve():
     """Starts a workbench on loopback, and gives its address."""
 
-    @contextmanager
     def serving(bench):
         server, address = listen(bench, 0)
-        Thread(target=server.serve_forever, args=[0.05]).start()
-        try:
-            yield address
-        finally:
-            server.shutdown()
+        servers.enter_context(server.in_background())
+        return address
 
     with ExitStack() as servers:
-        yield lambda bench: servers.enter_context(serving(bench))
+        yield serving
 
 
 @pytest.fixture(scope="package")

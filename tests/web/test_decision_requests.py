@@ -5,8 +5,8 @@ import pytest
 
 import matching
 from matching.web.workbench.bench import open_bench
-from matching.web.workbench.server import create_app
-from tests.workbench.people import HOSTILE_IDS
+from tests.web.client import Client
+from tests.web.people import HOSTILE_IDS
 
 POLICY = """\
 version: 1
@@ -26,29 +26,13 @@ CALLERS = pd.DataFrame(
 )
 
 
-class Requests:
-    def __init__(self, bench):
-        self._client = create_app(bench, "secret").test_client()
-        self._client.get("/?token=secret")
-
-    def get(self, path, **values):
-        return self._client.get(f"/api/{path}", query_string=values).json
-
-    def post(self, path, **body):
-        return self._client.post(f"/api/{path}", json=body).json
-
-    def decide(self, action, left, right, **more):
-        ends = {"left": ["default", left], "right": ["default", right]}
-        return self.post("decide", run=1, action=action, **ends, **more)
-
-
 def test_a_decision_that_parts_a_sure_cluster_is_stored_only_once_its_warning_is_accepted(
-    spark, tmp_path
+    spark, tmp_path, serve
 ):
     matching.run(matching.parse_policy(POLICY), CALLERS, tmp_path / "store", spark=spark)
     with open_bench(spark, str(tmp_path / "store")) as bench:
         bench.open_run().warmed.wait()
-        server = Requests(bench)
+        server = Client(serve(bench))
         assert server.decide("merge", "a", "b") == {"decision": 1}
         warning = server.decide("reject", "b", "c")["warning"]
         assert "parts Ann Lee (a) from Annie Lee (c)" in warning
@@ -57,13 +41,15 @@ def test_a_decision_that_parts_a_sure_cluster_is_stored_only_once_its_warning_is
         assert server.decide("reject", "b", "c", accepted=warning) == {"decision": 2}
 
 
-def test_the_first_of_many_decisions_is_found_by_name_and_by_number(own_bench, own_store, links):
+def test_the_first_of_many_decisions_is_found_by_name_and_by_number(
+    own_bench, own_store, links, serve
+):
     first = links.query("action == 'notify'").iloc[0]
     own_store.reject(first.left_id, first.right_id, by="bo", why="twins")
     others = pd.DataFrame({"left_id": links["left_id"].unique()[-40:], "right_id": "C"})
     others = others[~others["left_id"].isin(HOSTILE_IDS)].assign(right_id=HOSTILE_IDS[0])
     own_store.decide_from("reject", others)
-    server = Requests(own_bench)
+    server = Client(serve(own_bench))
     (oldest,) = server.get("decisions", page=1)["decisions"][-1:]
     assert (oldest["id"], oldest["by"], oldest["state"]) == (1, "bo", "pending")
     name = oldest["sides"][0][0]["name"]
@@ -72,13 +58,13 @@ def test_the_first_of_many_decisions_is_found_by_name_and_by_number(own_bench, o
 
 
 @pytest.mark.long
-def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path):
+def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path, serve):
     jvm.sql(f"CREATE SCHEMA bench LOCATION '{tmp_path / 'bench'}'")
     try:
         matching.run(matching.parse_policy(POLICY), CALLERS, "catalog:bench", spark=jvm)
         with open_bench(jvm, "catalog:bench", steward="ann") as bench:
             bench.open_run().warmed.wait()
-            server = Requests(bench)
+            server = Client(serve(bench))
             revision = server.get("draft")["revision"]
             draft = server.post("draft/text", revision=revision, text=f"{POLICY}max_window: 99\n")
             assert server.post("draft/publish", revision=draft["revision"])["version"] == 1

@@ -17,8 +17,8 @@ from matching.engine.delta.tables import DeltaTables
 from matching.pipeline.in_memory import try_policy
 from matching.report.page import render
 from matching.report.stage.findings import findings
-from tests.workbench.browsing import least_contrast
-from tests.workbench.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
+from tests.web.browsing import least_contrast
+from tests.web.people import FORMULA, HOSTILE_IDS, ODD_COLUMN, POLICY, SCRIPT, people
 
 MANUAL = Path(__file__).parents[2] / "docs" / "workbench.md"
 PAIRINGS = [

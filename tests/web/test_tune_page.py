@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from matching.policy.loading import load_policy
 from matching.web.workbench.bench import open_bench
 from matching.web.workbench.draft import Draft
-from tests.workbench.browsing import (
+from tests.web.browsing import (
     alert,
     click,
     enter,
@@ -17,7 +17,7 @@ from tests.workbench.browsing import (
     second_tab,
     slow,
 )
-from tests.workbench.people import POLICY, people
+from tests.web.people import POLICY, people
 
 BY_EMAIL = "  email: {window: [email], rules: [contact]}\n"
 MERGE_AT = "Score of threshold 1"
