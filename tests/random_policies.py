@@ -12,9 +12,12 @@ from matching.policy.model import CRITERIA, Compare
 from matching.scoring.comparators import COMPARATORS
 from tests.trials import policy_of
 
-# These have no naive twin; cases of their own test them.
-_WITHOUT_TWIN = ("whole_name", "whole_address", "subset", "same_variant", "distance")
-MEASURES = [name for name in COMPARATORS if name not in _WITHOUT_TWIN]
+# Those with a naive twin in reference_similarities.py. Cases of their own test the others.
+MEASURES = [
+    *("exact", "edits", "levenshtein", "damerau", "jaro_winkler", "token_sort", "token_set"),
+    *("ngram", "tfidf", "containment", "codes", "soundex", "metaphone", "nysiis"),
+    *("double_metaphone", "synonym", "initial", "zip", "number", "date"),
+]
 FIELDS = {
     "first": "given_name",
     "last": "surname",

@@ -235,7 +235,14 @@ class Reference:
             )
             crossed = min((found for found in crossings if found is not None), default=None)
             if crossed is not None and crossed > (points or 0):
-                return crossed
+                blank = [
+                    name
+                    for name in sorted((compare.field, compare.swap))
+                    if not all(self.values(record, name, compare.part) for record in (left, right))
+                ]
+                if compare.required or blank[:1] != [compare.swap]:
+                    return crossed
+                return points if (points or 0) > 0 else None
         return points
 
     def _points(self, rule, compare, ones, others):

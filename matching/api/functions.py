@@ -136,14 +136,14 @@ def init(
     `labels` of pairs, and `decisions` of a store's stewards. `scratch` is as for `check`.
     """
     from matching.labels.stage.reading import read_labels
-    from matching.learning.stage.learn import Lesson, decided_in, learn_policy
+    from matching.learning.stage.learn import LearningOptions, decided_in, learn_policy
 
     spark = session_for(inputs, spark)
     known = None if truth is None else read_inputs(spark, truth)[0]
     decided = [] if decisions is None else decided_in(DeltaTables(spark, os.fspath(decisions)))
     left_out = [exclude] if isinstance(exclude, str) else exclude
     rows = read_labels(spark, labels)
-    lesson = Lesson(id, source, left_out, types or {}, entity, known, decided, rows)
+    lesson = LearningOptions(id, source, left_out, types or {}, entity, known, decided, rows)
     tables = None if scratch is None else DeltaTables(spark, os.fspath(scratch))
     with Scratch(spark, tables) as space:
         return learn_policy(read_inputs(spark, inputs, read), lesson, space.hold)

@@ -175,7 +175,7 @@ class _ClusterScorer:
 def _within_crowds(
     refinement: Refinement, batch: Batch, constraints: Constraints, links: Links
 ) -> np.ndarray:
-    """The links from a crowd's leader to its copies, which have no others to be judged by."""
+    """Marks the links from a record to its many identical copies, which cannot be ambiguous."""
     leads = np.bincount(links.left, minlength=len(batch)) >= rounds.LARGEST_CLIQUE
     found = leads[links.left]
     if found.any():

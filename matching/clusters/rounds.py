@@ -15,10 +15,7 @@ TOLERANCE = 1e-6
 def strongest_first(
     low: np.ndarray, high: np.ndarray, scores: np.ndarray, component: np.ndarray
 ) -> np.ndarray:
-    """Ties settled by row would join equal records one a round. Scrambled, they pair off at once.
-
-    Places within the component keep that independent of the rest of the batch.
-    """
+    """Orders edges by score. Ties are scrambled, so that equal records pair off in one round."""
     place = _places(component).astype(np.uint64)
     scrambled = (place[low] << np.uint64(32) | place[high]) * np.uint64(0x9E3779B97F4A7C15)
     scrambled = (scrambled ^ scrambled >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)

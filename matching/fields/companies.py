@@ -2,9 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
-from matching.fields.grammar import VALUE, Grammar, Slot, Templates, Word, at, plain, show, spaced
-from matching.fields.locales import Knowledge
+from rapidfuzz.distance import OSA
+
+from matching.fields.grammar import (
+    VALUE,
+    Grammar,
+    Slot,
+    Templates,
+    Word,
+    any_is,
+    at,
+    plain,
+    show,
+    spaced,
+)
+from matching.fields.locales import Knowledge, knowledge
 from matching.fields.scripts import part_legal_forms
 
 _ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
@@ -17,6 +31,9 @@ _ROMAN = {
 }
 _DOTTED = re.compile(r"(?<![^\W_])(?:[^\W\d_]\.)+[^\W\d_](?![^\W_])")
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_VOWELLESS = re.compile("[b-df-hj-np-tv-xz]{4,}")
+# The words of "GmbH & Co. KG" after its "&" are no longer, even if they are mistyped.
+_SHORT_WORD = 3
 _STANDARD = ("legal_forms", "company_words")
 
 
@@ -50,9 +67,19 @@ class CompanyGrammar(Grammar):
 
     def words(self, written: str) -> list[Word]:
         return [
-            Word(text, dict(_forms(text)) | self.listed.get(text, {}))
+            Word(text, dict(_forms(text)) | (self.listed.get(text) or self._as_mistyped(text)))
             for text in self.split(written)
         ]
+
+    def _as_mistyped(self, text: str) -> dict[str, str]:
+        """A legal form with one typing error, as "gmhb". With a vowel it could be a real word."""
+        forms = self._vowelless_forms if _VOWELLESS.fullmatch(text) else ()
+        return {"legal_forms": text} if any(OSA.distance(text, one) == 1 for one in forms) else {}
+
+    @cached_property
+    def _vowelless_forms(self) -> list[str]:
+        forms = set(knowledge(self.locales)["legal_forms"].values())
+        return sorted(filter(_VOWELLESS.fullmatch, forms))
 
     def arrange(self, slots: list[Slot]) -> Templates:
         slots = _without_remark(slots)
@@ -60,7 +87,7 @@ class CompanyGrammar(Grammar):
             slots = slots[1:]
         if len(slots) > 1 and slots[-1].is_("the"):
             slots = slots[:-1]
-        start, end = 0, len(slots)
+        start, end = 0, _before_damaged_ending(slots)
         while end > 1 and _is_legal_form(slots, end - 1):
             end -= 2 if end > 2 and slots[end - 2].is_("and") else 1
         if end > 1 and slots[0].is_("leading_forms") and not _are_initials(slots, 0):
@@ -90,6 +117,8 @@ class CompanyGrammar(Grammar):
 def _forms(text: str) -> Iterator[tuple[str, str]]:
     if text in ("the", "and"):
         yield text, text
+    if len(text) <= _SHORT_WORD and text.isalpha():
+        yield "short", text
     if text in _ROMAN:
         yield "roman", _ROMAN[text]
     if len(text) == 1 and text.isascii() and text.isalpha():
@@ -106,6 +135,17 @@ def _without_remark(slots: list[Slot]) -> list[Slot]:
         if slots[index].is_("company_remarks") and slots[index - 1].is_("legal_forms"):
             return slots[:index]
     return slots
+
+
+def _before_damaged_ending(slots: list[Slot]) -> int:
+    """Where the legal form ends in "Quillon GmbH & C", which a narrow column has cut short."""
+    for index in range(2, len(slots)):
+        if slots[index].is_("and") and slots[index - 1].is_("legal_forms"):
+            rest = slots[index + 1 :]
+            is_numbered = any_is(rest[-1:], "roman")
+            if all(one.is_("short", "legal_forms") for one in rest) and not is_numbered:
+                return index
+    return len(slots)
 
 
 def _are_initials(slots: list[Slot], index: int) -> bool:

@@ -175,7 +175,9 @@ def _is_organisation(slots: list[Slot]) -> bool:
     words = [slot for slot in slots if not slot.is_("sign")]
     if len(words) < 2:
         return False
-    if any_is(words, "organisation_words", "number"):
+    # A word alone before a comma is a family name, as in "Flowers, Anna".
+    is_turned = slots[1].is_(",") and not any_is(words[1:], "legal_forms")
+    if any_is(words[is_turned:], "organisation_words") or any_is(words, "number"):
         return True
     forms = [slot for slot in words if slot.is_("legal_forms") and not slot.is_("credentials")]
     if any(not form.is_("also_names", "short") for form in forms):

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.fields.headers import Header
 from matching.fields.locales import Locales
-from matching.fields.phrases import Header, may_hold, pattern, plain_words, start_with
+from matching.fields.phrases import may_hold, pattern, plain_words, start_with
 from matching.fields.placeholders import NO_DATE
 from matching.fields.text import as_mask, fold, matches, replace
 from matching.fields.value_text import to_text

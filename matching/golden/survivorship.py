@@ -69,7 +69,7 @@ def _choices(recipe: Recipe, members: Members) -> Iterator[tuple[GoldenColumn, C
 
 
 def _givers(members: Members, column: GoldenColumn, choice: Choice) -> list[tuple[str, np.ndarray]]:
-    """The rows that gave to a column, by the label of the rule by which they did."""
+    """The rows that supplied a golden column, by the label of the rule that chose them."""
     found = [(column.label, choice.givers)]
 
     def replace_by(label: str, rows: np.ndarray) -> None:

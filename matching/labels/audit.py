@@ -82,7 +82,7 @@ def estimate(sample: PairSample, labels: Labels) -> Audit | None:
 
 
 def is_one_sided(sample: PairSample, labels: Labels) -> bool:
-    """Whether one answer alone was given, with blanks between that may stand for the other."""
+    """Whether only one answer was ever given, so that blanks may stand for the other."""
     if {MATCH, DIFFERENT} <= {labels.get(one.pair) for one in sample.pairs}:
         return False
     for strata in _SIDES:

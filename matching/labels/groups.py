@@ -51,7 +51,7 @@ def thinned_pairs(members: pa.Table, seed: int) -> pa.Table:
 
 
 def affordable_partners(sizes: np.ndarray, groups: np.ndarray, most_pairs: int) -> float:
-    """With how many others a group's member may be paired, given so many groups of each size."""
+    """How many partners each member of a group can have within the budget of pairs."""
     choices = np.geomspace(1e-9, sizes.max(initial=2), 1000)
     pairs = np.minimum(choices[:, None], sizes - 1) @ (sizes * groups / 2)
     return float(choices[pairs <= most_pairs].max(initial=choices[0]))

@@ -70,7 +70,7 @@ def precision_of(merged: Counted) -> Estimate:
 
 
 def recall_of(merged: Counted, near: Counted) -> Estimate:
-    """The doubts of the two counts are independent, so they add in squares."""
+    """The errors of the two counts are independent, so their variances add."""
     found, missed = merged.matches(), near.matches()
     value = _share(found.value, missed.value)
     most = missed.high * _MAX_MISSES_PER_NEAR_MISS

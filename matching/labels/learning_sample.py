@@ -45,7 +45,7 @@ def draw_for_learning(pool: pd.DataFrame, size: int, known: Labels, seed: int) -
 
 
 def _is_on_border(pool: pd.DataFrame) -> pd.Series:
-    """By a pair's own score alone. What else merged or parted it would bias the points learned."""
+    """Whether a pair's own score is near the threshold, whatever clustering made of it."""
     merged = pool["weight"] * pool["is_merged"]
     if 2 * merged[pool["left_cluster_size"] <= _SMALL_CLUSTER].sum() <= merged.sum():
         return pd.Series(False, pool.index)
@@ -55,7 +55,7 @@ def _is_on_border(pool: pd.DataFrame) -> pd.Series:
 
 
 def _doubts(pool: pd.DataFrame, known: Labels) -> pd.Series:
-    """By stratum. Where labels have shown the run wrong, more pairs are asked."""
+    """A weight for each stratum, which rises where labels have shown the run to be wrong."""
     labels = pd.Series([known.get(pair) for pair in _pairs(pool)], pool.index, object)
     is_judged = labels.notna() & (labels != UNSURE)
     is_wrong = is_judged & ((labels == MATCH) != pool["is_merged"])

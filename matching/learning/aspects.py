@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from matching.columns import value_column
 from matching.learning.column_kinds import MANY
 from matching.learning.column_values import ROWS_TO_JUDGE, UNSPACED
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.sample import Sample
 
 # A field that fewer records have cannot be what the table is about, or vouch for its matches.
@@ -16,7 +16,10 @@ WELL_FILLED = 0.5
 
 
 class Aspect:
-    """`codes` number the distinct standard values, with -1 for a blank."""
+    """A field or one part of it, such as a name's given name, with its values in the sample.
+
+    `codes` numbers the distinct standard values, with -1 for a blank.
+    """
 
     def __init__(self, reading: Reading, part: str | None, sample: Sample) -> None:
         self.reading, self.part, self.sample = reading, part, sample
@@ -39,12 +42,12 @@ class Aspect:
 
     @cached_property
     def bits(self) -> float:
-        """How surprising it is that two records agree."""
+        """The negative log2 of the chance that two random records have equal values."""
         return np.log2(max(self.uniform_counts.sum(), 1) * self.sample.scale / self.usual_count)
 
     @cached_property
     def uniform_counts(self) -> np.ndarray:
-        """For each value, the uniform rows that hold it."""
+        """For each value, the number of rows of the uniform sample that hold it."""
         return np.bincount(self.codes[: self.sample.uniform] + 1, None, self.codes.max() + 2)[1:]
 
     @cached_property

@@ -6,12 +6,12 @@ Every kind needs a sign of its own. A column that shows none is text.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from matching.fields.headers import header_hints
 from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.column_values import UNSPACED, ColumnValues, listed
-from matching.learning.headers import header_hints
 
 # Real columns hold some rubbish, so a shape has to fit only most values.
-MOST = 0.6
+MAJORITY = 0.6
 # The lists of words are short, so finding one of them in this share of the values says much.
 MANY = 0.25
 # A stricter share, for signs that other kinds of column often show too.
@@ -103,7 +103,7 @@ def read_column(header: str, values: ColumnValues, declared: str | None = None) 
     found = _evident_meaning(values) or hinted or _likely_meaning(values, hints)
     named = bool(found) and found == hinted
     if found == "street" and (
-        values.containing(_WITH_PLACE) > MOST or values.mean_words > _STREET_WORDS
+        values.containing(_WITH_PLACE) > MAJORITY or values.mean_words > _STREET_WORDS
     ):
         found = "address"
     kind = declared or MEANINGS.get(found or "") or _plain_kind(values)
@@ -129,17 +129,19 @@ def _hinted_meaning(values: ColumnValues, hints: frozenset[str]) -> str | None:
 
 
 def _is_date(values: ColumnValues) -> bool:
-    return values.matching(DATE + MIDNIGHT) > MOST
+    return values.matching(DATE + MIDNIGHT) > MAJORITY
 
 
 def _is_id(values: ColumnValues) -> bool:
-    is_code = values.matching(_ID) > MOST and values.matching(_FRACTION) < MANY
-    return is_code and values.tells(CATEGORY_BITS) and values.matching(rf"(?!\d+$){MOMENT}") < MOST
+    is_code = values.matching(_ID) > MAJORITY and values.matching(_FRACTION) < MANY
+    return (
+        is_code and values.tells(CATEGORY_BITS) and values.matching(rf"(?!\d+$){MOMENT}") < MAJORITY
+    )
 
 
 def _is_worded(values: ColumnValues) -> bool:
-    has_words = values.containing(f"{_LETTER}{{2}}|{UNSPACED}") > MOST
-    return has_words and values.mean_words < _ADDRESS_WORDS and values.matching(_CODE) < MOST
+    has_words = values.containing(f"{_LETTER}{{2}}|{UNSPACED}") > MAJORITY
+    return has_words and values.mean_words < _ADDRESS_WORDS and values.matching(_CODE) < MAJORITY
 
 
 def _is_name(values: ColumnValues) -> bool:
@@ -157,16 +159,16 @@ def _is_street(values: ColumnValues) -> bool:
     typed = values.words.map(lambda own: any(one in types or one.endswith(endings) for one in own))
     is_numbered = values.containing(r"\d") > MANY
     # With no numbers, towns and surnames such as Oak Grove and Lane could pass for streets.
-    has_types = typed.mean() > (MANY if is_numbered else MOST)
+    has_types = typed.mean() > (MANY if is_numbered else MAJORITY)
     is_short = values.mean_words < NAME_WORDS
     return _is_name(values) and (
-        (has_types and (is_numbered or is_short)) or values.matching(_NUMBERED_STREET) > MOST
+        (has_types and (is_numbered or is_short)) or values.matching(_NUMBERED_STREET) > MAJORITY
     )
 
 
 def _is_country(values: ColumnValues) -> bool:
     """By the distinct values as well as by all: many states' codes are countries' too."""
-    if values.bits > CATEGORY_BITS + 1 or values.matching(r"\d+") > MOST:
+    if values.bits > CATEGORY_BITS + 1 or values.matching(r"\d+") > MAJORITY:
         return False
     known = values.standard("country")[0].notna()
     return min(known.mean(), known.groupby(values.text).any().mean()) > NEARLY_ALL
@@ -175,25 +177,28 @@ def _is_country(values: ColumnValues) -> bool:
 # For each meaning, its hint and what the values must be like. The first that fits is taken.
 _HINTED: dict[str, tuple[str, Callable[[ColumnValues], bool]]] = {
     "email": ("email", lambda values: values.containing("@") > MANY),
-    "birth_date": ("birth", lambda v: v.matching(rf"{MOMENT}|\d{{6}}|\d{{8}}") > MOST),
-    "birth_year": ("birth", lambda values: values.between(1000, 2100) > MOST),
-    "age": ("age", lambda values: values.between(0, 120) > MOST),
+    "birth_date": ("birth", lambda v: v.matching(rf"{MOMENT}|\d{{6}}|\d{{8}}") > MAJORITY),
+    "birth_year": ("birth", lambda values: values.between(1000, 2100) > MAJORITY),
+    "age": ("age", lambda values: values.between(0, 120) > MAJORITY),
     "birth_month": ("birth", lambda values: values.between(1, 12) > NEARLY_ALL),
     "birth_day": ("birth", lambda values: values.between(1, 31) > NEARLY_ALL),
     "gender": ("gender", lambda values: values.bits < _NAME_BITS),
     "latitude": ("latitude", lambda values: values.between(-90, 90) > NEARLY_ALL),
     "longitude": ("longitude", lambda values: values.between(-180, 360) > NEARLY_ALL),
-    "phone": ("phone", lambda values: values.matching(_PHONE) > MOST),
+    "phone": ("phone", lambda values: values.matching(_PHONE) > MAJORITY),
     **{one: (one, _is_id) for one in ("personal_id", "tax_id")},
     "account": ("bank_account", _is_id),
-    "postal_code": ("postal_code", lambda values: values.matching(_CODE) > MOST),
-    "house_number": ("house_number", lambda values: values.matching(r"\d.{0,7}") > MOST),
-    "unit": ("unit_number", lambda v: v.matching(r".{0,12}\d.{0,6}|.") > MOST),
+    "postal_code": ("postal_code", lambda values: values.matching(_CODE) > MAJORITY),
+    "house_number": ("house_number", lambda values: values.matching(r"\d.{0,7}") > MAJORITY),
+    "unit": ("unit_number", lambda v: v.matching(r".{0,12}\d.{0,6}|.") > MAJORITY),
     "country": ("country", _is_country),
     "city": ("city", _is_worded),
     "region": ("region", lambda values: values.mean_words < NAME_WORDS),
-    "street": ("street", lambda v: _is_street(v) or (_is_name(v) and v.containing(r"\d") > MOST)),
-    "middle_name": ("middle_name", lambda values: values.matching(NAME) > MOST),
+    "street": (
+        "street",
+        lambda v: _is_street(v) or (_is_name(v) and v.containing(r"\d") > MAJORITY),
+    ),
+    "middle_name": ("middle_name", lambda values: values.matching(NAME) > MAJORITY),
     **{one: (one, _is_name) for one in ("given_name", "surname")},
     "name": ("full_name", lambda values: _is_name(values) and not _is_company(values)),
     "company": ("company", _is_name),
@@ -202,18 +207,20 @@ _HINTED: dict[str, tuple[str, Callable[[ColumnValues], bool]]] = {
 
 def _evident_meaning(values: ColumnValues) -> str | None:
     """What the values are, whatever the header says."""
-    if values.containing(r"\w@\w") > MOST and values.mean_words < _ADDRESS_WORDS:
+    if values.containing(r"\w@\w") > MAJORITY and values.mean_words < _ADDRESS_WORDS:
         return "email"
-    return "account" if values.matching(_IBAN) > MOST and _is_id(values) else None
+    return "account" if values.matching(_IBAN) > MAJORITY and _is_id(values) else None
 
 
 def _likely_meaning(values: ColumnValues, hints: frozenset[str]) -> str | None:
-    if _is_date(values) or values.matching(_FRACTION) > MOST:
+    if _is_date(values) or values.matching(_FRACTION) > MAJORITY:
         return None
     for meaning, shape in _SHAPES.items():
-        if values.matching(shape) > MOST:
+        if values.matching(shape) > MAJORITY:
             return meaning
-    if values.matching(_PHONE) > MOST and ("fax" in hints or values.matching(_DIALLED) > MOST):
+    if values.matching(_PHONE) > MAJORITY and (
+        "fax" in hints or values.matching(_DIALLED) > MAJORITY
+    ):
         return "phone"
     if values.among(listed("genders")) > NEARLY_ALL and len(values.counts) > 1:
         return "gender"
@@ -229,12 +236,12 @@ def _likely_meaning(values: ColumnValues, hints: frozenset[str]) -> str | None:
 def _plain_kind(values: ColumnValues) -> str:
     if _is_date(values):
         return "date"
-    if values.matching(_FRACTION) > MANY and values.matching(_NUMERIC) > MOST:
+    if values.matching(_FRACTION) > MANY and values.matching(_NUMERIC) > MAJORITY:
         return "decimal"
-    if values.matching(_COORDINATES) > MOST:
+    if values.matching(_COORDINATES) > MAJORITY:
         return "coordinates"
-    if values.matching(_CODE) <= MOST:
+    if values.matching(_CODE) <= MAJORITY:
         return text_kind(values)
-    if values.matching(_COUNT) > MOST and len(values.counts) <= _MAX_COUNTS:
+    if values.matching(_COUNT) > MAJORITY and len(values.counts) <= _MAX_COUNTS:
         return "integer"
     return "category" if values.bits < CATEGORY_BITS else "identifier"

@@ -43,7 +43,7 @@ def given_names() -> frozenset[str]:
 
 
 def have_one_order(moments: Iterable[str]) -> bool:
-    """A run stops at dates of which it cannot tell the day from the month."""
+    """Whether these dates show which of day and month comes first. If not, a run refuses them."""
     readings = [read_moment(text) for text in moments]
     ways = {first is None for first, second in readings if (first is None) != (second is None)}
     return len(ways) == 1 or all(first == second for first, second in readings)
@@ -62,6 +62,7 @@ class ColumnValues:
         self.counts = self.text.value_counts()
 
     def matching(self, pattern: str) -> float:
+        """The share of the values that match the pattern from start to end."""
         return self.text.str.fullmatch(pattern).mean()
 
     def containing(self, pattern: str) -> float:
@@ -81,7 +82,7 @@ class ColumnValues:
 
     @cached_property
     def bits(self) -> float:
-        """How surprising it is that two records agree."""
+        """The negative log2 of the chance that two random records have equal values."""
         return -np.log2(np.sum((self.counts / self.counts.sum()) ** 2))
 
     def given_name_share(self, position: int) -> float:
@@ -101,7 +102,7 @@ class ColumnValues:
         return numbers.between(low, high).mean()
 
     def tells(self, bits: float) -> bool:
-        """Whether values vary so much, or as much as so few of them can."""
+        """Whether the values have more than so many `bits`, or as many as so few values can."""
         return self.bits > min(bits, np.log2(len(self.text)) / 2 - 0.01)
 
     def beside(self, other: "ColumnValues") -> float:

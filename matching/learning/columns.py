@@ -8,18 +8,18 @@ import pandas as pd
 
 from matching.errors import MatchlakeError
 from matching.fields.dates_and_numbers import SERIAL_DATE, read_date
+from matching.fields.headers import header_hints
 from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.column_kinds import (
     CATEGORY_BITS,
     DATE,
+    MAJORITY,
     MEANINGS,
     MIDNIGHT,
     MOMENT,
-    MOST,
     Column,
 )
 from matching.learning.column_values import ColumnValues, folded, have_one_order
-from matching.learning.headers import header_hints
 from matching.learning.joining import with_joins
 from matching.learning.repeats import repeating_columns
 from matching.learning.subjects import recognise
@@ -34,20 +34,21 @@ _MIN_FILLED, _MAX_CONSTANT = 0.005, 0.9
 # A run stops at a time of change that it cannot read, so nearly all must be plain.
 _READABLE_TIMES = 0.99
 # Values are drawn from a large table in so many columns, which must be rarer than one in 64.
-_TELLING_COLUMNS, _TELLING_BITS = 10, 6
+_SAMPLING_COLUMNS, _MIN_SAMPLING_BITS = 10, 6
 _UNCLEAR_ORDER = (
     "times of change, with no one order of day and month. For the latest record to lead its "
     "golden record, write them year first and learn again"
 )
+_DELETED = re.compile(r"_*(?:is[_ ]?)?deleted")
+_MARKS = {"true", "false", "yes", "no", "y", "n", "t", "f", "1", "0"}
 _EMPTY = "empty, or nearly"
-_NOT_OF = {
-    "household": ("given_name", "date"),
-    "company": ("given_name", "full_name", "name"),
-}
+_NOT_OF = {"household": ("given_name", "date"), "company": ("given_name", "full_name", "name")}
 
 
 @dataclass(frozen=True)
 class Survey:
+    """The columns that may be evidence, and why the others are not."""
+
     columns: list[Column]
     left_out: dict[str, str]  # with the reason
     repeats: dict[str, str]  # those of the columns that repeat others, and which
@@ -101,12 +102,18 @@ def survey_columns(
     return Survey(used, left_out, repeats, updated_at)
 
 
-def telling_columns(table: pd.DataFrame) -> list[str]:
-    """The columns in which equal values are rarest, and so likeliest to mark a duplicate."""
+def sampling_columns(table: pd.DataFrame) -> list[str]:
+    """The columns with the rarest values. Records that share one are likely duplicates."""
     names = [column.name for column in survey_columns(table, {}).own_columns]
     bits = {name: ColumnValues(table[name]).bits for name in names}
-    telling = [name for name in names if bits[name] > _TELLING_BITS]
-    return sorted(telling, key=lambda name: -bits[name])[:_TELLING_COLUMNS]
+    telling = [name for name in names if bits[name] > _MIN_SAMPLING_BITS]
+    return sorted(telling, key=lambda name: -bits[name])[:_SAMPLING_COLUMNS]
+
+
+def is_deletion_mark(header: str, values: pd.Series) -> bool:
+    """Whether a column such as `is_deleted` holds nothing but yes and no."""
+    is_named = bool(_DELETED.fullmatch(folded(header)))
+    return is_named and set(ColumnValues(values.drop_duplicates()).text) <= _MARKS
 
 
 def field_names(headers: Sequence[str]) -> list[str]:
@@ -124,7 +131,7 @@ def field_names(headers: Sequence[str]) -> list[str]:
 def _refuse_serial_births(values: Mapping[str, ColumnValues]) -> None:
     """They would pass for identifiers, and give a shared birthday the weight of one."""
     for name, own in values.items():
-        if header_hints(name) == {"birth"} and own.filled and own.matching(SERIAL_DATE) > MOST:
+        if header_hints(name) == {"birth"} and own.filled and own.matching(SERIAL_DATE) > MAJORITY:
             raise MatchlakeError(
                 f'The dates in "{name}" look like a spreadsheet\'s serial numbers, such as 29252. '
                 "Format those cells as dates, and save the file again. If they are no dates, name "
@@ -137,7 +144,7 @@ def _why_no_evidence(name: str, values: ColumnValues) -> str | None:
         return _EMPTY
     if values.counts.iloc[0] > _MAX_CONSTANT * len(values.text):
         return "nearly always the same value"
-    has_times = values.matching(MOMENT) - values.matching(DATE + MIDNIGHT) > MOST
+    has_times = values.matching(MOMENT) - values.matching(DATE + MIDNIGHT) > MAJORITY
     return "timestamps" if has_times and "birth" not in header_hints(name) else None
 
 

@@ -7,7 +7,7 @@ from matching.fields.coordinates import coordinates_of_pair
 from matching.fields.spec import Field
 from matching.fields.values import bag_of_words
 from matching.learning.column_kinds import Column
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 
 
 def with_place(readings: Sequence[Reading]) -> list[Reading]:

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from matching.learning.aspects import Aspect
-from matching.learning.learned import Clause, Learned
+from matching.learning.blocking import BlockingKey
+from matching.learning.learned import Learned, LearnedComparison
 from matching.learning.merged_pairs import MergedPairs
 from matching.learning.passes import choose_passes
 from matching.learning.precision_range import PrecisionRange
 from matching.learning.sample import Sample
-from matching.learning.windows import Cut
 
 # Records merge only if at most this share of the pairs are expected to be strangers.
 MAX_STRANGERS = 0.15
@@ -39,13 +39,13 @@ class EqualRecordsModel:
 
     def proposals(self) -> list[Learned]:
         fields, sample, ones = self._fields, self._sample, np.ones(len(self._left))
-        cuts = [Cut.of(one) for one in fields]
+        blocking_keys = [BlockingKey.of(one) for one in fields]
         merges = bool(self._strangers <= MAX_STRANGERS)
         learned = Learned(
             method="records that are equal",
             scale="The score counts the columns that are equal.",
-            clauses=[Clause(one, {"weight": 1, "both_blank": 1}) for one in fields],
-            passes=choose_passes(cuts, sample, self._left, self._right, ones),
+            clauses=[LearnedComparison(one, {"weight": 1, "both_blank": 1}) for one in fields],
+            passes=choose_passes(blocking_keys, sample, self._left, self._right, ones),
             threshold=len(fields),
             notify_at=len(fields) - merges,
             step=1,

@@ -1,4 +1,4 @@
-"""What labels say of some clusters, and of a change from them to others."""
+"""Scores a clustering, and a change from one clustering to another, against labels."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ from matching.learning.sample import Sample
 
 # A gain counts only beyond so many standard deviations of luck.
 LUCK = 2
-# Labels are of hard pairs, and say less of a change the more merges it reaches. One that reaches
-# them all starts with so many labels against it.
+# Labels are of hard pairs, so they are weak evidence for a change that affects many merges. A
+# change that affects all of them starts with so many labels against it.
 REACH = 20
 # Labels that confirm less than this share of a policy's merges, or of its refusals, come from a
 # search for mistakes. Each pair that the search passed over then counts as so much of a label.
@@ -20,8 +20,11 @@ MIN_CONFIRMED, PASSED_OVER = 0.1, 0.5
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Clusters are given as each row's number. `f1` is about that of the `unaided` ones."""
+class LabelJudge:
+    """A clustering is an array of each row's cluster number.
+
+    `unaided` is the one learned without labels, and `f1` an estimate of its F1.
+    """
 
     sample: Sample
     unaided: np.ndarray
@@ -35,11 +38,12 @@ class Judge:
         return self.sample.decided[:, 2] > 0
 
     def are_only_mistakes(self, merged: bool) -> bool:
+        """Whether the labels on merged (or unmerged) pairs come from a search for mistakes."""
         own = self.is_match[self.is_merged(self.unaided) == merged]
         return bool(np.sum(own == merged) < MIN_CONFIRMED * len(own))
 
     def merges(self, clusters: np.ndarray) -> tuple[int, int]:
-        """How many merged pairs the labels call different, and how many they speak of."""
+        """Of the labelled pairs that are merged: how many are wrong, and how many there are."""
         found, right = self._known_pairs(clusters), self._known_pairs(self._with_truth(clusters))
         is_new = self.is_merged(clusters) & ~self._known[self.sample.decided[:, :2]].all(axis=1)
         return found - right + int(np.sum(is_new & ~self.is_match)), found + int(is_new.sum())
@@ -59,9 +63,10 @@ class Judge:
         return Accuracy.of(min(right / found, 1) if found else 1, min(right / true, 1))
 
     def gain(self, before: np.ndarray, after: np.ndarray, fitted: int = 0) -> float:
-        """About the pairs that a change puts right, less those it puts wrong, and less luck.
+        """An estimate of the pairs that a change corrects, less those it breaks, less a margin.
 
-        `fitted` labels are right only since the change was fitted to them.
+        The margin allows for luck, and for `fitted` labels that are right only because the change
+        was fitted to them.
         """
         pieces = _common(before, after)
         moved = np.not_equal(self.is_merged(before), self.is_merged(after))
@@ -87,7 +92,7 @@ class Judge:
     def _moves(
         self, pieces: np.ndarray, clusters: np.ndarray, are_new: bool
     ) -> tuple[float, float]:
-        """The worth of the merges between pieces of these clusters, and its variance.
+        """The expected gain from joining `pieces` into `clusters`, and its variance.
 
         The pairs between two pieces are right or wrong as one block. A merge adds to F1 if its
         chance of being right is over half of F1.

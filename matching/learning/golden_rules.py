@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from matching.fields.dates_and_numbers import read_date, read_number
-from matching.fields.phrases import Header
+from matching.fields.headers import Header
 from matching.golden.restrictions import Answer, answers, restriction_of
 from matching.learning.column_values import have_one_order
 from matching.policy.golden import quoted

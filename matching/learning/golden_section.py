@@ -7,7 +7,7 @@ import pandas as pd
 from matching.learning.columns import Survey
 from matching.learning.golden_groups import propose_groups
 from matching.learning.golden_rules import propose_rules
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.yaml_lines import flow
 
 _REASONS = {

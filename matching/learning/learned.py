@@ -7,7 +7,7 @@ from typing import Any
 from matching.learning.aspects import Aspect
 from matching.learning.passes import ChosenPass
 from matching.learning.precision_range import PrecisionRange
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.sample import Sample
 
 # Once labels move a threshold, the review queue reaches at most so many steps under it.
@@ -15,7 +15,7 @@ MAX_REVIEW_STEPS = 5
 
 
 @dataclass(frozen=True)
-class Clause:
+class LearnedComparison:
     """An entry of the rule's `compare`."""
 
     aspect: Aspect
@@ -25,7 +25,7 @@ class Clause:
 
 
 @dataclass(frozen=True)
-class Bounds:
+class LearnedLimit:
     """An entry of the rule's `limits`."""
 
     name: str
@@ -37,19 +37,22 @@ class Bounds:
 
 @dataclass(frozen=True)
 class Learned:
-    """`step` is the least change of a threshold that matters. `scale` says what a score means."""
+    """A proposed rule, with its passes, guards and clustering.
+
+    `step` is the smallest change of the threshold that matters. `scale` says what a score means.
+    """
 
     method: str
     scale: str
-    clauses: Sequence[Clause]
+    clauses: Sequence[LearnedComparison]
     passes: Sequence[ChosenPass]
     threshold: float
     notify_at: float
     step: int
     merges: bool
-    limits: Sequence[Bounds] = ()
+    limits: Sequence[LearnedLimit] = ()
     # Limits that no pair can reach, unless labels lower the threshold or raise points.
-    spare_limits: Sequence[Bounds] = ()
+    spare_limits: Sequence[LearnedLimit] = ()
     duplicate_free: Sequence[str] = ()
     no_conflict: Sequence[Aspect] = ()
     max_names: Mapping[Reading, int] = field(default_factory=dict)
@@ -64,7 +67,7 @@ class Learned:
     judged_pairs: int = 0
 
     def merging_at(self, threshold: float) -> "Learned":
-        """The review queue moves with the threshold."""
+        """A copy with this merge threshold. The threshold for review moves with it."""
         band = min(max(self.threshold - self.notify_at, self.step), MAX_REVIEW_STEPS * self.step)
         remark = self.remark if self.merges else ""
         return replace(
@@ -77,10 +80,10 @@ class Learned:
 
     @property
     def readings(self) -> list[Reading]:
-        """All that the policy reads."""
+        """Every column that the policy reads."""
         aspects = [
             *(aspect for one in self.clauses for aspect in (one.aspect, one.swap) if aspect),
-            *(cut.aspect for chosen in self.passes for cut in chosen.parts),
+            *(key.aspect for chosen in self.passes for key in chosen.parts),
             *self.no_conflict,
         ]
         own = [one for aspect in aspects for one in (*aspect.reading.members, aspect.reading)]
@@ -89,5 +92,5 @@ class Learned:
 
 
 def in_halves(points: float) -> float:
-    """As a policy writes points."""
+    """Rounds to the half points in which a policy is written."""
     return round(2 * float(points)) / 2

@@ -1,4 +1,4 @@
-"""A bounded number of the pairs within some clusters, which stand for all of them."""
+"""A bounded, weighted sample of the pairs within clusters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,9 +42,9 @@ class MergedPairs:
     def __bool__(self) -> bool:
         return bool(self.weight.any())
 
-    def precision_range(self, least_wrong: float, most_wrong: float, basis: str) -> PrecisionRange:
-        """Widened by what chance may add to, or take from, so many pairs."""
+    def precision_range(self, min_wrong: float, max_wrong: float, basis: str) -> PrecisionRange:
+        """The range for these shares of wrong merges, widened by the sampling error."""
         count = self.weight.sum() ** 2 / (self.weight @ self.weight)
-        most = most_wrong + 2 * np.sqrt(most_wrong / count) + 3 / count
-        least = least_wrong - 2 * np.sqrt(least_wrong / count)
+        most = max_wrong + 2 * np.sqrt(max_wrong / count) + 3 / count
+        least = min_wrong - 2 * np.sqrt(min_wrong / count)
         return PrecisionRange(max(1 - float(most), 0), min(1 - float(least), 1), basis)

@@ -7,24 +7,24 @@ from typing import Protocol
 import numpy as np
 
 from matching.errors import MatchlakeError
+from matching.fields.headers import header_hints
 from matching.learning.agreement.evidence import Evidence, gather_evidence
 from matching.learning.agreement.model import AgreementModel
 from matching.learning.columns import Survey, survey_columns
 from matching.learning.equal_records import EqualRecordsModel
-from matching.learning.headers import header_hints
 from matching.learning.learned import Learned
 from matching.learning.merged_pairs import MergedPairs
 from matching.learning.precision_range import PrecisionRange
-from matching.learning.readers import Reading, read_columns
+from matching.learning.readings import Reading, read_columns
 from matching.learning.sample import Sample
 from matching.learning.similarity.precision import estimate_precision
 from matching.learning.similarity.propose import propose_by_similarity
 from matching.learning.table_kinds import can_identify, is_of_texts
 from matching.learning.teaching import best_by_labels
-from matching.learning.trial import Trial
+from matching.learning.trial import ProposalTrial
 
 # Fewer cannot show how often strangers agree.
-FEWEST_RECORDS = 50
+MIN_RECORDS = 50
 ENTITIES = ("person", "household", "company", "product", "other")
 # A table of anything else must have this share of the bits that it takes to single out a record.
 ENOUGH_BITS = 0.75
@@ -32,7 +32,7 @@ ENOUGH_BITS = 0.75
 
 @dataclass(frozen=True)
 class Hints:
-    """What the data cannot tell. `left_out` has the columns already set aside, and why."""
+    """What the user declared. `left_out` has the columns already set aside, with the reasons."""
 
     types: Mapping[str, str] = field(default_factory=dict)
     entity: str | None = None
@@ -60,13 +60,14 @@ class _TextModel:
 
 
 def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
+    """Fits a model, lets any labels revise its proposal, and estimates its precision."""
     fitted = sample.without_crowds()
     survey, model = fit_model(fitted, hints)
 
     def with_precision(learned: Learned) -> Learned:
         if not learned.merges:
             return learned
-        pivots = Trial(learned, fitted, 0).pivots(learned.threshold)
+        pivots = ProposalTrial(learned, fitted).pivots(learned.threshold)
         merged = MergedPairs.within(pivots, fitted.pair_weights)
         return replace(learned, precision=model.precision(pivots, merged) if merged else None)
 
@@ -77,10 +78,10 @@ def learn(sample: Sample, hints: Hints) -> tuple[Survey, Learned]:
 
 
 def fit_model(sample: Sample, hints: Hints) -> tuple[Survey, Model]:
-    """The columns decide which model suits a table."""
-    if sample.records + sample.copies < FEWEST_RECORDS:
+    """Reads the columns, and fits the model that suits them."""
+    if sample.records + sample.copies < MIN_RECORDS:
         raise MatchlakeError(
-            f"{sample.records} records are too few to learn from; it takes {FEWEST_RECORDS}. "
+            f"{sample.records} records are too few to learn from; it takes {MIN_RECORDS}. "
             "Give more, or start from an example policy in the project's conf/ folder."
         )
     survey = survey_columns(

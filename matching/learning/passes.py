@@ -1,13 +1,13 @@
 """The few passes that hold nearly all the matches, within a budget of pairs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from matching.learning.blocking import BlockingKey, Window, is_plain, pair_count
 from matching.learning.sample import Sample
-from matching.learning.windows import Cut, Window, is_plain, pair_count
 
 # More would make the policy hard to read, and the passes to try grow with the power of the parts.
 MAX_PASSES = 12
@@ -20,7 +20,7 @@ ROWS_TO_COUNT = 15_000
 PAIRS_A_RECORD, SMALL_JOB = 8, 1_500_000
 # Sending a record to its window costs about as much as scoring this many pairs.
 RECORD_COST = 2
-# What it is worth to hold a match twice: tomorrow's typing errors will fall elsewhere.
+# The worth of finding a match in a second pass too, since later typing errors will fall elsewhere.
 SECOND_CHANCE = 1e-3
 # A pass must add this share of the matches for each record of the table, within these bounds.
 SHARE_A_RECORD, MIN_SHARE = 4e-9, (1e-4, 4e-3)
@@ -36,31 +36,29 @@ class ChosenPass:
 
 
 def choose_passes(
-    cuts: Sequence[Cut],
+    blocking_keys: Sequence[BlockingKey],
     sample: Sample,
     left: np.ndarray,
     right: np.ndarray,
     mass: np.ndarray,
-    least_share: float = 0,
-    spares: Sequence[Cut] = (),
-    never_alone: Collection[Cut] = (),
+    min_share: float = 0,
+    spares: Sequence[BlockingKey] = (),
 ) -> list[ChosenPass]:
     """Adds passes one at a time, each the one that finds the most new matches for its cost.
 
-    `mass` is how many matches each pair stands for. Each of the `spares` gets a pass too, if the
-    budget has room: few matches cannot show what tomorrow's will differ in. Those that are
-    `never_alone` make a window only together with another.
+    `mass` is how many matches each pair stands for. Each of the `spares` gets a pass too if the
+    budget has room, for kinds of duplicate that the table does not have yet.
     """
     budget: float = max(SMALL_JOB, PAIRS_A_RECORD * sample.records)
-    costs = _affordable(cuts, sample, budget / 2, {(cut,) for cut in never_alone})
+    costs = _affordable(blocking_keys, sample, budget / 2)
     left, right, wanted = _to_cover(left, right, mass)
-    shared = {cut: cut.shared(left, right) for cut in cuts}
+    shared = {key: key.shared(left, right) for key in blocking_keys}
     windows = list(costs)
-    holds = np.array([np.logical_and.reduce([shared[cut] for cut in one]) for one in windows])
+    holds = np.array([np.logical_and.reduce([shared[key] for key in one]) for one in windows])
     pairs = np.array(list(costs.values()))
     shipped = np.array([_keys_a_record(one) for one in windows]) * sample.records
     work = pairs + np.maximum(RECORD_COST * shipped, SMALL_JOB / MAX_PASSES)
-    worthwhile = max(least_share, np.clip(sample.records * SHARE_A_RECORD, *MIN_SHARE))
+    worthwhile = max(min_share, np.clip(sample.records * SHARE_A_RECORD, *MIN_SHARE))
     shares = holds @ wanted
     chosen: list[ChosenPass] = []
     while len(chosen) < MAX_PASSES:
@@ -73,7 +71,7 @@ def choose_passes(
         budget -= pairs[best]
         holds[best] = False
     taken = {one.parts for one in chosen}
-    for at in (windows.index((cut,)) for cut in spares if (cut,) in costs):
+    for at in (windows.index((key,)) for key in spares if (key,) in costs):
         if windows[at] not in taken and pairs[at] <= budget:
             chosen.append(ChosenPass(windows[at], pairs[at], shares[at]))
             budget -= pairs[at]
@@ -83,13 +81,13 @@ def choose_passes(
 
 
 def _shapes(window: Window) -> tuple:
-    return tuple(cut.shape for cut in window)
+    return tuple(key.shape for key in window)
 
 
 def _to_cover(
     left: np.ndarray, right: np.ndarray, mass: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs drawn by their mass, each with its share of the draws."""
+    """A sample of the pairs in proportion to their mass, each with its share of the draws."""
     if not mass.sum():
         return left[:0], right[:0], np.zeros(0, np.float32)
     draws = np.random.default_rng(0).choice(len(mass), MATCHES_TO_COVER, p=mass / mass.sum())
@@ -98,26 +96,25 @@ def _to_cover(
 
 
 def _keys_a_record(window: Window) -> float:
-    return max(1, *(len(cut.rows) / len(cut.aspect.codes) for cut in window))
+    return max(1, *(len(key.rows) / len(key.aspect.codes) for key in window))
 
 
 def _affordable(
-    cuts: Sequence[Cut], sample: Sample, most: float, too_wide: set[Window]
+    blocking_keys: Sequence[BlockingKey], sample: Sample, most: float
 ) -> dict[Window, float]:
     """Passes with their pairs in the whole table, or else the cheapest one.
 
-    A part is added only to passes that are dear without it, or `too_wide`.
+    A part is added only to passes that are too costly without it.
     """
     rows = min(sample.uniform, ROWS_TO_COUNT)
     costs: dict[Window, float] = {}
     for size in range(1, MAX_PARTS + 1):
-        dear = sample.records if size < MAX_PARTS else most / 2
-        for window in combinations(cuts, size):
-            if len({cut.aspect for cut in window}) < size or not is_plain(window):
+        costly = sample.records if size < MAX_PARTS else most / 2
+        for window in combinations(blocking_keys, size):
+            if len({key.aspect for key in window}) < size or not is_plain(window):
                 continue
             wider = combinations(window, size - 1)
-            if size == 1 or all(one in too_wide or costs.get(one, 0) > dear for one in wider):
+            if size == 1 or all(costs.get(one, 0) > costly for one in wider):
                 costs[window] = pair_count(window, rows) * (sample.records / rows) ** 2
-    costs = {window: cost for window, cost in costs.items() if window not in too_wide} or costs
     most = max(most, min(costs.values()))
     return {window: cost for window, cost in costs.items() if cost <= most}

@@ -8,7 +8,7 @@ import pandas as pd
 from matching.learning.column_values import ColumnValues
 
 # Every two columns are compared, so only on so many rows; on under the second, luck would decide.
-_ROWS, _FEWEST_ROWS = 600, 10
+_ROWS, _MIN_ROWS = 600, 10
 # Words are cut to this length, so that abbreviations compare equal.
 _STEM = 5
 # One column is part of another that holds this share of its words.
@@ -53,4 +53,4 @@ def _share_within(part: pd.Series, whole: pd.Series) -> float:
     shares = [
         len(some & wholes[row]) / len(some) for row, some in part.items() if some and row in wholes
     ]
-    return float(np.mean(shares)) if len(shares) >= _FEWEST_ROWS else 0.0
+    return float(np.mean(shares)) if len(shares) >= _MIN_ROWS else 0.0

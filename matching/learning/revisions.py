@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from matching.learning.learned import Bounds, Clause, Learned, in_halves
+from matching.learning.blocking import BlockingKey, distinct, pairs_of
+from matching.learning.learned import Learned, LearnedComparison, LearnedLimit, in_halves
 from matching.learning.passes import ChosenPass, choose_passes
-from matching.learning.regression import Regression
+from matching.learning.regression import fit_logistic
 from matching.learning.sample import Sample
-from matching.learning.windows import Cut, distinct, pairs_of
 from matching.scoring.frequencies import MAX_RARITY
 from matching.scoring.scores import Scorer
 
@@ -31,7 +31,7 @@ def with_threshold(learned: Learned, threshold: float) -> Learned:
     most = {one.aspect: _most_points(one) for one in learned.clauses}
     shift = threshold - learned.threshold
 
-    def shifted(one: Bounds) -> Bounds:
+    def shifted(one: LearnedLimit) -> LearnedLimit:
         if one.at_most is None:
             return one
         return replace(one, at_most=max(one.at_most + shift, min(one.at_most, threshold - 0.5)))
@@ -47,11 +47,14 @@ def with_threshold(learned: Learned, threshold: float) -> Learned:
 def revisions(
     learned: Learned, scorer: Scorer, sample: Sample, clusters: np.ndarray
 ) -> Iterator[tuple[Learned, int]]:
-    """The refits come last, each with the labels to discount since it was fitted to them."""
+    """Other changes than of the threshold, with the refits last.
+
+    Each comes with the number of labels to discount because it was fitted to them.
+    """
     if not len(pairs := _examples(learned, sample)):
         return
     left, right = pairs[(pairs[:, 2] > 0) & np.not_equal(*clusters[pairs[:, :2].T]), :2].T
-    binding: list[Bounds] = []
+    binding: list[LearnedLimit] = []
     if len(left):
         is_short = ~(scorer.scores(left, right) >= learned.threshold)
         if more := _passes_for(
@@ -69,7 +72,7 @@ def revisions(
 
 
 def _examples(learned: Learned, sample: Sample) -> np.ndarray:
-    """As `Sample.decided`. A truth gives the passes' pairs, and a chain through each entity."""
+    """Labelled pairs, as `Sample.decided`. A truth adds the passes' pairs and some true ones."""
     if (entities := sample.entities) is None:
         return sample.decided
     rows = pd.Index(sample.keys).get_indexer(learned.sample.keys)
@@ -82,26 +85,30 @@ def _examples(learned: Learned, sample: Sample) -> np.ndarray:
     return np.vstack([sample.decided, np.vstack([pairs, 2 * np.equal(*entities[pairs]) - 1]).T])
 
 
-def _without(learned: Learned, dropped: Sequence[Bounds]) -> Learned:
+def _without(learned: Learned, dropped: Sequence[LearnedLimit]) -> Learned:
     return replace(learned, limits=[one for one in learned.limits if one not in dropped])
 
 
 def _passes_for(learned: Learned, *keys: np.ndarray) -> list[ChosenPass]:
-    """For those pairs of records that no pass finds."""
+    """New passes for those of these pairs of record keys that no pass finds."""
     pairs = np.array([pd.Index(learned.sample.keys).get_indexer(one) for one in keys])
     pairs = pairs[:, (pairs >= 0).all(axis=0)]
     for chosen in learned.passes:
-        pairs = pairs[:, ~np.all([cut.shared(*pairs) for cut in chosen.parts], axis=0)]
+        pairs = pairs[:, ~np.all([key.shared(*pairs) for key in chosen.parts], axis=0)]
     if not pairs.size:
         return []
     aspects = dict.fromkeys(one.aspect for one in learned.clauses)
-    cuts = [cut for one in aspects for cut in (Cut.of(one), Cut.of(one, words=True).rare(COMMON))]
-    more = choose_passes(cuts, learned.sample, pairs[0], pairs[1], np.ones(pairs.shape[1]))
+    blocking_keys = [
+        key
+        for one in aspects
+        for key in (BlockingKey.of(one), BlockingKey.of(one, words=True).rare(COMMON))
+    ]
+    more = choose_passes(blocking_keys, learned.sample, pairs[0], pairs[1], np.ones(pairs.shape[1]))
     return [one for one in more if one.share][:MAX_NEW_PASSES]
 
 
 def _refitted(learned: Learned, scorer: Scorer, pairs: np.ndarray) -> tuple[Learned, int]:
-    """Scales what each comparison adds, and what it takes off."""
+    """Rescales each comparison's rewards and penalties by logistic regression on the labels."""
     points = np.nan_to_num(scorer.points(pairs[:, 0], pairs[:, 1])).T.copy()
     for limit in scorer.rule.limits:
         if any(one.name == limit.name for one in learned.limits):
@@ -115,7 +122,7 @@ def _refitted(learned: Learned, scorer: Scorer, pairs: np.ndarray) -> tuple[Lear
     folds = np.arange(len(pairs)) % FOLDS
     fits = np.array(
         [
-            Regression(features, is_match, folds != fold, start, bounds, SPREAD**-2).coefficients
+            fit_logistic(features, is_match, folds != fold, start, bounds, SPREAD**-2)
             for fold in range(FOLDS + 1)
         ]
     )
@@ -131,7 +138,7 @@ def _refitted(learned: Learned, scorer: Scorer, pairs: np.ndarray) -> tuple[Lear
     return revised, REFIT_COST + max(seen - unseen, 0)
 
 
-def _scaled(clause: Clause, gain: float, loss: float) -> Clause:
+def _scaled(clause: LearnedComparison, gain: float, loss: float) -> LearnedComparison:
     options = dict(clause.options)
     if levels := options.get("levels"):
         options["levels"] = {
@@ -142,6 +149,6 @@ def _scaled(clause: Clause, gain: float, loss: float) -> Clause:
     return replace(clause, options=options)
 
 
-def _most_points(clause: Clause) -> float:
+def _most_points(clause: LearnedComparison) -> float:
     rarity = MAX_RARITY * (clause.options.get("term_frequency") or 0)
     return max(clause.options.get("levels", {}).values(), default=0) + rarity

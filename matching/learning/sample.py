@@ -15,10 +15,10 @@ MAX_COPIES = 8
 
 @dataclass(frozen=True)
 class Sample:
-    """A whole table, or a uniform sample followed by whole windows.
+    """A whole table, or a uniform sample followed by groups of records that share a rare value.
 
-    A uniform sample of a large table holds almost no duplicates. So values of the telling columns
-    are drawn too, each with chance `rate`, and bring all the records that hold them.
+    A uniform sample of a large table holds almost no duplicates. So values of the sampling columns
+    are drawn too, each with probability `rate`, and every record that holds one is added.
     """
 
     table: pd.DataFrame  # text; the first `uniform` rows are a uniform sample, in random order
@@ -66,7 +66,7 @@ class Sample:
         return pc.split_pattern(texts, VALUE_SEPARATOR) if name in self.lists else texts
 
     def without_crowds(self) -> "Sample":
-        """Very many copies of one record would pass for strangers who agree in everything.
+        """Keeps only a few copies of identical records, which would else distort every frequency.
 
         Labels go by row, so they are dropped too.
         """
@@ -89,7 +89,7 @@ class Sample:
         )
 
     def pair_weights(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """How many pairs of the table each stands for; 0 if it is here only by accident."""
+        """The inverse of each pair's probability of being sampled; 0 if it is here by accident."""
         if self.hashes is None or self.drawn is None:
             return np.ones(len(left))
         chances, brought = np.zeros(len(left)), np.zeros(len(left), bool)

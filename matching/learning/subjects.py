@@ -1,15 +1,16 @@
-"""What only a whole table shows of its columns: which name its subject, and which another party."""
+"""Recognises columns by comparing them: which name the subject, and which another party."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
+from matching.fields.headers import header_hints, header_words
 from matching.learning.column_kinds import (
     CATEGORY_BITS,
     FAMILY_NAME_FIRST,
+    MAJORITY,
     MANY,
-    MOST,
     NAME,
     NAME_WORDS,
     NEARLY_ALL,
@@ -18,7 +19,6 @@ from matching.learning.column_kinds import (
     text_kind,
 )
 from matching.learning.column_values import ColumnValues
-from matching.learning.headers import header_hints, header_words
 
 # Dates of birth spread over more years than those of orders or sign-ups, even without this
 # share of outliers at either end.
@@ -53,7 +53,7 @@ def recognise(values: Values, types: Mapping[str, str], entity: str | None = Non
 def _spans_lifetimes(dates: pd.Series) -> bool:
     """Whether dates can be those of birth, rather than of an order or a sign-up."""
     years = pd.to_numeric(dates.str.extract(r"((?:1[6-9]|20)\d\d)")[0]).dropna()
-    if len(years) < MOST * len(dates):
+    if len(years) < MAJORITY * len(dates):
         short = pd.to_numeric(dates.str.extract(r"(\d\d)$")[0])
         years = (short - pd.Timestamp.now().year - 1) % 100
     return years.quantile(1 - _OUTLIERS) - years.quantile(_OUTLIERS) > _YEARS_OF_BIRTHS
@@ -91,7 +91,7 @@ def _find_names(columns: Columns, values: Values) -> None:
     if has_parts := bool(_meaning(columns, "given_name")):
         take("surname", {name: _like_surnames(values[name]) + called[name] for name in unknown})
     signs = {}
-    for name in (name for name in unknown if values[name].containing(" ") > MOST):
+    for name in (name for name in unknown if values[name].containing(" ") > MAJORITY):
         # Beside a name's parts, a whole name is somebody else's unless it is called just that.
         if not has_parts or (called[name] and len(header_words(name)) == 1):
             turned = called[name] * values[name].matching(FAMILY_NAME_FIRST)
@@ -110,7 +110,7 @@ def _of_other_parties(columns: Columns, values: Values, entity: str | None) -> l
     person, firm = (
         max(map(values.__getitem__, some), key=lambda one: one.filled) for some in (people, firms)
     )
-    if max(firm.beside(person), person.beside(firm)) < MOST:
+    if max(firm.beside(person), person.beside(firm)) < MAJORITY:
         return others  # Some records are of people, and some of companies.
     # An employer is more often blank than a name, or many people share one.
     is_shared = firm.bits < ColumnValues.joined([values[name] for name in people]).bits - 1
@@ -124,16 +124,16 @@ def _of_other_parties(columns: Columns, values: Values, entity: str | None) -> l
 
 def _is_like_names(values: ColumnValues) -> bool:
     """A few words of letters, of which the first and the last each take many values."""
-    if values.matching(NAME) <= MOST or values.mean_words > NAME_WORDS:
+    if values.matching(NAME) <= MAJORITY or values.mean_words > NAME_WORDS:
         return False
     return all(ColumnValues(values.words.str[end]).bits > CATEGORY_BITS - 1 for end in (0, -1))
 
 
 def _like_surnames(values: ColumnValues) -> float:
-    """Against places, surnames have an even number of words, and some are given names too."""
+    """Unlike places, surnames mostly have one number of words, and some are given names."""
     evenness = values.words.str.len().value_counts(normalize=True).max()
     known = values.given_name_share(0)
-    return values.filled * (evenness + known) if known < MOST else 0
+    return values.filled * (evenness + known) if known < MAJORITY else 0
 
 
 def _has_details(name: str, columns: Columns, values: Values) -> bool:

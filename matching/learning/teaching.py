@@ -8,18 +8,20 @@ from operator import itemgetter
 import numpy as np
 
 from matching.errors import PolicyError
-from matching.learning.gains import Judge, count_pairs
+from matching.learning.gains import LabelJudge, count_pairs
 from matching.learning.learned import Learned
 from matching.learning.precision_range import PrecisionRange
 from matching.learning.revisions import revisions, with_threshold
 from matching.learning.sample import Sample
-from matching.learning.trial import Trial
+from matching.learning.trial import ProposalTrial
 
 MAX_CHANGES = 3
 # The steps by which a threshold may move. It goes no further after so many that lose ground.
 STEPS_UP, STEPS_DOWN, PATIENCE = (1, 2, 3, 4, 6, 8, 12, 16, 24), (-1, -2, -3, -4, -6, -8), 2
 # So many wrong merges, with no match among the labels, can stop all merging in any table.
 MIN_REFUTING = 20
+# However the labels were chosen, merging stops if they call this share of all merges wrong.
+MAX_KNOWN_WRONG = 1 / 3
 # Pairs that are picked as hard stand for about this share of the merges.
 HARD_SHARE = 0.2
 
@@ -27,12 +29,12 @@ HARD_SHARE = 0.2
 @dataclass(frozen=True)
 class _Outcome:
     learned: Learned
-    trial: Trial
+    trial: ProposalTrial
     clusters: np.ndarray
 
     @classmethod
     def of(cls, learned: Learned, sample: Sample) -> "_Outcome":
-        trial = Trial(learned, sample, 0)
+        trial = ProposalTrial(learned, sample)
         alone = np.arange(len(sample.table))
         return cls(learned, trial, trial.pivots(learned.threshold) if learned.merges else alone)
 
@@ -44,10 +46,10 @@ class _Outcome:
 def best_by_labels(
     proposals: Sequence[Learned], sample: Sample, with_precision: Callable[[Learned], Learned]
 ) -> Learned:
-    """The first proposal stands, but for the changes that the labels prove to be gains."""
+    """Starts from the first proposal, and makes the changes that the labels show to be gains."""
     first = best = _Outcome.of(with_precision(proposals[0]), sample)
     stated = first.learned.precision
-    judge = Judge(sample, first.clusters, (stated.low + stated.high) / 2 if stated else 1)
+    judge = LabelJudge(sample, first.clusters, (stated.low + stated.high) / 2 if stated else 1)
     for turn in range(MAX_CHANGES):
         changes = _changes(best, () if turn else proposals[1:], judge)
         gain, changed = max(changes, key=itemgetter(0))
@@ -71,9 +73,9 @@ def best_by_labels(
 
 
 def _changes(
-    now: _Outcome, others: Sequence[Learned], judge: Judge
+    now: _Outcome, others: Sequence[Learned], judge: LabelJudge
 ) -> Iterator[tuple[float, _Outcome]]:
-    """Each with its gain. Of equal gains the first is taken."""
+    """Every change to try, each with its gain. Of equal gains the first is taken."""
     sample, learned, found = judge.sample, now.learned, list[float]()
 
     def judged(one: _Outcome, fitted: int = 0) -> tuple[float, _Outcome]:
@@ -113,20 +115,21 @@ def _changes(
             yield judged(_Outcome.of(revised, sample), fitted)
 
 
-def _is_refuted(clusters: np.ndarray, judge: Judge) -> bool:
-    """Whether the merges are mostly wrong, even where they are too many to label a large share."""
+def _is_refuted(clusters: np.ndarray, judge: LabelJudge) -> bool:
+    """Whether the labels show that these merges are so often wrong that merging must stop."""
     wrong, labelled = judge.merges(clusters)
     if 2 * wrong <= labelled or wrong < min(MIN_REFUTING, count_pairs(clusters) / 2):
         return False
     # A search for mistakes would not have labelled pairs that are rightly apart.
     is_fair = np.sum(~judge.is_merged(clusters)) >= HARD_SHARE * len(judge.is_match)
-    return bool(is_fair and not judge.is_match.any())
+    is_proved = wrong * judge.sample.rate > MAX_KNOWN_WRONG * count_pairs(clusters)
+    return bool((is_fair or is_proved) and not judge.is_match.any())
 
 
 def _allowed(
-    stated: PrecisionRange | None, clusters: np.ndarray, judge: Judge
+    stated: PrecisionRange | None, clusters: np.ndarray, judge: LabelJudge
 ) -> PrecisionRange | None:
-    """The range, no higher than the labelled merges allow."""
+    """Lowers the stated range of precision to what the labelled merges allow."""
     wrong, labelled = judge.merges(clusters)
     if not stated or not wrong:
         return stated

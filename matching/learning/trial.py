@@ -20,11 +20,11 @@ from matching.scoring.scores import Scorer
 _ID, _SOURCE = f"{PREFIX}own_id", f"{PREFIX}origin"
 
 
-class Trial:
-    """A proposal's links in the sample, for any threshold from so many steps under its own."""
+class ProposalTrial:
+    """Links the sample once, and clusters it at the proposal's threshold or any higher one."""
 
-    def __init__(self, proposal: Learned, sample: Sample, steps_down: int) -> None:
-        self.proposal, self._keys = proposal, sample.keys
+    def __init__(self, proposal: Learned, sample: Sample) -> None:
+        self._keys = sample.keys
         text = write_matching(replace(proposal, merges=True), {"id": _ID, "source": _SOURCE})
         names = {name for reading in proposal.readings for name in reading.column_names}
         # Ids settle ties, and who stands for a large cluster, so they must be the run's own.
@@ -32,8 +32,7 @@ class Trial:
         table = pa.table(naming | {name: sample.array(name) for name in sorted(names)})
         plan, self._prepared = prepare_records(parse_policy(text), table)
         self._rule = plan.main.linking.rules[0]
-        lowest = proposal.threshold - steps_down * proposal.step
-        self._relinked = Relinked(plan.main, self._rule, self._prepared, lowest)
+        self._relinked = Relinked(plan.main, self._rule, self._prepared, proposal.threshold)
         self._pivots: dict[float, np.ndarray] = {}
 
     def pivots(self, at: float) -> np.ndarray:

@@ -5,14 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from matching.learning.columns import Survey
+from matching.learning.blocking import BlockingKey
+from matching.learning.columns import Survey, is_deletion_mark
 from matching.learning.golden_section import golden_lines
-from matching.learning.learned import Clause, Learned
-from matching.learning.mapping.bookkeeping import deletion_column
-from matching.learning.mapping.own_columns import OwnColumn
+from matching.learning.learned import Learned, LearnedComparison
 from matching.learning.summary import about, summarize
-from matching.learning.windows import Cut
-from matching.learning.yaml_lines import comment, flow
+from matching.learning.yaml_lines import comment, flow, list_item
 from matching.policy.model import POLICY_FORMAT
 
 RULE = "learned"
@@ -34,9 +32,8 @@ def write_policy(
     record = {"id": id_column, "source": source_column, "updated_at": survey.updated_at}
     if table is not None:
         read = {one.column.name for one in learned.readings}
-        unread = [name for name in table if name not in read]
-        mark = deletion_column([OwnColumn("", name, table[name]) for name in unread])
-        record["deleted"] = mark.header if mark else None
+        marks = (name for name in table if is_deletion_mark(name, table[name]))
+        record["deleted"] = next((name for name in marks if name not in read), None)
     sections = [
         comment(summarize(learned)),
         _opening(record),
@@ -109,17 +106,16 @@ def _rule(learned: Learned) -> Lines:
     if learned.limits:
         yield "    limits:  # on what others can have in common too, and on what a move costs"
     for one in learned.limits:
-        yield f"      - name: {flow(one.name)}"
-        yield f"        fields: {flow([_short(aspect.reference) for aspect in one.aspects])}"
+        limit = {"name": one.name, "fields": [_short(aspect.reference) for aspect in one.aspects]}
         bounds = {"at_least": one.at_least, "at_most": one.at_most, "alone": one.alone or None}
-        yield from (f"        {key}: {flow(at)}" for key, at in bounds.items() if at is not None)
+        yield from list_item({**limit, **bounds}, "      ")
     yield "    thresholds:"
     if learned.merges:
         yield f"      - {flow({'at': learned.threshold, 'action': 'merge'})}"
     yield f"      - {flow({'at': learned.notify_at, 'action': 'notify'})}"
 
 
-def _clause(clause: Clause) -> Lines:
+def _clause(clause: LearnedComparison) -> Lines:
     aspect, swap = clause.aspect, clause.swap
     options: dict[str, Any] = dict(aspect.reference)
     if swap:
@@ -128,10 +124,8 @@ def _clause(clause: Clause) -> Lines:
     options |= clause.options
     if "levels" not in options:
         yield f"      - {flow(options)}"
-        return
-    first, *rest = (f"{key}: {flow(value)}" for key, value in options.items() if value is not None)
-    yield f"      - {first}" + (f"  # {clause.note}" if clause.note else "")
-    yield from (f"        {line}" for line in rest)
+    else:
+        yield from list_item(options, "      ", clause.note)
 
 
 def _passes(learned: Learned) -> Lines:
@@ -148,11 +142,11 @@ def _passes(learned: Learned) -> Lines:
             yield from (f"    max_window: {limit}", "    oversized: skip")
 
 
-def _pass_name(cuts: Iterable[Cut]) -> str:
+def _pass_name(blocking_keys: Iterable[BlockingKey]) -> str:
     """Parts of one field name it once, as in address_number_postal_code."""
     words, field = [], None
-    for cut in cuts:
-        shape, aspect = cut.shape, cut.aspect
+    for key in blocking_keys:
+        shape, aspect = key.shape, key.aspect
         if aspect.reading is not field:
             field = aspect.reading
             words.append(field.spec.name)
@@ -164,10 +158,10 @@ def _pass_name(cuts: Iterable[Cut]) -> str:
     return "_".join(words).replace(".", "_")
 
 
-def _window_part(cut: Cut) -> Mapping[str, Any] | str:
-    shape = cut.shape
+def _window_part(key: BlockingKey) -> Mapping[str, Any] | str:
+    shape = key.shape
     options = {"take": shape.take, "each": "token" if shape.each_token else None}
-    return _short({**cut.aspect.reference, **options, "grams": shape.grams, "within": shape.within})
+    return _short({**key.aspect.reference, **options, "grams": shape.grams, "within": shape.within})
 
 
 def _clustering(learned: Learned) -> Lines:

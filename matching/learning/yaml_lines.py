@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-# Comments are wrapped to fit an editor.
+# Lines are wrapped to fit an editor.
 _WIDTH = 100
 _RANGE = re.compile(r"precision [\d.]+ to [\d.]+")
 _PLAIN = re.compile(r"(?!(?:null|true|false)$)[a-z_][\w.]*(?: [\w.]+)*", re.ASCII | re.IGNORECASE)
@@ -24,6 +24,15 @@ def flow(value: Any) -> str:
     if not isinstance(value, str):
         return f"{value:g}"
     return value if _PLAIN.fullmatch(value) else _escaped(json.dumps(value, ensure_ascii=False))
+
+
+def list_item(item: Mapping[str, Any], indent: str, note: str = "") -> list[str]:
+    """A mapping as an item of a list: on one line if it fits, else with a line for each key."""
+    if not note and len(line := f"{indent}- {flow(item)}") <= _WIDTH:
+        return [line]
+    first, *rest = (f"{key}: {flow(value)}" for key, value in item.items() if value is not None)
+    opening = f"{indent}- {first}" + (f"  # {note}" if note else "")
+    return [opening, *(f"{indent}  {line}" for line in rest)]
 
 
 def _escaped(text: str) -> str:

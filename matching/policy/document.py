@@ -12,10 +12,10 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from matching.errors import PolicyError
 
-LARGEST_POLICY = 1_000_000
+MAX_POLICY_SIZE = 1_000_000
 DEEPEST_NESTING = 20
 MAX_NODES = 100_000
-MAX_CHARACTERS = 10 * LARGEST_POLICY
+MAX_CHARACTERS = 10 * MAX_POLICY_SIZE
 
 Path = tuple[str | int, ...]
 
@@ -57,8 +57,8 @@ class Document:
 
 def read_document(text: str, name: str, overrides: Sequence[str] = ()) -> Document:
     document = Document(name)
-    if len(text) > LARGEST_POLICY:
-        raise PolicyError(f"{name}: a policy may have {LARGEST_POLICY:,} characters at most.")
+    if len(text) > MAX_POLICY_SIZE:
+        raise PolicyError(f"{name}: a policy may have {MAX_POLICY_SIZE:,} characters at most.")
     document.data = _convert(_compose(text, name), (), document) or {}
     for override in overrides:
         _override(document, override)

@@ -108,7 +108,7 @@ def as_policy(policy: Policy | str | os.PathLike[str], overrides: Sequence[str] 
 
 
 def without_overridden_limits(stored: str) -> str:
-    """A limit that was lifted for one run has to stop the next one again."""
+    """Drops overrides of limits, since a limit that was lifted for one run applies to the next."""
     parts = json.loads(stored)
     lasting = [one for one in parts["overrides"] if _path_of(one).split(".")[0] not in _LIMITS]
     return json.dumps(parts | {"overrides": lasting})

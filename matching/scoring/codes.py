@@ -8,7 +8,7 @@ import numpy as np
 from matching.scoring.overlaps import incidence, overlap
 
 # Shorter ones, such as "2gb", are sizes that many things share.
-SHORTEST_CODE = 4
+MIN_CODE_LENGTH = 4
 # "DMR-EA-18K" is three words.
 _MAX_WORDS = 3
 _LONGEST_CODE = 24
@@ -35,7 +35,7 @@ def shared_codes(values: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.nd
 
 
 def _is_code(word: str) -> bool:
-    return SHORTEST_CODE <= len(word) <= _LONGEST_CODE and not word.isalpha()
+    return MIN_CODE_LENGTH <= len(word) <= _LONGEST_CODE and not word.isalpha()
 
 
 def _spellings(text: str) -> set[str]:
@@ -46,5 +46,5 @@ def _spellings(text: str) -> set[str]:
         run[:size]
         for run in runs
         if not run.isalpha()
-        for size in range(SHORTEST_CODE, len(run) + 1)
+        for size in range(MIN_CODE_LENGTH, len(run) + 1)
     }

@@ -19,8 +19,8 @@ Similarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # The sections of the locales whose words exclude each other.
 TRAITS = ("colours", "sizes", "wearers")
-# A word is still found with one character in five mistyped. A number must be found as it is.
-_MIN_WORD_RATIO, _MIN_NUMBER_RATIO = 80, 100
+# A word of this length is still found with one typing error. A number must be found as it is.
+_MIN_MISTYPED_LENGTH = 5
 # Keeps the ends of a text from passing for a shorter word.
 _MARGIN = " " * 4
 _PAIRS_AT_ONCE = 50_000
@@ -34,9 +34,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 def subset(values: np.ndarray) -> Similarity:
     """Whether one text has all the other's words, be they mistyped, shortened or run together."""
     words = _Words([_pieces(value) for value in values])
-    is_number = np.array([word.isdigit() for word in words.vocabulary], bool)
-    needed = np.where(is_number, _MIN_NUMBER_RATIO, _MIN_WORD_RATIO)
-    texts = pa.array(words.vocabulary, pa.string())
+    needed = np.array([_min_ratio(word) for word in words.vocabulary])
+    texts, cutoff = pa.array(words.vocabulary, pa.string()), needed.min(initial=100)
 
     def similarity(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         sides = [(pair, words.codes[at]) for pair, at in (words.lacking(i, j), words.lacking(j, i))]
@@ -49,9 +48,7 @@ def subset(values: np.ndarray) -> Similarity:
             is_open = ~found & (size <= other)
             pair, codes = pair[is_open[pair]], codes[is_open[pair]]
             sought, within = words.vocabulary[codes].tolist(), rest.to_numpy(False)[pair].tolist()
-            ratios = process.cpdist(
-                sought, within, scorer=fuzz.partial_ratio, score_cutoff=_MIN_WORD_RATIO
-            )
+            ratios = process.cpdist(sought, within, scorer=fuzz.partial_ratio, score_cutoff=cutoff)
             is_open[pair[ratios.ravel() < needed[codes]]] = False
             found |= is_open
         return found
@@ -108,6 +105,12 @@ def _folded_words(locales: Locales) -> Knowledge:
         for kind in (*TRAITS, "numerals")
     }
     return known | {"numerals": _ROMAN | known["numerals"]}
+
+
+def _min_ratio(word: str) -> int:
+    """The percentage of its characters that another text must have, to hold this word."""
+    may_be_mistyped = len(word) >= _MIN_MISTYPED_LENGTH and not word.isdigit()
+    return 100 * (len(word) - may_be_mistyped) // len(word)
 
 
 def _pieces(text: str) -> list[str]:

@@ -134,12 +134,12 @@ class WordComparer:
         as_other = np.select(
             [same(self._whole), spelled_alike, is_near | transcribed], [1, SPELLING, SLIP], 0.0
         )
+        is_replaced = (shorter == longer) & ~self.are_anagrams(a, b, is_near)
         may_be_another = (
             (known == 2)
             | same(self._stem)
-            | ((shorter == longer) & ~same(self.first_letters))
+            | (is_replaced & (~same(self.first_letters) | (known == 0)))
             | (same(self._bare) & (known > 0))  # The ae of Michael is no umlaut.
-            | ((known == 0) & (shorter == longer) & ~self._are_anagrams(a, b, is_near))
             | ((longer == _ONE_EDIT) & (known == 0))
         )
         as_given = np.select(
@@ -154,7 +154,7 @@ class WordComparer:
         initial = INITIAL * ((shorter == 1) & same(self.first_letters))
         return np.maximum(as_given, initial), np.maximum(as_other, initial)
 
-    def _are_anagrams(self, a: np.ndarray, b: np.ndarray, among: np.ndarray) -> np.ndarray:
+    def are_anagrams(self, a: np.ndarray, b: np.ndarray, among: np.ndarray) -> np.ndarray:
         """Two swapped letters are a slip, where one changed letter may make another name."""
         words = np.unique(np.concatenate([a[among], b[among]]))
         sums = np.zeros(len(self._texts), np.int64)

@@ -52,7 +52,11 @@ class Comparer:
         if self.comparison.swap:
             crossed = self._crossed(self._value_points, i, j)
             # With a blank on the straight, a crossing can speak for the pair but not against it.
-            points = np.where(crossed > or_zero(points), crossed, points)
+            is_better = crossed > or_zero(points)
+            instead = np.where(points > 0, points, np.nan)
+            points = np.where(
+                is_better, np.where(self._leaves_crossing(i, j), instead, crossed), points
+            )
         return points
 
     def with_blanks(self, earned: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -123,6 +127,15 @@ class Comparer:
         for_blank = max(self.most_points if np.isnan(one) else one for one in self._blank_points)
         return self.most_points - np.where(np.isnan(earned), for_blank, earned)
 
+    def _leaves_crossing(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Where only one crossing is filled, both fields' comparisons see it, and one counts it.
+
+        That is the comparison with a blank; if both have one, that of the first column.
+        """
+        own, other = (np.minimum(codes[i], codes[j]) < 0 for codes in self.codes)
+        column, swap = self.comparison.columns
+        return np.asarray(other & (~own | (swap < column)) & (not self.comparison.required))
+
     def _crossed(self, of_values: Similarity, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """The weaker of the two crossings, or the only one that has both values."""
         own, other = self.codes
@@ -180,7 +193,7 @@ class Comparer:
 
 
 def or_zero(points: np.ndarray) -> np.ndarray:
-    """In a fifth of the time that `np.nan_to_num` takes for a few pairs."""
+    """Replaces NaN by 0. For a few pairs it is five times as fast as `np.nan_to_num`."""
     return np.where(np.isnan(points), 0.0, points)
 
 

@@ -55,7 +55,7 @@ class Comparison:
 
     @cached_property
     def is_built_in(self) -> bool:
-        """Then equal values have a similarity of 1, which a user's function need not give."""
+        """Whether it calls no user's function, so that equal values have a similarity of 1."""
         return not any(measure.function for measure in self.measures)
 
     @cached_property

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from rapidfuzz import process
+from rapidfuzz.distance import Hamming
 
 from matching.fields.companies import CompanyGrammar
 from matching.fields.grammar import Parse, grammar_for
@@ -22,6 +24,7 @@ from matching.fields.text import fold_text
 from matching.scoring.name_words import (
     DOUBTFUL,
     INITIAL,
+    SLIP,
     SPELLING,
     NameWord,
     WordComparer,
@@ -43,7 +46,7 @@ _LOSS = {
     "no_company_word": 0.25,
 }
 _MAX_WORDS = 8
-_SHORTEST_TRADE = 6
+_MIN_TRADE_LENGTH = 6
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
 _LACKS_VOWELS = re.compile("[\u0590-\u06ff\u0900-\u0dff]")  # Hebrew, Arabic and Indian scripts.
@@ -177,7 +180,9 @@ class _NameComparer:
         ]
         self._comparer = WordComparer(list(numbers), locales)
         letters = [[word.joined for word in name.words] for name in names]
-        self._rank = pd.factorize(np.array([" ".join(w) for w in letters], object), sort=True)[0]
+        self._texts = np.array([" ".join(words) for words in letters], object)
+        self._lengths = np.array([len(text) for text in self._texts], np.int32)
+        self._rank = pd.factorize(self._texts, sort=True)[0]
         self._letters = _codes([key for words in letters for key in _run_together(words)])
         self._marks = _codes([name.mark for name in names])
         self._han = _codes([name.han for name in names])
@@ -203,7 +208,16 @@ class _NameComparer:
         same_letters = (straight[i] >= 0) & (straight[j] >= 0)
         is_turned = (straight[i] == turned[j]) | (turned[i] == straight[j])
         same_letters &= (straight[i] == straight[j]) | (is_turned & self._may_turn)
-        return self._with_marks(np.maximum(found, same_letters * _SAME_LETTERS), i, j)
+        found = np.maximum(found, same_letters * _SAME_LETTERS)
+        return self._with_marks(np.maximum(found, SLIP * self._lacks_a_space(i, j)), i, j)
+
+    def _lacks_a_space(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Whether the first of two companies' names has a letter where the second has a space."""
+        found = self._is_organisation[i] & (self._sizes[i] + 1 == self._sizes[j])
+        found &= self._lengths[i] == self._lengths[j]
+        texts = (self._texts[rows[found]].tolist() for rows in (i, j))
+        found[found] = process.cpdist(*texts, scorer=Hamming.distance) == 1
+        return np.asarray(found)
 
     def _with_marks(self, found: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         organisations = self._is_organisation[i] * 1 + self._is_organisation[j]
@@ -262,10 +276,12 @@ class _NameComparer:
     def _of_company_words(
         self, table: np.ndarray, left: np.ndarray, right: np.ndarray
     ) -> np.ndarray:
-        """An initial stands for no word, and another first letter is no slip: Bidco and Midco."""
+        """An initial stands for no word, and a new first letter is no slip: Bidco and Midco."""
         first, lengths = self._comparer.first_letters, self._comparer.lengths
         left, right = left[:, :, None], right[:, None, :]
         is_another = (first[left] != first[right]) & (lengths[left] == lengths[right])
+        left, right = np.broadcast_arrays(left, right)
+        is_another &= ~self._comparer.are_anagrams(left, right, table > 0)
         return np.select([table <= INITIAL, is_another & (table < SPELLING)], [0, DOUBTFUL], table)
 
     def _loss_by_layout(self, partners: np.ndarray, longer: np.ndarray) -> np.ndarray:
@@ -290,7 +306,7 @@ class _NameComparer:
 def _may_be_trade(word: NameWord, given_names: Container[str]) -> bool:
     """Of a word with a trade's ending. King is too short, and Peters is from a given name."""
     is_named = word.text in given_names or word.text.removesuffix("s") in given_names
-    return len(word.text) >= _SHORTEST_TRADE and not is_named and word.text == word.joined
+    return len(word.text) >= _MIN_TRADE_LENGTH and not is_named and word.text == word.joined
 
 
 def _line_up(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -132,7 +132,7 @@ STANDARD = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("kind", FIELD_TYPES)
+@pytest.mark.parametrize("kind", STANDARD)
 def test_spellings_share_a_standard_value(kind):
     expected = {text: value for value, texts in STANDARD[kind].items() for text in texts}
     values, states = prepared(kind, list(expected))

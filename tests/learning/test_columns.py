@@ -10,7 +10,7 @@ from matching.columns import value_column
 from matching.demo.customers import generate_customers
 from matching.learning.columns import survey_columns
 from matching.learning.model import Hints, fit_model
-from matching.learning.readers import read_columns
+from matching.learning.readings import read_columns
 from matching.learning.sample import Sample
 from matching.pipeline.in_memory import prepare_records
 from tests.trials import points_rule, policy_of

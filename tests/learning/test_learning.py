@@ -109,7 +109,13 @@ def test_a_table_without_duplicates_merges_nothing_and_its_policy_finds_later_on
     assert "None of these records is surely" in policy.text.replace("\n# ", " ")
     later = table.accuracy(policy)
     assert later.precision > 0.99
-    assert later.recall > 0.6
+    assert later.recall > 0.5
+    # Such a table has more juniors than duplicates, so a name and a home go only to review.
+    review = policy.settings.rules["learned"].thresholds[1].at
+    reviewed = parse_policy(
+        policy.text, overrides=[f"rules.learned.thresholds=[{{at: {review}, action: merge}}]"]
+    )
+    assert table.accuracy(reviewed).recall > 0.8
 
 
 def test_company_names_alone_merge_only_where_names_recur():

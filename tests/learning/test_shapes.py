@@ -76,8 +76,23 @@ def test_mr_and_mrs_are_kept_apart_unless_titles_are_given_at_random(goes_by):
     titles = np.random.default_rng(0).choice(["Mr ", "Mrs "], 600)[pd.factorize(whose)[0]]
     titled = table.records.assign(first_name=titles + table.records["first_name"])
     policy = replace(table, records=titled).learn()
-    (gender,) = (one for one in policy.settings.rules["learned"].compare if one.part == "gender")
-    assert gender.levels["else"] <= -7 if goes_by == "entity_id" else gender.levels["else"] == 0
+    home = titled.dropna().iloc[[0, 0]].assign(last_name="Keel", dob=None, ssn=None)
+    couple = home.assign(record_id=["he", "she"], first_name=["Mr Sam", "Mrs Sam"])
+    pivots = replace(table, records=couple).pivots(policy)
+    assert (pivots["he"] != pivots["she"]) == (goes_by == "entity_id")
+
+
+def test_a_surname_that_strays_into_the_first_name_counts_once():
+    table = Labelled.generated(1500)
+    records, strays = table.records.copy(), np.arange(1500) % 8 == 0
+    records.loc[strays, "first_name"] = records["last_name"]
+    records.loc[strays, "last_name"] = None
+    table = replace(table, records=records)
+    policy = table.learn()
+    assert policy.settings.rules["learned"].compare[0].swap == "last_name"
+    found = table.accuracy(policy)
+    assert found.precision > 0.99
+    assert found.recall > 0.9
 
 
 def test_a_small_table_gets_a_pass_on_each_contact_detail_and_keeps_its_few_names():

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from benchmarks.labelled import Labelled
-from matching.learning.gains import Judge
+from matching.learning.gains import LabelJudge
 from matching.learning.model import Hints, learn
 from matching.learning.revisions import with_threshold
 from matching.learning.sample import Sample
 from matching.learning.teaching import best_by_labels
-from matching.learning.trial import Trial
+from matching.learning.trial import ProposalTrial
 from matching.learning.writer import write_policy
 from matching.policy.loading import parse_policy
 from tests.learning.test_look_alikes import catalogue
@@ -139,7 +139,7 @@ def test_a_lower_threshold_lets_no_shared_value_merge(customers, lower_by):
     kept = [["first_name", "last_name"], *([name] for name in names)]
     table = pd.DataFrame([row.where(row.index.isin(own)) for own in kept for _ in range(2)])
     pairs = Sample.of(table, pd.Series(sample.keys[: len(table)]))
-    assert len(set(Trial(lowered, pairs, 0).pivots(lowered.threshold))) == len(table)
+    assert len(set(ProposalTrial(lowered, pairs).pivots(lowered.threshold))) == len(table)
 
 
 @pytest.mark.parametrize(
@@ -159,4 +159,4 @@ def test_a_change_must_gain_beyond_luck(wrong, right, confirmed, block, is_gain)
     firsts = 2 * np.concatenate([np.arange(wrong + right), 100 + np.arange(confirmed)])
     decided = np.column_stack([firsts, firsts + 1, [-1] * wrong + [1] * (right + confirmed)])
     sample = Sample(pd.DataFrame(), before, before, len(before), len(before), decided=decided)
-    assert (Judge(sample, before, 1).gain(before, after) > 0) == is_gain
+    assert (LabelJudge(sample, before, 1).gain(before, after) > 0) == is_gain

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.shapes import texts
 from benchmarks.shapes.clerk import Clerk
 from matching.learning.columns import survey_columns
-from matching.learning.readers import read_columns
+from matching.learning.readings import read_columns
 from matching.learning.similarity.precision import estimate_precision
 from tests.learning.test_shapes import opening
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from matching.errors import MatchlakeError, PolicyError
 from matching.pipeline.in_memory import try_policy
-from matching.policy.document import LARGEST_POLICY, read_document
+from matching.policy.document import MAX_POLICY_SIZE, read_document
 from matching.policy.loading import load_policy, parse_policy, policy_from_json
 from matching.policy.structure import json_schema
 
@@ -244,7 +244,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("#" * (LARGEST_POLICY + 1), "characters at most"),
+        ("#" * (MAX_POLICY_SIZE + 1), "characters at most"),
         ("[" * 100 + "]" * 100, "20 deep"),
         ("a: &a [*a]", "20 deep"),
         (ALIASES, "100,000 values"),

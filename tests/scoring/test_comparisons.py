@@ -64,6 +64,7 @@ LISTED = {"dictionary": "words.txt"}
         ("subset", {}, "Oak shelf", "shelf, oak, wide", 1),
         ("subset", {}, "oak shelf", "teak shelf", 0),
         ("subset", {}, "walnut book shelf", "bookshelf walnt 2", 1),
+        ("subset", {}, "northfield hall", "southfield hall", 0),
         ("subset", {}, "KC-705 mini", "kc705 maxi", 0),
         ("subset", {}, "cable 10705", "cable 10706", 0),
         ("same_variant", {}, "Shirt, gray, M", "grey medium shirt", 1),

@@ -128,7 +128,8 @@ def test_blanks_alone_never_match():
         (["ann", "lee"], ["lee", "ann"], 100),
         (["ann", "lee"], ["lee", "bob"], 0),
         (["ann", "ann"], ["lee", "ray"], 50),
-        (["ann", ""], ["", "ann"], 100),
+        (["ann", ""], ["", "ann"], 50),
+        (["ann", "lee"], ["", "ann"], 50),
     ],
 )
 def test_swapped_fields(a, b, score):

@@ -51,7 +51,7 @@ def label_records(records: DataFrame, truth: DataFrame, hold: Hold) -> DataFrame
 
 
 def _goes_by_source(names: DataFrame, truth: DataFrame) -> bool:
-    """Not if there is one source that the truth does not know: a run may have named it default."""
+    """Whether to join on the source too. Not if the run has one source, unknown to the truth."""
     if "source" not in truth.columns:
         return False
     sources = [row[0] for row in names.select("source").distinct().limit(2).collect()]

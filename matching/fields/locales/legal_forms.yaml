@@ -31,7 +31,7 @@ legal_forms:
   sdn: sendirian
   bhd: berhad
   # German-speaking countries
-  gmbh: gesellschaft mit beschränkter haftung, gesmbh, ges mbh, gesellschaft mbh
+  gmbh: gesellschaft mit beschränkter haftung, gesmbh, ges mbh, gesellschaft mbh, gmb
   ggmbh:
   mbh:
   ag: aktiengesellschaft

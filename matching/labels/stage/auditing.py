@@ -31,7 +31,7 @@ def identify_in_store(tables: DeltaTables, rows: Sequence[LabelRow]) -> dict[Pai
 
 
 def audit_from(tables: DeltaTables, rows: Sequence[LabelRow], run_id: int | None) -> Audit:
-    """The figures rest on these rows alone. Their labels are then kept in the store."""
+    """Computes an audit from these rows alone, and keeps their labels in the store."""
     given = identify_in_store(tables, rows)
     labels = labels_of(given)
     sample = _sample_of(given, kept_samples(tables, AUDIT), run_id)

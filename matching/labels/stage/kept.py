@@ -32,7 +32,7 @@ def store_labels(tables: DeltaTables, labels: Sequence[Label], by: str | None = 
 
 
 def keep_new_labels(tables: DeltaTables, labels: Labels) -> None:
-    """For files, which are given again and again."""
+    """Stores the labels that the store lacks, since the same files are given again and again."""
     standing = standing_labels(tables) if labels else {}
     changed = [Label(*pair, one) for pair, one in labels.items() if standing.get(pair) != one]
     store_labels(tables, changed)

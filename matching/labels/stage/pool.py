@@ -30,7 +30,7 @@ from matching.store.tables import Snapshot
 MAX_MERGED_PAIRS = 30_000
 MAX_OTHER_PAIRS = 150_000
 # A word or window that more records share brings no pairs, as nearly all would be strangers.
-LARGEST_GROUP = 1_000
+MAX_GROUP_SIZE = 1_000
 # Keeps the logarithm of a chance finite.
 _NEVER = 1e-30
 
@@ -89,7 +89,7 @@ def _members(snapshot: Snapshot, count: int, hold: Hold) -> DataFrame:
     members = hold(keyed.mapInArrow(split, from_arrow_schema(MEMBERS)))
     sizes = hold(members.groupBy("group").agg(F.count("*").alias("size")))
     size = F.col("size")
-    brings_pairs = size.between(2, LARGEST_GROUP)
+    brings_pairs = size.between(2, MAX_GROUP_SIZE)
     histogram = sizes.where(brings_pairs).groupBy("size").count().collect()
     counted = np.array(histogram, np.int64).reshape(-1, 2)
     partners = affordable_partners(counted[:, 0], counted[:, 1], MAX_OTHER_PAIRS)

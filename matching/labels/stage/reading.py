@@ -38,7 +38,7 @@ def read_labels(spark: SparkSession, sources: LabelSources | None) -> list[Label
 
 
 def identify(rows: Sequence[LabelRow], records: DataFrame) -> dict[Pair, LabelRow]:
-    """Each pair that the rows name among these record keys, with the row that says most of it."""
+    """Each pair that the rows name among these record keys, with its most definite row."""
     if not rows:
         return {}
     names = {name for row in rows for end in (row.left, row.right) for name in _spellings(*end)}

@@ -1,1 +1,1 @@
-"""The model for people and contact details: each field agrees at some level, or does not."""
+"""The model for people and companies: Fellegi-Sunter, with priors and a class for relatives."""

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from matching.learning.agreement.evidence import Evidence
+from matching.learning.blocking import Window, distinct, is_plain, pair_count, pairs_of
 from matching.learning.passes import MAX_PARTS, ROWS_TO_COUNT
 from matching.learning.sample import Sample
-from matching.learning.windows import Window, distinct, is_plain, pair_count, pairs_of
 
 # So many pairs a record are listed, within these bounds; so many of them are then compared.
 LISTED_A_RECORD, LISTED = 50, (200_000, 2_500_000)
@@ -37,13 +37,13 @@ def draw_candidates(evidence: Sequence[Evidence], sample: Sample) -> tuple[np.nd
 def _thinning(
     evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray:
-    """Each pair's chance to be compared: of very many that share the same keys, some will do."""
+    """Each pair's sampling rate. Pairs that share the same keys form a stratum, which is capped."""
     if wanted.sum() <= COMPARED:
         return wanted * 1.0
     left, right = left[wanted], right[wanted]
     signature = np.zeros(len(left), np.int64)
     for field in evidence:
-        ends = [cut.shared(left, right) for cut in field.cuts if not cut.several]
+        ends = [key.shared(left, right) for key in field.blocking_keys if not key.several]
         signature = signature * (len(ends) + 1) + sum(ends)
     group = pd.factorize(signature)[0]
     counts = np.bincount(group)
@@ -80,7 +80,10 @@ def _random_pairs(sample: Sample, listed: np.ndarray) -> tuple[np.ndarray, float
 
 
 def _wide_passes(evidence: Sequence[Evidence], rows: int, most: float) -> list[Window]:
-    """For each few fields, their affordable passes; no set of fields extends an affordable one."""
+    """The blocking rules that make at most so many pairs, the cheapest first.
+
+    Fields are combined only where they make too many pairs alone.
+    """
     counted = min(rows, ROWS_TO_COUNT)
     costs: dict[Window, float] = {}
     covered: list[set[Evidence]] = []
@@ -90,13 +93,13 @@ def _wide_passes(evidence: Sequence[Evidence], rows: int, most: float) -> list[W
                 continue
             found = {w: pair_count(w, counted) * (rows / counted) ** 2 for w in _variants(fields)}
             costs |= {window: cost for window, cost in found.items() if cost <= most}
-            whole = found.get(tuple(field.cuts[0] for field in fields), 0)
+            whole = found.get(tuple(field.blocking_keys[0] for field in fields), 0)
             if whole <= most * (CHEAP_ALONE if size == 1 else 1):
                 covered.append(set(fields))
     return sorted(costs, key=costs.__getitem__)
 
 
 def _variants(fields: Sequence[Evidence]) -> Iterator[Window]:
-    """One or two fields are cut in every way; more are taken whole."""
-    choices = [field.cuts[: None if len(fields) < MAX_PARTS else 1] for field in fields]
+    """Combinations of blocking keys: all of them for one or two fields, else whole values."""
+    choices = [field.blocking_keys[: None if len(fields) < MAX_PARTS else 1] for field in fields]
     return filter(is_plain, product(*choices))

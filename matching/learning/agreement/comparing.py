@@ -7,16 +7,18 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
-from matching.learning.agreement.evidence import BLANK, MIN_CUT_LENGTH, Evidence
+from matching.learning.agreement.evidence import BLANK, MIN_FUZZY_LENGTH, Evidence
 
 # Two fields get swapped if pairs hold them crosswise this often for each that holds them straight,
 # and at least so often in all.
 CROSSED, MIN_CROSSED = 0.003, 2
+# The same for one value in the wrong field, which happens by chance more often.
+STRAYED, MIN_STRAYED = 0.02, 20
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """`weight` is how many pairs of the table each stands for."""
+    """Compared pairs of rows. `weight` is how many pairs of the table each stands for."""
 
     left: np.ndarray
     right: np.ndarray
@@ -51,7 +53,7 @@ def compare_pairs(
 
 
 def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray) -> Swaps:
-    """By label, the field with which each changes places in some duplicates."""
+    """Finds fields whose values change places in duplicates. Maps each one's label to the other."""
     found = []
     for (i, one), (j, other) in combinations(enumerate(evidence), 2):
         if not _can_swap(one, other):
@@ -62,7 +64,9 @@ def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
         crossed = np.count_nonzero(is_crossed & (a[left] >= 0) & (b[left] >= 0))
         straight = np.count_nonzero(one.equal(left, right) & other.equal(left, right))
         if crossed >= max(MIN_CROSSED, CROSSED * straight):
-            found.append((-crossed, i, j))
+            found.append((-int(crossed), i, j))
+        elif _strayed(a, b, left, right) >= max(MIN_STRAYED, STRAYED * straight):
+            found.append((0, i, j))
     swaps: Swaps = {}
     for _, i, j in sorted(found):
         one, other = evidence[i], evidence[j]
@@ -71,8 +75,18 @@ def find_swaps(evidence: Sequence[Evidence], left: np.ndarray, right: np.ndarray
     return swaps
 
 
+def _strayed(a: np.ndarray, b: np.ndarray, left: np.ndarray, right: np.ndarray) -> int:
+    """The pairs in which one record has only one of two values, and has it in the wrong field."""
+    lone = np.where(np.minimum(a, b) < 0, np.maximum(a, b), -1)
+    counts = (
+        np.count_nonzero((lone[own] >= 0) & (lone[own] == np.where(a[own] < 0, a[other], b[other])))
+        for own, other in ((left, right), (right, left))
+    )
+    return int(sum(counts))
+
+
 def _can_swap(one: Evidence, other: Evidence) -> bool:
     if {one.kind, other.kind} == {"given_name", "surname"}:
         return True
     is_wordy = {one.kind, other.kind} <= {"street", "city", "word", "text"}
-    return is_wordy and min(one.length, other.length) >= MIN_CUT_LENGTH
+    return is_wordy and min(one.length, other.length) >= MIN_FUZZY_LENGTH

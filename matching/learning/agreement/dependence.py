@@ -17,7 +17,7 @@ MIN_SHARE, MIN_LIFT, MIN_STRANGERS = 0.25, 1.8, 20
 
 
 def dependence_limits(mixture: Mixture, pairs: Pairs, stranger: np.ndarray) -> list[Limit]:
-    """`stranger` is each pair's chance to be no match and no relatives."""
+    """Limits on correlated fields. `stranger` is each pair's probability of being strangers."""
     found = list(_implied(mixture, pairs, stranger))
     if len(address := mixture.held_by(Holder.ADDRESS)) > 1:
         movers = max(MIN_MOVERS, float(np.median([mixture.m[n][-1] for n in address])))
@@ -26,7 +26,7 @@ def dependence_limits(mixture: Mixture, pairs: Pairs, stranger: np.ndarray) -> l
 
 
 def _implied(mixture: Mixture, pairs: Pairs, stranger: np.ndarray) -> Iterator[Limit]:
-    """A limit for each field, with the less telling ones that follow from it."""
+    """A limit for each field with the weaker ones that it implies, as a postal code does a town."""
     evidence, places = mixture.evidence, mixture.of_kind(*PLACES)
     order = sorted(range(len(evidence)), key=lambda n: mixture.points[n][0])
     order = [n for n in order if evidence[n].kind not in NAMES and mixture.points[n][0] > 0]

@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 from matching.columns import value_column
 from matching.learning.agreement.priors import PRIORS, RARE
 from matching.learning.aspects import Aspect
+from matching.learning.blocking import BlockingKey
 from matching.learning.column_kinds import CATEGORY_BITS
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.sample import Sample
-from matching.learning.windows import Cut
 from matching.policy.comparisons import ELSE, read_level
 from matching.policy.plan import type_of_part
 from matching.scoring.batch import Batch
@@ -27,13 +27,13 @@ from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison, Level
 
 BLANK = -1
-# Counting values is dear, so it is done only where their rarities spread over so many bits.
+# Counting values is costly, so it is done only where their rarities spread over so many bits.
 MIN_SPREAD = 1
 # A part that fewer of a field's values have is not worth a comparison. With over the second
 # share, the part can stand for the field.
 RARE_PART, USUAL_PART = 0.02, 0.6
 # Two edits make any other value of one that is shorter than this.
-MIN_CUT_LENGTH = 5
+MIN_FUZZY_LENGTH = 5
 # The characters that a key takes from either end: of a word, and at most of a code or a text.
 WORD_END, MAX_END = 3, 7
 # A word that more records hold is no reason to look at a pair.
@@ -56,14 +56,14 @@ _PARTS = {
 
 
 class Evidence(Aspect):
-    """`kind` names its prior."""
+    """A field or part that the model compares. `kind` is the key of its prior in `PRIORS`."""
 
     def __init__(self, reading: Reading, part: str | None, kind: str, sample: Sample) -> None:
         super().__init__(reading, part, sample)
         self.kind, self.prior = kind, PRIORS[kind]
 
     def as_kind(self, kind: str, **changes: Any) -> "Evidence":
-        """With another prior, and the levels at which pairs have been compared."""
+        """A copy with another prior. It keeps the levels by which pairs were compared."""
         other = copy(self)
         shares = {level: PRIORS[kind].levels.get(level, (1e-3, 0)) for level in self.levels[:-1]}
         other.kind, other.prior = kind, replace(PRIORS[kind], levels=shares, **changes)
@@ -72,9 +72,9 @@ class Evidence(Aspect):
 
     @cached_property
     def levels(self) -> list[str]:
-        """Those of its prior that its values allow, then `else`."""
+        """The comparison levels of its prior that suit its values, and then `else`."""
         own_type = None if self.part else self.reading.spec.type
-        is_short = self.length < MIN_CUT_LENGTH and self.prior is PRIORS["identifier"]
+        is_short = self.length < MIN_FUZZY_LENGTH and self.prior is PRIORS["identifier"]
         allowed = {
             "date": own_type == "date",
             "number": own_type in ("integer", "decimal"),
@@ -116,24 +116,26 @@ class Evidence(Aspect):
         return (by_value * is_counted).astype(np.int8)[self.codes]
 
     @cached_property
-    def cuts(self) -> list[Cut]:
-        """Ways to make a window key of it: whole, then cut so as to survive a typing error."""
-        whole = Cut.of(self)
-        if len(self.levels) <= 2 or round(self.length) < MIN_CUT_LENGTH:
+    def blocking_keys(self) -> list[BlockingKey]:
+        """The whole value, and then pieces of it that survive a typing error."""
+        whole = BlockingKey.of(self)
+        if len(self.levels) <= 2 or round(self.length) < MIN_FUZZY_LENGTH:
             return [whole]
         if self.kind in ("text", "company", "whole_name"):
-            rare = Cut.of(self, words=not self.is_unspaced, runs=self.is_unspaced).rare(COMMON_WORD)
-            return [whole, Cut.of(self, MAX_END), Cut.of(self, -MAX_END), rare]
+            rare = BlockingKey.of(self, words=not self.is_unspaced, runs=self.is_unspaced).rare(
+                COMMON_WORD
+            )
+            return [whole, BlockingKey.of(self, MAX_END), BlockingKey.of(self, -MAX_END), rare]
         is_word = any(level.startswith("jaro_winkler") for level in self.levels)
         size = WORD_END if is_word else int(min(MAX_END, round(self.length) // 2))
-        return [whole, Cut.of(self, size), Cut.of(self, -size)]
+        return [whole, BlockingKey.of(self, size), BlockingKey.of(self, -size)]
 
     def equal(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         own = self.codes[left]
         return (own == self.codes[right]) & (own >= 0)
 
     def compare(self, left: np.ndarray, right: np.ndarray, swap: "Evidence | None") -> np.ndarray:
-        """Each pair's first level reached, by its place in `levels`; or BLANK."""
+        """For each pair, the position in `levels` of the first level that it reaches; or BLANK."""
         if self.kind == "generation":
             return (self.codes[left] != self.codes[right]).astype(np.int8)
         ranked = Comparison(self.label, self.column, Measure("exact"), levels=self._ranked_levels())

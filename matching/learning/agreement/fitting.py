@@ -1,4 +1,4 @@
-"""Fits the model in rounds: counts the pairs of each kind, and moves the priors by those."""
+"""Fits the mixture in rounds: counts matches and relatives, and then re-estimates each field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ from matching.learning.agreement.comparing import Pairs, Swaps, compare_pairs, f
 from matching.learning.agreement.dependence import dependence_limits
 from matching.learning.agreement.evidence import Evidence
 from matching.learning.agreement.mixture import Mixture
-from matching.learning.agreement.naming import with_subject_name
 from matching.learning.agreement.priors import RARE, WITNESSES, Holder
-from matching.learning.agreement.proofs import PRIOR_PAIRS, as_proved, prove
+from matching.learning.agreement.subject_name import with_subject_name
+from matching.learning.agreement.sure_pairs import PRIOR_PAIRS, find_sure_pairs, with_kind_learned
 from matching.learning.sample import Sample
 
 ROUNDS, COUNTING_ROUNDS = 4, 12
@@ -22,12 +22,12 @@ MIN_MATCHES, MIN_RELATIVES, MIN_PROVED_RELATIVES = 0.002, 1, 0.02
 # Up to this share of the duplicates are missed. A character of a code tells at most so many bits.
 MISSED, BITS_A_CHARACTER = 0.05, 3
 # A pair whose odds are under this is a pair of strangers in every later round.
-_HOPELESS = 2.0**-16
+_NEGLIGIBLE_ODDS = 2.0**-16
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`pairs` are those that are not plainly strangers."""
+    """The fitted model, with the candidate pairs that may be matches or relatives."""
 
     mixture: Mixture
     pairs: Pairs
@@ -49,7 +49,7 @@ def fit_mixture(evidence: Sequence[Evidence], sample: Sample, of_households: boo
     mixture = Mixture(
         evidence, [one.usual_shares for one in evidence], u, start, start, sample.pairs
     )
-    is_close = ~is_random & (np.maximum(*mixture.odds(mixture.earned(pairs))) > _HOPELESS)
+    is_close = ~is_random & (np.maximum(*mixture.odds(mixture.earned(pairs))) > _NEGLIGIBLE_ODDS)
     for _ in range(ROUNDS):
         close = pairs[is_close]
         earned = mixture.earned(close)
@@ -57,16 +57,16 @@ def fit_mixture(evidence: Sequence[Evidence], sample: Sample, of_households: boo
         chances = mixture.chances(earned)
         stranger = np.ones(len(weight))
         stranger[is_close] = chances.stranger
-        proofs = list(prove(mixture, close, earned, chances))
+        all_sure = list(find_sure_pairs(mixture, close, earned, chances))
         mixture = replace(
             mixture,
-            evidence=[as_proved(one, mixture, close, chances) for one in proofs],
-            m=[proof.shares(mixture.u[proof.number]) for proof in proofs],
+            evidence=[with_kind_learned(one, mixture, close, chances) for one in all_sure],
+            m=[sure_pairs.shares(mixture.u[sure_pairs.number]) for sure_pairs in all_sure],
             u=[_shares(pairs, n, one, stranger, unseen) for n, one in enumerate(evidence)],
         )
         mixture = replace(mixture, limits=dependence_limits(mixture, pairs, stranger))
-    kept = [one.number for one in proofs if one.is_relevant(mixture.u[one.number], sample)]
-    kept = kept or list(range(len(proofs)))
+    kept = [one.number for one in all_sure if one.is_relevant(mixture.u[one.number], sample)]
+    kept = kept or list(range(len(all_sure)))
     mixture, pairs = mixture.only(kept), pairs.of_fields(kept)
     mixture = replace(mixture, limits=dependence_limits(mixture, pairs, stranger))
     close, labels = pairs[is_close], {one.label for one in mixture.evidence}
@@ -87,14 +87,18 @@ def _recounted(mixture: Mixture, earned: np.ndarray, weight: np.ndarray, sample:
         share = weight / (1 + matches * match + relatives * relative)
         matches = max(matches * (match @ share), MIN_MATCHES * sample.records)
         relatives = max(relatives * (relative @ share), least * matches + PRIOR_PAIRS)
-        relatives = relatives if has_relatives else _HOPELESS * matches
+        relatives = relatives if has_relatives else _NEGLIGIBLE_ODDS * matches
     return replace(mixture, matches=matches, relatives=relatives)
 
 
 def _shares(
     pairs: Pairs, number: int, field: Evidence, stranger: np.ndarray | float, unseen: float
 ) -> np.ndarray:
-    """How often strangers reach each level. Rare equal values are all listed; near ones are not."""
+    """A field's u probabilities: the share of strangers at each level.
+
+    Rare equal values are all among the candidates. Near ones are seen only in random pairs, so each
+    such level gets `unseen` more.
+    """
     counts = pairs.tally(number, field, pairs.weight * stranger) + unseen
     total = counts.sum()
     counts[0] += 1 - unseen

@@ -49,7 +49,10 @@ class Mixture:
 
     @cached_property
     def points(self) -> list[np.ndarray]:
-        """For each field and level. Near values never tell more than equal ones could."""
+        """Each field's match weights by level, within the bounds of its prior.
+
+        Near values never weigh more than equal ones could.
+        """
         found = []
         for field, m, u in zip(self.evidence, self.m, self.u, strict=True):
             most = np.array([field.prior.levels[level][1] for level in field.levels[:-1]])
@@ -71,14 +74,14 @@ class Mixture:
         return [n for n, field in enumerate(self.evidence) if field.prior.holder in holders]
 
     def earned(self, pairs: Pairs) -> np.ndarray:
-        """Fields by pairs, before any limit."""
+        """Each field's points for each pair, before any limit: an array of fields by pairs."""
         rows = [np.append(own, 0)[at] for own, at in zip(self.points, pairs.level, strict=True)]
         return np.array(rows, np.float32) + pairs.rarity
 
     def odds(
         self, earned: np.ndarray, held_out: Collection[int] = ()
     ) -> tuple[np.ndarray, np.ndarray]:
-        """How many times as likely as strangers the pairs are to be a match, and relatives."""
+        """Each pair's odds of being a match, and of being relatives, against being strangers."""
         earned = earned.copy()
         earned[list(held_out)] = 0
         for limit in self.limits:
@@ -97,7 +100,7 @@ class Mixture:
         return Chances(match / (1 + match + relative), relative / (1 + match + relative))
 
     def only(self, kept: Sequence[int]) -> "Mixture":
-        """Without the other fields, and without limits, which go by position."""
+        """Keeps these fields. Limits go by position, so they are dropped."""
         own = {name: [getattr(self, name)[n] for n in kept] for name in ("evidence", "m", "u")}
         return replace(self, **own, limits=())  # type: ignore[arg-type]
 

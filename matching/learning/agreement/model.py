@@ -24,7 +24,7 @@ class AgreementModel:
         self._check = check_by_witnesses(self._fit)
 
     def proposals(self) -> list[Learned]:
-        """A witness can only make a policy more careful."""
+        """One proposal. The witnesses can raise its threshold, but never lower it."""
         growth = max(np.log2(MIN_PLANNED_RECORDS / self._sample.records), 0)
         mixture = corrected(self._fit.mixture, max(self._check.shift, 0) + growth)
         return [propose_by_agreement(replace(self._fit, mixture=mixture), self._sample)]

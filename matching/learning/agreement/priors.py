@@ -63,9 +63,7 @@ PRIORS: dict[str, Prior] = {
         relatives=JUNIORS,
     ),
     "middle_name": Prior(
-        Holder.SUBJECT,
-        {"exact": (0.75, 8), "whole_name 0.88": (0.2, 4)},
-        (0.05, 0.02, 0.3),
+        Holder.SUBJECT, {"exact": (0.75, 8), "whole_name 0.88": (0.2, 4)}, (0.05, 0.02, 0.3)
     ),
     "surname": Prior(
         Holder.HOUSEHOLD,
@@ -89,7 +87,7 @@ PRIORS: dict[str, Prior] = {
         # A further word makes another name, since sister companies differ in just that.
         {"exact": (0.5, 20), "whole_name 0.82": (0.45, 18), "edits 1": (0.02, 8)},
         (0.02, 0.005, 0.2),
-        relatives=0.005,
+        relatives=0.001,
     ),
     "gender": Prior(Holder.SUBJECT, {"exact": (0.99, 0)}, (0.01, 0.005, 0.5)),
     # Jr against nothing counts as a difference, as it mostly is between a son and his father.

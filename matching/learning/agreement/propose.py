@@ -5,16 +5,14 @@ from math import isfinite
 
 import numpy as np
 
+from matching.learning.agreement.duplicate_free import duplicate_free_sources
 from matching.learning.agreement.fitting import Fit
-from matching.learning.agreement.look_alikes import lone_limits, shared_limits
+from matching.learning.agreement.limits import lone_limits, shared_limits
 from matching.learning.agreement.mixture import Mixture
-from matching.learning.agreement.priors import (
-    WITNESSES,
-)
-from matching.learning.agreement.sources import duplicate_free_sources
-from matching.learning.agreement.witness import least_safe_score
+from matching.learning.agreement.priors import SUBJECT_NAMES, WITNESSES
+from matching.learning.agreement.witness import min_safe_score
 from matching.learning.aspects import Aspect
-from matching.learning.learned import Bounds, Clause, Learned, in_halves
+from matching.learning.learned import Learned, LearnedComparison, LearnedLimit, in_halves
 from matching.learning.passes import choose_passes
 from matching.learning.sample import Sample
 from matching.policy.readers import FAMILY_PARTS
@@ -51,23 +49,25 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
     matches = pairs.weight * mixture.chances(earned).match
     scores = _scores(earned.copy(), limits)
     earned[mixture.of_kind(*WITNESSES)] = 0
-    checked = least_safe_score(mixture, pairs, _scores(earned, limits), threshold)
+    checked = min_safe_score(mixture, pairs, _scores(earned, limits), threshold)
     remark, threshold = _doubt(mixture) if checked > threshold else "", checked
-    # Today's duplicates cannot show what tomorrow's will have in common. In a large table each
-    # pass is dear, and its many duplicates do.
+    # A small table has too few duplicates to show which passes later ones will need.
     finders = mixture.of_kind(*WITNESSES, "email", "phone", "account") * sample.is_whole
     passes = choose_passes(
-        [cut for field in evidence for cut in field.cuts],
+        [key for field in evidence for key in field.blocking_keys],
         sample,
         pairs.left,
         pairs.right,
         matches * (scores >= threshold - PROFILE_MARGIN) + _EVERY_PAIR,
-        spares=[evidence[number].cuts[0] for number in finders],
+        spares=[evidence[number].blocking_keys[0] for number in finders],
     )
     best = [own.max() + one.rarity.max() for own, one in zip(mixture.points, evidence, strict=True)]
     most = _scores(np.array([*map(in_halves, best)])[:, None], limits)[0]
     if not (merges := bool(most >= threshold)):
         remark = remark or _TOO_LITTLE
+    # A name and a home go to review even where they are far from enough to merge.
+    names = set(mixture.of_kind(*SUBJECT_NAMES))
+    juniors = [in_halves(one.most) for one in limits if names & {*one.members} and not one.alone]
     has_names = any(one.reading.spec.type in FAMILY_PARTS for one in evidence)
     return Learned(
         method="fields that agree",
@@ -77,7 +77,7 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
         spare_limits=[_bounds(limit, evidence) for limit in spare],
         passes=passes,
         threshold=threshold,
-        notify_at=max(min(threshold, in_halves(most)) - REVIEW_BITS, 0),
+        notify_at=max(min([min(threshold, in_halves(most)) - REVIEW_BITS, *juniors]), 0),
         step=1,
         merges=merges,
         duplicate_free=duplicate_free_sources(pairs, matches, scores, sample),
@@ -99,6 +99,7 @@ def _scores(earned: np.ndarray, limits: Sequence[Limit]) -> np.ndarray:
 
 
 def _doubt(mixture: Mixture) -> str:
+    """The remark for a threshold that the witnesses raised."""
     names = (mixture.evidence[number].reading.spec.name for number in mixture.of_kind(*WITNESSES))
     return (
         f"Close pairs often differ in {' and '.join(names)}, as namesakes and relatives do, so "
@@ -106,7 +107,7 @@ def _doubt(mixture: Mixture) -> str:
     )
 
 
-def _clause(fit: Fit, number: int) -> Clause:
+def _clause(fit: Fit, number: int) -> LearnedComparison:
     mixture = fit.mixture
     field = mixture.evidence[number]
     levels = dict(zip(field.levels, map(in_halves, mixture.points[number]), strict=True))
@@ -116,18 +117,18 @@ def _clause(fit: Fit, number: int) -> Clause:
     options["both_blank"] = 0 if field.kind == "given_name" and needs_name else None
     options["one_blank"] = 0 if field.kind == "generation" else None
     note = f"equal in {mixture.m[number][0]:.0%} of duplicates"
-    return Clause(field, options | {"levels": levels}, fit.swaps.get(field.label), note)
+    return LearnedComparison(field, options | {"levels": levels}, fit.swaps.get(field.label), note)
 
 
-def _bounds(limit: Limit, evidence: Sequence[Aspect]) -> Bounds:
+def _bounds(limit: Limit, evidence: Sequence[Aspect]) -> LearnedLimit:
     least, most = (in_halves(one) if isfinite(one) else None for one in (limit.least, limit.most))
-    return Bounds(
+    return LearnedLimit(
         limit.name, [evidence[number] for number in limit.members], least, most, limit.alone
     )
 
 
 def _guarded(evidence: Sequence[Aspect]) -> Iterator[Aspect]:
-    """Jr and Sr have all else in common, as have Fund II and Fund III."""
+    """The parts for `no_conflict`: Jr and Sr have all else in common, as have Fund II and III."""
     for reading in dict.fromkeys(one.reading for one in evidence):
         for part in ("generation", "numbers"):
             if part in reading.spec.parts and reading.column.meaning and not reading.is_list:

@@ -1,4 +1,8 @@
-"""Checks on the model by fields held out of the score, and the range of precision that follows."""
+"""Checks the model against witnesses, and gives the range of precision that follows.
+
+A witness is a field that a subject has one of, such as a date of birth. It is held out of the
+score, and should then agree as often as the score predicts.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +29,7 @@ CLUSTER_BITS = 7
 # Two subjects that no field tells apart make up to this share of the merges: where there is a
 # witness, and where there is none.
 UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.1
-# The priors are careful. Only of the pairs with less than this chance is this share surely wrong.
+# For the high end: of the merges with less than this probability, at least this share are wrong.
 PLAINLY_WRONG, AT_LEAST_WRONG = 0.05, 0.75
 # A rule fails if more than this share of its merges, and of at least so many, are contradicted.
 MAX_CONTRADICTED, MIN_PAIRS = 0.4, 10
@@ -42,7 +46,7 @@ class Check:
 
 
 def check_by_witnesses(fit: Fit) -> Check:
-    """Scores the pairs without each witness, and finds the shift that best foretells it."""
+    """Finds the shift of the odds that best predicts the witnesses."""
     mixture, pairs = fit.mixture, fit.pairs
     earned, fields = mixture.earned(pairs), []
     likelihood = -((_SHIFTS / UNCHECKED_BITS) ** 2) / 2
@@ -73,10 +77,11 @@ def contradicted(mixture: Mixture, pairs: Pairs) -> tuple[np.ndarray, np.ndarray
     return has_one, has_one & ((level == BLANK) | (level == last[:, None])).all(axis=0)
 
 
-def least_safe_score(mixture: Mixture, pairs: Pairs, scores: np.ndarray, merge_at: float) -> float:
-    """`scores` are without the witnesses. Those from the result on are not mostly contradicted.
+def min_safe_score(mixture: Mixture, pairs: Pairs, scores: np.ndarray, merge_at: float) -> float:
+    """The lowest threshold from `merge_at` up whose merges the witnesses do not mostly contradict.
 
-    If even the highest are, only a pair whose witness agrees can reach the result.
+    `scores` are without the witnesses. If even the highest are contradicted, the result is so high
+    that only a pair whose witness agrees can reach it.
     """
     has_one, differs = contradicted(mixture, pairs)
     at = merge_at
@@ -118,8 +123,10 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
 
 
 def _chances(mixture: Mixture, pairs: Pairs, is_strict: bool) -> np.ndarray:
-    """A pair is as sure as the weakest link of the surest chain between its records. If
-    `is_strict`, it is also no surer than what the two have for themselves alone allows.
+    """Each merged pair's probability of being a match, directly or by a chain of links.
+
+    A chain is as sure as its weakest link. If `is_strict`, a pair's own disagreements cap the
+    result.
     """
     earned = mixture.earned(pairs)
     direct = chance = mixture.chances(earned).match

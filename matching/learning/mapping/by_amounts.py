@@ -12,7 +12,7 @@ from matching.learning.mapping.shared_columns import SharedColumn
 # The median gap of fewer pairs may be small by luck.
 _ENOUGH_FILLED_PAIRS = 12
 # Half of the lookalikes' amounts differ by no more than this share of the larger one.
-_WIDEST_GAP = 0.2
+_MAX_GAP = 0.2
 # Those of strangers differ this many times as much, or the closeness says nothing.
 _TIMES_BY_CHANCE = 3
 
@@ -52,4 +52,4 @@ def _gap(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> float | None:
         float(np.median(abs(own - partners) / np.maximum(own, partners)))
         for partners in (theirs, np.roll(theirs, len(theirs) // 2))
     )
-    return gap if gap <= _WIDEST_GAP and _TIMES_BY_CHANCE * gap < by_chance else None
+    return gap if gap <= _MAX_GAP and _TIMES_BY_CHANCE * gap < by_chance else None

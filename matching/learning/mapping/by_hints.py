@@ -8,7 +8,7 @@ from matching.learning.mapping.own_columns import SEVERAL, OwnColumn, are_alike
 from matching.learning.mapping.shared_columns import PARTS, SharedColumn
 
 # "descr" and "item_description" may be one thing; "id" and "valid" are not.
-_SHORTEST_STEM = 4
+_MIN_STEM_LENGTH = 4
 # Too little to prove that two columns are one, but enough to believe similar headers.
 _SOME_OVERLAP = 0.1
 # A passport is not a driving licence, so such columns are one thing only if a value is in both.
@@ -99,10 +99,7 @@ def _complete(shared: SharedColumn, free: list[OwnColumn]) -> None:
             shared.by_source[column.source] = (column, first)
         elif is_half_a_name and column.meaning == "surname":
             shared.by_source[column.source] = (first, column)
-        elif meaning == "address" and (first.meaning, column.meaning) == (
-            "street",
-            "unit",
-        ):
+        elif meaning == "address" and (first.meaning, column.meaning) == ("street", "unit"):
             shared.by_source[column.source] = (first, column, *rest)
 
 
@@ -128,6 +125,6 @@ def _go_by_one_name(one: OwnColumn, other: OwnColumn, overlap: Overlap) -> bool:
         # Sources that have subjects in common would have a value in common.
         should_meet = overlap.pairs(one.source, other.source) and not one.is_date
         return not (should_meet and one.vocabulary.isdisjoint(other.vocabulary))
-    if len(short) < _SHORTEST_STEM or short not in long:
+    if len(short) < _MIN_STEM_LENGTH or short not in long:
         return False
     return max(overlap.share((one,), (other,)), overlap.share((other,), (one,))) > _SOME_OVERLAP

@@ -9,15 +9,15 @@ from matching.learning.mapping.own_columns import ROWS_TO_JUDGE, OwnColumn
 Columns = tuple[OwnColumn, ...]
 
 # Fewer lookalikes than this may be chance, unless they are a good part of a small source.
-_ENOUGH_PAIRS, _ENOUGH_OF_A_SOURCE, _FEWEST_PAIRS = 12, 0.2, 2
+_ENOUGH_PAIRS, _ENOUGH_OF_A_SOURCE, _MIN_PAIRS = 12, 0.2, 2
 # Two columns that fewer lookalikes both fill may agree by luck.
 _ENOUGH_FILLED_PAIRS = 5
 # Short numbers recur in any two columns that count something.
-_SHORTEST_TELLING_NUMBER = 5
+_MIN_NUMBER_LENGTH = 5
 
 
 class Overlap:
-    """Judges by rows that look alike. Where two sources have too few, by their columns' words."""
+    """Compares columns in rows that look alike, or by their vocabularies if too few rows do."""
 
     def __init__(self, sources: Mapping[str, Sequence[OwnColumn]]) -> None:
         self._sources = sources
@@ -31,7 +31,7 @@ class Overlap:
         left, right = self._sources[source], self._sources[other]
         pairs = lookalikes(left, right)
         rows = min(len(left[0].texts), len(right[0].texts))
-        enough = max(_FEWEST_PAIRS, min(_ENOUGH_PAIRS, _ENOUGH_OF_A_SOURCE * rows))
+        enough = max(_MIN_PAIRS, min(_ENOUGH_PAIRS, _ENOUGH_OF_A_SOURCE * rows))
         return pairs if len(pairs) >= enough else []
 
     def _share(self, of: Columns, within: Columns, besides: Columns = ()) -> float:
@@ -87,10 +87,10 @@ def _share_of_words(of: Columns, within: Columns, besides: Columns) -> float:
         known = {word for column in besides for word in column.words[row]}
         is_known_whole = not vocabulary.isdisjoint(code for one in of for code in one.codes[row])
         met = words if is_known_whole and len(of) == 1 else words & vocabulary
-        found += sum(map(_is_telling, met - known))
+        found += sum(map(_is_distinctive, met - known))
         total += len(words)
     return found / total if total else 0.0
 
 
-def _is_telling(word: str) -> bool:
-    return not word.isdigit() or len(word) >= _SHORTEST_TELLING_NUMBER
+def _is_distinctive(word: str) -> bool:
+    return not word.isdigit() or len(word) >= _MIN_NUMBER_LENGTH

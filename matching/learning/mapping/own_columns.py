@@ -11,7 +11,7 @@ import pandas as pd
 from matching.fields.dates_and_numbers import read_date, read_number
 from matching.fields.spec import Field
 from matching.fields.values import standard_values
-from matching.learning.column_kinds import MOMENT, MOST, Column
+from matching.learning.column_kinds import MAJORITY, MOMENT, Column
 from matching.learning.column_values import ColumnValues, folded
 from matching.learning.subjects import recognise
 from matching.policy.mapping import name_key
@@ -33,7 +33,7 @@ _GROUPED_CODE = re.compile(r"(?=.*\d)(?=.*[a-z])[a-z\d]{1,6}(?:[-./ ][a-z\d]{1,6
 # This share of a column may be rubbish, and says nothing of the rest.
 _A_FEW = 0.1
 # A longer number may be a phone's, whose last digits stay when it is dialled from elsewhere.
-_LONGEST_CODE, _LOCAL_DIGITS = 9, 8
+_MAX_CODE_LENGTH, _LOCAL_DIGITS = 9, 8
 # Dates of birth lie further than this before those of orders.
 _MAX_YEARS_APART = 15
 # One system may spell out what another abbreviates: so many times as long, and as many more
@@ -71,11 +71,13 @@ class OwnColumn:
 
     @cached_property
     def is_date(self) -> bool:
-        return not self.is_id and self.examples.matching(MOMENT) > MOST
+        return not self.is_id and self.examples.matching(MOMENT) > MAJORITY
 
     @cached_property
     def meaning(self) -> str | None:
-        """Not what is only a guess, a system's own id, or an office's phone in every record."""
+        """The column's meaning, unless that is only guessed, or it is a serial id or an office's
+        phone.
+        """
         meaning, examples = self.column.meaning, self.examples
         is_guessed = meaning == "birth_date" and not self.column.named
         is_shared = len(examples.counts) < _MIN_VARIETY * len(examples.text)
@@ -133,7 +135,7 @@ class OwnColumn:
 
     @property
     def is_serial(self) -> bool:
-        """An id that its system gave out. Another system's like it are equal only by chance."""
+        """Whether it is an id that its system gave out, and so equals another's only by chance."""
         return self.is_id and self.column.kind != "email"
 
     @property
@@ -141,7 +143,7 @@ class OwnColumn:
         return self.examples.containing(" ") < 1 / 2
 
     def pieces(self, row: int) -> frozenset[str]:
-        """Its runs of characters, or its words where only a whole one tells."""
+        """A row's runs of characters; of a date, country or e-mail address, its whole words."""
         if row not in self._pieces:
             words = self.words[row]
             if not self.is_date and self.column.kind not in ("country", "email"):
@@ -172,7 +174,7 @@ class OwnColumn:
             return _date_words(text)
         if _ONLY_A_NUMBER.fullmatch(text):
             text = re.sub(r"\D", "", text)
-            text = text[-_LOCAL_DIGITS:] if len(text) > _LONGEST_CODE else text
+            text = text[-_LOCAL_DIGITS:] if len(text) > _MAX_CODE_LENGTH else text
         words = _WORD.findall(_BETWEEN_DIGITS.sub("", text))
         return tuple(word.lstrip("0") or "0" for word in words)
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from matching.learning.columns import is_deletion_mark
 from matching.learning.golden_rules import is_restrictive
-from matching.learning.mapping.bookkeeping import deletion_column, time_column
 from matching.learning.mapping.by_amounts import add_by_amounts
 from matching.learning.mapping.by_hints import add_by_hints
 from matching.learning.mapping.by_values import shared_by_values
+from matching.learning.mapping.change_times import time_column
 from matching.learning.mapping.notes import warnings_on, what_was_mapped
 from matching.learning.mapping.overlap import Overlap
 from matching.learning.mapping.own_columns import OwnColumn, SourceSample, are_alike
@@ -68,7 +69,10 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
         for name, one in samples.items()
     }
     times = {name: time_column(columns) for name, columns in mappable.items()}
-    marks = {name: deletion_column(one.columns) for name, one in samples.items()}
+    marks = {
+        name: next((own for own in one.columns if is_deletion_mark(own.header, own.values)), None)
+        for name, one in samples.items()
+    }
     data = {
         name: own
         for name, columns in mappable.items()
@@ -85,7 +89,7 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
     left_out = {COMMON_TIME: "the time of the record's last change"} if any(times.values()) else {}
     sources = {}
     for name, sample in samples.items():
-        books = {"updated_at": times[name], "deleted": marks[name]}
+        named = {"updated_at": times[name], "deleted": marks[name]}
         columns = {key: one.recipe(name) for key, one in shared.items() if name in one.by_source}
         for column in alone.get(name, []):
             known_as = _name_apart(column, list(shared), samples)
@@ -94,7 +98,7 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
                 left_out[known_as] = f"repeats part of {wholes[0]}"
         sources[name] = (
             {"id": sample.id}
-            | {key: column.header for key, column in books.items() if column}
+            | {key: column.header for key, column in named.items() if column}
             | {"columns": columns}
         )
     warnings = list(warnings_on(samples, found, overlap))

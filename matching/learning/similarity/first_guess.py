@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from matching.learning.aspects import Aspect
-from matching.learning.column_kinds import MOST, NEARLY_ALL
+from matching.learning.column_kinds import MAJORITY, NEARLY_ALL
 from matching.learning.column_values import ROWS_TO_JUDGE
 from matching.learning.composites import composite, with_place
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.sample import Sample
-from matching.learning.similarity.likeness import VETO, Blend, Likeness
-from matching.learning.similarity.places import place_likenesses
+from matching.learning.similarity.features import VETO, Blend, Feature
+from matching.learning.similarity.places import place_features
 from matching.scoring.differences import trait_pattern
 
 # Runs of three letters survive typing errors and abbreviations. One Chinese character is a word.
@@ -37,10 +37,10 @@ _CODE = r"\b(?:[a-z]+\d|\d+[a-z])[a-z\d]{2}"
 
 
 def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
-    """Texts weigh as much as their values are varied, and filled. None if there is no text."""
+    """Weights each text by how varied and how well filled it is. None if there is no text."""
     parts = {"company": "name"}
     aspects = [Aspect(one, parts.get(one.spec.type), sample) for one in with_place(readings)]
-    own = [likeness for aspect in aspects for likeness in _likenesses(aspect)]
+    own = [feature for aspect in aspects for feature in _features(aspect)]
     texts = [one for one in own if one.options["using"] == "tfidf"]
     if not texts:
         return None
@@ -56,45 +56,45 @@ def first_guess(readings: Sequence[Reading], sample: Sample) -> Blend | None:
     if len(members) > 1 and not lead.part:
         whole = Aspect(composite("all_text", "text", members, readings), None, sample)
         total = sum(weights.values())
-        weights |= {one: total * (one.options["using"] == "tfidf") for one in _likenesses(whole)}
+        weights |= {one: total * (one.options["using"] == "tfidf") for one in _features(whole)}
     # The words of a large cluster are common, and TF-IDF then sees little but its typing errors.
     if lead.length <= SHORT_TEXT:
         own_weight = sum(weight for one, weight in weights.items() if one.aspect is lead)
-        weights[Likeness(lead, {"using": "ngram"})] = own_weight / 2
+        weights[Feature(lead, {"using": "ngram"})] = own_weight / 2
     total = sum(weights.values())
     for aspect in aspects:
         if aspect.reading.spec.type == "coordinates":
-            weights |= dict.fromkeys(place_likenesses(aspect, lead), total / 4)
-        elif aspect is lead or aspect.share_with(trait_pattern()) > MOST:
+            weights |= dict.fromkeys(place_features(aspect, lead), total / 4)
+        elif aspect is lead or aspect.share_with(trait_pattern()) > MAJORITY:
             is_needed = aspect is lead and lead.filled > NEARLY_ALL  # Else it may be elsewhere.
-            weights[Likeness(aspect, {"using": "same_variant"}, VETO, is_needed)] = 0
-        elif aspect.share_with(_YEAR) > MOST or _TRAIT.search(aspect.label):
-            weights[Likeness(aspect, {"using": "exact"}, 0)] = 0
+            weights[Feature(aspect, {"using": "same_variant"}, VETO, is_needed)] = 0
+        elif aspect.share_with(_YEAR) > MAJORITY or _TRAIT.search(aspect.label):
+            weights[Feature(aspect, {"using": "exact"}, 0)] = 0
         elif aspect.reading.spec.type in ("street", "address"):
-            weights[Likeness(Aspect(aspect.reading, "number", sample), {"using": "exact"}, 0)] = 0
-    weights[Likeness(lead, {"using": "subset"}, 0)] = 0
+            weights[Feature(Aspect(aspect.reading, "number", sample), {"using": "exact"}, 0)] = 0
+    weights[Feature(lead, {"using": "subset"}, 0)] = 0
     blanks = [FIRST_BLANK * (one.min_penalty is None and one.aspect is not lead) for one in weights]
     start = np.array(list(weights.values()))
     return Blend(list(weights), start, np.array(blanks)).weighted(start)
 
 
-def _likenesses(aspect: Aspect) -> Iterator[Likeness]:
+def _features(aspect: Aspect) -> Iterator[Feature]:
     kind = aspect.reading.column.kind
     if kind == "decimal":
         for percent in PERCENTS:
-            yield Likeness(aspect, {"using": "number", "tolerance": percent, "unit": "percent"})
+            yield Feature(aspect, {"using": "number", "tolerance": percent, "unit": "percent"})
     elif kind in ("integer", "date"):
-        yield Likeness(aspect, {"using": "exact"})
+        yield Feature(aspect, {"using": "exact"})
     elif kind != "coordinates":
         spaced = (None,) if aspect.length > LONG_TEXT else GRAMS
         for grams in UNSPACED_GRAMS if aspect.is_unspaced else spaced:
-            yield Likeness(aspect, {"using": "tfidf", "grams": grams})
+            yield Feature(aspect, {"using": "tfidf", "grams": grams})
         if kind == "text" and aspect.share_with(_CODE) > MIN_WITH_CODES:
-            yield Likeness(aspect, {"using": "codes"})
+            yield Feature(aspect, {"using": "codes"})
 
 
 def _lead(weights: Mapping[Aspect, float]) -> Aspect:
-    """The text that names the subject: by its header, or else the wordiest of the weighty ones."""
+    """The text that names the subject: by its header, or else the longest of the heavy ones."""
 
     def rank(one: Aspect) -> tuple[bool, bool, float]:
         is_weighty = weights[one] >= max(weights.values()) / 2 and one.length <= LONG_TEXT
@@ -104,17 +104,19 @@ def _lead(weights: Mapping[Aspect, float]) -> Aspect:
     return max(weights, key=rank)
 
 
-def _trust(likeness: Likeness, texts: Sequence[Likeness]) -> float:
-    """Where clusters are large, many random pairs are duplicates. Counting those as strangers
-    would mark down the very columns that duplicates agree in.
+def _trust(feature: Feature, texts: Sequence[Feature]) -> float:
+    """A factor for a feature's first weight, which is low if strangers are alike in it.
+
+    Random pairs that are alike as a whole are not counted: where clusters are large, many of those
+    are duplicates.
     """
-    if likeness.options["using"] in ("codes", "number"):
+    if feature.options["using"] in ("codes", "number"):
         return 0
-    if likeness.aspect.reading.column.kind in _MAYBE_UNRELATED:
+    if feature.aspect.reading.column.kind in _MAYBE_UNRELATED:
         return UNPROVEN
-    rows = np.flatnonzero(likeness.aspect.codes >= 0)[:ROWS_TO_JUDGE]
+    rows = np.flatnonzero(feature.aspect.codes >= 0)[:ROWS_TO_JUDGE]
     pairs = rows, np.roll(rows, 1)
-    own = likeness(*pairs)
+    own = feature(*pairs)
     strangers = own[np.nanmean([one(*pairs) for one in texts], axis=0) < ALIKE_AS_A_WHOLE]
     by_chance = (strangers if len(strangers) else own).mean()
     return max(UNPROVEN, 1 - by_chance / ALIKE_BY_CHANCE)

@@ -11,7 +11,7 @@ import numpy as np
 
 from matching.clusters.average_link import average_joins
 from matching.clusters.graph import lowest_member
-from matching.learning.similarity.likeness import ROUNDS, Blend
+from matching.learning.similarity.features import ROUNDS, Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
 
 # Strangers seldom score this, so the share of records that do shows how common duplicates are.
@@ -28,7 +28,11 @@ MIN_BRIDGED, CLOSE = 0.3, 0.6
 
 
 class Clustering:
-    """The clusters at a threshold, with a pair for each record's mate and one for its decoy."""
+    """The clusters at a threshold.
+
+    `mates` pairs each record with another of its cluster, and `decoys` with a member of the closest
+    other cluster.
+    """
 
     def __init__(self, blend: Blend, neighbours: Neighbours, at: float = 0) -> None:
         self.blend, self.neighbours = blend, neighbours
@@ -59,13 +63,13 @@ class Clustering:
                 break
             blend = found.blend
             if turn == 1:  # Pairs that a veto parts would teach that nothing else matters.
-                blend = start.refitted(mates, decoys[~start.objects(decoys)], found.threshold)
+                blend = start.refitted(mates, decoys[~start.fails_penalty(decoys)], found.threshold)
             high = np.quantile(blend.total(decoys), HIGH_DECOY)
             found = cls(blend, neighbours, (high + np.quantile(blend.total(mates), LOW_MATE)) / 2)
         return found
 
     def has_matches(self) -> bool:
-        """Few near copies are likelier look-alikes, the more so if only a penalty parts others."""
+        """Whether near copies are too common to be mere look-alikes."""
         is_rival = self._apart & (self.blend.total(self.neighbours.compared.clip(0)) >= CLOSE)
         contested = self.pivots[self.neighbours.ends(is_rival)]
         plain = np.isin(self.pivots[self.mates[0]], contested, invert=True).sum() / len(self.pivots)
@@ -81,9 +85,10 @@ def next_members(pivots: np.ndarray) -> np.ndarray:
 
 
 def _is_reworded(blend: Blend, neighbours: Neighbours) -> bool:
-    """Two texts that each have a word of their own are two things, as an oak and a teak shelf are.
+    """Whether duplicates differ in whole words, so that the `subset` penalty must not be used.
 
-    But where duplicates are reworded, other spellings mostly lie between such texts.
+    Texts that each have a word of their own are usually two things, as an oak and a teak shelf are.
+    Where duplicates are reworded, other spellings mostly link such texts.
     """
     is_close = blend.total(neighbours.compared) >= CLOSE
     differs = neighbours.compared[:, blend.uses("subset")].ravel() < 0

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix, diags, hstack
 
+from matching.learning.blocking import BlockingKey, distinct
 from matching.learning.sample import Sample
+from matching.learning.similarity.features import Blend
 from matching.learning.similarity.first_guess import LONG_TEXT
-from matching.learning.similarity.likeness import Blend
-from matching.learning.windows import Cut, distinct
 
 # Of its own source, and of the others, a record keeps so many; fewer in a large table.
 MAX_NEIGHBOURS, MIN_NEIGHBOURS, PAIRS_WANTED = 12, 4, 150_000
@@ -37,27 +37,31 @@ class Neighbours:
         return np.array([self.left[pairs], self.right[pairs]])
 
 
-def cuts_of(blend: Blend) -> list[Cut]:
+def blocking_keys_of(blend: Blend) -> list[BlockingKey]:
     """The words of every text, the runs of the short ones, and the cells of a place."""
-    texts = dict.fromkeys(one.aspect for one in blend.likenesses if one.options["using"] == "tfidf")
+    texts = dict.fromkeys(one.aspect for one in blend.features if one.options["using"] == "tfidf")
     short = [one for one in texts if one.length <= LONG_TEXT and not one.reading.members]
     places = [
-        one
-        for one in blend.likenesses
-        if one.options["using"] == "distance" and not one.min_penalty
+        one for one in blend.features if one.options["using"] == "distance" and not one.min_penalty
     ]
-    cuts = [Cut.of(one, words=True) for one in texts] + [Cut.of(one, runs=True) for one in short]
-    return cuts + [Cut.of(one.aspect, within=one.options["tolerance"]) for one in places[-1:]]
+    blocking_keys = [BlockingKey.of(one, words=True) for one in texts] + [
+        BlockingKey.of(one, runs=True) for one in short
+    ]
+    return blocking_keys + [
+        BlockingKey.of(one.aspect, within=one.options["tolerance"]) for one in places[-1:]
+    ]
 
 
-def find_neighbours(cuts: Sequence[Cut], blend: Blend, sample: Sample) -> Neighbours:
+def find_neighbours(
+    blocking_keys: Sequence[BlockingKey], blend: Blend, sample: Sample
+) -> Neighbours:
     rows, sources = len(sample.table), pd.factorize(sample.sources, sort=True)[0]
-    terms = _rare_terms(cuts)
+    terms = _rare_terms(blocking_keys)
     close = (terms @ terms.T).tocoo()
     one, other = close.row.astype(np.int64), close.col.astype(np.int64)
     # One sort of packed numbers ranks each record's partners, in its own source and in the others.
     group = one * 2 + (sources[one] != sources[other])
-    distance = ((1 - close.data / len(cuts)).clip(0) * (2**_BITS - 1)).astype(np.int64)
+    distance = ((1 - close.data / len(blocking_keys)).clip(0) * (2**_BITS - 1)).astype(np.int64)
     ranked = np.sort((group << 2 * _BITS | distance << _BITS | other)[one != other])
     group = ranked >> 2 * _BITS
     most = int(np.clip(PAIRS_WANTED // rows, MIN_NEIGHBOURS, MAX_NEIGHBOURS))
@@ -79,12 +83,12 @@ def closest(
     return np.append(partner, -1)[place], np.append(np.tile(scores, 2)[order], 0)[place]
 
 
-def _rare_terms(cuts: Sequence[Cut]) -> csr_matrix:
+def _rare_terms(blocking_keys: Sequence[BlockingKey]) -> csr_matrix:
     """Rows by keys, weighted by rarity, so that a product of two rows sums the cuts' cosines."""
     blocks = []
-    for cut in cuts:
-        holders = np.maximum(np.bincount(cut.keys, None, cut.width), 1)
-        weighted = cut.matrix @ diags(np.log1p(cut.matrix.shape[0] / holders))
+    for key in blocking_keys:
+        holders = np.maximum(np.bincount(key.keys, None, key.width), 1)
+        weighted = key.matrix @ diags(np.log1p(key.matrix.shape[0] / holders))
         lengths = np.sqrt(np.asarray(weighted.multiply(weighted).sum(axis=1)).ravel())
         blocks.append(diags(1 / np.maximum(lengths, 1e-9)) @ weighted)
     terms = hstack(blocks, "csc", np.float32)

@@ -7,7 +7,7 @@ again. These decoys show what the closest stranger scores.
 import numpy as np
 
 from matching.clusters.rounds import mutual_best
-from matching.learning.similarity.likeness import ROUNDS, Blend
+from matching.learning.similarity.features import ROUNDS, Blend
 from matching.learning.similarity.neighbours import Neighbours, closest
 
 # A pair stands out if no rival of either record has this share of its score; both are tried.
@@ -25,7 +25,7 @@ MAX_REPEATED, COPY = 0.35, 0.7
 
 def duplicate_free(blend: Blend, neighbours: Neighbours) -> np.ndarray:
     """For each source, whether few of its records that others have too are repeated in it."""
-    is_copy = (blend.total(neighbours.compared) >= COPY) & ~blend.objects(neighbours.compared)
+    is_copy = (blend.total(neighbours.compared) >= COPY) & ~blend.fails_penalty(neighbours.compared)
     rows = np.arange(len(neighbours.sources))
     shared = np.isin(rows, neighbours.ends(is_copy & neighbours.across))
     repeated = shared & np.isin(rows, neighbours.ends(is_copy & ~neighbours.across))
@@ -34,7 +34,7 @@ def duplicate_free(blend: Blend, neighbours: Neighbours) -> np.ndarray:
 
 
 class Pairing:
-    """`chosen` and `decoys` are positions among the neighbours, best first."""
+    """A one-to-one matching. `chosen` and `decoys` are positions in `neighbours`, best first."""
 
     def __init__(self, blend: Blend, neighbours: Neighbours) -> None:
         self.blend, self.neighbours = blend, neighbours
@@ -68,10 +68,10 @@ class Pairing:
         return bool(self._sure_f1 > MIN_F1 or max(map(self._standing_out, LEADS)) > DEVIATIONS)
 
     def _rivals(self, scores: np.ndarray, share: float) -> np.ndarray:
-        """The share of records whose closest stranger has these scores.
+        """For each score, the share of records whose closest stranger reaches it.
 
-        A matched record's decoy is that stranger, and that of the smaller source has more to
-        choose from. Another's is only the second closest, which scores high half as often.
+        A matched record's decoy is that stranger; the record of the smaller source is used, as it
+        has more to choose from. An unmatched record's decoy is only its second closest stranger.
         """
         sources, decoys = self.neighbours.sources, self.scores[self.decoys]
         by_slot = np.zeros(len(sources) * (sources.max() + 1))
@@ -82,7 +82,7 @@ class Pairing:
         return np.maximum(np.searchsorted(own, -scores, "right") / len(own), of_all)
 
     def _slots(self, pairs: np.ndarray) -> np.ndarray:
-        """A record has room for one partner in each source."""
+        """A number for each end of each pair. A record has one slot for each other source."""
         ends, sources = self.neighbours.ends(pairs), self.neighbours.sources
         return ends * (sources.max() + 1) + sources[ends[::-1]]
 

@@ -5,8 +5,8 @@ from scipy.spatial import KDTree
 
 from matching.fields.coordinates import metres_between, points
 from matching.learning.aspects import Aspect
-from matching.learning.similarity.likeness import VETO, Likeness
-from matching.learning.windows import Cut, pairs_of
+from matching.learning.blocking import BlockingKey, pairs_of
+from matching.learning.similarity.features import VETO, Feature
 
 METRES = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])
 # Coordinates that a record shares with more records are a town's, and not its subject's own.
@@ -17,14 +17,14 @@ MIN_LIFT = 4
 MAX_OF_ONE_NAME, MAX_CENTRES = 100, 2000
 
 
-def place_likenesses(place: Aspect, name: Aspect) -> list[Likeness]:
+def place_features(place: Aspect, name: Aspect) -> list[Feature]:
     """Rewards for being near, and a penalty that keeps a chain's branches apart."""
     sharing = place.uniform_counts[place.codes[place.codes >= 0]]
     if place.reading.is_list or not len(sharing) or np.median(sharing) > MAX_AT_ONE_POINT:
         return []
     reach = _reach(place, name)
     steps = {reach // 5: None, reach: None, 2 * reach: VETO}
-    return [Likeness(place, {"using": "distance", "tolerance": at}, steps[at]) for at in steps]
+    return [Feature(place, {"using": "distance", "tolerance": at}, steps[at]) for at in steps]
 
 
 def _reach(place: Aspect, name: Aspect) -> int:
@@ -32,7 +32,9 @@ def _reach(place: Aspect, name: Aspect) -> int:
     is_placed = place.codes >= 0
     where = np.full((len(is_placed), 3), np.nan)
     where[is_placed] = points(place.values.drop_null())
-    left, right = np.divmod(pairs_of((Cut.of(name).rare(MAX_OF_ONE_NAME),), len(where)), len(where))
+    left, right = np.divmod(
+        pairs_of((BlockingKey.of(name).rare(MAX_OF_ONE_NAME),), len(where)), len(where)
+    )
     apart = metres_between(where[left], where[right])
     seen = np.histogram(apart, [0, *METRES])[0]
     # A regional chain's branches are closer than chance too, but have many records between them.

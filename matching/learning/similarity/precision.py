@@ -1,15 +1,15 @@
-"""A low end for the precision of any clustering of texts. Unlike texts may be one thing too."""
+"""A lower bound on the precision of a clustering of texts. Only labels could give an upper one."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from matching.learning.precision_range import PrecisionRange
-from matching.learning.readers import Reading
+from matching.learning.readings import Reading
 from matching.learning.sample import Sample
 from matching.learning.similarity.first_guess import first_guess
 from matching.learning.similarity.many_to_many import NEAR_COPY, next_members
-from matching.learning.similarity.neighbours import closest, cuts_of, find_neighbours
+from matching.learning.similarity.neighbours import blocking_keys_of, closest, find_neighbours
 
 # A pair stands out if no record outside its cluster has this share of its score, and it has this.
 LEAD, MIN_SCORE = 0.75, 0.4
@@ -32,13 +32,13 @@ def estimate_precision(
     weights *= sample.pair_weights(np.minimum(left, right), np.maximum(left, right))
     if not blend or not weights.any():
         return PrecisionRange(0, 1, "Nothing in these records can check the merges.")
-    near = find_neighbours(cuts_of(blend), blend, sample)
+    near = find_neighbours(blocking_keys_of(blend), blend, sample)
     apart = pivots[near.left] != pivots[near.right]
     rivals = closest(near.left, near.right, apart * blend.total(near.compared), len(pivots))[1]
     compared = blend.compare(left, right)
     scores, rival = blend.total(compared), np.maximum(rivals[left], rivals[right])
     is_across = near.sources[left] != near.sources[right]
-    is_clear = (scores >= NEAR_COPY) & (scores > rival) & ~blend.objects(compared)
+    is_clear = (scores >= NEAR_COPY) & (scores > rival) & ~blend.fails_penalty(compared)
     is_clear |= is_across & (scores >= MIN_SCORE) & (LEAD * scores >= rival)
     right_pairs = weights @ (is_clear * np.where(is_across, RIGHT_ACROSS, RIGHT_WITHIN))
     # Across sources, the records of the largest can only be the partners of the others.

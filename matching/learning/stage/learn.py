@@ -35,8 +35,8 @@ _NOT_TEXT = "structures, bytes, or lists of other things than text"
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What the user knows. `decided` is as `decisions.decided_pairs` gives it."""
+class LearningOptions:
+    """The options of `init`. `decided` is as `decisions.decided_pairs` gives it."""
 
     id: Ids
     source: str | None = None
@@ -48,30 +48,32 @@ class Lesson:
     labels: Sequence[LabelRow] = ()
 
 
-def learn_policy(inputs: Sequence[Input], lesson: Lesson, hold: Hold) -> Policy:
-    check_choice("kind of entity", lesson.entity, ENTITIES)
-    for kind in lesson.types.values():
+def learn_policy(inputs: Sequence[Input], options: LearningOptions, hold: Hold) -> Policy:
+    check_choice("kind of entity", options.entity, ENTITIES)
+    for kind in options.types.values():
         check_choice("column type", kind, KINDS)
-    records, id_column, proposal = common_records(inputs, lesson.id, lesson.source, lesson.exclude)
-    hints = _hints(records, lesson, proposal)
-    naming = {find_column(records, id_column), find_column(records, lesson.source)}
+    records, id_column, proposal = common_records(
+        inputs, options.id, options.source, options.exclude
+    )
+    hints = _hints(records, options, proposal)
+    naming = {find_column(records, id_column), find_column(records, options.source)}
     data, lists = text_columns(records, [one for one in user_columns(records) if one not in naming])
     names = [name for name in data if name not in hints.left_out]
     records = records.select(RECORD, *as_texts(records, data))
     intake.check_ids(records)
     count = sum(intake.source_counts(records).values())
-    if lesson.truth:
-        own_id = lesson.id if isinstance(lesson.id, str) else id_column
-        truth = read_truth(lesson.truth, Record(id=own_id, source=lesson.source))
+    if options.truth:
+        own_id = options.id if isinstance(options.id, str) else id_column
+        truth = read_truth(options.truth, Record(id=own_id, source=options.source))
         records = records.join(label_records(records, truth, hold), RECORD, "left")
-    decided = _with_labels(lesson, records)
+    decided = _with_labels(options, records)
     judged = [record for *pair, _ in decided for record in pair]
     drawn = draw_sample(records, count, names, judged)
     sample = _sample(drawn, names, decided)
     survey, learned = learn(replace(sample, lists=lists), hints)
     survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
     table = drawn.rows[[name for name in data if name not in lists]]
-    text = write_policy(survey, learned, id_column, lesson.source, table)
+    text = write_policy(survey, learned, id_column, options.source, table)
     return parse_policy(proposal.written_into(text))
 
 
@@ -81,13 +83,13 @@ def decided_in(tables: DeltaTables) -> list[tuple[str, str, str]]:
     raise MatchlakeError("That store holds no stewards' decisions to learn from.")
 
 
-def _with_labels(lesson: Lesson, records: DataFrame) -> list[tuple[str, str, str]]:
+def _with_labels(options: LearningOptions, records: DataFrame) -> list[tuple[str, str, str]]:
     """Where a label and a steward's decision are of one pair, the decision holds."""
-    labelled = verdicts(labels_of(identify(lesson.labels, records)))
-    return list({one[:2]: one for one in (*labelled, *lesson.decided)}.values())
+    labelled = verdicts(labels_of(identify(options.labels, records)))
+    return list({one[:2]: one for one in (*labelled, *options.decided)}.values())
 
 
-def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hints:
+def _hints(records: DataFrame, options: LearningOptions, proposal: ProposedSources) -> Hints:
     def own(name: str) -> str:
         if found := find_column(records, proposal.common_name(name)):
             return found
@@ -96,14 +98,14 @@ def _hints(records: DataFrame, lesson: Lesson, proposal: ProposedSources) -> Hin
 
     texts = text_columns(records, records.columns)[0]
     left_out = {name: _NOT_TEXT for name in records.columns if name not in texts}
-    left_out |= {own(name): "as asked" for name in lesson.exclude}
-    types = {own(name): kind for name, kind in lesson.types.items()}
+    left_out |= {own(name): "as asked" for name in options.exclude}
+    types = {own(name): kind for name, kind in options.types.items()}
     left_out |= {
         own(name): why for name, why in proposal.left_out.items() if own(name) not in types
     }
     for name in sorted(types.keys() & left_out.keys()):
         raise MatchlakeError(f'"{name}" is left out ({left_out[name]}), so it can have no type.')
-    return Hints(types, lesson.entity, left_out)
+    return Hints(types, options.entity, left_out)
 
 
 def _sample(drawn: Drawn, names: list[str], decided: Sequence[tuple[str, str, str]]) -> Sample:

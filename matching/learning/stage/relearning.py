@@ -11,7 +11,7 @@ from matching.errors import PolicyError
 from matching.labels.pairs import verdicts
 from matching.labels.stage.sampling import known_labels
 from matching.labels.stage.sheets import shown_columns
-from matching.learning.stage.learn import Lesson, learn_policy
+from matching.learning.stage.learn import LearningOptions, learn_policy
 from matching.policy.loading import Policy, parse_policy
 from matching.sources.intake import Input
 from matching.store.publishing import snapshot_of
@@ -26,9 +26,9 @@ def learn_again(tables: DeltaTables) -> Policy:
     snapshot = snapshot_of(tables, find_run(tables))
     naming = [id_of().alias(_ID), source_of().alias(_SOURCE)]
     records = snapshot.records.select(*naming, *map(column, shown_columns(snapshot)))
-    lesson = Lesson(_ID, _SOURCE, decided=verdicts(known_labels(tables)))
+    options = LearningOptions(_ID, _SOURCE, decided=verdicts(known_labels(tables)))
     with Scratch(tables.spark, tables) as space:
-        learned = learn_policy([Input(records, "The store")], lesson, space.hold)
+        learned = learn_policy([Input(records, "The store")], options, space.hold)
     try:
         return _joined(snapshot.policy, learned, carried=())
     except PolicyError:  # The golden or final section needs fields or rules of the old policy.

@@ -12,7 +12,7 @@ from pyspark.sql import types as T
 from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
 from matching.engine.sql import as_text, column
 from matching.fields.values import LONGEST_VALUE, MAX_VALUES
-from matching.learning.columns import telling_columns
+from matching.learning.columns import sampling_columns
 from matching.learning.sample import Sample
 
 # The driver learns from so many rows in seconds. A larger table gives as many in all: uniform rows
@@ -23,13 +23,13 @@ WINDOW_ROWS = 70_000
 # Values are first drawn for this many cells, since most will turn out to stand alone.
 CELLS_DRAWN = 2_000_000
 # A value that more records hold is a placeholder or a place, and would crowd out the rest.
-LARGEST_WINDOW = 1_000
+MAX_WINDOW = 1_000
 # A value that the uniform rows hold this often is too common to bring all its records.
 COMMON = 3
 # A hash is cut to so many steps to make a share of it, finer than any table needs.
 _GRAIN = 2**40
 
-_NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
+NESTED = T.ArrayType | T.MapType | T.StructType | T.BinaryType
 _VALUE, _UNIFORM = f"{PREFIX}drawn_value", f"{PREFIX}uniform"
 
 
@@ -53,7 +53,7 @@ def text_columns(records: DataFrame, names: Sequence[str]) -> tuple[list[str], f
     """Those of the columns that can be read as text, and which of them are lists of it."""
     kinds = {name: records.schema[name].dataType for name in names}
     lists = frozenset(name for name in names if _is_text_list(kinds[name]))
-    return [name for name in names if name in lists or not isinstance(kinds[name], _NESTED)], lists
+    return [name for name in names if name in lists or not isinstance(kinds[name], NESTED)], lists
 
 
 def as_texts(records: DataFrame, names: Sequence[str]) -> Iterator[Column]:
@@ -80,7 +80,7 @@ def draw_sample(
     uniform = _collect(records.where(is_uniform))
     hashes = {
         f"{PREFIX}hash_{number}": _hash(name)
-        for number, name in enumerate(telling_columns(uniform[list(names)]))
+        for number, name in enumerate(sampling_columns(uniform[list(names)]))
     }
     if not hashes:
         return Drawn(uniform, len(uniform), count)
@@ -120,7 +120,7 @@ def _whole_windows(values: DataFrame, rate: float) -> tuple[float, list[str]]:
     size = F.count("*").over(Window.partitionBy(_VALUE))
     drawn = values.select(RECORD, _VALUE, chance(F.col(_VALUE)).alias("chance"))
     shared = drawn.where(F.col("chance") < rate).withColumn("size", size)
-    shared = shared.where(F.col("size").between(2, LARGEST_WINDOW))
+    shared = shared.where(F.col("size").between(2, MAX_WINDOW))
     luckiest: pd.DataFrame = shared.orderBy("chance", RECORD).limit(WINDOW_ROWS).toPandas()
     if len(luckiest) == WINDOW_ROWS:
         rate = luckiest["chance"].max()
@@ -133,6 +133,7 @@ def _hash(name: str) -> Column:
 
 
 def chance(hashed: Column) -> Column:
+    """A hash as a number from 0 to 1."""
     return F.pmod(hashed, F.lit(_GRAIN)) / _GRAIN
 
 

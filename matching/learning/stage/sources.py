@@ -16,7 +16,7 @@ from matching.fields.values import LONGEST_VALUE
 from matching.learning.mapping.lookalikes import MAX_PAIRS
 from matching.learning.mapping.own_columns import OwnColumn, SourceSample
 from matching.learning.mapping.proposal import ProposedSources, propose
-from matching.learning.stage.sampling import in_fixed_order
+from matching.learning.stage.sampling import NESTED, chance, in_fixed_order
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy, parse_policy
 from matching.policy.mapping import ROW_DIGEST, ROW_DIGEST_OFFER, name_key
@@ -35,9 +35,7 @@ MAX_SOURCES = 30
 # Of a large input, only enough words are drawn for about this many records to show them all.
 _RECORDS_OF_WORDS = 300_000
 # Shorter or commoner words bring strangers together.
-_SHORTEST_RARE_WORD, _MAX_RECORDS_OF_A_RARE_WORD = 4, 6
-# A hash is cut to so many steps to make a share of it, finer than any table needs.
-_GRAIN = 2**40
+_MIN_WORD_LENGTH, _MAX_RECORDS_OF_A_RARE_WORD = 4, 6
 
 
 def common_records(
@@ -155,7 +153,7 @@ def _samples(
 
 def _is_nested(kind: T.DataType) -> bool:
     inner = kind.elementType if isinstance(kind, T.ArrayType) else kind
-    return isinstance(inner, T.ArrayType | T.MapType | T.StructType | T.BinaryType)
+    return isinstance(inner, NESTED)
 
 
 def _drawn(records: DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
@@ -164,7 +162,7 @@ def _drawn(records: DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
     large = {source: count for source, count in counts.items() if count > ROWS_OF_A_SOURCE}
     for source, count in large.items():
         share = F.when(source_of() == source, ROWS_OF_A_SOURCE / count).otherwise(share)
-    is_drawn = F.pmod(F.xxhash64(RECORD), F.lit(_GRAIN)) < share * _GRAIN
+    is_drawn = chance(F.xxhash64(RECORD)) < share
     rows = in_fixed_order(records.where(is_drawn).toPandas())
     if not large:
         return rows
@@ -181,8 +179,8 @@ def _sharing_rare_words(records: DataFrame, count: int) -> DataFrame:
     text = F.lower(F.concat_ws(" ", *map(column, user_columns(records))))
     word = F.explode(F.array_distinct(F.split(text, r"[^\p{L}\p{N}]+")))
     words = records.select(RECORD, word.alias("word")).where(
-        (F.length("word") >= _SHORTEST_RARE_WORD)
-        & (F.pmod(F.xxhash64("word"), F.lit(_GRAIN)) < _RECORDS_OF_WORDS / count * _GRAIN)
+        (F.length("word") >= _MIN_WORD_LENGTH)
+        & (chance(F.xxhash64("word")) < _RECORDS_OF_WORDS / count)
     )
     ends = F.min(RECORD).alias("left"), F.max(RECORD).alias("right")
     rare = words.groupBy("word").agg(*ends, F.count("*").alias("records"))

@@ -39,7 +39,7 @@ _MIXED_PHONES, _ONE_COUNTRY = 0.02, 0.8
 # A placeholder is so many times as common as the value of this rank, which is taken to be real.
 _PLACEHOLDER_FACTOR, _REAL_RANK = 8, 10
 # Only long values that are mostly rare can be judged so.
-_SHORTEST_RARE, _COMMONEST_RARE = 6, 0.002
+_MIN_RARE_LENGTH, _MAX_RARE_SHARE = 6, 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
     standard = values[value_column(name)]
     ignore = (
         *_placeholders(column, raw, standard, sample.uniform),
-        *_stand_ins(spec, column, standard, sample),
+        *_listed_placeholders(spec, column, standard, sample),
     )
     if ignore := tuple(dict.fromkeys(ignore)):
         spec = replace(spec, ignore=ignore)
@@ -115,8 +115,10 @@ def _read(column: Column, name: str, sample: Sample, country: Reading | None = N
     return Reading(column, spec, values, pa.types.is_list(texts.type), country)
 
 
-def _stand_ins(spec: Field, column: Column, standard: pa.Array, sample: Sample) -> list[str]:
-    """What the field's type does not blank by itself: John Doe, and a default date's digits."""
+def _listed_placeholders(
+    spec: Field, column: Column, standard: pa.Array, sample: Sample
+) -> list[str]:
+    """Known placeholders that the field's type does not blank: John Doe, and default dates."""
     if column.meaning == "birth_date" and spec.type != "date":
         texts = sample.table[column.name].dropna().unique()
         return sorted(one for one in texts if read_date(one.strip())[0] in DEFAULT_DATES)
@@ -169,10 +171,10 @@ def _placeholders(column: Column, raw: pd.Series, values: pa.Array, rows: int) -
         return ()
     standard = values[:rows].to_pandas()
     counts = standard.value_counts()
-    if len(counts) <= _REAL_RANK or standard.str.len().mean() < _SHORTEST_RARE:
+    if len(counts) <= _REAL_RANK or standard.str.len().mean() < _MIN_RARE_LENGTH:
         return ()
     real = counts.iloc[_REAL_RANK]
-    if real > _COMMONEST_RARE * rows + _PLACEHOLDER_FACTOR:
+    if real > _MAX_RARE_SHARE * rows + _PLACEHOLDER_FACTOR:
         return ()
     common = [
         one

@@ -1,4 +1,4 @@
-"""The ways in which two records can be alike or differ, and the score that they add up to."""
+"""The comparisons of the model for texts, and the weighted score that they add up to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from matching.learning.aspects import Aspect
-from matching.learning.regression import Regression
+from matching.learning.regression import fit_logistic
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
 from matching.scoring.frequencies import count_frequency
@@ -28,11 +28,11 @@ FIRST_SLOPE = 10
 PRIOR_STRENGTH, MAX_EXAMPLES = 0.25, 1000
 # A comparison is dropped under this share of the weight, or this mean likeness of close pairs:
 # its few chance agreements would pick their own pairs as matches, and so confirm its weight.
-MIN_WEIGHT, MIN_LIKENESS = 0.025, 0.02
+MIN_WEIGHT, MIN_SIMILARITY = 0.025, 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class Feature:
     """One comparison, made by the pipeline's own scorer. `options` are as a policy writes them.
 
     One with a `min_penalty` earns nothing, and takes at least that much from a pair that fails it.
@@ -60,27 +60,27 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Blend:
-    """A weighted mean, less penalties. `blanks` are the similarities that stand for a blank."""
+    """A weighted mean of features, less penalties. `blanks` is what each gives a blank."""
 
-    likenesses: Sequence[Likeness]
+    features: Sequence[Feature]
     weights: np.ndarray
     blanks: np.ndarray
 
     @property
     def is_penalty(self) -> np.ndarray:
-        return np.array([one.min_penalty is not None for one in self.likenesses])
+        return np.array([one.min_penalty is not None for one in self.features])
 
     def uses(self, using: str) -> np.ndarray:
-        return np.array([one.options["using"] == using for one in self.likenesses])
+        return np.array([one.options["using"] == using for one in self.features])
 
     def compare(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Pairs by likenesses."""
-        return np.column_stack([one(left, right) for one in self.likenesses])
+        return np.column_stack([one(left, right) for one in self.features])
 
     def total(self, compared: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(compared), self.blanks, compared) @ self.weights
 
-    def objects(self, compared: np.ndarray) -> np.ndarray:
+    def fails_penalty(self, compared: np.ndarray) -> np.ndarray:
         """Which pairs fail a penalty, whatever its weight."""
         return np.count_nonzero(compared[:, self.is_penalty], axis=1) > 0
 
@@ -89,19 +89,20 @@ class Blend:
         return used.total(used.compare(left, right))
 
     def only(self, kept: np.ndarray) -> "Blend":
-        return Blend(list(compress(self.likenesses, kept)), self.weights[kept], self.blanks[kept])
+        return Blend(list(compress(self.features, kept)), self.weights[kept], self.blanks[kept])
 
     def with_vetoes(self) -> "Blend":
-        pairs = zip(self.likenesses, self.is_penalty, strict=True)
+        """A copy in which every penalty is enough to keep a pair apart."""
+        pairs = zip(self.features, self.is_penalty, strict=True)
         strict = [replace(one, min_penalty=VETO) if hard else one for one, hard in pairs]
-        return replace(self, likenesses=strict).weighted(self.weights)
+        return replace(self, features=strict).weighted(self.weights)
 
     def weighted(self, weights: np.ndarray) -> "Blend":
-        """In whole hundredths, of which those that are no penalty sum to 1."""
+        """A copy with these weights, in hundredths. Those that are not penalties sum to 1."""
         is_penalty = self.is_penalty
         weights = weights / weights[~is_penalty].sum()
         gains = np.diff(np.cumsum(weights * ~is_penalty).round(2), prepend=0)
-        penalties = np.clip(weights, [one.min_penalty or 0 for one in self.likenesses], VETO)
+        penalties = np.clip(weights, [one.min_penalty or 0 for one in self.features], VETO)
         return replace(self, weights=np.where(is_penalty, penalties, gains).round(2))
 
     def refitted(self, matches: np.ndarray, strangers: np.ndarray, threshold: float) -> "Blend":
@@ -114,7 +115,7 @@ class Blend:
         blanks = np.mean(usual, axis=0).clip(0, threshold).round(2) * (self.blanks > 0)
         compared, count = np.concatenate([matches, strangers]), len(self.weights)
         filled = np.where(np.isnan(compared), blanks, compared)
-        fit = Regression(
+        fitted = fit_logistic(
             np.column_stack([np.ones(len(filled)), filled]),
             np.arange(len(filled)) < len(matches),
             np.full(len(filled), min(1, MAX_EXAMPLES / len(filled))),
@@ -122,7 +123,7 @@ class Blend:
             np.array([(-np.inf, np.inf), *[(0, np.inf)] * count]),
             np.array([PRIOR_STRENGTH / FIRST_SLOPE, *[PRIOR_STRENGTH] * count]),
         )
-        weights = fit.coefficients[1:] * (self.is_penalty | (filled.mean(axis=0) >= MIN_LIKENESS))
+        weights = fitted[1:] * (self.is_penalty | (filled.mean(axis=0) >= MIN_SIMILARITY))
         weights = weights * (weights > MIN_WEIGHT * weights[~self.is_penalty].sum())
         is_usable = weights[self.uses("tfidf")].any()
         return replace(self, blanks=blanks).weighted(weights) if is_usable else self

@@ -1,4 +1,4 @@
-"""Candidate passes: what they cost, and the pairs that they hold."""
+"""Blocking keys and their combinations: what a pass costs, and which pairs it finds."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,10 +17,11 @@ RUN, UNSPACED_RUN = 5, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Cut:
-    """A way to make window keys of an aspect, with each (row, key) that it gives, by row.
+class BlockingKey:
+    """One way to derive window keys from an aspect, such as its first three letters.
 
-    With a `limit`, the keys that more records hold are left out.
+    `rows` and `keys` list each (row, key) that it gives, ordered by row. With a `limit`, keys that
+    more records hold are left out.
     """
 
     aspect: Aspect
@@ -37,7 +38,7 @@ class Cut:
         words: bool = False,
         runs: bool = False,
         within: int | None = None,
-    ) -> "Cut":
+    ) -> "BlockingKey":
         grams = (UNSPACED_RUN if aspect.is_unspaced else RUN) if runs else None
         is_list = aspect.reading.is_list
         shape = KeyPart(
@@ -51,7 +52,7 @@ class Cut:
         codes = keys.dictionary_encode().indices.to_numpy()
         return cls(aspect, shape, rows.astype(np.int64), codes.astype(np.int64))
 
-    def rare(self, limit: int) -> "Cut":
+    def rare(self, limit: int) -> "BlockingKey":
         sample = self.aspect.sample
         seen = np.bincount(self.keys[self.rows < sample.uniform], None, self.width)
         holders = np.maximum(np.bincount(self.keys), (seen - 1) * sample.scale)
@@ -79,30 +80,34 @@ class Cut:
         return csr_matrix((np.ones(len(self.rows), np.int32), (self.rows, self.keys)), shape)
 
     def shared(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Whether each pair of rows has a key in common."""
         if self.several:
             return overlap(self.matrix, self.matrix, left, right) > 0
         own = self.by_row[left]
         return (own == self.by_row[right]) & (own >= 0)
 
 
-Window = tuple[Cut, ...]
+Window = tuple[BlockingKey, ...]
 
 
 def is_plain(window: Window) -> bool:
-    """Keys multiply, so one part at most may give several; and a limit holds for a key alone."""
+    """Whether a policy can use this combination.
+
+    Keys multiply, so at most one part may give several. A key with a limit must stand alone.
+    """
     return len(window) == 1 or (
-        sum(cut.several for cut in window) <= 1 and not any(cut.limit for cut in window)
+        sum(key.several for key in window) <= 1 and not any(key.limit for key in window)
     )
 
 
 def entries(window: Window, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Each (row, window) of a pass, among the first so many rows."""
-    first, *rest = sorted(window, key=lambda cut: not cut.several)
+    first, *rest = sorted(window, key=lambda key: not key.several)
     end = np.searchsorted(first.rows, rows)
     members, keys = first.rows[:end], first.keys[:end]
-    for cut in rest:
-        more = cut.by_row[members]
-        members, keys = members[more >= 0], (keys * cut.width + more)[more >= 0]
+    for key in rest:
+        more = key.by_row[members]
+        members, keys = members[more >= 0], (keys * key.width + more)[more >= 0]
     return members, pd.factorize(keys)[0] if rest else keys
 
 

@@ -1,4 +1,4 @@
-"""The limits that keep relatives and namesakes at or `under` a score."""
+"""The limits that keep relatives and namesakes at or `under` a score, so that they do not merge."""
 
 from collections.abc import Iterator, Sequence
 from math import inf
@@ -22,7 +22,7 @@ _TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
 
 
 def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
-    """What relatives can have in common shows no more than that two are relatives."""
+    """Caps the points of what relatives can share: a household, and with it a name or a birth."""
     shared = tuple(mixture.held_by(Holder.HOUSEHOLD, Holder.ADDRESS))
     if not shared or not mixture.of_kind(*SUBJECT_NAMES, *WITNESSES):
         return
@@ -46,17 +46,18 @@ def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
 
 
 def lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:
-    """Namesakes share a name, and strangers any one value but an id. None may merge alone.
+    """Caps each value that strangers can share, so that it never merges a pair alone.
 
-    The limits that are needed, and those that only a lower threshold would need.
+    Returns the limits that are needed, and those that only a lower threshold would need.
     """
     evidence = mixture.evidence
     names = mixture.of_kind(*SUBJECT_NAMES, "surname")
     # A postal code that tells nearly as much as a household is that of a few houses.
     places = [n for n in mixture.of_kind(*PLACES) if mixture.points[n][0] < under - 1]
     groups = {"a name": names, "an address": mixture.held_by(Holder.ADDRESS)}
-    if given := mixture.of_kind("given_name"):
-        groups["a given name in a town"] = [*given, *places]
+    for kind in ("given_name", "surname"):
+        if own := mixture.of_kind(kind):
+            groups[f"a {kind.replace('_', ' ')} in a town"] = [*own, *places]
     groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
     coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
     found, spare = list(others), list[Limit]()

@@ -1,17 +1,15 @@
-"""The columns in which a source keeps its books: when a record changed, and whether it is gone."""
+"""Which of a source's columns says when a record last changed."""
 
 import re
 from collections.abc import Sequence
 
 from matching.fields.dates_and_numbers import read_moment
-from matching.learning.column_kinds import DATE, MIDNIGHT, MOST
+from matching.fields.headers import header_hints
+from matching.learning.column_kinds import DATE, MAJORITY, MIDNIGHT
 from matching.learning.column_values import folded, have_one_order
-from matching.learning.headers import header_hints
 from matching.learning.mapping.own_columns import OwnColumn
 
 _LATEST_EVENT = re.compile("last|latest|letzt|dernier|ultim|laatst")
-_DELETED = re.compile(r"_*(?:is[_ ]?)?deleted")
-_MARKS = {"true", "false", "yes", "no", "y", "n", "t", "f", "1", "0"}
 
 
 def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
@@ -23,13 +21,8 @@ def time_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
     ]
     named = [one for one in dated if "updated_at" in header_hints(one.header)]
     named += [one for one in dated if _LATEST_EVENT.search(folded(one.header))]
-    stamps = [one for one in dated if one.examples.matching(DATE + MIDNIGHT) < MOST]
+    stamps = [one for one in dated if one.examples.matching(DATE + MIDNIGHT) < MAJORITY]
     return named[0] if named else max(stamps, key=_middle, default=None)
-
-
-def deletion_column(columns: Sequence[OwnColumn]) -> OwnColumn | None:
-    named = (one for one in columns if _DELETED.fullmatch(folded(one.header)))
-    return next((one for one in named if set(one.texts) <= {"", *_MARKS}), None)
 
 
 def _middle(column: OwnColumn) -> str:

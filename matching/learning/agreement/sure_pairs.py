@@ -1,7 +1,7 @@
-"""What a table proves of each field.
+"""Estimates how often duplicates agree in each field.
 
-How often duplicates agree in a field is counted only among pairs that are sure duplicates by
-their other fields. So no field can confirm itself.
+Only pairs that are sure duplicates by their other fields are counted, so that no field can confirm
+itself.
 """
 
 from collections.abc import Iterator
@@ -18,9 +18,9 @@ from matching.scoring.rules import Limit
 
 # A pair is sure from this chance. A prior weighs as much as so many sure pairs.
 SURE, PRIOR_PAIRS = 0.9, 20
-# A field of unknown meaning must tell so many bits of a duplicate, and so many of all sure ones.
+# A field of unknown meaning needs so many bits of evidence for each sure pair, and in all.
 MIN_BITS, MIN_TOTAL_BITS = 0.15, 12
-# An unknown code is a personal id if it is this long, and this seldom belies a name or a match.
+# An unknown code is an id if it is this long, and contradicts a name or a match this seldom.
 MIN_ID_LENGTH, ID_SLIPS = 6, 0.15
 # What a header calls a personal id is a family's if this share of those with one differ in name.
 SHARED_ID = 0.3
@@ -31,9 +31,10 @@ MAX_JUNIORS = 0.03
 
 
 @dataclass(frozen=True)
-class Proof:
-    """By level, the sampled pairs that are sure without a field: all of them, and those that are
-    duplicates once the field has its say.
+class SurePairs:
+    """Counts by level of the pairs that are sure duplicates without one field.
+
+    `sure` has all of them, and `duplicates` those that remain so when that field is scored too.
     """
 
     number: int
@@ -42,6 +43,7 @@ class Proof:
     duplicates: np.ndarray
 
     def shares(self, by_chance: np.ndarray) -> np.ndarray:
+        """The field's m probabilities: its prior, moved by these pairs within its bounds."""
         prior = self.field.prior
         counts = self.duplicates + PRIOR_PAIRS * self.field.usual_shares
         if not prior.is_known:
@@ -50,6 +52,7 @@ class Proof:
         return np.append(counts[:-1] * (1 - differs) / counts[:-1].sum(), max(differs, 1e-9))
 
     def is_relevant(self, by_chance: np.ndarray, sample: Sample) -> bool:
+        """Whether the field belongs in the rule."""
         field, seen = self.field, self.sure.sum()
         if not field.prior.is_known:
             agree, chance = 1 - self.sure[-1] / max(seen, 1e-9), 1 - by_chance[-1]
@@ -64,40 +67,51 @@ class Proof:
         return not (is_guessed and is_refuted)
 
 
-def prove(mixture: Mixture, pairs: Pairs, earned: np.ndarray, chances: Chances) -> Iterator[Proof]:
+def find_sure_pairs(
+    mixture: Mixture, pairs: Pairs, earned: np.ndarray, chances: Chances
+) -> Iterator[SurePairs]:
     # However rare a name is, it proves nothing alone: rare names go together, as in one language.
     even_odds = np.log2(mixture.strangers / mixture.matches)
     name = Limit("a name", tuple(mixture.of_kind(*SUBJECT_NAMES, "surname")), -np.inf, even_odds)
     mixture = replace(mixture, limits=[*mixture.limits, name])
     address = mixture.held_by(Holder.ADDRESS)
-    without_address = mixture.chances(earned, address).match
+    without_address = mixture.chances(earned, address)
     for number, field in enumerate(mixture.evidence):
-        chance = without_address if number in address else mixture.chances(earned, [number]).match
+        without = without_address if number in address else mixture.chances(earned, [number])
+        is_sure = without.match >= SURE
+        if not field.prior.is_known or field.prior.holder is not Holder.SUBJECT:
+            # Among many relatives no pair is a sure duplicate. Relatives mostly share such a field
+            # too, so it does no harm if some of the likely duplicates are relatives.
+            is_sure = (without.stranger <= 1 - SURE) & (without.match > without.relative)
         # The sample's pairs are the evidence, however many of the table's each stands for.
-        weight = pairs.weight * (chance >= SURE)
+        weight = pairs.weight * is_sure
         weight *= np.count_nonzero(weight) / max(weight.sum(), 1)
         tallies = (pairs.tally(number, field, weight * by) for by in (1, chances.match))
-        yield Proof(number, field, *tallies)
+        yield SurePairs(number, field, *tallies)
 
 
-def as_proved(proof: Proof, mixture: Mixture, pairs: Pairs, chances: Chances) -> Evidence:
-    """A field of unknown meaning is a household's until relatives differ in it. A code is
-    a personal id only if those who share one have one name.
+def with_kind_learned(
+    sure_pairs: SurePairs, mixture: Mixture, pairs: Pairs, chances: Chances
+) -> Evidence:
+    """The field with the prior that these pairs show it to need.
+
+    A field of unknown meaning counts as a household's unless relatives differ in it. A code counts
+    as a personal id only if those who share one also share a name.
     """
-    field = proof.field
-    equal = pairs.weight * (pairs.level[proof.number] == 0)
+    field = sure_pairs.field
+    equal = pairs.weight * (pairs.level[sure_pairs.number] == 0)
     named = [pairs.tally(n, mixture.evidence[n], equal) for n in mixture.of_kind(*SUBJECT_NAMES)]
     sharing, others = sum(one.sum() for one in named), sum(one[-1] for one in named)
     if field.kind == "personal_id" and others > max(SHARED_ID * sharing, PRIOR_PAIRS):
         return field.as_kind("account", differs=field.prior.differs)
-    if field.prior.is_known or proof.sure.sum() < PRIOR_PAIRS:
+    if field.prior.is_known or sure_pairs.sure.sum() < PRIOR_PAIRS:
         return field
-    in_duplicates = proof.sure[0] / proof.sure.sum()
-    related = pairs.tally(proof.number, field, chances.relative)
-    chance = mixture.u[proof.number][0]
+    in_duplicates = sure_pairs.sure[0] / sure_pairs.sure.sum()
+    related = pairs.tally(sure_pairs.number, field, chances.relative)
+    chance = mixture.u[sure_pairs.number][0]
     share = (related[0] / max(related.sum(), 1) - chance) / max(in_duplicates - chance, 1e-9)
     if related.sum() >= PRIOR_PAIRS and share < SELDOM_SHARED:
         field = field.as_kind(field.kind, holder=Holder.SUBJECT, relatives=max(share, TWINS))
     is_code = field.kind == "identifier" and field.length >= MIN_ID_LENGTH
-    is_own = others < ID_SLIPS * sharing and proof.sure[-1] < ID_SLIPS * proof.sure.sum()
+    is_own = others < ID_SLIPS * sharing and sure_pairs.sure[-1] < ID_SLIPS * sure_pairs.sure.sum()
     return field.as_kind("personal_id") if is_code and is_own else field
