@@ -17,6 +17,7 @@ import psutil
 
 MATCHLAKE = [sys.executable, "-c", "from matching.cli.app import main; main()"]
 TOKEN = "for-this-machine-only"
+WRITE_TOKEN = "for-writes-on-this-machine-only"
 _SECONDS_BETWEEN_SAMPLES = 0.2
 
 
@@ -51,10 +52,13 @@ class RunningServer:
 
 
 @contextmanager
-def serving(store: Path, cache: Path, workers: int = 1) -> Iterator[RunningServer]:
+def serving(
+    store: Path, cache: Path, workers: int = 1, writes: bool = False
+) -> Iterator[RunningServer]:
     """A server on a free port, once it has answered."""
     command = [*MATCHLAKE, "serve", str(store), "--port", "0", "--workers", str(workers)]
     environment = os.environ | {"MATCHLAKE_TOKEN": TOKEN, "MATCHLAKE_CACHE": str(cache)}
+    environment["MATCHLAKE_WRITE_TOKEN"] = WRITE_TOKEN if writes else ""
     with (
         ThreadPoolExecutor(1) as pool,
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process,
@@ -74,9 +78,11 @@ def serving(store: Path, cache: Path, workers: int = 1) -> Iterator[RunningServe
             process.terminate()
 
 
-def ask(connection: HTTPConnection, path: str, body: Any = None) -> bytes:
+def ask(connection: HTTPConnection, path: str, body: Any = None, write: str = "") -> bytes:
+    """`write` is PUT or DELETE."""
     method, sent = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
-    connection.request(method, path, sent, {"Authorization": f"Bearer {TOKEN}"})
+    headers = {"Authorization": f"Bearer {WRITE_TOKEN if write else TOKEN}"}
+    connection.request(write or method, path, sent, headers)
     response = connection.getresponse()
     answer = response.read()
     if response.status != 200:

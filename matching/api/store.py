@@ -173,6 +173,14 @@ class Store:
         return view(output, OutputRequest(after, hold, job.decided, rows=rows), [])
 
     @plain_failures
+    def search(self, values: Source, *, read: Mapping[str, str] | None = None) -> DataFrame:
+        """Each row of a list, with every cluster that holds its values, or else with no key."""
+        from matching.lookup.stage.list_search import search_list
+
+        given = read_inputs(self.spark, values, read)[0].frame
+        return search_list(self._snapshot(None), given, self._scratch.hold)
+
+    @plain_failures
     def evaluate(
         self,
         truth: Source | None = None,

@@ -16,6 +16,7 @@ from matching.cli import (
     labelling,
     learning,
     running,
+    searching,
     serving,
     stewarding,
     tables,
@@ -33,6 +34,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         running.check,
         running.run,
         running.match,
+        searching.search,
     ],
     "Look": [
         tables.export,

@@ -1,15 +1,28 @@
-"""Whether the store already knows a record, as Python programs and the server ask it."""
+"""Lookups, searches and writes, as Python programs and the server call them."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from matching.columns import RECORD, record_key, split_record_key
-from matching.lookup.answers import Answer, RecordId, StoredCluster, StoredRecord
+from matching.lookup.answers import (
+    Answer,
+    Deleted,
+    RecordId,
+    SearchAnswer,
+    StoredCluster,
+    StoredRecord,
+    Written,
+)
 from matching.lookup.following import Follower
 from matching.lookup.limits import MAX_MEMBERS, MAX_RECORDS
+from matching.lookup.live.live_index import LiveIndex
+from matching.lookup.live.writer import Writer
+from matching.lookup.live.written_records import written_key
 from matching.lookup.questions import RecordError, argument_text
+from matching.lookup.searching import search
 from matching.lookup.store_location import store_folder
+from matching.store.write_log import Write
 
 Record = Mapping[str, Any]
 
@@ -22,6 +35,7 @@ class Lookup:
 
     def __init__(self, follower: Follower, latest: bool = True) -> None:
         self._follower, self._latest = follower, latest
+        self._writer = Writer(follower, latest)
 
     @overload
     def find(self, record: Record, source: str | None = None) -> Answer: ...
@@ -42,39 +56,43 @@ class Lookup:
             )
         return self._follower.finder(self._latest).find(record, source)
 
+    def search(self, values: Record) -> SearchAnswer:
+        """The clusters that hold all these values, or any of them that identifies someone."""
+        with self._live().reading() as view:
+            return search(view, values)
+
     def cluster(self, match_key: str) -> StoredCluster | None:
         """A key's golden record and members, or its successor's. None if it has neither."""
         match_key = argument_text("match_key", match_key)
-        finder = self._follower.finder(self._latest)
-        index = finder.index
-        cluster = index.golden.row_of("match_key", match_key)
-        if (
-            cluster is None
-            and (row := index.redirects.row_of("retired_key", match_key)) is not None
-        ):
-            successor = index.redirects.rows["match_key"][row].as_py()
-            cluster = index.golden.row_of("match_key", successor or "")
-        if cluster is None:
-            return None
-        (start,), (size,) = index.members.ranges([cluster])
-        rows = index.members.numbers("row")[start : start + min(size, MAX_MEMBERS)]
-        members = [
-            RecordId(*split_record_key(key))
-            for key in index.values.rows[RECORD].take(rows).to_pylist()
-        ]
-        (golden,) = finder.golden_records([cluster])
-        return StoredCluster(index.run.run_id, golden.pop("match_key"), int(size), golden, members)
+        with self._live().reading() as view:
+            if not (found := view.cluster(match_key)):
+                return None
+            key, rows = found
+            records = sorted(view.values(rows[:MAX_MEMBERS], [RECORD]).column(0).to_pylist())
+            (golden,) = view.golden([key])
+            members = [RecordId(*split_record_key(record)) for record in records]
+            return StoredCluster(view.index.run.run_id, key, len(rows), golden, members)
 
     def record(self, source: str, record_id: str) -> StoredRecord | None:
         """A stored record's key. None if there is no such record."""
         source, record_id = argument_text("source", source), argument_text("record_id", record_id)
-        index = self._follower.finder(self._latest).index
-        if (row := index.values.row_of(RECORD, record_key(source, record_id))) is None:
-            return None
-        match_key = index.golden.rows["match_key"][index.places.numbers("cluster")[row]].as_py()
-        return StoredRecord(index.run.run_id, source, record_id, match_key)
+        with self._live().reading() as view:
+            for place in view.places_of([record_key(source, record_id)]).values():
+                return StoredRecord(view.index.run.run_id, source, record_id, place.key)
+        return None
+
+    def put(self, source: str, record_id: str, record: Record) -> Written:
+        """Adds a record, or replaces it whole. It is on disk, with a lasting key, on return."""
+        write = self._live().records.checked(written_key(source, record_id), record)
+        return cast(Written, self._writer.write(write))
+
+    def delete(self, source: str, record_id: str) -> Deleted:
+        return cast(Deleted, self._writer.write(Write(written_key(source, record_id), None)))
+
+    def _live(self) -> LiveIndex:
+        return self._follower.finder(self._latest).live
 
 
 def open_lookup(store: str | os.PathLike[str]) -> Lookup:
-    """Opens a store in a local folder for lookups, with no engine. Each sees the latest run."""
+    """Opens a store in a local folder for lookups and writes, with no engine."""
     return Lookup(Follower(store_folder(store)))

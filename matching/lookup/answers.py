@@ -40,6 +40,7 @@ class Answer:
 
     `flags` names what made the search incomplete. `ignored` has the columns that were not read,
     and `invalid` the fields whose values could not be read or are not allowed, so counted as blank.
+    `advice` says what to do where the record has too little to decide.
     """
 
     run: int
@@ -48,6 +49,56 @@ class Answer:
     flags: list[str]
     ignored: list[str]
     invalid: list[str]
+    advice: str | None
+
+
+@dataclass(frozen=True)
+class Found:
+    """`agreed` has the given columns whose values the cluster holds.
+
+    `source` and `record_id` name the member that holds the most.
+    """
+
+    match_key: str
+    agreed: list[str]
+    source: str
+    record_id: str
+    golden: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SearchAnswer:
+    """`total` counts the clusters that were found, which may be more than `matches` lists."""
+
+    run: int
+    matches: list[Found]
+    total: int
+    ignored: list[str]
+    invalid: list[str]
+
+
+@dataclass(frozen=True)
+class Written:
+    """`created` says that the key is new. The keys in `joined` have ended, and lead to this one."""
+
+    run: int
+    source: str
+    record_id: str
+    match_key: str
+    created: bool
+    joined: list[str]
+    flags: list[str]
+    invalid: list[str]
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """`deleted` is false if there was no such record."""
+
+    run: int
+    source: str
+    record_id: str
+    deleted: bool
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.clusters.graph import lowest_member
-from matching.clusters.refinement import APART
+from matching.clusters.decisions import decided_pairs
+from matching.clusters.refinement import APART, TOGETHER
 from matching.code_stamp import CLUSTERING, code_stamps
 from matching.columns import MATCH_KEY, RECORD, born_in, window_column
 from matching.errors import StoreDamagedError
 from matching.fields.standardizing import this_year
 from matching.lookup.candidates import keys_by_row, largest_whole_window
 from matching.lookup.index import LookupIndex
-from matching.lookup.limits import LARGEST_WHOLE_COMPONENT
 from matching.lookup.mapped_tables import (
     KEY,
     MappedTable,
@@ -29,9 +28,10 @@ from matching.lookup.mapped_tables import (
     write_columns,
     write_table,
 )
+from matching.lookup.parts import lowest_of_parts
+from matching.lookup.search_keys import stored_keys
 from matching.lookup.served_policy import ServedPolicy, served_policy
-from matching.lookup.shared_values import names_table
-from matching.lookup.stored_links import read_links
+from matching.lookup.stored_links import _decisions, read_links
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
 from matching.store import table_names as names
@@ -55,12 +55,12 @@ def open_index(store: Path, build: Builder) -> LookupIndex:
         cache.remove_those_of_deleted_stores()
         served, folder = _served(store, run), cache.folder_of(run) / _code_version()
         with suppress(OSError, pa.ArrowInvalid):
-            return LookupIndex(folder, run, served)
+            return LookupIndex(store, folder, run, served)
         shutil.rmtree(folder.parent, ignore_errors=True)
         unfinished = folder.with_name("unfinished")
         unfinished.mkdir(parents=True)
         build(unfinished, store, run)
-        return LookupIndex(unfinished.rename(folder), run, served)
+        return LookupIndex(store, unfinished.rename(folder), run, served)
 
 
 def build_index(folder: Path, store: Path, run: Run) -> None:
@@ -78,7 +78,7 @@ def _served(store: Path, run: Run) -> ServedPolicy:
 def _code_version() -> str:
     """Changes with anything but the run that an index depends on."""
     digest = sha256(f"{code_stamps()[CLUSTERING]} {pd.__version__} {this_year()}".encode())
-    for file in sorted(Path(__file__).parent.glob("*.py")):
+    for file in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -87,7 +87,7 @@ def _write_tables(
     folder: Path, store: Path, run: Run, served: ServedPolicy, records: StoredRecords
 ) -> None:
     """No step holds more than a few columns in memory. What is written is read from disk."""
-    write_columns(folder, "values", [RECORD, *served.value_columns], records.column)
+    write_columns(folder, "values", served.index_columns, records.column)
     values = pa.table(MappedTable(folder, "values").rows)
     places = {
         "component": _write_components(
@@ -101,8 +101,12 @@ def _write_tables(
     _write_redirects(folder, pinned_table(store, run, names.REDIRECTS))
     for position in range(len(served.matching.pass_names)):
         _write_windows(folder, served, position, records.column(window_column(position)), values)
-    for position, spec in enumerate(served.preparation.limited_fields):
-        write_table(folder, f"names_{position}", names_table(records.holders(spec), spec))
+    for position, spec in enumerate(served.search_fields):
+        postings = _postings(*stored_keys(spec, records.column))
+        write_table(folder, f"holders_{position}", dict(zip((KEY, "row"), postings, strict=True)))
+    pairs = np.array(decided_pairs(_decisions(store, run)), object).reshape(-1, 3).T
+    ends = zip(("left", "right", "action"), pairs, strict=True)
+    write_table(folder, "decisions", {name: pa.array(own, pa.string()) for name, own in ends})
     sums = np.zeros((2, len(served.frequencies)), np.int64)
     for position, frequency in enumerate(served.frequencies):
         digests, counts = count_all(frequency, values)
@@ -134,15 +138,11 @@ def _write_components(folder: Path, links: pa.Table, records: int) -> np.ndarray
     """Gives each record's component; in a large one, its part without the weak links."""
     left, right = links["left"].to_numpy(), links["right"].to_numpy()
     joins, is_weak = pc.not_equal(links["action"], APART).to_numpy(), links["weak"].to_numpy()
-    components = lowest_member(records, left[joins], right[joins])
-    is_dropped = is_weak & (np.bincount(components)[components[left]] > LARGEST_WHOLE_COMPONENT)
-    if is_dropped.any():
-        joins = joins & ~is_dropped
-        components = lowest_member(records, left[joins], right[joins])
-    components = components.astype(np.int32)
+    components = lowest_of_parts(records, left, right, joins, is_weak).astype(np.int32)
     _write_groups(folder, "components", components)
     links = links.drop_columns("weak").append_column(KEY, pa.array(components[left]))
     order = np.argsort(components[left], kind="stable")
+    order = order[~pc.is_in(links["action"], pa.array([TOGETHER, APART])).to_numpy()[order]]
     write_columns(
         folder, "links", links.column_names, lambda name: in_one_piece(links[name]).take(order)
     )
@@ -154,13 +154,17 @@ def _write_groups(folder: Path, name: str, groups: np.ndarray) -> None:
     write_table(folder, name, {KEY: groups[order], "row": order})
 
 
+def _postings(rows: np.ndarray, keys: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The keys' digests in order, and the row of each."""
+    digests = numbered(keys)
+    order = np.argsort(digests)
+    return digests[order], rows[order].astype(np.int32)
+
+
 def _write_windows(
     folder: Path, served: ServedPolicy, position: int, keys: pa.Array, values: pa.Table
 ) -> None:
-    rows, keys = keys_by_row(keys)
-    digests = numbered(keys)
-    order = np.argsort(digests)
-    rows, digests = rows[order].astype(np.int32), digests[order]
+    digests, rows = _postings(*keys_by_row(keys))
     if position not in served.matching.skipping:
         sizes = np.unique(digests, return_counts=True)[1]
         is_large = np.repeat(sizes >= largest_whole_window(served.matching, position), sizes)

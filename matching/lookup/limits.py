@@ -12,3 +12,9 @@ MAX_CLUSTERED = 20_000
 LARGEST_WHOLE_COMPONENT = 50
 MAX_MATCHES = 10
 MAX_MEMBERS = 10_000
+# The clusters in the answer of a search.
+MAX_FOUND = 1000
+# Of a source or an id that is written.
+LONGEST_NAME = 1000
+# Each put may name a new source, and a run refuses a store with very many.
+MAX_SOURCES = 100

@@ -9,7 +9,14 @@ from uuid import UUID
 import numpy as np
 import pyarrow as pa
 
-from matching.columns import RECORD, RECORD_SEPARATOR, raw_column, record_key, state_column
+from matching.columns import (
+    RECORD,
+    RECORD_SEPARATOR,
+    raw_column,
+    record_key,
+    split_record_key,
+    state_column,
+)
 from matching.errors import MatchlakeError, suggest
 from matching.fields.preparation import Conventions, Shared, field_text, prepare
 from matching.fields.spec import Field, State
@@ -24,7 +31,7 @@ from matching.policy.mapping import name_key
 _UNNAMED_SOURCE = "batch"
 # Between equally strong links, records' order decides. A new record is the last of its source.
 _NEW_ID = "\U0010ffff"
-_LISTS = (list, tuple, np.ndarray)
+LISTS = (list, tuple, np.ndarray)
 
 
 class RecordError(MatchlakeError):
@@ -35,6 +42,7 @@ class RecordError(MatchlakeError):
 class Question:
     """`texts` has what each field reads."""
 
+    record: str
     source: str
     texts: dict[str, Any]
     ignored: list[str]
@@ -55,18 +63,23 @@ class QuestionReader:
         }
 
     def read(self, record: object, source: str | None) -> Question:
-        if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
-            raise RecordError(
-                "A record must be an object (a dict) of column names and their values. "
-                'For a pandas frame, give frame.to_dict("records").'
-            )
-        given = {name_key(name): value for name, value in record.items()}
-        if len(given) < len(record):
-            raise RecordError("Two columns have the same name but for case or spaces. Keep one.")
-        named = (_text("source", given.get(self._source_column)) or "").strip()
+        given = by_name_key(record)
+        assert isinstance(record, Mapping)
+        named = (value_text("source", given.get(self._source_column)) or "").strip()
         source = named or source or _UNNAMED_SOURCE
         if RECORD_SEPARATOR in source:
             raise RecordError("No source's name may hold the control character U+0001.")
+        known = (self._read, self._mapped.get(source, ()), (self._source_column,))
+        ignored = [name for name in record if not any(name_key(name) in one for one in known)]
+        question = self.read_as(record_key(source, _NEW_ID), given, list(map(printable, ignored)))
+        self.refuse_empty(question)
+        return question
+
+    def read_as(
+        self, record: str, given: dict[str, Any], ignored: list[str] | None = None
+    ) -> Question:
+        """In: the record's key, and its values by name key."""
+        source = split_record_key(record)[0]
         if source not in (*self._mapped, _UNNAMED_SOURCE):
             self._refuse_own_columns(source, given)
         common = self._in_common_columns(source, given) if source in self._mapped else given
@@ -74,32 +87,36 @@ class QuestionReader:
             spec.name: _field_value(spec, self._served.readings[spec.name], common)
             for spec in self._served.preparation.fields
         }
-        if not any(map(_is_filled, texts.values())):
+        return Question(record, source, texts, ignored or [])
+
+    def refuse_empty(self, question: Question) -> None:
+        if not any(map(_is_filled, question.texts.values())):
             hint = " For a source's own columns, name the source." if self._mapped else ""
             raise RecordError(
                 "The record has no value in any column that the policy matches by: "
                 f"{', '.join(self._served.columns)}.{hint}"
             )
-        known = (self._read, self._mapped.get(source, ()), (self._source_column,))
-        ignored = [name for name in record if not any(name_key(name) in one for one in known)]
-        return Question(source, texts, [name.encode(errors="replace").decode() for name in ignored])
 
     def prepare(
         self, questions: Sequence[Question], shared: Shared | None = None
     ) -> pa.RecordBatch:
         """Out: the record key and `Preparation.schema`."""
-        preparation = self._served.preparation
-        keys = pa.array([record_key(one.source, _NEW_ID) for one in questions], pa.string())
+        preparation, readings = self._served.preparation, self._served.readings
+        keys = pa.array([one.record for one in questions], pa.string())
         raw = {
-            raw_column(name): pa.array(
-                [one.texts[name] for one in questions],
-                pa.list_(pa.string()) if reading.is_list else pa.string(),
+            raw_column(spec.name): pa.array(
+                [one.texts[spec.name] for one in questions],
+                pa.list_(pa.string()) if readings[spec.name].is_list else pa.string(),
             )
-            for name, reading in self._served.readings.items()
+            for spec in preparation.fields
         }
         conventions = self._conventions_for({one.source for one in questions})
         prepared = prepare(preparation, raw | {RECORD: keys}, conventions, shared)
-        for spec in preparation.fields_with_conventions:
+        return prepared.append_column(RECORD, keys)
+
+    def refuse_ambiguous(self, questions: Sequence[Question], prepared: pa.RecordBatch) -> None:
+        conventions = self._conventions_for({one.source for one in questions})
+        for spec in self._served.preparation.fields_with_conventions:
             states = prepared[state_column(spec.name)].to_numpy()
             for position in np.flatnonzero(states & State.AMBIGUOUS.value).tolist():
                 if questions[position].source not in conventions[spec.name]:
@@ -108,7 +125,6 @@ class QuestionReader:
                         "as 01/02/2024 and 1,234 can. Write it as 2024-02-01 or 1234, or name a "
                         "stored source that spells it as this record does."
                     )
-        return prepared.append_column(RECORD, keys)
 
     def invalid_fields(self, prepared: pa.RecordBatch) -> list[list[str]]:
         """For each record, the fields that were given something and have no valid value."""
@@ -148,7 +164,7 @@ class QuestionReader:
         """A common column that the record brings stands, where its own columns do not make it."""
         own = self._mapped[source]
         texts: dict[str, Any] = {
-            name: value if isinstance(value, _LISTS) else _text(name, value)
+            name: value if isinstance(value, LISTS) else value_text(name, value)
             for name, value in given.items()
             if name in own
         }
@@ -162,6 +178,22 @@ class QuestionReader:
             raise RecordError(str(error)) from None
         kept = {name: value for name, value in given.items() if name not in self._renamed[source]}
         return kept | {name_key(name): value for name, value in made.items() if value is not None}
+
+
+def by_name_key(record: object) -> dict[str, Any]:
+    if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
+        raise RecordError(
+            "A record must be an object (a dict) of column names and their values. "
+            'For a pandas frame, give frame.to_dict("records").'
+        )
+    given = {name_key(name): value for name, value in record.items()}
+    if len(given) < len(record):
+        raise RecordError("Two columns have the same name but for case or spaces. Keep one.")
+    return given
+
+
+def printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
 
 
 def argument_text(name: str, value: object) -> str:
@@ -183,15 +215,15 @@ def _field_value(spec: Field, reading: FieldColumns, record: Mapping[str, Any]) 
     values = [record.get(name_key(name)) for name in reading.columns]
     column = reading.columns[0]
     if reading.join:
-        own = [_text(*pair, spec) for pair in zip(reading.columns, values, strict=True)]
+        own = [value_text(*pair, spec) for pair in zip(reading.columns, values, strict=True)]
         values = (
             reading.joined([pa.array([one], pa.string()) for one in own]).to_pylist()
             if any(own)
             else []
         )
-    if len(values) == 1 and isinstance(values[0], _LISTS) and (reading.is_list or spec.split):
+    if len(values) == 1 and isinstance(values[0], LISTS) and (reading.is_list or spec.split):
         values = list(values[0])
-    texts = [text for value in values if (text := _text(column, value, spec)) is not None]
+    texts = [text for value in values if (text := value_text(column, value, spec)) is not None]
     count = (
         len(texts)
         if reading.is_list or not spec.split
@@ -202,10 +234,10 @@ def _field_value(spec: Field, reading: FieldColumns, record: Mapping[str, Any]) 
     return texts if reading.is_list else (spec.split or "").join(texts)
 
 
-def _text(column: str, value: Any, spec: Field | None = None) -> str | None:
+def value_text(column: str, value: Any, spec: Field | None = None) -> str | None:
     if value is None:
         return None
-    if isinstance(value, (*_LISTS, Mapping, set)):
+    if isinstance(value, (*LISTS, Mapping, set)):
         raise RecordError(f'"{column}" must be one value here, such as a text or a number.')
     try:
         if type(value) in (str, int):

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from matching.lookup.candidates import WindowMates, asked_then_stored
-from matching.lookup.index import LookupIndex
 from matching.lookup.joining import NewLinks
 from matching.lookup.term_counts import with_frequencies
+from matching.lookup.view import View
 from matching.scoring.batch import Batch
 from matching.scoring.score_breakdown import RuleScore, show_workings
 from matching.scoring.scores import Scorer, best_of_rules
@@ -36,11 +36,11 @@ class ScoredLinks:
 
 
 def links_that_reach(
-    index: LookupIndex, asked: pa.RecordBatch, candidates: WindowMates
+    view: View, asked: pa.RecordBatch, candidates: WindowMates
 ) -> ScoredLinks | None:
     """The pairs that reach a threshold, if there are any."""
-    linking, tried = index.served.matching.linking, candidates.allowed.T
-    batch, i, j = _batch_of(index, asked, candidates.question, candidates.row)
+    linking, tried = view.served.matching.linking, candidates.allowed.T
+    batch, i, j = _batch_of(view, asked, candidates.question, candidates.row)
     scorers = {n: Scorer(rule, batch) for n, rule in enumerate(linking.rules) if tried[n].any()}
     reached = [_reaching(one, n, i[tried[n]], j[tried[n]]) for n, one in scorers.items()]
     if not len(found := pa.concat_tables(reached)):
@@ -58,11 +58,11 @@ def links_that_reach(
 
 
 def links_of_any_score(
-    index: LookupIndex, asked: pa.RecordBatch, question: np.ndarray, row: np.ndarray
+    view: View, asked: pa.RecordBatch, question: np.ndarray, row: np.ndarray
 ) -> ScoredLinks:
     """Every pair by its best rule. The links have only a score, which is NaN if no rule applies."""
-    rules = index.served.matching.linking.used_rules
-    batch, i, j = _batch_of(index, asked, question, row)
+    rules = view.served.matching.linking.used_rules
+    batch, i, j = _batch_of(view, asked, question, row)
     best, _, scores = best_of_rules(rules, batch, i, j, np.ones((len(i), len(rules)), bool))
     rule = np.maximum(best, 0)
     scorers = {n: Scorer(rules[n], batch) for n in set(rule.tolist())}
@@ -71,12 +71,12 @@ def links_of_any_score(
 
 
 def _batch_of(
-    index: LookupIndex, asked: pa.RecordBatch, question: np.ndarray, row: np.ndarray
+    view: View, asked: pa.RecordBatch, question: np.ndarray, row: np.ndarray
 ) -> tuple[Batch, np.ndarray, np.ndarray]:
     """Also gives each pair's two rows. A stored record has a row for each of its pairs."""
     questions, i = np.unique(question, return_inverse=True)
-    rows = asked_then_stored(asked, questions, index.values.take(row))
-    rows = with_frequencies(index, rows, np.concatenate([np.arange(len(questions)), i]))
+    rows = asked_then_stored(asked, questions, view.values(row))
+    rows = with_frequencies(view, rows, np.concatenate([np.arange(len(questions)), i]))
     return Batch(rows), i, len(questions) + np.arange(len(i))
 
 

@@ -6,15 +6,22 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from matching.columns import PREFIX, RECORD, value_column
+from matching.columns import NAME_KEY, OWN_PREFIX, PREFIX, RECORD, own_name, value_column
 from matching.errors import MatchlakeError
-from matching.fields.joins import Join, read_join
+from matching.fields.joins import Join
 from matching.fields.preparation import Preparation
+from matching.fields.spec import Field
+from matching.lookup.search_keys import (
+    IDENTIFYING_TYPES,
+    Sought,
+    columns_read,
+    search_names,
+    searchable,
+)
 from matching.policy.document import Problem
 from matching.policy.golden import bare_column
 from matching.policy.loading import Policy, policy_from_json
-from matching.policy.mapping import listed_columns, name_key
-from matching.policy.model import CommonColumn
+from matching.policy.mapping import name_key
 from matching.policy.plan import Plan
 from matching.policy.readers import Reader
 from matching.scoring.frequencies import Frequency
@@ -39,8 +46,10 @@ class FieldColumns:
 
 @dataclass(frozen=True)
 class ServedPolicy:
-    """`preparation` has only the fields that matching needs, and `readings` an entry for each.
+    """`preparation` has only the fields that matching needs, and those that identify a record.
 
+    `readings` has every field that needs no engine. `types` has, by name key, the columns that a
+    record may bring.
     `is_outdated` says that the stored standard values are not those that this code gives.
     """
 
@@ -49,11 +58,28 @@ class ServedPolicy:
     preparation: Preparation
     readings: Mapping[str, FieldColumns]
     is_outdated: bool
+    plan: Plan
+    types: Mapping[str, pa.Field]
 
     @cached_property
     def columns(self) -> list[str]:
         """The user's columns that matching reads."""
-        return list(dict.fromkeys(name for one in self.readings.values() for name in one.columns))
+        readings = (self.readings[spec.name] for spec in self.preparation.fields)
+        return list(dict.fromkeys(name for one in readings for name in one.columns))
+
+    @cached_property
+    def search_fields(self) -> list[Field]:
+        return searchable(self.preparation.fields)
+
+    @cached_property
+    def search_names(self) -> dict[str, Sought]:
+        return search_names(self.search_fields, self.plan.readers)
+
+    @cached_property
+    def fields_with_conventions(self) -> tuple[Field, ...]:
+        """Also those that only golden records read."""
+        fields = self.plan.preparation.fields_with_conventions
+        return tuple(replace(one, max_names=None) for one in fields if one.name in self.readings)
 
     @cached_property
     def frequencies(self) -> list[Frequency]:
@@ -65,6 +91,10 @@ class ServedPolicy:
         """What rules and guards read of a stored record."""
         conflicts = self.matching.refinement.conflicts.values()
         return list(dict.fromkeys([*self.matching.linking.value_columns, *conflicts]))
+
+    @cached_property
+    def index_columns(self) -> list[str]:
+        return [RECORD, *self.value_columns, *[NAME_KEY] * bool(self.preparation.limited_fields)]
 
     @cached_property
     def clustering_columns(self) -> list[str]:
@@ -80,34 +110,32 @@ def served_policy(run: Run, records: ArrowTable) -> ServedPolicy:
     stored = {name_key(name): name for name in records.names if not name.startswith(PREFIX)}
     readings = {name: _reading(one, stored, records) for name, one in general.readers.items()}
     plan = policy.plan(frozenset(name for name, one in readings.items() if one and one.is_list))
-    preparation = _needed_for_matching(plan)
-    needed = {spec.name: readings[spec.name] for spec in preparation.fields}
-    if by_sql := [plan.readers[name] for name, reading in needed.items() if not reading]:
+    readable = {name: reading for name, reading in readings.items() if reading}
+    preparation = _needed_for_matching(plan, set(readable))
+    if by_sql := [plan.readers[one.name] for one in preparation.fields if one.name not in readable]:
         remedy = "Make that column in the input, or use `matchlake match`."
         problems = [
             Problem(one.path, f'a lookup has no engine to run the SQL "{one.expression}". {remedy}')
             for one in by_sql
         ]
         raise policy.refuse(problems)
+    columns = {name: name for name in stored.values()}
+    columns |= {own_name(name): name for name in records.names if name.startswith(OWN_PREFIX)}
     return ServedPolicy(
         policy,
         plan.main,
         preparation,
-        {name: reading for name, reading in needed.items() if reading},
+        readable,
         plan.preparation_fingerprint != run.state.fingerprints["prepare"],
+        plan,
+        {name_key(name): pa.field(name, records.type_of(own)) for name, own in columns.items()},
     )
 
 
 def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> FieldColumns | None:
     """None for any SQL but a column's name, `array(a, b)`, or a join of single values."""
-    listed = listed_columns(CommonColumn.model_validate({"from": reader.expression}))
-    join = read_join(reader.expression)
-    names = (
-        listed
-        or (join and join.columns)
-        or [reader.column or bare_column(reader.expression or "") or ""]
-    )
-    if not all(name_key(name) in stored for name in names):
+    names, join = columns_read(reader)
+    if not names or not all(name_key(name) in stored for name in names):
         if reader.column:
             raise MatchlakeError(f'The stored records have no column "{reader.column}".')
         return None
@@ -115,14 +143,20 @@ def _reading(reader: Reader, stored: Mapping[str, str], records: ArrowTable) -> 
     if join:
         is_plain = not any(pa.types.is_nested(records.type_of(name)) for name in columns)
         return FieldColumns(columns, False, join) if is_plain else None
-    return FieldColumns(columns, bool(listed) or pa.types.is_list(records.type_of(columns[0])))
+    is_listed = not (reader.column or bare_column(reader.expression or ""))
+    return FieldColumns(columns, is_listed or pa.types.is_list(records.type_of(columns[0])))
 
 
-def _needed_for_matching(plan: Plan) -> Preparation:
+def _needed_for_matching(plan: Plan, readable: set[str]) -> Preparation:
     whole, main = plan.preparation, plan.main
     used = {*main.identifying_columns, *(part.column for one in whole.windows for part in one)}
     composites = {name: of for name, of in whole.composites.items() if value_column(name) in used}
     names = {spec.name for spec in whole.fields if used.intersection(spec.columns)}
+    names |= {
+        spec.name
+        for spec in whole.fields
+        if spec.type in IDENTIFYING_TYPES and {spec.name, spec.region_from or spec.name} <= readable
+    }
     names |= {member for members in composites.values() for member in members}
     if any(spec.name in names for spec in whole.limited_fields):
         names |= {spec.name for spec in whole.fields if set(whole.names) & set(spec.columns)}

@@ -1,11 +1,11 @@
-"""Term frequencies as a run would count them: over the stored records and the one asked about."""
+"""Term frequencies as a run would count them: over the view's records and the one asked about."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.lookup.index import LookupIndex
-from matching.lookup.mapped_tables import MappedTable, numbered
+from matching.lookup.mapped_tables import numbered
+from matching.lookup.view import View
 from matching.scoring.frequencies import (
     Frequency,
     counted_texts,
@@ -24,17 +24,30 @@ def count_all(frequency: Frequency, records: pa.Table) -> tuple[np.ndarray, np.n
     return _summed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def with_frequencies(index: LookupIndex, rows: pa.Table, asked: np.ndarray) -> pa.Table:
-    """Adds each frequency's column. `asked` has, for each row, the row of its question.
+def change_counts(view: View, records: pa.Table, sign: int) -> None:
+    """Counts records into the overlay, or with a sign of -1 out of it."""
+    totals = view.overlay.totals
+    totals.records += sign * len(records)
+    for kind, frequency in enumerate(view.served.frequencies):
+        digests, counts = _count(frequency, records)
+        before, changes = view.counts(frequency, digests), sign * counts
+        view.overlay.change_counts(kind, digests, changes)
+        sums = totals.sums.setdefault(frequency.column, [0, 0])
+        sums[0] += int(changes.sum())
+        sums[1] += int(((before + changes) ** 2 - before**2).sum())
+
+
+def with_frequencies(view: View, rows: pa.Table, asked: np.ndarray | None) -> pa.Table:
+    """Adds each frequency's column. `asked` has, for each row, the row of its question, if any.
 
     A term has one weight in a whole batch, so with term weights there is one question only.
     """
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
-    if of_values := [frequency for frequency in index.counts if not frequency.by_term]:
-        found = _rarities(index, of_values, rows, asked)
+    if of_values := [frequency for frequency in view.served.frequencies if not frequency.by_term]:
+        found = _rarities(view, of_values, rows, asked)
         columns |= {one.column: pa.array(own) for one, own in zip(of_values, found, strict=True)}
-    for frequency in (frequency for frequency in index.counts if frequency.by_term):
-        columns[frequency.column] = _term_weights(index, frequency, rows, asked[0])
+    for frequency in (frequency for frequency in view.served.frequencies if frequency.by_term):
+        columns[frequency.column] = _term_weights(view, frequency, rows, asked)
     return pa.table(columns)
 
 
@@ -55,28 +68,32 @@ def _summed(digests: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def _rarities(
-    index: LookupIndex, frequencies: list[Frequency], rows: pa.Table, asked: np.ndarray
+    view: View, frequencies: list[Frequency], rows: pa.Table, asked: np.ndarray | None
 ) -> np.ndarray:
     """Frequencies by rows, all in one go; 0 for a blank."""
     chunks = [chunk for one in frequencies for chunk in rows[one.columns[0]].chunks]
     encoded = pa.concat_arrays(chunks).dictionary_encode()
     codes = encoded.indices.fill_null(-1).to_numpy().reshape(len(frequencies), -1)
     digests = np.append(numbered(encoded.dictionary), np.uint64(0))[codes]
-    tables = (index.counts[one] for one in frequencies)
-    stored = np.array([_counts(table, own) for table, own in zip(tables, digests, strict=True)])
-    total, squares = np.array([index.count_sums[one] for one in frequencies]).T[:, :, None]
-    adds = codes[:, asked] >= 0
-    counts = np.maximum(stored + (codes == codes[:, asked]), 1)
-    squares = squares + adds * (2 * stored[:, asked] + 1)
-    return np.asarray(rarities_among(counts, total + adds, squares) * (codes >= 0))
+    counts = np.array(list(map(view.counts, frequencies, digests)))
+    total, squares = np.array(list(map(view.count_sums, frequencies))).T[:, :, None]
+    if asked is not None:
+        adds = codes[:, asked] >= 0
+        total, squares = total + adds, squares + adds * (2 * counts[:, asked] + 1)
+        counts = counts + (codes == codes[:, asked])
+    return np.asarray(rarities_among(np.maximum(counts, 1), total, squares) * (codes >= 0))
 
 
-def _term_weights(index: LookupIndex, frequency: Frequency, rows: pa.Table, asked: int) -> pa.Array:
+def _term_weights(
+    view: View, frequency: Frequency, rows: pa.Table, asked: np.ndarray | None
+) -> pa.Array:
     encoded = counted_texts(frequency, rows).dictionary_encode()
     owners, held = _terms(frequency, encoded.dictionary)
     digests = numbered(held)
-    is_asked = np.isin(digests, digests[owners == encoded.indices[asked].as_py()])
-    holders, records = _counts(index.counts[frequency], digests) + is_asked, len(index.values) + 1
+    holders, records = view.counts(frequency, digests), view.record_count
+    if asked is not None:
+        is_asked = np.isin(digests, digests[owners == encoded.indices[asked[0]].as_py()])
+        holders, records = holders + is_asked, records + 1
     weights = weighted_terms(owners, len(encoded.dictionary), held, holders, records)
     return weights.take(encoded.indices)
 
@@ -84,9 +101,3 @@ def _term_weights(index: LookupIndex, frequency: Frequency, rows: pa.Table, aske
 def _terms(frequency: Frequency, texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
     found = terms_of(texts, frequency.grams)
     return pc.list_parent_indices(found).to_numpy(), found.flatten()
-
-
-def _counts(table: MappedTable, digests: np.ndarray) -> np.ndarray:
-    starts, counts = table.ranges(digests)
-    counts[counts > 0] = table.numbers("count")[starts[counts > 0]]
-    return counts

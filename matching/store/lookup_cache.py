@@ -13,6 +13,9 @@ from matching.engine.jars import cache_folder
 from matching.errors import MatchlakeError
 from matching.store.run_rows import Run
 
+# Within an index, the folder of what waiting writes change in it.
+OVERLAYS = "overlays"
+
 _STORE_PATH = "store"
 
 

@@ -34,6 +34,8 @@ class RunState:
     table_rows: dict[str, int] = field(default_factory=dict)
     abandoned_runs: list[int] = field(default_factory=list)
     batch: str | None = None
+    # The last number in the log of live writes that the run took in.
+    writes_seen: int = 0
 
 
 @dataclass(frozen=True)

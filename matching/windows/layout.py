@@ -81,21 +81,38 @@ def neighbourhood_order(linking: LinkRules) -> list[str]:
     return [*linking.value_columns, RECORD]
 
 
+def rules_of_passes(linking: LinkRules) -> np.ndarray:
+    """For each pass, whether it runs each rule."""
+    return np.array([[n in own for n in range(len(linking.rules))] for own in linking.passes])
+
+
+def are_enough_to_match(linking: LinkRules, records: pa.Table) -> np.ndarray:
+    """Whether each record would merge with its own copy, by a rule of any pass."""
+    allowed = np.tile(rules_of_passes(linking).any(axis=0), (len(records), 1))
+    return _against_themselves(linking, records, allowed)[0]
+
+
 def matching_themselves(linking: LinkRules, leaders: pa.Table) -> pa.Table:
     """In: `pass` and the compared columns. Out: the rows that would merge with their own copy,
     with the rule, threshold and score by which they would.
     """
-    rows = np.arange(len(leaders))
-    runs = np.array([[n in own for n in range(len(linking.rules))] for own in linking.passes])
-    allowed = runs[leaders["pass"].to_numpy()]
-    rule, threshold, score = best_of_rules(linking.rules, Batch(leaders), rows, rows, allowed)
+    allowed = rules_of_passes(linking)[leaders["pass"].to_numpy()]
+    merges, *scored = _against_themselves(linking, leaders, allowed)
+    for name, values in zip(("rule", "threshold", "score"), scored, strict=True):
+        leaders = leaders.append_column(name, pa.array(values))
+    return leaders.filter(merges)
+
+
+def _against_themselves(
+    linking: LinkRules, records: pa.Table, allowed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    rows = np.arange(len(records))
+    rule, threshold, score = best_of_rules(linking.rules, Batch(records), rows, rows, allowed)
     merges = [
         reached >= 0 and linking.rules[number].thresholds[reached].action == MERGE
         for number, reached in zip(rule.tolist(), threshold.tolist(), strict=True)
     ]
-    for name, values in (("rule", rule), ("threshold", threshold), ("score", score)):
-        leaders = leaders.append_column(name, pa.array(values))
-    return leaders.filter(pa.array(merges, pa.bool_()))
+    return np.array(merges, bool), rule, threshold, score
 
 
 def lay_out_in_memory(
@@ -104,8 +121,7 @@ def lay_out_in_memory(
     """A caller who knows that there are no crowds saves the search for them."""
     records, members = _memberships(matching, prepared, threads)
     limits = np.array(matching.max_windows)
-    skips = np.isin(np.arange(len(limits)), list(matching.skipping))
-    skipped = skips[members["pass"]] & (_sizes(members) > limits[members["pass"]])
+    skipped = matching.skips(members["pass"].to_numpy(), _sizes(members))
     unsettled = members["window"][skipped]
     members = members[~skipped] if skipped.any() else members
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from matching.clusters.refinement import Refinement
 from matching.scoring.in_windows import LinkRules
 
@@ -21,3 +23,8 @@ class Matching:
     def identifying_columns(self) -> list[str]:
         """All that a rule or a guard can tell two records apart by."""
         return list(dict.fromkeys([*self.linking.columns, *self.refinement.conflicts.values()]))
+
+    def skips(self, passes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Whether windows of these passes and sizes are left out."""
+        is_skipping = np.array([n in self.skipping for n in range(len(self.max_windows))])
+        return np.asarray(is_skipping[passes] & (sizes > np.array(self.max_windows)[passes]))

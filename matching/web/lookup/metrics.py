@@ -34,6 +34,13 @@ class Metrics:
             "matchlake_verdicts", "Records looked up.", ["verdict"], registry=registry
         )
         self._flags = Counter("matchlake_flags", "Flagged answers.", ["flag"], registry=registry)
+        self._writes = Counter("matchlake_writes", "Writes.", ["outcome"], registry=registry)
+        self.waiting = Gauge(
+            "matchlake_waiting_writes",
+            "Writes that the run being served has not taken in.",
+            registry=registry,
+            multiprocess_mode="mostrecent",
+        )
         self._run = Gauge(
             "matchlake_run",
             "The run being served.",
@@ -56,6 +63,11 @@ class Metrics:
             self._verdicts.labels(verdict).inc(count)
         for flag, count in Tally(flag for one in answers for flag in one.flags).items():
             self._flags.labels(flag).inc(count)
+
+    def count_write(self, outcome: str, flags: Sequence[str]) -> None:
+        self._writes.labels(outcome).inc()
+        for flag in flags:
+            self._flags.labels(flag).inc()
 
     def exposition(self) -> bytes:
         self._run.set(self._follower.run.run_id)

@@ -13,7 +13,7 @@ from fastapi.security import HTTPBearer
 
 from matching.fields.values import MAX_VALUES
 from matching.lookup.answering import Lookup
-from matching.lookup.answers import Answer, StoredCluster, StoredRecord
+from matching.lookup.answers import Answer, SearchAnswer, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
 from matching.lookup.limits import LONGEST_TEXT, MAX_BODY_BYTES, MAX_RECORDS
 from matching.lookup.questions import RecordError
@@ -21,17 +21,20 @@ from matching.web.application import json_response
 from matching.web.lookup.metrics import CONTENT_TYPE, Metrics
 
 UNAVAILABLE = "Records may have been erased since this run. Lookups wait for the next."
+READ_ONLY = "This server only reads. Start it with MATCHLAKE_WRITE_TOKEN set."
 _STALE = "The store cannot be read, or its latest run cannot be served. See the server's log."
 _REFUSALS = {
     400: "The body is not JSON in UTF-8.",
-    401: 'Send the server\'s token in the header "Authorization: Bearer TOKEN".',
+    401: 'Send the token as "Authorization: Bearer TOKEN". Writes need the write token.',
+    403: READ_ONLY,
     404: "The run being served has no such thing.",
+    409: "The record was erased.",
     413: f"The body is over {MAX_BODY_BYTES:,} bytes.",
     422: "The request cannot be answered as it is written. `error` says why.",
-    503: UNAVAILABLE,
+    503: f"{UNAVAILABLE} Or the live writes cannot be kept.",
 }
-_RECORD = {"$ref": "#/components/schemas/Record"}
-_RECORDS = {"oneOf": [_RECORD, {"type": "array", "items": _RECORD, "maxItems": MAX_RECORDS}]}
+RECORD = {"$ref": "#/components/schemas/Record"}
+_RECORDS = {"oneOf": [RECORD, {"type": "array", "items": RECORD, "maxItems": MAX_RECORDS}]}
 
 
 @dataclass(frozen=True)
@@ -52,22 +55,24 @@ class Refusal:
 
 
 class Token(HTTPBearer):
-    """A dependency that refuses a request without this token."""
+    """A dependency that refuses a request without one of these tokens."""
 
-    def __init__(self, token: str, name: str = "token") -> None:
+    def __init__(self, tokens: Sequence[str], name: str = "token") -> None:
         super().__init__(scheme_name=name)
-        self._token = token.encode()
+        self._tokens = [token.encode() for token in tokens]
 
     async def __call__(self, request: HTTPConnection) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        is_right = secrets.compare_digest(token.strip().encode("latin-1"), self._token)
+        given = token.strip().encode("latin-1")
+        is_right = any(secrets.compare_digest(given, own) for own in self._tokens)
         if scheme.lower() != "bearer" or not is_right:
             raise HTTPException(401, _REFUSALS[401], {"WWW-Authenticate": "Bearer"})
 
 
-def lookup_routes(follower: Follower, token: str, metrics: Metrics) -> APIRouter:
-    lookup = Lookup(follower, latest=False)
-    routes = APIRouter(dependencies=[Depends(Token(token))], responses=refusals(401))
+def lookup_routes(
+    follower: Follower, lookup: Lookup, tokens: Sequence[str], metrics: Metrics
+) -> APIRouter:
+    routes = APIRouter(dependencies=[Depends(Token(tokens))], responses=refusals(401))
 
     @routes.post(
         "/v1/match",
@@ -87,6 +92,17 @@ def lookup_routes(follower: Follower, token: str, metrics: Metrics) -> APIRouter
             return json_response(found)
 
         return await run_in_threadpool(answer)
+
+    @routes.post(
+        "/v1/search",
+        response_model=SearchAnswer,
+        responses=refusals(400, 413, 422, 503),
+        openapi_extra=json_body(RECORD),
+    )
+    async def search(request: Request) -> Response:
+        """The clusters that hold some values, such as an e-mail address alone."""
+        body = await request.body()
+        return await run_in_threadpool(lambda: json_response(lookup.search(parsed(body))))
 
     @routes.get(
         "/v1/keys/{match_key}", response_model=StoredCluster, responses=refusals(404, 422, 503)

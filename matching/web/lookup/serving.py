@@ -19,6 +19,9 @@ from matching.errors import MatchlakeError
 from matching.web.lookup.orphans import end_with_parent
 from matching.web.server import Server
 
+# The token to read with, and the one to write with, if any.
+Tokens = tuple[str, str | None]
+
 # Where this names a folder, Prometheus's library has all workers count there.
 METRICS_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -38,11 +41,11 @@ _LOGGING = {
 
 
 def serve(
-    store: Path, host: str, port: int, workers: int, token: str, announce: Callable[[str], None]
+    store: Path, host: str, port: int, workers: int, tokens: Tokens, announce: Callable[[str], None]
 ) -> None:
     """Until the process is told to end. `announce` gets the address once it can answer."""
     server = Server(
-        partial(_application if workers == 1 else _application_of_worker, store, token),
+        partial(_application if workers == 1 else _application_of_worker, store, tokens),
         host,
         port,
         workers=workers,
@@ -58,7 +61,7 @@ def serve(
         supervisor = _Supervisor(server, on_ready)
         supervisor.run()
         if supervisor.has_failed:
-            _application(store, token)  # Raises what the workers met, once for them all.
+            _application(store, tokens)  # Raises what the workers met, once for them all.
             raise MatchlakeError("A worker ended as it started. Try --workers 1 to see why.")
 
 
@@ -87,16 +90,16 @@ class _Supervisor(Multiprocess):
             one.kill()  # If only asked to end, one that builds the index would finish that first.
 
 
-def _application(store: Path, token: str) -> ASGIApp:
+def _application(store: Path, tokens: Tokens) -> ASGIApp:
     from matching.web.lookup.worker import lookup_application
 
-    return lookup_application(store, token)
+    return lookup_application(store, *tokens)
 
 
-def _application_of_worker(store: Path, token: str) -> ASGIApp:
+def _application_of_worker(store: Path, tokens: Tokens) -> ASGIApp:
     """Fails in silence. At the start the parent says why; later the other workers' log does."""
     end_with_parent()
     try:
-        return _application(store, token)
+        return _application(store, tokens)
     except MatchlakeError:
         sys.exit(1)

@@ -1,0 +1,120 @@
+"""Takes puts and deletions. Those that arrive together share one transaction and one sync."""
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from matching.columns import split_record_key
+from matching.lookup.answers import Deleted, Written
+from matching.lookup.following import Follower
+from matching.lookup.limits import MAX_RECORDS, MAX_SOURCES
+from matching.lookup.live.applying import Applied, apply_writes
+from matching.lookup.live.naming import Named, name_clusters
+from matching.lookup.live.written_records import WrittenRecords
+from matching.lookup.questions import RecordError
+from matching.lookup.view import View
+from matching.store.database import SECONDS_BETWEEN_TRIES
+from matching.store.erased_digests import ErasedDigests
+from matching.store.write_log import Journal, Write
+
+Outcome = Written | Deleted | RecordError
+
+
+class ErasedError(RecordError):
+    """The record was erased, and the store takes it no more."""
+
+
+class Writer:
+    def __init__(self, follower: Follower, latest: bool) -> None:
+        self._follower, self._latest = follower, latest
+        self._queue: deque[tuple[Write, Future[Outcome]]] = deque()
+        self._thread = ThreadPoolExecutor(1, "matchlake-writer")
+
+    def write(self, write: Write) -> Written | Deleted:
+        """Returns once the write is on disk."""
+        future: Future[Outcome] = Future()
+        self._queue.append((write, future))
+        self._thread.submit(self._write_the_queue)
+        if isinstance(outcome := future.result(), RecordError):
+            raise outcome
+        return outcome
+
+    def _write_the_queue(self) -> None:
+        """A second write of one record stays for the call that it has submitted."""
+        batch: dict[str, tuple[Write, Future[Outcome]]] = {}
+        while self._queue and self._queue[0][0].record not in batch and len(batch) < MAX_RECORDS:
+            batch[self._queue[0][0].record] = self._queue[0]
+            self._queue.popleft()
+        if not batch:
+            return
+        try:
+            live = self._follower.finder(self._latest).live
+            with live.writing() as (view, journal):
+                writes = [write for write, _ in batch.values()]
+                outcomes = dict(_take(view, journal, live.records, live.erased, writes))
+            for record, (_, future) in batch.items():
+                future.set_result(outcomes[record])
+        except Exception as error:
+            for _, future in batch.values():
+                future.set_exception(error)
+        time.sleep(2 * SECONDS_BETWEEN_TRIES)  # Another worker may be waiting for its turn.
+
+
+def _take(
+    view: View,
+    journal: Journal,
+    records: WrittenRecords,
+    erased: ErasedDigests,
+    writes: Sequence[Write],
+) -> Iterator[tuple[str, Outcome]]:
+    run, names = view.index.run, [one.record for one in writes]
+    barred, before = erased.among(names), view.places_of(names)
+    waiting = {one.record: one.columns for one in journal.writes_of(names, run.state.writes_seen)}
+    sources, fresh = {*run.statistics["sources"], *view.overlay.totals.sources}, []
+    for write in writes:
+        record, (source, record_id) = write.record, split_record_key(write.record)
+        is_repeat = record in waiting and waiting[record] == write.columns
+        if write.columns is None:
+            yield record, Deleted(run.run_id, source, record_id, record in before)
+            if is_repeat or record in barred:
+                continue
+        elif record in barred:
+            yield record, ErasedError("This record was erased. `matchlake readmit` lets it in.")
+            continue
+        elif is_repeat:
+            key = before[record].key
+            yield record, Written(run.run_id, source, record_id, key, False, [], [], [])
+            continue
+        elif source not in sources and len(sources) >= MAX_SOURCES:
+            yield record, RecordError(f"A put adds no source to a store that has {MAX_SOURCES}.")
+            continue
+        else:
+            sources.add(source)
+        journal.add(write)
+        fresh.append(write)
+    for applied in apply_writes(view, records, fresh, judges=True):
+        yield from _answers(view, journal, applied, name_clusters(view, journal, applied.touched))
+
+
+def _answers(
+    view: View, journal: Journal, applied: Applied, named: Named
+) -> Iterator[tuple[str, Written]]:
+    for number, write in enumerate(applied.writes):
+        if write.columns is None:
+            continue
+        place = named.places[write.record]
+        if place.key != place.published and place.key not in named.promised:
+            journal.promise(place.key, [write.record], journal.last, is_new=False)
+        yield (
+            write.record,
+            Written(
+                view.index.run.run_id,
+                *split_record_key(write.record),
+                place.key,
+                place.key in named.created,
+                named.joined[place.key],
+                applied.flags[number],
+                applied.invalid[number],
+            ),
+        )
