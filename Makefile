@@ -4,7 +4,7 @@ VENV := .venv/installed
 # All that the demo needs: it spares a first visitor the download of Spark.
 EMBEDDED := .venv/installed-embedded
 
-.PHONY: venv demo test lint format test-long test-packaging test-standalone test-connect test-spark test-spark35 benchmark
+.PHONY: venv demo test lint format test-long test-packaging test-standalone test-connect test-s3 test-spark test-spark35 benchmark
 
 venv: $(VENV)
 
@@ -51,6 +51,9 @@ test-standalone: $(VENV)
 test-connect: $(VENV) .venv-connect/installed
 	$(BIN)/pytest tests/platforms/test_connect.py $(ARGS)
 
+test-s3: $(VENV) .seaweedfs/bin/weed
+	PATH="$(CURDIR)/.seaweedfs/bin:$$PATH" $(BIN)/pytest tests/platforms/test_s3.py $(ARGS)
+
 test-spark: $(VENV)
 	MATCHLAKE_ENGINE=spark $(BIN)/pytest $(ARGS)
 
@@ -59,6 +62,10 @@ test-spark35: .venv-spark35/installed
 
 benchmark: $(VENV)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# An S3 server. The tests start it on loopback.
+.seaweedfs/bin/weed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.seaweedfs --channel conda-forge seaweedfs
 
 .venv-spark35/installed: setup.cfg
 	$(PYTHON) -m venv $(@D)

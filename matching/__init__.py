@@ -16,7 +16,7 @@ _MODULES = {
     "check": "api.functions",
     "profile": "api.functions",
     "open_store": "api.functions",
-    "open_lookup": "lookup.answering",
+    "open_lookup": "lookup.store_location",
     "embedded_session": "engine.embedded",
     "stream_into": "api.streams",
     "Store": "api.store",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from importlib.abc import Traversable
 
 PREPARING, SCORING, CLUSTERING = "preparing_code", "scoring_code", "clustering_code"
+STALE = "stale"
 
 # Each stamp covers its own files and libraries, and those of the steps before it.
 LATER_STEPS = {
@@ -24,7 +25,7 @@ LATER_STEPS = {
     CLUSTERING: (
         *("clusters", "keys", "golden", "pipeline/components", "pipeline/golden_records"),
         *("pipeline/resolve.py", "pipeline/identify.py", "pipeline/match_keys.py"),
-        *("pipeline/survive.py", "pipeline/splicing.py"),
+        *("pipeline/survive.py", "pipeline/former_keys.py"),
     ),
 }
 # The layers above the pipeline, and what only stores or measures a result.
@@ -81,6 +82,11 @@ def without_comments(source: str) -> str:
     """Also without docstrings and blank lines."""
     code = _DOCSTRING_STRING_OR_COMMENT.sub(lambda found: found[1] or "", source)
     return "\n".join(filter(None, map(str.rstrip, code.split("\n"))))
+
+
+def stale_stamps() -> dict[str, str]:
+    """Stamps that make the next run do every step again, though the code is the same."""
+    return dict.fromkeys(LIBRARIES, STALE)
 
 
 def outdated_steps(stored: Mapping[str, str]) -> set[str]:

@@ -22,6 +22,11 @@ COMPONENT = f"{PREFIX}component"
 PIVOT = f"{PREFIX}pivot"
 CLUSTER_SIZE = f"{PREFIX}cluster_size"
 
+# A version of a row stood from one run, and until another replaced or deleted it.
+FROM_RUN, TO_RUN = f"{PREFIX}from_run", f"{PREFIX}to_run"
+# An erased record had a part in this version of a golden record, which has lost its values.
+ERASED = f"{PREFIX}erased"
+
 # Where a policy maps its sources, these columns hold each row as it came.
 OWN_PREFIX = f"{PREFIX}own_"
 

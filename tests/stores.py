@@ -15,7 +15,7 @@ from matching.engine import frames
 from matching.engine.delta.tables import DeltaTables
 from matching.pipeline.pairs import layout
 from matching.pipeline.pairs import scoring as link
-from matching.store import record_index
+from matching.store import draft
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
 
@@ -48,9 +48,9 @@ def contacts(*overrides):
 
 
 def index_as_if_large(monkeypatch):
-    """Nights then leave `records` as it is, and write the recent ones beside it."""
-    monkeypatch.setattr(record_index, "_MIN_RECORDS", 0)
-    monkeypatch.setattr(record_index, "_MAX_RECENT_SHARE", 100)
+    """Nights then leave each private table as it is, and write the recent rows beside it."""
+    monkeypatch.setattr(draft, "_MIN_ROWS_FOR_RECENT", 0)
+    monkeypatch.setattr(draft, "_MAX_RECENT_SHARE", 100)
 
 
 def join_as_if_large(monkeypatch):
@@ -104,6 +104,12 @@ def contents(store):
 def files_of(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def files_but_stops(store):
+    """A run that the checks stop leaves a note of why, and nothing else."""
+    files = files_of(store).items()
+    return {path: one for path, one in files if "stops" not in str(path.relative_to(store))}
 
 
 def command(*arguments):

@@ -6,6 +6,7 @@ import getpass
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -17,20 +18,26 @@ from matching.engine.failures import plain_failures
 from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError, check_choice
 from matching.operations import erasing, history, overrides, stewardship, verifying
-from matching.outputs.catalog import GOLDEN_CHANGES, OVERRIDES, TABLE_NAMES, held_for_views, view
+from matching.outputs.catalog import (
+    GOLDEN_CHANGES,
+    GOLDEN_HISTORY,
+    OVERRIDES,
+    TABLE_NAMES,
+    held_for_views,
+    view,
+)
 from matching.outputs.explanation import Explanation
 from matching.outputs.exports.writing import write_export
-from matching.outputs.golden_changes import changes_table
+from matching.outputs.golden_changes import changes_table, history_table
 from matching.outputs.override_list import overrides_table
 from matching.outputs.views import VIEWS, OutputRequest
 from matching.pipeline.flow import compute
-from matching.pipeline.job import make_job, ship_functions
+from matching.pipeline.job import make_job, whole_snapshot
 from matching.pipeline.plan import EXCLUSIVE, FULL, PARTIAL
 from matching.pipeline.records.missing_columns import refuse_unrelated_batch
 from matching.policy.loading import Policy, as_policy, policy_from_json
 from matching.sources.inputs import Inputs, Source, read_inputs
 from matching.store import decisions, policies, runs
-from matching.store.publishing import snapshot_of
 from matching.store.record_names import RecordName, find_records
 from matching.store.summary import RunSummary, summary_of
 from matching.store.tables import Snapshot
@@ -91,11 +98,19 @@ class Store:
         master: str | None = None,
         since: int | None = None,
         old_values: bool = False,
+        as_of: datetime | date | str | None = None,
+        key: str | None = None,
     ) -> DataFrame:
         """A table or an output view, as of a run. The filters are those of `matchlake export`."""
         check_choice("table", name, TABLE_NAMES)
         if name != GOLDEN_CHANGES and (since is not None or old_values):
             raise MatchlakeError("Only golden_changes takes --since and --old-values.")
+        if name != GOLDEN_HISTORY and key is not None:
+            raise MatchlakeError("Only golden_history takes --key.")
+        if as_of is not None:
+            if run is not None:
+                raise MatchlakeError("Give either --run or --as-of.")
+            run = runs.run_before(self._tables, as_of)
         if name == runs.POLICIES:
             return policies.policies_table(self._tables).drop("source").orderBy("policy_version")
         found = runs.find_run(self._tables, run)
@@ -111,17 +126,18 @@ class Store:
                 else frame.where(f"decision_id <= {found.state.decisions_seen}")
             )
         is_filtered = min_score is not None or rows != "all" or master is not None
-        if name == GOLDEN_CHANGES:
+        if name in (GOLDEN_CHANGES, GOLDEN_HISTORY):
             if is_filtered or only:
-                raise MatchlakeError("Of the filters, golden_changes takes only --column.")
+                raise MatchlakeError(f"Of the filters, {name} takes only --column.")
+            if name == GOLDEN_HISTORY:
+                return history_table(self._tables, found, key, columns)
             return changes_table(self._tables, since, found, columns, old_values)
         if name == OVERRIDES:
             if is_filtered or columns is not None or only not in (None, "stale"):
                 raise MatchlakeError("Of the filters, overrides takes only --only stale.")
             listed = overrides_table(self._tables, found, with_waiting=run is None)
             return listed.where("stale") if only else listed
-        snapshot = snapshot_of(self._tables, found)
-        ship_functions(snapshot.policy)
+        snapshot = whole_snapshot(self._tables, found)
         request = OutputRequest(
             snapshot, self._scratch.hold, None, columns, only, min_score, rows, master
         )
@@ -327,7 +343,7 @@ class Store:
     def erase(self, *records: RecordName, key: str | Sequence[str] = ()) -> RunSummary:
         """Removes records, and those of each match `key`, from every table and its history.
 
-        Later runs leave them out. Earlier runs can no longer be read.
+        Later runs leave them out. Earlier runs read as if they had never had them.
         """
         return erasing.erase(self._tables, records, [key] if isinstance(key, str) else key)
 
@@ -342,7 +358,7 @@ class Store:
 
     @plain_failures
     def vacuum(self, keep_days: float = 30) -> RunSummary:
-        """Deletes the files that only runs older than `keep_days` need, never the latest's."""
+        """Lets go of the runs that are older than `keep_days`, but never of the latest."""
         return history.vacuum(self._tables, keep_days)
 
     @plain_failures
@@ -361,9 +377,7 @@ class Store:
         return policies.read_policies(self._tables)
 
     def _snapshot(self, run: int | None) -> Snapshot:
-        found = snapshot_of(self._tables, runs.find_run(self._tables, run))
-        ship_functions(found.policy)
-        return found
+        return whole_snapshot(self._tables, runs.find_run(self._tables, run))
 
     @plain_failures
     def _decide(self, request: stewardship.DecisionRequest) -> int:

@@ -13,7 +13,10 @@ _WRITE_TOKEN_VARIABLE = "MATCHLAKE_WRITE_TOKEN"
 
 
 def serve(
-    store: Annotated[str, typer.Argument(metavar="STORE", help="A store in a local folder.")],
+    store: Annotated[
+        str,
+        typer.Argument(metavar="STORE", help="A folder, an object-store URI or catalog:SCHEMA."),
+    ],
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes; at most one a core.")] = 1,

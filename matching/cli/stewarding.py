@@ -103,11 +103,11 @@ def erase(
         list[str] | None, typer.Option(help="A match key: erase all its records. Repeatable.")
     ] = None,
 ) -> None:
-    """Remove records from every table and its history. Earlier runs can no longer be read."""
+    """Remove records from every table and its history. All other history stays."""
     done = matching.open_store(store).erase(*records or (), key=key or ())
     is_one = len(set(records or ())) == 1 and not key
     erased = "The record is" if is_one else "All the records that you named are"
-    display.say(f"{erased} erased, and so is the store's history, as of run {done.run_id}.")
+    display.say(f"{erased} erased, from every earlier run too. That is run {done.run_id}.")
     for warning in done.warnings:
         display.warn(warning)
     display.say("Later runs leave those ids out. Remove the records from their sources too.")

@@ -18,6 +18,10 @@ def export(
     ],
     to: options.Target = "-",
     run: options.RunNumber = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="As of the last run before this date or time, in UTC."),
+    ] = None,
     columns: Annotated[
         list[str] | None, typer.Option("--column", help="Only this column of yours. Repeat it.")
     ] = None,
@@ -36,6 +40,7 @@ def export(
     old_values: Annotated[
         bool, typer.Option("--old-values", help="For golden_changes: each column as it was, too.")
     ] = False,
+    key: Annotated[str | None, typer.Option(help="For golden_history: one match key.")] = None,
     write: options.WriteOptions = None,
 ) -> None:
     """Write a table or an output view to a file or a database."""
@@ -50,6 +55,8 @@ def export(
             master=master,
             since=since,
             old_values=old_values,
+            as_of=as_of,
+            key=key,
         )
         opened.export(frame, to, options.key_values(write))
 
@@ -104,7 +111,7 @@ def vacuum(
     store: options.StoreArgument,
     keep_days: Annotated[float, typer.Option(help="Runs of so many days stay readable.")] = 30,
 ) -> None:
-    """Compact the store, and delete the files that only old runs need."""
+    """Let go of the history of old runs, and compact the store."""
     done = matching.open_store(store).vacuum(keep_days)
     display.say(f"Run {done.run_id} is published. Runs of the last {keep_days:g} days remain.")
 

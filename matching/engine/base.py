@@ -6,8 +6,10 @@ Code outside this package asks an engine these questions, and never which engine
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
@@ -37,6 +39,8 @@ class Engine:
     keeps_layout = True
     # Whether a union gives a column that its first frame lacks the type that the other has.
     types_missing_columns = True
+    # Whether a union of unions needs no columns named anew in between.
+    can_nest_unions = True
     # A shuffle into fewer partitions would split groups.
     min_partitions = 1
     # What one Python worker contracts in well under a gigabyte.
@@ -47,12 +51,20 @@ class Engine:
         return ".connect." in type(self.spark).__module__
 
     @property
+    def is_on_databricks(self) -> bool:
+        if _DATABRICKS_VARIABLE in os.environ:
+            return True
+        with suppress(PySparkException):  # A Connect server may refuse to tell a setting.
+            return bool(self.spark.conf.get(_DATABRICKS_SETTING, None))
+        return False
+
+    @property
     def is_local(self) -> bool:
         """Whether it runs on this machine and sees its files, with no executors to lose."""
         if self.is_connect:
             return False
         # A single-node cluster has the master local[*], but its disk goes when the cluster does.
-        if _DATABRICKS_VARIABLE in os.environ or self.spark.conf.get(_DATABRICKS_SETTING, None):
+        if self.is_on_databricks:
             return False
         return bool(re.fullmatch(r"local(\[.*\])?", self.spark.conf.get("spark.master", "") or ""))
 

@@ -92,6 +92,8 @@ def _union_by_name(one: DataFrame, other: DataFrame) -> DataFrame:
         lacking = [field for field in other.schema if field.name.casefold() not in known]
         nulls = [F.lit(None).cast(field.dataType).alias(field.name) for field in lacking]
         one = one.select("*", *nulls) if nulls else one
+    if not engine_of(one.sparkSession).can_nest_unions:
+        one, other = (frame.toDF(*frame.columns) for frame in (one, other))
     return one.unionByName(other, allowMissingColumns=True)
 
 

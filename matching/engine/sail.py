@@ -21,11 +21,14 @@ class EmbeddedEngine(Engine):
     # Sail drops a sort that comes before a Python function, and may deal a partition out again.
     keeps_layout = False
     types_missing_columns = False
+    # Its optimizer can lose the columns' names when it flattens them: "No field named #2".
+    can_nest_unions = False
     # Given fewer partitions than cores, Sail deals their batches out again, whatever the key.
     min_partitions = PARALLELISM
     # Its tasks share one memory, so rounds among them would save little of it.
     links_of_a_task = 12_000_000
     is_local = True
+    is_on_databricks = False
 
     def checkpoint(self, frame: DataFrame) -> DataFrame:
         return hold_in_files(frame)

@@ -1,11 +1,9 @@
 """Holding a frame, so that it is computed once: in Spark's own storage, or as a scratch table."""
 
 import itertools
-import os
 import re
-import shutil
 import uuid
-from urllib.parse import urlparse
+from contextlib import nullcontext, suppress
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
@@ -18,11 +16,16 @@ from matching.engine.temporary_files import clear_abandoned_folders
 SCRATCH = "_scratch"
 # The files of held frames: finished, or still where a task or a job was writing them.
 _HELD_FILES = SCRATCH + "_*/*/{part-*,_temporary/*/*/part-*,_temporary/*/_temporary/*/part-*}"
+_FORBIDDEN = re.compile(
+    r"PERMISSION_DENIED|INSUFFICIENT_PERMISSIONS|Access ?(Denied|Control)|Permission denied"
+    r"|Mkdirs failed|Read-only file system"
+)
 
 
 class Scratch:
     """A local session holds frames itself. Any other writes them beside the store, where they
-    outlive an executor and need neither cache nor checkpoint. With no store, it caches them.
+    outlive an executor and need neither cache nor checkpoint. With no store, or no right to write
+    there, it caches them.
     """
 
     def __init__(
@@ -33,7 +36,7 @@ class Scratch:
         # The one writer always has the same name, and so clears what a dead one left.
         self._name = f"{SCRATCH}_{'run' if writer else uuid.uuid4().hex[:12]}"
         self._numbers = itertools.count(1)
-        self._is_used = writer
+        self._is_used = self._is_writers = writer
         self._cached: list[DataFrame] = []
 
     def __enter__(self) -> "Scratch":
@@ -46,7 +49,18 @@ class Scratch:
         tables = self._tables
         if tables is None:
             return self._hold_in_session(frame)
+        try:
+            held = self._hold_in(tables, frame)
+        except Exception as error:  # Each platform refuses in its own way.
+            if self._is_writers or self._is_used or not _FORBIDDEN.search(str(error)):
+                self._is_used = True
+                raise
+            self._tables = None  # This user may only read the store.
+            return self._hold_in_session(frame)
         self._is_used = True
+        return held
+
+    def _hold_in(self, tables: DeltaTables, frame: DataFrame) -> DataFrame:
         name = f"{self._name}_{next(self._numbers)}"
         if tables.schema:
             tables.replace(name, frame)
@@ -78,11 +92,11 @@ class Scratch:
             found = self._spark.sql(f"SHOW TABLES IN {tables.schema} LIKE '{prefix}*'").collect()
             for row in found:
                 self._spark.sql(f"DROP TABLE IF EXISTS {tables.identifier(row['tableName'])}")
-        elif not urlparse(tables.root).scheme and os.path.isdir(tables.root):
-            for entry in os.scandir(tables.root):
-                if entry.name.startswith(prefix):
-                    shutil.rmtree(entry.path, ignore_errors=not everyones)
-        else:
+            return
+        is_deleted = True
+        with nullcontext() if everyones else suppress(OSError):
+            is_deleted = tables.delete_folders(prefix)
+        if not is_deleted:
             # Spark has no call that deletes files, but overwriting a folder empties it.
             for folder in self._everyones_folders(tables) if everyones else [self._name]:
                 self._spark.range(0).write.mode("overwrite").parquet(tables.path(folder))

@@ -69,6 +69,15 @@ def as_text(value: Column, kind: T.DataType) -> Column:
     return call_on_arrays(to_text, T.StringType(), [(value, kind)])
 
 
+def are_equal(one: T.StructField, other: T.StructField) -> Column:
+    """As text where the types differ, so that 9 is 9.0; and for maps, which have no `=`."""
+    kind = one.dataType.simpleString()
+    if kind == other.dataType.simpleString() and "map<" not in kind and "variant" not in kind:
+        return F.col(one.name).eqNullSafe(F.col(other.name))
+    first, second = (as_text(F.col(field.name), field.dataType) for field in (one, other))
+    return first.eqNullSafe(second)
+
+
 def is_empty(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
         return value.isNull() | (F.btrim(value, F.lit(WHITE_SPACE)) == "")

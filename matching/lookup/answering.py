@@ -1,6 +1,5 @@
 """Lookups, searches and writes, as Python programs and the server call them."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, cast, overload
 
@@ -21,7 +20,6 @@ from matching.lookup.live.writer import Writer
 from matching.lookup.live.written_records import written_key
 from matching.lookup.questions import RecordError, argument_text
 from matching.lookup.searching import search
-from matching.lookup.store_location import store_folder
 from matching.store.write_log import Write
 
 Record = Mapping[str, Any]
@@ -91,8 +89,3 @@ class Lookup:
 
     def _live(self) -> LiveIndex:
         return self._follower.finder(self._latest).live
-
-
-def open_lookup(store: str | os.PathLike[str]) -> Lookup:
-    """Opens a store in a local folder for lookups and writes, with no engine."""
-    return Lookup(Follower(store_folder(store)))

@@ -35,7 +35,7 @@ from matching.lookup.stored_links import _decisions, read_links
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
 from matching.store import table_names as names
-from matching.store.arrow_tables import ArrowTable, pinned_table, published_run
+from matching.store.arrow_tables import ArrowTable, published_run, standing_table
 from matching.store.lookup_cache import LookupCache
 from matching.store.run_rows import Run
 from matching.windows.layout import neighbourhood_order
@@ -72,7 +72,9 @@ def build_index(folder: Path, store: Path, run: Run) -> None:
 
 
 def _served(store: Path, run: Run) -> ServedPolicy:
-    return served_policy(run, ArrowTable(store, names.RECORDS, run.table_versions[names.RECORDS]))
+    records = standing_table(store, run, names.RECORDS)
+    assert records
+    return served_policy(run, records)
 
 
 def _code_version() -> str:
@@ -98,7 +100,7 @@ def _write_tables(
     }
     write_table(folder, "places", places)
     del places
-    _write_redirects(folder, pinned_table(store, run, names.REDIRECTS))
+    _write_redirects(folder, standing_table(store, run, names.REDIRECTS))
     for position in range(len(served.matching.pass_names)):
         _write_windows(folder, served, position, records.column(window_column(position)), values)
     for position, spec in enumerate(served.search_fields):
@@ -117,7 +119,7 @@ def _write_tables(
 
 def _write_clusters(folder: Path, store: Path, run: Run, records: StoredRecords) -> np.ndarray:
     """Gives each record's cluster."""
-    table = pinned_table(store, run, names.GOLDEN_RECORDS)
+    table = standing_table(store, run, names.GOLDEN_RECORDS)
     assert table
     order = pc.sort_indices(table.read(["match_key"])["match_key"].combine_chunks())
     write_columns(

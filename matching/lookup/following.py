@@ -2,8 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from time import time
 
 import pyarrow as pa
 
@@ -11,7 +13,7 @@ from matching.engine.delta.log import DeltaLog
 from matching.errors import MatchlakeError, StoreBusyError
 from matching.lookup.building import Builder, build_index, open_index
 from matching.lookup.finding import Finder
-from matching.store.arrow_tables import published_run
+from matching.store.arrow_tables import COPIED_RUN, is_copy, published_run
 from matching.store.run_rows import Run
 from matching.store.table_names import RUNS
 
@@ -19,6 +21,8 @@ from matching.store.table_names import RUNS
 _UNREADABLE = (MatchlakeError, OSError, pa.ArrowException, KeyError, TypeError, ValueError)
 # An erase rewrites and deletes files for a while after it has published its run.
 _ATTEMPTS = 3
+# A store that cannot be read may have had records erased.
+_MAX_SECONDS_BLIND = 900
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +39,13 @@ class _Sighting:
 class Follower:
     """`problem` says why the latest run is not the one served, or why that cannot be told."""
 
-    def __init__(self, store: Path, build: Builder = build_index) -> None:
+    def __init__(
+        self, store: Path, build: Builder = build_index, refresh: Callable[[], None] | None = None
+    ) -> None:
+        """`refresh` brings `store` up to date, if it is a copy that nothing else keeps so."""
+        self._refresh, self._seen_at = refresh, time()
         self._store, self._log, self._build = store, DeltaLog(store, RUNS), build
-        self._loading = threading.Lock()
+        self._is_copy, self._loading = is_copy(store), threading.Lock()
         self._seen = self._look()
         self._finder = Finder(open_index(store, build))
         self.problem: str | None = None
@@ -52,8 +60,9 @@ class Follower:
 
     @property
     def holds_erased(self) -> bool:
-        """Whether the store has since ended the served run's history, as an erase does."""
-        return self._seen.run.state.history_from > self.run.run_id
+        """Whether records may have been erased since the served run, seen or unseen."""
+        is_blind = bool(self.problem) and time() - self._seen_at > _MAX_SECONDS_BLIND
+        return is_blind or self._seen.run.state.purged_before > self.run.run_id
 
     def finder(self, latest: bool) -> Finder:
         """Waits for a new run's index if `latest`, and always after an erase."""
@@ -86,14 +95,25 @@ class Follower:
 
     def _notice(self) -> None:
         """Costs two looks at the disk, unless the store has changed."""
+        if self._refresh:
+            self._refresh()
         seen = self._seen
-        if seen.mark is None or self._log.mark(seen.version) != seen.mark:
+        if seen.mark is None or self._mark(seen.version) != seen.mark:
             self._seen = self._look()
+        self._seen_at = (self._seen.mark or 0) / 1e9 if self._is_copy else time()
+        if time() - self._seen_at > _MAX_SECONDS_BLIND:
+            raise MatchlakeError("The store has not been read for a quarter of an hour.")
 
     def _look(self) -> _Sighting:
         version = self._log.newest()
-        mark = self._log.mark(version)
+        mark = self._mark(version)
         return _Sighting(published_run(self._store), version, mark)
+
+    def _mark(self, version: int) -> int | None:
+        """A copy's is the time at which it was last found to be of the latest run."""
+        if self._is_copy:
+            return (self._store / COPIED_RUN).stat().st_mtime_ns
+        return self._log.mark(version)
 
     def _is_behind(self) -> bool:
         latest, served = self._seen.run, self.run

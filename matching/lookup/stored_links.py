@@ -13,7 +13,7 @@ from matching.lookup.mapped_tables import positions_in
 from matching.lookup.served_policy import ServedPolicy
 from matching.scoring.rules import CUT, MERGE
 from matching.store import table_names as names
-from matching.store.arrow_tables import newest_table, pinned_table
+from matching.store.arrow_tables import decisions_table, standing_table
 from matching.store.run_rows import Run
 
 _ENDS = ["left_source", "left_id", "right_source", "right_id"]
@@ -48,7 +48,7 @@ def read_links(store: Path, run: Run, served: ServedPolicy, keys: pa.Array) -> p
 
 
 def _scored(store: Path, run: Run, served: ServedPolicy) -> Iterator[pa.Table]:
-    tables = (pinned_table(store, run, name) for name in (names.LINKS, names.NEAR_LINKS))
+    tables = (standing_table(store, run, name) for name in (names.LINKS, names.NEAR_LINKS))
     for table in filter(None, tables):
         for stored in table.read_by_file([*_ENDS, "action", *_SCORED]):
             is_strong = pc.or_(
@@ -61,7 +61,7 @@ def _scored(store: Path, run: Run, served: ServedPolicy) -> Iterator[pa.Table]:
 
 
 def _decisions(store: Path, run: Run) -> list[Decision]:
-    if not (table := run.state.decisions_seen and newest_table(store, names.DECISIONS)):
+    if not (table := decisions_table(store, run)):
         return []
     rows = table.read(["decision_id", "action", *_ENDS, "undoes"])
     facts = [rows["decision_id"], rows["action"], *_record_keys(rows), rows["undoes"]]

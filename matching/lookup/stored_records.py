@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.columns import DIGEST, NAME_KEY, RECORD, raw_column, shared_column, value_column
+from matching.columns import NAME_KEY, RECORD, raw_column, shared_column, value_column
 from matching.fields.preparation import Shared, field_text, prepare
 from matching.fields.shared_values import shared_values
 from matching.fields.spec import Field
 from matching.fields.value_text import to_text
 from matching.lookup.mapped_tables import in_one_piece, mapped_file
 from matching.lookup.served_policy import FieldColumns, ServedPolicy
-from matching.store.arrow_tables import pinned_table
+from matching.store.arrow_tables import standing_table
 from matching.store.run_rows import Run
-from matching.store.table_names import RECENT_RECORDS, RECORDS
+from matching.store.table_names import RECORDS
 
 _PREPARED_AT_ONCE = 20_000
 
@@ -28,19 +28,10 @@ class StoredRecords:
 
     def __init__(self, store: Path, run: Run, served: ServedPolicy, scratch: Path) -> None:
         self._run, self._served = run, served
-        self._tables = [
-            table for name in (RECORDS, RECENT_RECORDS) if (table := pinned_table(store, run, name))
-        ]
-        keys = self._read(RECORD)
-        is_live = np.ones(len(keys), bool)
-        if recent := self._tables[1:]:
-            # As `store.record_index` has it: recent rows replace, or with no digest delete.
-            rows = recent[0].read([RECORD, DIGEST])
-            older = keys[: len(keys) - len(rows)]
-            is_replaced = pc.is_in(older, rows[RECORD].combine_chunks().cast(keys.type))
-            is_live = np.r_[~is_replaced.to_numpy(False), rows[DIGEST].is_valid().to_numpy()]
-        order = pc.sort_indices(keys).to_numpy()
-        self._order = order[is_live[order]].astype(np.int32)
+        table = standing_table(store, run, RECORDS)
+        assert table
+        self._table = table
+        self._order = pc.sort_indices(self._read(RECORD)).to_numpy().astype(np.int32)
         self._prepared = self._prepare(scratch / "prepared", {}) if served.is_outdated else None
         limited = served.preparation.limited_fields if served.is_outdated else []
         shared = {spec.name: shared_values(self.holders(spec), spec) for spec in limited}
@@ -58,16 +49,14 @@ class StoredRecords:
         return pa.table({name: self.column(name) for name in read})
 
     def _read(self, name: str) -> pa.Array:
-        tables = [table.read([name]) for table in self._tables]
-        return in_one_piece(pa.concat_tables(tables, promote_options="permissive")[name])
+        return in_one_piece(self._table.read([name])[name])
 
     def _prepare(self, path: Path, shared: Shared) -> pa.Table:
         """In the order of the files, and mapped from disk."""
         preparation, readings = self._served.preparation, self._served.readings
         pieces = (
             piece
-            for table in self._tables
-            for rows in table.read_by_file([RECORD, *self._served.columns])
+            for rows in self._table.read_by_file([RECORD, *self._served.columns])
             for piece in rows.to_batches(_PREPARED_AT_ONCE)
         )
         with pa.ipc.new_file(str(path), preparation.schema) as file:

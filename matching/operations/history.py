@@ -1,37 +1,40 @@
 """Going back to an earlier run, and letting go of old ones."""
 
-import math
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import CHANGED_RUN, FINAL_KEY, MATCH_KEY, RECORD
+from matching.code_stamp import stale_stamps
+from matching.columns import CHANGED_RUN, FINAL_KEY, MATCH_KEY, RECORD, TO_RUN
 from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import union
 from matching.engine.sql import record_of
 from matching.errors import MatchlakeError, StoreDamagedError
-from matching.pipeline import match_keys, splicing
+from matching.pipeline import match_keys
+from matching.pipeline.job import whole_snapshot
 from matching.pipeline.measures import statistics
-from matching.store import health
-from matching.store.publishing import write_tables
-from matching.store.record_index import read_index
-from matching.store.runs import Run, find_run, read_pinned, read_runs
+from matching.store import health, tidying
+from matching.store.changes import Change
+from matching.store.record_index import read_table
+from matching.store.runs import Run, find_run, read_runs
 from matching.store.summary import RunSummary, stored_figures, summary_of
-from matching.store.tables import (
+from matching.store.table_names import (
     GOLDEN_RECORDS,
     KEY_EVENTS,
+    LINKS,
     MATCH_KEYS,
-    RECENT_RECORDS,
+    PAST_PREFIX,
     RECORDS,
     REDIRECTS,
-    RESULT_TABLES,
+    VERSIONED,
 )
-from matching.store.writing import writing
+from matching.store.tables import Snapshot
+from matching.store.writing import Writing, writing
 
-# Stewards write without the store's lock, so files that they have just begun must stay.
-_MIN_HOURS_OF_SHARED_TABLES = 1
-_SECONDS_OF_AN_HOUR = 3600
+VACUUM = "vacuum"
 
 
 def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
@@ -43,127 +46,137 @@ def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
     with writing(tables, check=health.require_recoverable) as store:
         last, target = store.last_run, find_run(tables, run_id)
         assert last
-        if damage := health.damage_in(tables, target):
-            raise StoreDamagedError(tables.location, damage, health.whole_run_before(tables, last))
+        lost = {
+            name for name in health.essential_tables(last) if health.unreadable(tables, last, name)
+        }
+        if lost or not last.keeps_versions:
+            target = _by_its_own_files(store, last, target)
         if target.run_id == last.run_id:
             return replace(summary_of(last).without_work(), published=False)
-        lost = health.unreadable_tables(tables, last)
-        now, then = _latest_keys(tables, last, target, lost), read_index(tables, target)
-        events = splicing.events_between(now, then, last.run_id + 1)
-        if GOLDEN_RECORDS not in lost:
-            old, new = (read_pinned(tables, one, GOLDEN_RECORDS) for one in (last, target))
-            events = splicing.with_golden_events(events, old, new, last.run_id + 1)
+        if lost:
+            store.parent = target
+            store.abandoned += range(target.run_id + 1, last.run_id + 1)
+            if KEY_EVENTS not in lost:
+                store.draft.take_over(last, KEY_EVENTS)
+        then = whole_snapshot(tables, target)
+        rows = {name: then.read(name) for name in VERSIONED}
+        events = _events_between(
+            _latest_keys(tables, last, then, lost), then.records, last.run_id + 1
+        )
+        if (golden := _if_whole(tables, last, GOLDEN_RECORDS, lost)) is not None:
+            golden_then = then.table(GOLDEN_RECORDS)
+            events = match_keys.with_golden_events(events, golden, golden_then, last.run_id + 1)
         events = store.scratch.hold(events)
-        frames = {
-            name: tables.read(name, version)
-            for name, version in target.table_versions.items()
-            if name != KEY_EVENTS
-        }
         # The story of the keys goes on from the latest run, wherever that can still be read.
-        redirects = (target if REDIRECTS in lost else last).table_versions.get(REDIRECTS)
-        known = None if redirects is None else tables.read(REDIRECTS, redirects)
-        frames[REDIRECTS] = match_keys.redirects(known, events)
-        told = (target if KEY_EVENTS in lost else last).table_versions[KEY_EVENTS]
-        versions = write_tables(tables, {KEY_EVENTS: told}, frames, events)
+        known = _if_whole(tables, last, REDIRECTS, lost)
+        rows[REDIRECTS] = match_keys.redirects(rows[REDIRECTS] if known is None else known, events)
+        changes = {name: None if one is None else Change(one) for name, one in rows.items()}
+        store.draft.write(last.run_id + 1, changes, events)
         summary = replace(
             summary_of(target).without_work(),
             key_events=statistics.event_figures(events).get("match_key", {}),
             warnings=_losses(target, last, lost),
         )
-        state = replace(
-            target.state,
-            history_from=last.state.history_from,
-            abandoned_runs=list(range(target.run_id + 1, last.run_id + 1)) if lost else [],
-        )
         run = replace(
-            target,
-            run_id=last.run_id + 1,
-            kind="rollback",
-            statistics=stored_figures(summary),
-            state=state,
+            target, run_id=last.run_id + 1, kind="rollback", statistics=stored_figures(summary)
         )
-        return summary_of(store.publish(run, versions))
+        return store.publish(_without_erased(run, then) if target.is_before_an_erase else run)
 
 
-def _latest_keys(tables: DeltaTables, last: Run, target: Run, lost: set[str]) -> DataFrame:
+def _by_its_own_files(store: Writing, last: Run, target: Run) -> Run:
+    """The run as it pinned its tables, whose files stay for a few runs."""
+    damage = health.damage_in(store.tables, target)
+    if damage or target.run_id < last.state.last_erase:
+        damage = (
+            health.damage_in(store.tables, last) or damage or [f"run {last.run_id} is unreadable"]
+        )
+        raise StoreDamagedError(
+            store.tables.location, damage, health.whole_run_before(store.tables, last)
+        )
+    return replace(target, latest=None)
+
+
+def _if_whole(tables: DeltaTables, last: Run, name: str, lost: set[str]) -> DataFrame | None:
+    table = VERSIONED[name]
+    return None if lost & {last.base_of(table), table.recent} else read_table(tables, last, name)
+
+
+def _latest_keys(tables: DeltaTables, last: Run, then: Snapshot, lost: set[str]) -> DataFrame:
     """The keys that a rollback leads away from, in the shape of the index."""
-    if not lost & {RECORDS, RECENT_RECORDS}:
-        return read_index(tables, last)
-    if MATCH_KEYS in lost:
-        return read_index(tables, target)
-    keys = tables.read(MATCH_KEYS, last.table_versions[MATCH_KEYS])
+    if (records := _if_whole(tables, last, RECORDS, lost)) is not None:
+        return records
+    if health.unreadable(tables, last, MATCH_KEYS):
+        return then.records
+    keys = tables.read(MATCH_KEYS, health.version_to_read(tables, last, MATCH_KEYS))
     return keys.withColumnsRenamed({"match_key": MATCH_KEY, "final_key": FINAL_KEY}).withColumns(
         # Which records had changed is lost, so all may have.
         {RECORD: record_of(F.col("source"), F.col("record_id")), CHANGED_RUN: F.lit(last.run_id)}
     )
 
 
+def _events_between(now: DataFrame, then: DataFrame, run_id: int) -> DataFrame:
+    events = []
+    for key in (
+        key for key in (MATCH_KEY, FINAL_KEY) if key in now.columns and key in then.columns
+    ):
+        old = now.select(RECORD, F.col(key).alias("old"), F.col(CHANGED_RUN).alias("old_run"))
+        new = then.select(RECORD, F.col(key).alias("new"), F.col(CHANGED_RUN).alias("new_run"))
+        moved = old.join(new, RECORD, "full").withColumn(
+            "changed", F.expr("NOT (old_run <=> new_run)")
+        )
+        events.append(match_keys.key_events(moved, key, run_id))
+    return union(events)
+
+
+def _without_erased(run: Run, then: Snapshot) -> Run:
+    """The figures are counted again, and the next run works out what the erased had a part in."""
+    figures = statistics.record_figures(then.plan, then.records)
+    links = statistics.link_figures(then.table(LINKS))
+    figures["fields"] = {name: figures["fields"][name] for name in run.statistics["fields"]}
+    figures |= {"links": links["actions"], "rules": links["rules"], "to_review": None}
+    fingerprints = run.state.fingerprints | stale_stamps() | {"prepare": ""}
+    state = replace(run.state, fingerprints=fingerprints)
+    return replace(run, statistics=run.statistics | figures, state=state)
+
+
 def _losses(target: Run, last: Run, lost: set[str]) -> list[str]:
     if not lost:
         return []
-    advice = f"Run {last.run_id} was damaged. Give the input since run {target.run_id} again."
-    if lost & {KEY_EVENTS, REDIRECTS, MATCH_KEYS}:
-        advice += (
-            " Key events and redirects since then may be missing, so reload what follows them."
-        )
-    return [advice]
+    return [
+        f"Run {last.run_id} was damaged. Give the input since run {target.run_id} again. Key "
+        "events and redirects since then may be missing, so reload what follows them."
+    ]
 
 
 def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
-    """Compacts the growing tables and deletes the files that only older runs need."""
+    """Lets go of the versions that only runs older than `keep_days` had, and compacts the rest."""
     if not keep_days >= 0:
         raise MatchlakeError("The days to keep cannot be negative.")
     find_run(tables)
-    tables.require_vacuum()
-    with writing(tables, needs_room=False) as store:
-        runs = read_runs(tables)
-        last = runs[0]
-        kept = [
-            run
-            for run in runs
-            if run.run_id >= last.state.history_from and _age_in_hours(run) < keep_days * 24
+    tables.require_vacuum(RECORDS)
+    check = partial(health.require_whole, with_past=keep_days > 0)
+    with writing(tables, check, needs_room=False) as store:
+        runs, now = read_runs(tables), datetime.now(timezone.utc)
+        recent = [
+            run for run in runs if (now - (run.finished_at or now)) / timedelta(1) < keep_days
         ]
-        _make_room(tables, [last, *kept])
-        # With every table at its pinned version, no file of the latest run can be deleted.
-        versions = write_tables(tables, last.table_versions, {})
-        shared = tables.existing(health.SHARED_TABLES)
-        for name in shared:
-            with tables.appending():
-                tables.compact(name)
-                tables.write_receipt(name)
-        tables.compact(KEY_EVENTS)
-        versions[KEY_EVENTS] = tables.version(KEY_EVENTS)
-        state = replace(last.state, history_from=kept[-1].run_id if kept else last.run_id + 1)
-        figures = stored_figures(summary_of(last).without_work())
-        run = store.publish(
-            replace(last, run_id=last.run_id + 1, kind="vacuum", statistics=figures, state=state),
-            versions,
-        )
-        hours = _hours_to_keep(kept[-1]) if kept else 0
-        tables.vacuum(tables.existing(RESULT_TABLES), hours)
-        tables.vacuum(shared, max(hours, _MIN_HOURS_OF_SHARED_TABLES))
-        return summary_of(run)
-
-
-def _make_room(tables: DeltaTables, kept: list[Run]) -> None:
-    """In a folder, old files go before anything is written, as the disk may be full."""
-    for name in RESULT_TABLES:
-        if log := tables.log(name):
-            log.delete_files_but_for(
-                run.table_versions[name] for run in kept if name in run.table_versions
-            )
-
-
-def _hours_to_keep(oldest: Run) -> int:
-    """The retention that spares a run and all after it: their files were in use when it ended.
-
-    Delta counts whole hours. One more allows for a slow vacuum, and for clocks that differ.
-    """
-    return math.ceil(_age_in_hours(oldest)) + 1
-
-
-def _age_in_hours(run: Run) -> float:
-    assert run.finished_at
-    return (
-        max((datetime.now(timezone.utc) - run.finished_at).total_seconds(), 0) / _SECONDS_OF_AN_HOUR
-    )
+        # A vacuum changes no row, so a copy that is up to date may be of the run before it.
+        unchanged_since = next(run.run_id for run in runs if run.kind != VACUUM)
+        oldest = min([unchanged_since, *(run.run_id for run in recent)])
+        oldest = max(oldest, runs[0].state.history_from)
+        if runs[0].keeps_versions:  # Old files go first, as the disk may be full.
+            tidying.clear(tables, runs[:1] + recent[1 : tidying.KEPT_RUNS], by_vacuum=False)
+        draft = store.draft
+        for name in [name for name in draft.run.table_versions if name.startswith(PAST_PREFIX)]:
+            if oldest == unchanged_since:
+                draft.replace(name, None)
+            elif oldest > runs[0].state.history_from and (past := draft.pinned(name)) is not None:
+                draft.replace(name, past.where(F.col(TO_RUN) > oldest))
+        for table in VERSIONED.values():
+            draft.fold(table)
+        draft.write(runs[0].run_id + 1, {})
+        tidying.compact(draft, runs[0].run_id + 1, now=True)
+        done = store.publish_again(VACUUM, history_from=oldest)
+        kept = [find_run(tables), *recent[: tidying.KEPT_RUNS - 1]]
+        tidying.clear(tables, kept, by_vacuum=True)
+        return done

@@ -1,6 +1,6 @@
 """The thorough check of a store: every value is read, and the tables must agree with each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,12 +9,14 @@ from pyspark.sql import functions as F
 
 from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD
 from matching.engine.delta.tables import DeltaTables
+from matching.engine.frames import together
 from matching.engine.sql import record_of
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.store import health
-from matching.store.record_index import read_index
-from matching.store.runs import Run, find_run, read_runs
+from matching.store.record_index import read_index, read_table
+from matching.store.runs import Run, find_run
 from matching.store.summary import RunSummary, summary_of
+from matching.store.table_names import DERIVED_TABLES, PAST_PREFIX
 from matching.store.tables import (
     FINAL_LINKS,
     GOLDEN_RECORDS,
@@ -29,19 +31,35 @@ from matching.store.tables import (
 def verify(tables: DeltaTables) -> RunSummary:
     """Changes nothing and takes no lock. Returns the figures of the run that it found whole."""
     last = find_run(tables)
-    health.require_whole(tables, last)
-    shared = {name: tables.version(name) for name in health.SHARED_TABLES if tables.exists(name)}
-    if damage := _unreadable(tables, shared):
-        raise StoreDamagedError(tables.location, damage)
-    if damage := _unreadable(tables, last.table_versions) or _disagreements(tables, last):
-        raise StoreDamagedError(tables.location, damage, health.whole_run_before(tables, last))
-    _verify_history(tables, last)
-    return replace(summary_of(last).without_work(), published=False)
+    health.require_whole(tables, last, with_past=False)
 
+    def unreadable(names: Iterable[str]) -> list[str]:
+        found = together(*(partial(health.unreadable, tables, last, name) for name in names))
+        return [words for some in found for words in some]
 
-def _unreadable(tables: DeltaTables, versions: dict[str, int]) -> list[str]:
+    def refuse(damage: list[str], way_out: str) -> None:
+        if damage:
+            raise MatchlakeError(
+                f"The store {tables.location} is damaged: {'; '.join(damage)}. "
+                f"To recover, {way_out}."
+            )
+
+    essential = health.essential_tables(last)
+    past = {name for name in essential if name.startswith(PAST_PREFIX)}
+    shared = {name: tables.version(name) for name in tables.existing(health.SHARED_TABLES)}
     with tables.checking_pages():
-        return health.findings(partial(tables.read_through, *one) for one in versions.items())
+        if damage := health.findings(partial(tables.read_through, *one) for one in shared.items()):
+            raise StoreDamagedError(tables.location, damage)
+        if damage := unreadable(name for name in essential if name not in past):
+            raise StoreDamagedError(tables.location, damage, health.whole_run_before(tables, last))
+        refuse(unreadable(sorted(past)), health.WITHOUT_THE_PAST)
+        refuse(
+            unreadable(name for name in last.table_versions if name not in essential),
+            "run `matchlake run --store STORE`, which writes a public table again",
+        )
+    if damage := _disagreements(tables, last):
+        raise StoreDamagedError(tables.location, damage, health.whole_run_before(tables, last))
+    return replace(summary_of(last).without_work(), published=False)
 
 
 def _disagreements(tables: DeltaTables, run: Run) -> list[str]:
@@ -52,7 +70,13 @@ def _disagreements(tables: DeltaTables, run: Run) -> list[str]:
 
 
 def _rows_that_must_not_be(tables: DeltaTables, run: Run) -> Iterator[tuple[str, DataFrame]]:
-    pinned = {name: tables.read(name, version) for name, version in run.table_versions.items()}
+    pinned = {
+        name: tables.read(name, health.version_to_read(tables, run, name))
+        for name in DERIVED_TABLES
+        if name in run.table_versions
+    }
+    if (near := read_table(tables, run, NEAR_LINKS)) is not None:
+        pinned[NEAR_LINKS] = near
     index = read_index(tables, run).select(
         RECORD, F.col(MATCH_KEY).alias("match_key"), F.col(CLUSTER_SIZE).alias("cluster_size")
     )
@@ -77,16 +101,3 @@ def _rows_that_must_not_be(tables: DeltaTables, run: Run) -> Iterator[tuple[str,
     if REDIRECTS in pinned:
         onward = pinned[REDIRECTS].where("key_column = 'match_key' AND match_key IS NOT NULL")
         yield "redirects to no living key", onward.join(clusters, "match_key", "left_anti")
-
-
-def _verify_history(tables: DeltaTables, last: Run) -> None:
-    runs = read_runs(tables)
-    abandoned = {run_id for run in runs for run_id in run.state.abandoned_runs}
-    for run in runs:
-        is_kept = last.state.history_from <= run.run_id < last.run_id
-        if is_kept and run.run_id not in abandoned and (damage := health.damage_in(tables, run)):
-            raise MatchlakeError(
-                f"The latest run of the store {tables.location} is whole, but the earlier run "
-                f"{run.run_id} is damaged: {damage[0]}. Restore the store from a backup, or give "
-                "up the earlier runs with `matchlake vacuum --keep-days 0`."
-            )

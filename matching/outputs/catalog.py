@@ -22,8 +22,11 @@ _ORDERS = {
     tables.KEY_EVENTS: ("run_id", "key_column", "match_key", "event", "to_key"),
     tables.REDIRECTS: ("key_column", "retired_key"),
 }
-GOLDEN_CHANGES, OVERRIDES = "golden_changes", "overrides"
-TABLE_NAMES = (*VIEWS, *PLAIN_VIEWS, *_ORDERS, GOLDEN_CHANGES, OVERRIDES, RUNS, DECISIONS, POLICIES)
+GOLDEN_CHANGES, GOLDEN_HISTORY, OVERRIDES = "golden_changes", "golden_history", "overrides"
+TABLE_NAMES = (
+    *(*VIEWS, *PLAIN_VIEWS, *_ORDERS),
+    *(GOLDEN_CHANGES, GOLDEN_HISTORY, OVERRIDES, RUNS, DECISIONS, POLICIES),
+)
 
 
 def view(name: str, request: OutputRequest, sources: list[str]) -> DataFrame:

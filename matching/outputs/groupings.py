@@ -5,8 +5,8 @@ from pyspark.sql import functions as F
 
 from matching.columns import CLUSTER_SIZE, PIVOT, PREFIX, RECORD
 from matching.engine.frames import Hold, union
-from matching.outputs.pair_scores import other_side, score_pairs
 from matching.pipeline.components.connected import components
+from matching.pipeline.pairs.pair_scores import other_side, score_pairs
 from matching.scoring.in_windows import LinkRules
 
 PARTNER = f"{PREFIX}partner"

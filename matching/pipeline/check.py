@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
+from pyspark.sql import DataFrame
+
 from matching.checks.input_checks import INPUT_CHECKS
 from matching.checks.result_checks import RESULT_CHECKS
 from matching.checks.samples import Delivery, Result
@@ -16,6 +18,7 @@ from matching.pipeline.records.index import Index
 from matching.pipeline.survive import Outcome
 from matching.policy.model import ALL_CHECKS, OFF, CheckRule
 from matching.store.runs import earlier_inputs
+from matching.store.stops import note_stop
 from matching.store.summary import Example, RunSummary
 
 ACCEPT = "To see what it would change, use --dry-run. If that is right, run once with --accept."
@@ -29,6 +32,7 @@ class Checking:
     def __init__(
         self, tables: DeltaTables, way_on: str | None, wants_examples: bool = False
     ) -> None:
+        self._tables = tables
         self._history = cache(lambda: earlier_inputs(tables))
         self._way_on, self._wants_examples = way_on, wants_examples
         self._verdict = Verdict()
@@ -43,16 +47,17 @@ class Checking:
                 lifted = dict.fromkeys(("deleted", "stale"), _OFF)
                 settings = settings.model_copy(update={"checks": settings.checks | lifted})
             self._delivery = measure_delivery(job, index, self._history)
-            self._add(judge(INPUT_CHECKS, self._delivery, settings, self._history))
+            self._add(judge(INPUT_CHECKS, self._delivery, settings, self._history), job, index)
 
     def check_result(self, job: Job, outcome: Outcome) -> None:
         if not _are_all_off(job):
             self._result = result = measure_result(job, outcome)
             if result.before.get("records"):
                 waived = RESULT_CHECKS if self._has_other_cause(job) else ()
-                self._add(judge(RESULT_CHECKS, result, job.policy.settings, self._history, waived))
+                verdict = judge(RESULT_CHECKS, result, job.policy.settings, self._history, waived)
+                self._add(verdict, job, outcome.index, outcome.events)
         if self._wants_examples:
-            self._examples = examples(job, outcome, self._delivery)
+            self._examples = examples(job, outcome.index, self._delivery, outcome.events)
 
     def noted_in(self, summary: RunSummary) -> RunSummary:
         feeds = self._delivery.feeds if self._delivery else ()
@@ -65,9 +70,14 @@ class Checking:
             examples=self._examples,
         )
 
-    def _add(self, verdict: Verdict) -> None:
+    def _add(
+        self, verdict: Verdict, job: Job, index: Index, events: DataFrame | None = None
+    ) -> None:
         self._verdict += verdict
         if verdict.alarms and self._way_on:
+            if job.last_run:
+                shown = examples(job, index, self._delivery, events)
+                note_stop(self._tables, job.last_run.run_id, verdict.alarms, shown)
             raise refusal(verdict.alarms, self._way_on)
 
     def _has_other_cause(self, job: Job) -> bool:

@@ -17,6 +17,7 @@ from matching.engine.frames import Hold
 from matching.engine.memory import value_bytes_at, value_bytes_in
 from matching.errors import MatchlakeError
 from matching.golden.overrides import Override
+from matching.pipeline.golden_records.merging import with_every_golden_record
 from matching.pipeline.plan import FULL, Redo, plan_redo
 from matching.pipeline.records.index import Arrival
 from matching.policy.loading import (
@@ -31,6 +32,8 @@ from matching.store.tables import RECORDS, Snapshot
 
 if TYPE_CHECKING:
     from matching.pipeline.check import Checking
+
+_USUAL_BYTES_OF_A_RECORD = 200
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,21 @@ def make_job(
     )
 
 
+def whole_snapshot(tables: DeltaTables, run: Run) -> Snapshot:
+    """A run's tables, with its functions shipped and no golden record missing."""
+    snapshot = publishing.snapshot_of(tables, run)
+    ship_functions(snapshot.policy)
+    return with_every_golden_record(snapshot) if run.is_before_an_erase else snapshot
+
+
 def _value_bytes(tables: DeltaTables, last_run: Run | None, inputs: Sequence[Input]) -> int:
     """The input or the store, whichever is larger: most records of a night are in both."""
     given = sum(value_bytes_at(one.label) for one in inputs)  # A file's label is its location.
-    log = tables.log(RECORDS)
-    stored = log.files(last_run.table_versions[RECORDS]) if log and last_run else {}
+    if not last_run:
+        return given
+    if not (log := tables.log(RECORDS)):
+        return max(given, last_run.statistics["records"] * _USUAL_BYTES_OF_A_RECORD)
+    stored = log.files(last_run.table_versions[RECORDS])
     return max(given, value_bytes_in(stored, without_prefix=PREFIX))
 
 

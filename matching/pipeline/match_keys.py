@@ -1,14 +1,17 @@
 """Keys that last: which cluster inherits which key, and what happened to each."""
 
-from pyspark.sql import Column, DataFrame, Window
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from matching.columns import CLUSTER_SIZE, COMPONENT, PIVOT, PREFIX, RECORD, born_in
-from matching.engine.frames import Hold, joinable, union
+from matching.columns import CLUSTER_SIZE, COMPONENT, MATCH_KEY, PIVOT, PREFIX, RECORD, born_in
+from matching.engine.frames import joinable, union
 from matching.engine.grouping import map_groups
-from matching.engine.sql import null
+from matching.engine.sql import count_where, null
 from matching.keys.events import CHANGED, CREATED, EVENTS, MERGED, RETIRED, events_of
 from matching.pipeline.components.clustering import Resolved
+from matching.pipeline.golden_records.changes import updated_keys
 
 _KEY_LENGTH = 20
 
@@ -27,9 +30,9 @@ def with_clusters(records: DataFrame, resolved: Resolved) -> DataFrame:
 
 
 def with_keys(
-    records: DataFrame, key: str, run_id: int, hold: Hold, pivot: str = PIVOT
+    records: DataFrame, key: str, run_id: int, heirs: DataFrame | None, pivot: str = PIVOT
 ) -> DataFrame:
-    """Gives each cluster its key. In: whole clusters, with `key` as it was, if there was one.
+    """Gives each cluster its key. In: whole clusters, with `key` as it was, if there are `heirs`.
 
     Out: `key`, the run of its birth, and `former(key)`. A new key is a digest of the run and the
     pivot, so no two runs and no two clusters make the same one.
@@ -39,19 +42,33 @@ def with_keys(
         key: F.substring(F.sha2(seed, 256), 1, _KEY_LENGTH),
         born_in(key): F.lit(run_id).cast("long"),
     }
-    if key not in records.columns:
+    if heirs is None:
         return records.withColumns({former(key): null(), **new})
-    heirs = hold(_heirs(records, key, pivot))
+    taken = heirs.where("key = taken").select("pivot", "key", "born").toDF(pivot, key, born_in(key))
     before = records.withColumnRenamed(key, former(key)).drop(born_in(key))
-    joined = before.join(joinable(heirs, heirs.count()), pivot, "left")
+    joined = before.join(joinable(taken, heirs.count()), pivot, "left")
     return joined.withColumns({name: F.coalesce(name, value) for name, value in new.items()})
 
 
-def moves(records: DataFrame, key: str, changed: Column) -> DataFrame:
-    """Each record's key before and after: the input of `key_events`."""
-    return records.select(
-        F.col(former(key)).alias("old"), F.col(key).alias("new"), changed.alias("changed")
+def heirs_of(records: DataFrame, claims: DataFrame, pivot: str) -> DataFrame:
+    """In: `former_keys.claims`. Out: key, born, retired, its heir's pivot, and the key `taken`.
+
+    A key goes to the part that has most of its own records, and then most of all that claim it. Of
+    several keys, a cluster takes the one that most of its records have or had, then the oldest.
+    """
+    placed = claims.join(records.select(RECORD, F.col(pivot).alias("pivot")), RECORD)
+    parts = placed.groupBy("pivot", "key", "born", "retired").agg(
+        F.count("*").alias("holders"),
+        count_where(F.col("claims")).alias("claimants"),
+        count_where(F.col("claims") & F.col("native")).alias("natives"),
+        F.max("fresh").alias("fresh"),
+        F.min(F.when(F.col("claims"), F.col(RECORD))).alias("lowest"),
     )
+    of_key = Window.partitionBy("key").orderBy(F.desc("natives"), F.desc("claimants"), "lowest")
+    best = parts.where("claimants > 0").withColumn("rank", F.row_number().over(of_key))
+    order = (F.desc("holders"), F.desc("fresh"), "born", "lowest", "key")
+    taken = F.first("key").over(Window.partitionBy("pivot").orderBy(*order))
+    return best.where("rank = 1").select("key", "born", "retired", "pivot", taken.alias("taken"))
 
 
 def key_events(moved: DataFrame, key: str, run_id: int) -> DataFrame:
@@ -84,13 +101,22 @@ def first_events(records: DataFrame, key: str, run_id: int, pivot: str = PIVOT) 
     )
 
 
-def changed_events(keys: DataFrame, key: str, run_id: int) -> DataFrame:
-    """In: match_key. Out: an event for each, which says that it has changed."""
-    return _stamped(keys.withColumns({"event": F.lit(CHANGED), "to_key": null()}), key, run_id)
+def with_golden_events(events: DataFrame, old: DataFrame, new: DataFrame, run_id: int) -> DataFrame:
+    """A policy or a steward can change a golden record whose members are as they were."""
+    changed = (F.col("key_column") == "match_key") & (F.col("event") == CHANGED)
+    told = events.where(changed).select("match_key")
+    untold = updated_keys(old, new).join(told, "match_key", "left_anti")
+    untold = untold.withColumns({"event": F.lit(CHANGED), "to_key": null()})
+    return union([events, _stamped(untold, MATCH_KEY, run_id)])
 
 
-def redirects(known: DataFrame | None, events: DataFrame) -> DataFrame:
-    """Out: key_column, retired_key, match_key (its living successor, if any) and run_id."""
+def redirects(
+    known: DataFrame | None, events: DataFrame, heirs: Sequence[DataFrame] = ()
+) -> DataFrame:
+    """Out: key_column, retired_key, match_key (its living successor, if any) and run_id.
+
+    A retired key that has an heir leads there, wherever its last successor has gone.
+    """
     ended = events.where(F.col("event").isin(MERGED, RETIRED))
     added = ended.selectExpr(
         "key_column", "match_key AS retired_key", "to_key AS match_key", "run_id"
@@ -98,13 +124,16 @@ def redirects(known: DataFrame | None, events: DataFrame) -> DataFrame:
     if known is None:
         return added
     onward = ended.selectExpr("match_key", "to_key", "true AS ended")
-    # Only a rollback brings a retired key back to life.
     revived = events.where(F.col("event") == CREATED).selectExpr("match_key AS retired_key")
     followed = (
         known.join(revived, "retired_key", "left_anti")
         .join(onward, "match_key", "left")
         .withColumn("match_key", F.expr("if(ended, to_key, match_key)"))
     )
+    for one in heirs:
+        homes = one.where("retired").selectExpr("key AS retired_key", "taken")
+        followed = followed.join(homes, "retired_key", "left")
+        followed = followed.withColumn("match_key", F.coalesce("taken", "match_key")).drop("taken")
     return union([added, followed.select(*added.columns)])
 
 
@@ -114,14 +143,3 @@ def _stamped(events: DataFrame, key: str, run_id: int) -> DataFrame:
         F.lit(key.removeprefix(PREFIX)).alias("key_column"),
     ]
     return events.select(*stamp, "event", "match_key", "to_key")
-
-
-def _heirs(records: DataFrame, key: str, pivot: str) -> DataFrame:
-    """A key goes to its largest part; of several keys, the largest wins, then the oldest."""
-    parts = records.where(F.col(key).isNotNull()).groupBy(pivot, key, born_in(key))
-    counted = parts.agg(F.count("*").alias("members"), F.min(RECORD).alias("lowest"))
-    of_key = Window.partitionBy(key).orderBy(F.desc("members"), "lowest")
-    of_cluster = Window.partitionBy(pivot).orderBy(F.desc("members"), born_in(key), "lowest")
-    for window in (of_key, of_cluster):
-        counted = counted.withColumn("rank", F.row_number().over(window)).where("rank = 1")
-    return counted.select(pivot, key, born_in(key))

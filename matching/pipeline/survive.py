@@ -1,52 +1,93 @@
-"""The fifth stage: the affected clusters' golden records, and with them every table of the run."""
+"""The fifth stage: the affected clusters' golden records, and with them every table's change."""
 
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from matching.engine.frames import union
-from matching.pipeline import splicing
+from matching.columns import MATCH_KEY, RECORD
+from matching.engine.frames import Selection, union
+from matching.engine.sql import record_of
+from matching.pipeline import match_keys
 from matching.pipeline.components.affected import Affected
 from matching.pipeline.golden_records.merging import golden_records
-from matching.pipeline.identify import Keyed
+from matching.pipeline.identify import Keyed, deleted_keys
 from matching.pipeline.job import Job
 from matching.pipeline.link import Linkage
 from matching.pipeline.records.index import Index
 from matching.pipeline.resolve import Clustered
-from matching.store.tables import GOLDEN_RECORDS, RECORDS
+from matching.scoring.rules import NEAR
+from matching.store import tables
+from matching.store.changes import Change
+from matching.store.table_names import (
+    FINAL_LINKS,
+    GOLDEN_RECORDS,
+    LINKS,
+    MATCH_KEYS,
+    NEAR_LINKS,
+    RECORDS,
+)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`tables` are whole; `affected_rows` are the rows of the index that this run made anew."""
+    """`changes` are by table, None for one that the run has no use for; `tables` are whole."""
 
     index: Index
     affected: Affected
-    affected_rows: DataFrame
+    keyed: Keyed
     linkages: list[Linkage]
+    changes: dict[str, Change | None]
     tables: dict[str, DataFrame]
     events: DataFrame
 
 
 def survive(job: Job, index: Index, clustered: Clustered, keyed: Keyed) -> Outcome:
-    affected, before = clustered.affected, job.before
-    tables = splicing.result_tables(
-        index, affected, keyed.records, clustered.links, clustered.final_links, before
-    )
-    everyone = tables[RECORDS]
+    def stored(name: str) -> DataFrame | None:
+        return job.before.read(name) if job.before else None
+
+    records = Change(keyed.indexed, [(clustered.affected.replaced, RECORD)])
+    everyone = records.applied_to(stored(RECORDS))
+    golden = _golden(job, index, clustered.affected, keyed, everyone)
+    changes = {RECORDS: records, GOLDEN_RECORDS: golden, **_links(index, clustered)}
+    whole = {name: one.applied_to(stored(name)) for name, one in changes.items() if one}
+    whole[MATCH_KEYS], events = tables.match_keys(everyone), keyed.events
+    if (before := stored(GOLDEN_RECORDS)) is not None:
+        events = job.hold(
+            match_keys.with_golden_events(events, before, golden.rows, job.arrival.run_id)
+        )
+    return Outcome(index, clustered.affected, keyed, clustered.linkages, changes, whole, events)
+
+
+def _golden(
+    job: Job, index: Index, affected: Affected, keyed: Keyed, everyone: DataFrame
+) -> Change:
+    """The rows are held, so that a rule which fails does so before any table is written."""
     golden = golden_records(job.policy, keyed.records, job.overrides, everyone)
-    stored = before.table(GOLDEN_RECORDS) if before else None
-    is_whole = stored is None or affected.replaced.is_everything
-    if stored is not None and not is_whole and stored.columns != golden.columns:
+    if not job.before or affected.replaced.is_everything:
+        return Change(job.hold(golden))
+    if job.before.table(GOLDEN_RECORDS).columns != golden.columns:
         # The first record of a named source, or the last, changes every golden record's columns.
-        golden, is_whole = golden_records(job.policy, everyone, job.overrides), True
-    # Held, so that a rule which fails does so before any table is written.
-    tables[GOLDEN_RECORDS] = golden = job.hold(golden)
-    events = keyed.events
-    if stored is not None:
-        events = job.hold(splicing.with_golden_events(events, stored, golden, job.arrival.run_id))
-        if not is_whole:
-            untouched = splicing.untouched_golden(index, affected, keyed.records, stored)
-            tables[GOLDEN_RECORDS] = union([untouched, golden])
-    rows = splicing.indexed(keyed.records)
-    return Outcome(index, affected, rows, clustered.linkages, tables, events)
+        return Change(job.hold(golden_records(job.policy, everyone, job.overrides)))
+    had = [keyed.records.select(match_keys.former(MATCH_KEY)), *deleted_keys(index, MATCH_KEY)]
+    keys = Selection.counted(union(one.toDF("key") for one in had), affected.replaced.count)
+    return Change(job.hold(golden), [(keys, "match_key")])
+
+
+def _links(index: Index, clustered: Clustered) -> dict[str, Change | None]:
+    """A link goes with its left record, unless the right one has lost all its links."""
+    links, affected = clustered.links, clustered.affected
+    left, right = (
+        record_of(F.col(f"{end}_source"), F.col(f"{end}_id")) for end in ("left", "right")
+    )
+    scope = [(affected.replaced, left), (affected.unlinked, right)]
+    is_near = F.col("action") == NEAR
+    pairs = {
+        LINKS: links.where(~is_near),
+        NEAR_LINKS: links.where(is_near) if index.plan.main.refinement.profile else None,
+        FINAL_LINKS: clustered.final_links,
+    }
+    return {
+        name: None if rows is None else Change(tables.public_pairs(rows), scope)
+        for name, rows in pairs.items()
+    }

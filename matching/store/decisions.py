@@ -124,7 +124,7 @@ def forget(tables: DeltaTables, records: Sequence[str]) -> None:
             ~_is_among("decision_id", numbers | quoting), F.col("source_values")
         ),
     }
-    tables.append(DECISIONS, _stored(tables).withColumns(blanked), "overwrite")
+    tables.rewrite(DECISIONS, lambda: _stored(tables).withColumns(blanked))
 
 
 def pairs_frame(tables: DeltaTables, pairs: Sequence[tuple[str, str, str]]) -> DataFrame | None:

@@ -32,22 +32,31 @@ def keyed_digest(tables: DeltaTables) -> Column:
 
 def readmit(tables: DeltaTables, names: Sequence[RecordName], sources: Collection[str]) -> None:
     """An id alone is tried with each of `sources`. All the names are let in, or none."""
-    readings = {name: _readings(name, sources) for name in map(spelled, names)}
-    erased: set[str] = set()
-    if tables.exists(ERASED_RECORDS):
-        digests = _digests(tables, set().union(*readings.values()))
-        found = digests.join(tables.read(ERASED_RECORDS), "digest", "left_semi")
-        erased = {row[RECORD] for row in found.collect()}
+    readings = erased_called(tables, [spelled(name) for name in names], sources)
+    erased = set().union(*readings.values())
     for name, records in readings.items():
-        if not records & erased:
+        if not records:
             raise MatchlakeError(
                 f'No erased record is named "{show_record(name)}". Name one as SOURCE:ID.'
             )
-        only_record(name, {name: records & erased})
+        only_record(name, {name: records})
     if erased:
         kept = tables.read(ERASED_RECORDS).join(_digests(tables, erased), "digest", "left_anti")
         tables.append(ERASED_RECORDS, kept.coalesce(1), "overwrite")
         tables.write_receipt(ERASED_RECORDS)
+
+
+def erased_called(
+    tables: DeltaTables, names: Collection[str], sources: Collection[str]
+) -> dict[str, set[str]]:
+    """For each spelled name, the keys of the erased records that it fits."""
+    readings = {name: _readings(name, sources) for name in names}
+    erased: set[str] = set()
+    if readings and tables.exists(ERASED_RECORDS):
+        digests = _digests(tables, set().union(*readings.values()))
+        found = digests.join(tables.read(ERASED_RECORDS), "digest", "left_semi")
+        erased = {row[RECORD] for row in found.collect()}
+    return {name: records & erased for name, records in readings.items()}
 
 
 def _readings(name: str, sources: Collection[str]) -> set[str]:

@@ -50,10 +50,9 @@ class PairTable:
             record_of(F.col(f"{end}_source"), F.col(f"{end}_id")).isin(list(records))
             for end in ("left", "right")
         )
-        stored = self.read(tables)
-        if not stored.where(left | right).isEmpty():
+        if not self.read(tables).where(left | right).isEmpty():
             blanked = {name: F.when(~(left | right), F.col(name)) for name in ENDS}
-            tables.append(self.name, stored.withColumns(blanked), "overwrite")
+            tables.rewrite(self.name, lambda: self.read(tables).withColumns(blanked))
 
     @property
     def _schema(self) -> str:

@@ -41,8 +41,7 @@ class LookupCache:
             yield
 
     def folder_of(self, run: Run) -> Path:
-        """With the time, as a store that is made anew numbers its runs from 1 again."""
-        return self.folder / f"run-{run.run_id}-{run.finished_at:%Y%m%d%H%M%S%f}"
+        return self.folder / run.folder_name
 
     def remove_all_but(self, run: Run) -> None:
         for folder in set(self.folder.glob("run-*")) - {self.folder_of(run)}:
@@ -53,3 +52,8 @@ class LookupCache:
             with suppress(OSError):
                 if (store := note.read_bytes()) and not os.path.exists(store):
                     shutil.rmtree(note.parent)
+
+
+def copy_folder(location: str) -> Path:
+    """Where lookups keep their copy of a store that is not a local folder."""
+    return cache_folder() / "copies" / sha256(location.rstrip("/").encode()).hexdigest()[:24]

@@ -7,7 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from matching.errors import MatchlakeError
-from matching.store.table_names import GOLDEN_RECORDS, LINKS, MATCH_KEYS, RECENT_RECORDS, RECORDS
+from matching.store.table_names import (
+    GOLDEN_RECORDS,
+    LINKS,
+    MATCH_KEYS,
+    RECORDS,
+    VERSIONED,
+    Versioned,
+)
 
 # Raise it in each release that adds to a table, to `RunState` or to a run's figures: older code
 # must refuse such a store in plain words.
@@ -16,11 +23,12 @@ STORE_FORMAT = 2
 
 @dataclass(frozen=True)
 class RunState:
-    """What the next run needs to know. `history_from` is the oldest run that can still be read.
+    """What the next run needs to know. `batch` is the mark of the stream's batch that it took.
 
-    `recent_records` is at least the number of rows in that table. `table_rows` has the exact rows
-    of each pinned table. `abandoned_runs` are those that a rollback from a damaged run left behind.
-    `batch` is the mark of the stream's batch that the run took.
+    The runs from `history_from` on can be read, but for the `abandoned_runs`, which were damaged.
+    `table_rows` has the rows of each pinned table, and `generations` the first run of each
+    generation of each versioned table. Format 1 has no generations, as each of its runs pinned
+    whole tables, and only it counts `recent_records`.
     """
 
     policy: str
@@ -36,10 +44,19 @@ class RunState:
     batch: str | None = None
     # The last number in the log of live writes that the run took in.
     writes_seen: int = 0
+    generations: dict[str, list[int]] | None = None
+    last_erase: int = 0
+
+    @property
+    def purged_before(self) -> int:
+        """A copy of an earlier run may hold records that have been erased since."""
+        return max(self.last_erase, self.history_from)
 
 
 @dataclass(frozen=True)
 class Run:
+    """`latest` is the store's newest run, if that is another and holds this one's rows."""
+
     run_id: int
     kind: str
     policy_fingerprint: str
@@ -47,10 +64,29 @@ class Run:
     state: RunState
     table_versions: dict[str, int] = field(default_factory=dict)
     finished_at: datetime | None = None
+    latest: "Run | None" = field(default=None, compare=False, repr=False)
+
+    @property
+    def keeps_versions(self) -> bool:
+        return self.state.generations is not None
+
+    @property
+    def is_before_an_erase(self) -> bool:
+        return bool(self.latest and self.run_id < self.latest.state.last_erase)
+
+    @property
+    def folder_name(self) -> str:
+        """With the time, as a store that is made anew numbers its runs from 1 again."""
+        return f"run-{self.run_id}-{self.finished_at:%Y%m%d%H%M%S%f}"
+
+    def base_of(self, table: Versioned) -> str:
+        """The table that has this run's standing rows."""
+        return table.base if self.keeps_versions else table.name
 
     def rows_of(self, table: str) -> int | None:
         """A run of the first release did not count its tables, but its figures tell of some."""
-        return self.state.table_rows.get(table, self.rows_by_figures().get(table))
+        counted = self.state.table_rows
+        return counted[table] if table in counted else self.rows_by_figures().get(table)
 
     def rows_by_figures(self) -> dict[str, int]:
         rows = {
@@ -58,7 +94,8 @@ class Run:
             GOLDEN_RECORDS: self.statistics["keys"],
             LINKS: sum(self.statistics["links"].values()),
         }
-        return rows if RECENT_RECORDS in self.table_versions else rows | {RECORDS: rows[MATCH_KEYS]}
+        has_recent = VERSIONED[RECORDS].recent in self.table_versions
+        return rows if has_recent else rows | {RECORDS: rows[MATCH_KEYS]}
 
 
 def run_of(row: Mapping[str, Any], finished_at: datetime) -> Run:

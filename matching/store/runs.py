@@ -1,11 +1,11 @@
 """The `runs` table. Its newest row says which version of every other table is the store."""
 
 import json
-from dataclasses import asdict
-from datetime import datetime, timezone
+from dataclasses import asdict, replace
+from datetime import date, datetime, timezone
 from typing import Any
 
-from pyspark.errors import AnalysisException
+from dateutil.parser import isoparse
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -14,12 +14,8 @@ from matching.errors import MatchlakeError, StoreBusyError, StoreDamagedError
 from matching.permissions import make_private
 from matching.store.locks import LOCK
 from matching.store.run_rows import STORE_FORMAT, Run, check_format, run_of
-from matching.store.table_names import DECISIONS, POLICIES, RUNS
-from matching.store.tables import (
-    MATCH_KEYS,
-    RECORDS,
-    RESULT_TABLES,
-)
+from matching.store.table_names import DECISIONS, MATCH_KEYS, POLICIES, RECORDS, RUNS
+from matching.store.tables import RESULT_TABLES
 
 # Says whose folder this is even before its first run has finished.
 _MARKER = ".matchlake"
@@ -49,9 +45,13 @@ def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None =
     )
     if rows:
         check_format(tables.location, rows[0]["format_version"])
-    return [
+    runs = [
         run_of(row.asDict(), datetime.fromtimestamp(row["seconds"], timezone.utc)) for row in rows
     ]
+    latest = next(iter(runs), None) if run_id is None else latest_run(tables)
+    if not (latest and latest.keeps_versions):
+        return runs
+    return [run if run == latest else replace(run, latest=latest) for run in runs]
 
 
 def earlier_inputs(tables: DeltaTables) -> list[dict[str, Any]]:
@@ -80,20 +80,28 @@ def find_run(tables: DeltaTables, run_id: int | None = None) -> Run:
             f"The tables of run {run_id} were removed by `erase` or `vacuum`. "
             f"The oldest that remain are those of run {latest.state.history_from}."
         )
+    if run_id in latest.state.abandoned_runs:
+        raise MatchlakeError(f"Run {run_id} was damaged, so its tables can no longer be read.")
     return read_runs(tables, 1, run_id)[0]
 
 
-def read_pinned(tables: DeltaTables, run: Run, name: str) -> DataFrame:
-    if tables.folder:  # Anywhere else, counting costs a job.
-        check_rows(tables, run, name)
-    return tables.read(name, run.table_versions[name])
-
-
-def check_rows(tables: DeltaTables, run: Run, name: str) -> None:
-    rows, expected = tables.rows(name, run.table_versions[name]), run.rows_of(name)
-    if expected not in (None, rows):
-        words = f'the table "{name}" has {rows:,} rows, where run {run.run_id} left {expected:,}'
-        raise StoreDamagedError(tables.location, [words])
+def run_before(tables: DeltaTables, time: datetime | date | str) -> int:
+    """The last run that had finished by then. A date is its first moment; the default zone UTC."""
+    try:
+        moment = time if isinstance(time, datetime) else isoparse(str(time))
+    except ValueError:
+        raise MatchlakeError(
+            f'"{time}" is no date or time. Write it as 2026-03-31 or 2026-03-31T18:00:00+02:00.'
+        ) from None
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+    runs = read_runs(tables) or [find_run(tables)]
+    for run in runs:
+        if run.finished_at and run.finished_at <= moment:
+            return run.run_id
+    raise MatchlakeError(
+        f"No run had finished by {time}. "
+        f"The first did at {runs[-1].finished_at:%Y-%m-%d %H:%M} UTC."
+    )
 
 
 def has_taken_batch(tables: DeltaTables, mark: str) -> bool:
@@ -119,7 +127,7 @@ def announce_first_run(tables: DeltaTables) -> None:
     if log := tables.log(RUNS):
         log.write_receipt()
     else:
-        tables.append(RUNS, tables.spark.createDataFrame([], _SCHEMA))
+        tables.append_once(RUNS, tables.spark.createDataFrame([], _SCHEMA), 0)
 
 
 def commit_run(tables: DeltaTables, run: Run) -> None:
@@ -172,21 +180,9 @@ def _refuse_foreign(tables: DeltaTables) -> None:
             name for name in (*RESULT_TABLES, DECISIONS, POLICIES, LOCK) if tables.exists(name)
         ]
     else:
-        others = _any_file(tables)
+        others = [name] if (name := tables.any_file() or "") else []
     if others:
         raise _foreign(tables, f'"{others[0]}"')
-
-
-def _any_file(tables: DeltaTables) -> list[str]:
-    try:
-        files = (
-            tables.spark.read.format("binaryFile")
-            .option("recursiveFileLookup", "true")
-            .load(tables.path(""))
-        )
-        return [row["path"] for row in files.select("path").limit(1).collect()]
-    except AnalysisException as error:
-        return ["a Delta table"] if "DELTA" in str(error) else []
 
 
 def _foreign(tables: DeltaTables, what: str) -> MatchlakeError:

@@ -35,6 +35,7 @@ def note_stop(
     named = [(one.change, one.subject, one.detail) for one in examples]
     row = (time.time(), after_run, json.dumps(list(alarms)), json.dumps(named))
     tables.append(STOPS, tables.spark.createDataFrame([row], _SCHEMA).coalesce(1), "overwrite")
+    tables.write_receipt(STOPS)
 
 
 def last_stop(tables: DeltaTables) -> Stop | None:

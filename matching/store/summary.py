@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from matching.store.runs import Run
+from matching.store.run_rows import Run
 
 STAGES = ("read", "prepare", "link", "resolve", "identify", "survive", "publish")
 

@@ -15,31 +15,28 @@ from matching.policy.loading import Policy
 from matching.policy.plan import Plan
 from matching.sources.readers import plan_for
 from matching.store.table_names import (
+    ENDS,
     FINAL_LINKS,
     GOLDEN_RECORDS,
     KEY_EVENTS,
     LINKS,
     MATCH_KEYS,
     NEAR_LINKS,
-    RECENT_RECORDS,
     RECORDS,
     REDIRECTS,
 )
 
-# The tables whose versions a run pins.
+# The tables that a snapshot can have.
 RESULT_TABLES = (
     RECORDS,
+    MATCH_KEYS,
     GOLDEN_RECORDS,
     LINKS,
-    MATCH_KEYS,
-    KEY_EVENTS,
-    RECENT_RECORDS,
     NEAR_LINKS,
     FINAL_LINKS,
+    KEY_EVENTS,
     REDIRECTS,
 )
-
-ENDS = ("left_source", "left_id", "right_source", "right_id")
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,8 @@ class Snapshot:
     """The tables of one run. `read` gives None for a table that the run did not need.
 
     `input_run` is the last run that took input: its records are the new ones. `overrides` gives
-    those that the run applied. `stamps` are those of the code that made the tables.
+    those that the run applied. `stamps` are those of the code that made the tables. `past` gives
+    the earlier versions of records, in a frame for each generation.
     """
 
     read: Callable[[str], DataFrame | None]
@@ -55,6 +53,7 @@ class Snapshot:
     input_run: int
     overrides: Callable[[], list[Override]] = list
     stamps: Mapping[str, str] = field(default_factory=code_stamps)
+    past: Callable[[], list[DataFrame]] = list
 
     def table(self, name: str) -> DataFrame:
         found = self.read(name)

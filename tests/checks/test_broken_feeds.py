@@ -7,7 +7,7 @@ import pytest
 import matching
 from tests.checks.conftest import POLICY, customers, night, policy
 from tests.checks.feeds import BROKEN, MORE_BROKEN, each, every, swap
-from tests.stores import command, files_of, frame_of, keys_in, read
+from tests.stores import command, files_but_stops, frame_of, keys_in, read
 
 
 def stop(*arguments, **options):
@@ -18,13 +18,13 @@ def stop(*arguments, **options):
 
 @pytest.mark.parametrize("kind", BROKEN)
 def test_a_broken_feed_stops_before_linking_and_changes_no_file(engine, store, table, kind):
-    (check, harm), files, stages = BROKEN[kind], files_of(store), []
+    (check, harm), files, stages = BROKEN[kind], files_but_stops(store), []
     message = stop(engine, store, harm(table), progress=stages.append)
     assert f"[checks.{check}" in message
     assert 'source "default"' in message
     assert "@" not in message
     assert stages == ["read", "prepare"]
-    assert files_of(store) == files
+    assert files_but_stops(store) == files
 
 
 @pytest.mark.long
@@ -94,13 +94,13 @@ def test_a_source_that_one_table_loses_stops_and_its_column_is_named(spark, tmp_
 def test_wrong_merges_stop_a_night_whose_input_was_let_through(
     spark, store, table, rows, sharing, checks
 ):
-    shared, files = table.copy(), files_of(store)
+    shared, files = table.copy(), files_but_stops(store)
     numbers = np.arange(rows) // sharing
     shared.loc[: rows - 1, "ssn"] = [f"{412_345_678 + 1371 * n}" for n in numbers]
     shared.loc[: rows - 1, "email"] = [f"desk{n}@shop.example.org" for n in numbers]
     message = stop(spark, store, shared, "checks.all.sources.default=off")
     assert [check for check in checks if f"[checks.{check}" in message] == checks
-    assert files_of(store) == files
+    assert files_but_stops(store) == files
 
 
 def test_a_broken_feed_stops_on_the_night_of_a_new_policy(spark, store, table):
@@ -114,7 +114,10 @@ def test_a_dry_run_shows_and_accept_publishes_once(spark, store, table, tmp_path
     table[:2100].assign(zip=table.zip[:2100].mask(every(table[:2100], 100), "02139")).to_csv(
         cut, index=False
     )
-    run, files = ("run", "--input", cut, "--store", store, "--summary", summary), files_of(store)
+    run, files = (
+        ("run", "--input", cut, "--store", store, "--summary", summary),
+        files_but_stops(store),
+    )
     assert command(*run) == 4
     assert "900 of 3,000 stored records" in json.loads(summary.read_text())["error"]
     capsys.readouterr()
@@ -126,7 +129,7 @@ def test_a_dry_run_shows_and_accept_publishes_once(spark, store, table, tmp_path
     assert "[checks.deleted, limit 8%]" in shown
     assert "02139" not in shown + summary.read_text()
     assert (dry["published"], dry["dry_run"]) == (False, True)
-    assert files_of(store) == files
+    assert files_but_stops(store) == files
     rehearsed = matching.run(None, cut, store, dry_run=True)
     assert {one.values["zip"][1] for one in rehearsed.examples if one.values} == {"02139"}
 

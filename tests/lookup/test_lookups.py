@@ -203,9 +203,9 @@ def test_a_policy_that_matches_by_sql_is_refused_at_the_start(spark, tmp_path):
         matching.open_lookup(tmp_path / "store")
 
 
-@pytest.mark.parametrize("location", ["s3://bucket/store", "catalog:main.people", "nowhere", None])
-def test_only_a_store_in_a_local_folder_opens(location, cache):
-    with pytest.raises(MatchlakeError, match=r"local folder|no finished run"):
+@pytest.mark.parametrize("location", ["nowhere", None])
+def test_only_a_store_opens(location, cache):
+    with pytest.raises(MatchlakeError, match=r"location of a store|no finished run"):
         matching.open_lookup(location)
     assert not cache.exists()
 

@@ -7,6 +7,7 @@ import pytest
 import matching
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import together
+from matching.store.stops import last_stop
 from tests.stores import (
     COLUMNS,
     CONTACTS,
@@ -14,6 +15,7 @@ from tests.stores import (
     contacts,
     contents,
     events_in,
+    files_but_stops,
     files_of,
     groups,
     index_as_if_large,
@@ -73,15 +75,14 @@ def test_keys_last_through_a_merge_a_split_a_rollback_and_a_vacuum(spark, store,
     assert len(read(store, "records")) == 8
     split = keys_in(store)
     assert groups(split) == "a b c | d e | f | g | h | j"
-    assert split["a"] == old["a"]
-    assert not {split["d"], split["h"]} & set(old.values())
+    assert [split[one] for one in "adh"] == [old[one] for one in "adh"]
     assert ("split", old["a"], split["d"]) in events_in(store, 3)
 
     opened = matching.open_store(store)
     assert dict(opened.table("match_keys", 2).select("record_id", "match_key").collect()) == merged
     opened.rollback(1)
     assert keys_in(store) == old
-    assert ("merged", split["d"], old["d"]) in events_in(store, 4)
+    assert ("retired", split["j"], None) in events_in(store, 4)
     assert old["d"] not in {row["retired_key"] for row in read(store, "redirects")}
     assert [(run.run_id, run.kind) for run in opened.runs()][-2:] == [(3, "run"), (4, "rollback")]
 
@@ -99,14 +100,15 @@ def test_the_same_input_again_changes_no_file(spark, store):
 
 
 def test_limits_stop_a_run_before_it_publishes(spark, store):
-    before = files_of(store)
+    before = files_but_stops(store)
     with pytest.raises(matching.LimitError, match=r"7 of 8 stored records .*--allow-deletions"):
         matching.run(contacts(), people(spark, "a ann 1 -"), store)
     with pytest.raises(matching.LimitError, match=r"1 of 5 keys .* max_key_change, limit 5%"):
         changes(spark, store, "i ida 2 x no", "max_key_change=5")
     with pytest.raises(matching.MatchlakeError, match='no column "email"'):
         matching.run(contacts(), people(spark, FIRST_NIGHT).drop("email"), store)
-    assert files_of(store) == before
+    assert files_but_stops(store) == before
+    assert "max_key_change" in last_stop(DeltaTables(spark, str(store))).alarms[0]
 
 
 def test_the_next_run_takes_over_no_lifted_limit_and_names_other_overrides(spark, store, tmp_path):
@@ -227,8 +229,9 @@ def test_erase_leaves_no_trace(spark, store, monkeypatch):
     assert not read(store, "recent_records")
     golden = next(row for row in read(store, "golden_records") if row["match_key"] == key)
     assert (golden["name"], golden["phone"]) == ("ann", "1")
-    with pytest.raises(matching.MatchlakeError, match="removed by `erase`"):
-        opened.table("match_keys", 2)
+    assert dict(
+        opened.table("match_keys", 2).select("record_id", "match_key").collect()
+    ) == keys_in(store)
 
 
 def test_a_store_of_a_newer_format_is_refused(spark, store):

@@ -8,6 +8,7 @@ import matching
 from matching.store.run_rows import STORE_FORMAT
 from tests.promises import release_store
 from tests.promises.release_store import RECORDED, RELEASES, SECOND_NIGHT, frames, unpack
+from tests.store.nights import Crash, crash_after
 from tests.stores import events_in, files_of, groups, keys_in, read
 
 HOUSEHOLDS = "1 2 w1 | 3 w2 | 4 w7 | 5 w4 | 6 | 7 | w3 | w5 | w6"
@@ -114,3 +115,20 @@ def test_a_lookup_prepares_its_records_again_and_finds_them(store, tmp_path, mon
     cluster = lookup.cluster(keys["5"])
     assert [one.record_id for one in cluster.members] == ["5", "w4"]
     assert lookup.find(cluster.golden).matches[0].match_key == keys["5"]
+
+
+def test_a_migration_that_dies_leaves_the_old_store_whole(store, release, monkeypatch):
+    def earlier_runs():
+        names = ("clusters", "golden_records", "links", "final_links")
+        return [store.table(name, run).collect() for name in names for run in (1, 2)]
+
+    before = earlier_runs()
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        crash_after(9, store.spark, patch)
+        night(store, NEWCOMER, changes=True)
+    assert store.verify().run_id == 2
+    assert earlier_runs() == before
+    night(store, NEWCOMER, changes=True)
+    store.vacuum()
+    assert earlier_runs() == before
+    assert store.table("golden_history").where("to_run = 2").count()

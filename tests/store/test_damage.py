@@ -8,6 +8,7 @@ import pytest
 import matching
 from matching.engine.delta.log import DeltaLog
 from matching.engine.delta.tables import DeltaTables
+from matching.store.table_names import DERIVED_TABLES
 from tests.promises.release_store import RELEASES, unpack
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import (
@@ -107,7 +108,8 @@ def test_no_lost_or_truncated_file_leads_to_a_wrong_result(spark, two_nights, st
                 1,
                 1,
             ]
-    assert refused == {folder.name for folder in two_nights.iterdir() if folder.is_dir()}
+    tables = {folder.name for folder in two_nights.iterdir() if folder.is_dir()}
+    assert refused >= tables - set(DERIVED_TABLES)
     assert tried > 50
 
 
@@ -137,14 +139,14 @@ def test_a_store_of_the_last_release_is_whole(spark, release_store):
 
 def test_a_quiet_night_notices_and_a_rollback_recovers(engine, store, capsys):
     expected = contents(store)
-    live_file(store, "golden_records").unlink()
+    live_file(store, "merged_records").unlink()
 
     def night():
         return matching.run(contacts(), people(engine, SECOND), store)
 
     assert "go back to run 1" in refusal(store, night)
     assert command("verify", store) == 2
-    assert "golden_records" in capsys.readouterr().err
+    assert "merged_records" in capsys.readouterr().err
     assert command("rollback", store, 1) == 0
     night()
     assert command("verify", store) == 0
@@ -152,7 +154,7 @@ def test_a_quiet_night_notices_and_a_rollback_recovers(engine, store, capsys):
     assert len(read(store, "golden_records")) == len(expected["golden_records"])
 
 
-@pytest.mark.parametrize("table", ["records", "match_keys", "key_events", "redirects"])
+@pytest.mark.parametrize("table", ["records", "key_events", "retired_keys"])
 def test_a_rollback_does_without_what_is_damaged(spark, store, table):
     opened, last = matching.open_store(store), keys_in(store)
     first = dict(opened.table("match_keys", 1).select("record_id", "match_key").collect())
@@ -162,6 +164,28 @@ def test_a_rollback_does_without_what_is_damaged(spark, store, table):
     assert {("split", last["d"], first["d"]), ("retired", last["e"], None)} <= events_in(store, 3)
     assert [row["retired_key"] for row in read(store, "redirects")] == [last["e"]]
     assert opened.verify().run_id == 3
+    with pytest.raises(matching.MatchlakeError, match="Run 2 was damaged"):
+        opened.table("match_keys", 2)
+
+
+@pytest.mark.parametrize("harm", [cut_in_half, lambda file: shutil.rmtree(file.parent)])
+def test_a_run_writes_a_damaged_public_table_again(spark, store, harm):
+    expected, opened = contents(store), matching.open_store(store)
+    harm(live_file(store, "golden_records"))
+    assert opened.table("golden_records").count() == 3
+    assert "matchlake run" in refusal(store, opened.verify)
+    assert matching.run(None, None, store).kind == "repair"
+    assert contents(store) == expected
+    opened.verify()
+
+
+def test_a_vacuum_gives_up_a_damaged_past(spark, store):
+    live_file(store, "past_records_1").unlink()
+    opened = matching.open_store(store)
+    for attempt in (opened.verify, lambda: third_night(spark, store)):
+        assert "--keep-days 0" in refusal(store, attempt)
+    opened.vacuum(0)
+    assert opened.verify().kind == "vacuum"
 
 
 def test_a_backup_recovers_from_a_lost_log(spark, two_nights, store):
@@ -182,7 +206,7 @@ def test_a_compaction_that_lost_lines_does_not_lose_decisions(spark, store):
 
 
 def test_readers_are_told_too(spark, store):
-    drop_lines(newest_commit(store, "golden_records"))
+    drop_lines(newest_commit(store, "merged_records"))
     opened = matching.open_store(store)
     refusal(store, lambda: opened.table("golden_records"))
     assert opened.table("match_keys").count() == 5
@@ -209,7 +233,7 @@ def flip(path, position):
     rewrite(path, content)
 
 
-@pytest.mark.parametrize("table", ["records", "golden_records", "decisions", "runs"])
+@pytest.mark.parametrize("table", ["records", "merged_records", "decisions", "runs"])
 def test_a_flipped_bit_is_found(spark, store, table):
     path = live_file(store, table)
     flip(path, path.stat().st_size // 3)
@@ -244,33 +268,23 @@ def test_verify_reads_what_a_night_does_not(engine, store):
 
 def test_verify_compares_the_tables(spark, store):
     (store / ".match_keys.checksums").unlink()
-    path, key = live_file(store, "match_keys"), keys_in(store)["e"]
+    path = live_file(store, "match_keys")
     table, commit, size = (
         pq.read_table(path),
         newest_commit(store, "match_keys"),
         path.stat().st_size,
     )
-    keys = [one[::-1] if one == key else one for one in table["match_key"].to_pylist()]
+    keys = [one if n else one[::-1] for n, one in enumerate(table["match_key"].to_pylist())]
     pq.write_table(table.set_column(2, table.field(2), [keys]), path)
     commit.write_text(commit.read_text().replace(f'"size":{size}', f'"size":{path.stat().st_size}'))
     assert "under another key: 1." in refusal(store, matching.open_store(store).verify)
 
 
-def test_verify_tells_of_a_damaged_earlier_run(spark, store):
-    next(iter(DeltaLog(store, "links").files(0))).unlink()
-    opened = matching.open_store(store)
-    with pytest.raises(matching.MatchlakeError, match="earlier run 1 is damaged"):
-        opened.verify()
-    refusal(store, lambda: opened.rollback(1))
-    opened.vacuum(0)
-    assert opened.verify().kind == "vacuum"
-
-
 @pytest.mark.long
 def test_a_store_under_a_uri_checks_itself(jvm, uri_of, store, tmp_path):
     assert not DeltaTables(jvm, uri_of(store)).folder
-    live_file(store, "golden_records").unlink()
-    with pytest.raises(matching.MatchlakeError, match=r'"golden_records" cannot be read.*run 1'):
+    live_file(store, "merged_records").unlink()
+    with pytest.raises(matching.MatchlakeError, match=r'"merged_records" cannot be read.*run 1'):
         matching.run(contacts(), people(jvm, SECOND), uri_of(store))
     shutil.rmtree(store / "runs" / "_delta_log")
     with pytest.raises(matching.MatchlakeError, match='"runs" or its log is missing'):

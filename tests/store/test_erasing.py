@@ -1,16 +1,16 @@
 import shutil
 import sys
-import threading
 import time
 
-import pyarrow.parquet as pq
 import pytest
+from pyspark.sql import functions as F
 
 import matching
-from matching.engine.delta.tables import DeltaTables
+from matching.engine.delta.log import DeltaLog
+from matching.engine.delta.tables import PROPERTIES, DeltaTables
 from matching.operations import erasing
 from tests.processes import finish
-from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
+from tests.store.nights import FIRST, PRIVATE, SECOND, THIRD_CHANGES, Crash, traces
 from tests.stores import (
     command,
     contacts,
@@ -22,19 +22,6 @@ from tests.stores import (
     people,
     read,
 )
-
-PRIVATE = [b"private-13", b"zebedee", b"5550199", b"why-i-asked"]
-
-
-def decoded(path):
-    if path.suffix == ".parquet":
-        return str(pq.read_table(path).to_pylist()).encode()
-    return path.read_bytes()
-
-
-def traces(store, values=PRIVATE):
-    texts = [decoded(path).lower() for path in files_of(store)]
-    return [value for value in values if any(value in text for text in texts)]
 
 
 def test_a_record_that_a_night_deleted_is_erased_from_history(engine, store):
@@ -95,7 +82,8 @@ def test_a_store_that_lost_the_key_of_its_digests_takes_no_input(spark, store):
 KILLED_EXPORT = """
 import os, pathlib, sys
 import pyarrow as pa
-from matching.store.exports import replacing, write_workbook
+from matching.outputs.exports.workbooks import write_workbook
+from matching.outputs.exports.writing import replacing
 
 def batches():
     yield pa.record_batch({"name": ["zebedee"] * 2000})
@@ -122,8 +110,9 @@ def test_a_deleted_record_leaves_a_large_index(spark, tmp_path, monkeypatch, vac
     opened = matching.open_store(store)
     if vacuumed:
         opened.vacuum(0)
-    assert traces(store) == PRIVATE[:3]
-    opened.erase("private-13")
+    else:
+        assert traces(store) == PRIVATE[:3]
+        opened.erase("private-13")
     assert traces(store) == []
     assert opened.verify().records == 5
 
@@ -138,31 +127,39 @@ def test_an_unknown_or_ambiguous_name_changes_nothing(spark, store):
     assert files_of(store) == before
 
 
-class Crash(Exception):
-    pass
-
-
-@pytest.mark.parametrize("failing_table", ["decisions", "records", "match_keys"])
-@pytest.mark.long
-def test_a_failed_purge_can_be_repeated_after_other_nights(
-    spark, store, monkeypatch, failing_table
+@pytest.mark.parametrize("is_repeated", [True, False])
+def test_a_repeat_or_the_next_night_deletes_the_files_that_an_erase_left(
+    spark, store, monkeypatch, is_repeated
 ):
-    opened, kind = matching.open_store(store), type(DeltaTables(spark, str(store)))
+    def crash(*_):
+        raise Crash
+
+    opened, private = matching.open_store(store), [b"'e'", b"'eve'", b"eve-asked"]
     opened.merge("e", "a", why="eve-asked")
-    vacuum = kind.vacuum
-
-    def failing(tables, names, hours):
-        if failing_table in names:
-            raise Crash
-        vacuum(tables, names, hours)
-
     with monkeypatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(kind, "vacuum", failing)
+        patch.setattr(DeltaLog, "delete_files_but_for", crash)
         opened.erase("e")
-    matching.run(contacts(), people(spark, THIRD_CHANGES), store, changes=True)
-    opened.erase("e")
-    assert traces(store, [b"'e'", b"'eve'", b"eve-asked"]) == []
-    assert groups(keys_in(store)) == "a b | c d | f"
+    assert traces(store, private)
+    if is_repeated:
+        opened.erase("e")
+    else:
+        matching.run(contacts(), people(spark, THIRD_CHANGES), store, changes=True)
+    assert traces(store, private) == []
+
+
+def test_a_decision_made_while_an_erase_rewrites_them_is_kept(engine, store):
+    """As on a store that is not a folder, where no lock makes the steward wait."""
+    tables = DeltaTables(engine, str(store))
+    stewards = [lambda: matching.open_store(store).merge("a", "c")]
+
+    def blanked():
+        rows = tables._load("decisions", None).withColumn("reason", F.lit("blanked"))
+        while stewards:
+            stewards.pop()()
+        return rows
+
+    tables.rewrite("decisions", blanked)
+    assert [row["reason"] for row in read(store, "decisions")] == ["blanked"] * 2
 
 
 def test_an_erase_that_fails_before_it_publishes_keeps_the_decisions(spark, store, monkeypatch):
@@ -177,24 +174,6 @@ def test_an_erase_that_fails_before_it_publishes_keeps_the_decisions(spark, stor
     with pytest.raises(Crash):
         opened.erase("e")
     assert files_of(store) == before
-
-
-def test_a_decision_made_during_an_erase_waits_and_is_kept(spark, store, monkeypatch):
-    opened = matching.open_store(store)
-    steward = threading.Thread(target=opened.merge, args=("a", "c"))
-    kind = type(DeltaTables(spark, str(store)))
-    append = kind.append
-
-    def decide_meanwhile(tables, name, *arguments, **options):
-        if name == "decisions":
-            steward.start()
-            steward.join(1)
-        append(tables, name, *arguments, **options)
-
-    monkeypatch.setattr(kind, "append", decide_meanwhile)
-    opened.erase("private-13")
-    steward.join()
-    assert sorted(row["action"] for row in read(store, "decisions")) == ["erased", "merge"]
 
 
 def leave_scratch(store):
@@ -240,13 +219,15 @@ def test_erasing_in_a_catalog(jvm, store):
         jvm.sql("DROP SCHEMA erased CASCADE")
 
 
-def test_a_spark_that_refuses_the_settings_is_refused_first(jvm, store, monkeypatch):
+@pytest.mark.long
+def test_erasing_where_spark_refuses_every_setting(jvm, store, monkeypatch):
+    """As serverless compute does."""
+
     def refuse(*_):
         raise RuntimeError("[CONFIG_NOT_AVAILABLE]")
 
-    opened, before = matching.open_store(store), files_of(store)
+    jvm.conf.set("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1")
     monkeypatch.setattr(type(jvm.conf), "set", refuse)
-    for attempt in (lambda: opened.erase("a"), opened.vacuum):
-        with pytest.raises(matching.MatchlakeError, match="Use a classic cluster"):
-            attempt()
-    assert files_of(store) == before
+    matching.open_store(store).erase("private-13")
+    assert traces(store) == []
+    assert DeltaTables(jvm, str(store)).properties("decisions").items() >= PROPERTIES.items()

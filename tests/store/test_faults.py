@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 
@@ -12,8 +11,9 @@ import psutil
 import pytest
 
 import matching
-from matching.engine.delta.tables import DeltaTables
 from matching.pipeline import flow as pipeline
+from matching.store import writing
+from tests.store.nights import Crash, crash_after
 from tests.stores import CONTACTS, command, contacts, contents, groups, keys_in, people
 
 FIRST = "a ann 1 -; b bob 2 -; c cat 3 -"
@@ -30,31 +30,13 @@ def undisturbed(spark, tmp_path_factory):
     return folder / "first", contents(second)
 
 
+def crash(*_):
+    raise Crash
+
+
 def published_keys(store):
     keys = matching.open_store(store).table("match_keys")
     return dict(keys.select("record_id", "match_key").collect())
-
-
-class Crash(Exception):
-    pass
-
-
-def crash_after(commits, spark, patch):
-    """Real commits go through, until so many have been made."""
-    made, counting = itertools.count(), threading.Lock()
-
-    def guarded(commit):
-        def attempt(*arguments, **options):
-            with counting:
-                if next(made) >= commits:
-                    raise Crash
-            return commit(*arguments, **options)
-
-        return attempt
-
-    kind = type(DeltaTables(spark, "."))
-    for name in ("replace", "append", "append_once"):
-        patch.setattr(kind, name, guarded(getattr(kind, name)))
 
 
 def test_a_failure_between_any_two_commits_is_recovered(spark, undisturbed, tmp_path, monkeypatch):
@@ -84,7 +66,7 @@ def test_an_unchanged_night_undoes_what_a_crash_left(spark, undisturbed, tmp_pat
     first, _ = undisturbed
     store = shutil.copytree(first, tmp_path / "store")
     with monkeypatch.context() as patch, pytest.raises(Crash):
-        crash_after(4, spark, patch)
+        patch.setattr(writing, "commit_run", crash)
         matching.run(contacts(), people(spark, SECOND), store)
     assert contents(store) != contents(first)
     assert matching.run(contacts(), people(spark, FIRST), store).kind == "repair"
@@ -94,7 +76,7 @@ def test_an_unchanged_night_undoes_what_a_crash_left(spark, undisturbed, tmp_pat
 def test_a_first_run_that_died_among_its_commits_blocks_nothing(spark, tmp_path, monkeypatch):
     store = tmp_path / "store"
     with monkeypatch.context() as patch, pytest.raises(Crash):
-        crash_after(5, spark, patch)
+        patch.setattr(writing, "commit_run", crash)
         matching.run(contacts(), people(spark, FIRST), store)
     assert groups(keys_in(store)) == "a | b | c"
     matching.run(contacts(), people(spark, SECOND), store)

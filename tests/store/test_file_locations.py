@@ -3,7 +3,7 @@
 import pytest
 
 import matching
-from matching.engine.delta import tables as delta
+from matching.engine.base import Engine
 from matching.engine.delta.tables import DeltaTables
 from tests.stores import contacts, groups, keys_in, people
 
@@ -17,7 +17,7 @@ def test_a_file_uri_names_a_folder(spark, tmp_path):
 
 
 def test_on_a_cluster_only_a_bare_path_is_on_the_default_file_system(jvm, monkeypatch):
-    monkeypatch.setattr(delta, "is_local", lambda _: False)
+    monkeypatch.setattr(Engine, "is_local", False)
     assert DeltaTables(jvm, "file:///nfs/store").path("runs") == "file:/nfs/store/runs"
     assert DeltaTables(jvm, "/crm/store").path("runs") == "/crm/store/runs"
 

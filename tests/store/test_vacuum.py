@@ -6,7 +6,7 @@ import pytest
 
 import matching
 from matching.engine.delta.log import DeltaLog
-from matching.store import publishing
+from matching.store import writing
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import contacts, contents, files_of, people
 
@@ -24,7 +24,7 @@ def aged(spark, tmp_path, monkeypatch):
     """Two nights, as they would be 100 days on."""
     store = tmp_path / "old"
     with monkeypatch.context() as patch:
-        patch.setattr(publishing, "datetime", LongAgo)
+        patch.setattr(writing, "datetime", LongAgo)
         for night in (FIRST, SECOND):
             matching.run(contacts(), people(spark, night), store, spark=spark)
 

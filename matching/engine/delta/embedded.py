@@ -1,9 +1,11 @@
 """Delta tables on the embedded engine: Sail reads and writes rows, and delta-rs does the rest."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 import pyarrow.parquet as pq
 from deltalake import (
@@ -15,26 +17,33 @@ from deltalake import (
     write_deltalake,
 )
 from deltalake.exceptions import DeltaError
+from deltalake.fs import DeltaStorageHandler
 from deltalake.transaction import AddAction, create_table_with_add_actions
+from pyarrow import fs
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
-from matching.engine.delta.log import DeltaLog
 from matching.engine.delta.tables import (
     CATALOG_PREFIX,
     MAPPING,
     PROPERTIES,
+    S3_SCHEMES,
     WRITER_ID,
     DeltaTables,
+    has_same_columns,
     needs_mapping,
+    with_comments,
 )
 from matching.engine.embedded_files import no_rows, plain_path
-from matching.errors import NeedsSparkError
+from matching.errors import MatchlakeError, NeedsSparkError
 from matching.fields.nesting import plain_table
 from matching.policy.golden import quoted
 
 # delta-rs follows links to the real path, and then fails on these or writes elsewhere.
 _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
+# Sail would read any other character as a pattern or an escape.
+_MISREAD_IN_A_URI = re.compile(r"[^\w./:=-]", re.ASCII)
+_UNSAFE_COMMITS = "AWS_S3_ALLOW_UNSAFE_RENAME"
 # Every writer stores these alike, so their files can be read with no word from the log.
 _PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
 # Those that a table of ours can list. Its owner may switch on others, such as row tracking.
@@ -53,26 +62,36 @@ _PARQUET = {
 
 
 class EmbeddedDeltaTables(DeltaTables):
+    """In a local folder or on S3. Both libraries take S3's settings from the environment."""
+
     def __init__(self, spark: SparkSession, location: str) -> None:
         if location.startswith(CATALOG_PREFIX):
             raise NeedsSparkError("the store is in a catalog")
         super().__init__(spark, location)
-        if not self.folder:
-            raise NeedsSparkError("the store is not a local folder")
-        if found := _MISREAD_IN_A_PATH.search(self.folder.resolve().as_posix()):
+        if self.folder:
+            found = _MISREAD_IN_A_PATH.search(self.folder.resolve().as_posix())
+        elif urlparse(self.root).scheme in S3_SCHEMES:
+            self.root = "s3:" + self.root.partition(":")[2]
+            found = _MISREAD_IN_A_URI.search(self.root)
+        else:
+            raise NeedsSparkError("the store is neither a local folder nor on S3")
+        if found:
             raise NeedsSparkError(f'the path of the store holds "{found[0]}"')
 
+    def exists(self, name: str) -> bool:
+        if self.folder:
+            return super().exists(name)
+        return any(one.path.endswith(".json") for one in self._listed(f"{name}/_delta_log"))
+
     def _load(self, name: str, version: int | None) -> DataFrame:
-        assert version is not None
-        table = DeltaTable(Path(self.root, name), version)
-        schema = T.StructType.fromJson(json.loads(table.schema().to_json()))
+        table = DeltaTable(self._uri(name), version)
+        schema = _schema_of(table)
         if not _is_plain(schema, table):
-            return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=str(version))
+            at = str(table.version())
+            return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=at)
         # Sail would replay the log for each query, which is much of a small run.
-        files = [
-            f"{self._for_sail(name)}/{path.relative_to(Path(self.root, name)).as_posix()}"
-            for path in DeltaLog(Path(self.root), name).files(version)
-        ]
+        paths = table.get_add_actions().column("path").to_pylist()
+        files = sorted(f"{self._for_sail(name)}/{unquote(path)}" for path in paths)
         declared = ", ".join(f"{quoted(one.name)} {one.dataType.simpleString()}" for one in schema)
         reader = self.spark.read.schema(declared)
         return reader.parquet(*files) if files else no_rows(self.spark, schema)
@@ -80,39 +99,68 @@ class EmbeddedDeltaTables(DeltaTables):
     def replace(self, name: str, frame: DataFrame) -> None:
         table = self._table(name) if self.exists(name) else None
         if _is_plain(frame.schema, table) and not needs_mapping(frame.schema):
-            return self._replace_files(name, frame, table)
-        if table and "timestamp_ntz" in frame.schema.simpleString():
+            return self._write_files(name, frame, table, "overwrite")
+        if not table:
+            mapping = MAPPING if needs_mapping(frame.schema) else {}
+            return self._write(name, frame, "overwrite", **PROPERTIES, **mapping)
+        stored = _schema_of(table)
+        if has_same_columns(stored, frame.schema):
+            return self._write(name, frame, "overwrite")
+        if "timestamp_ntz" in frame.schema.simpleString():
             _allow_local_timestamps(table)
-        mapping = MAPPING if not table and needs_mapping(frame.schema) else {}
-        self._write(name, frame, "overwrite", overwriteSchema="true", **mapping)
+        self._write(name, frame, "overwrite", overwriteSchema="true")
+        for one in with_comments(frame.schema, stored):
+            if one.metadata:
+                self._table(name).alter.set_column_metadata(one.name, one.metadata)
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
+        if not self.exists(name):
+            return self.replace(name, frame)
+        table = self._table(name)
+        if _is_plain(frame.schema, table) and has_same_columns(_schema_of(table), frame.schema):
+            return self._write_files(name, frame, table, mode)
         self._write(name, frame, mode, mergeSchema="true", **options)
 
+    def can_merge(self, name: str) -> bool:
+        """Neither library writes deletion vectors."""
+        return False
+
+    def rewrite(self, name: str, rows: Callable[[], DataFrame]) -> None:
+        while not self._commit_next(name, self._table(name), rows(), "overwrite", []):
+            pass
+
     def _append_once(self, name: str, frame: DataFrame, number: int, mode: str) -> bool:
-        rows = plain_table(frame.toArrow())
-        # With no retries, the commit fails unless it directly follows the version looked at here.
-        once = CommitProperties(
-            max_commit_retries=0, app_transactions=[Transaction(WRITER_ID, number)]
-        )
         while True:
             known = self._table(name) if self.exists(name) else None
             if known and (known.transaction_version(WRITER_ID) or 0) >= number:
                 return False
-            seen = known.version() if known else -1
-            try:
-                write_deltalake(  # type: ignore[call-overload]
-                    known or Path(self.root, name),
-                    rows,
-                    mode=mode if known else "error",
-                    schema_mode="merge" if known else None,
-                    configuration=None if known else PROPERTIES,
-                    commit_properties=once,
-                )
+            if self._commit_next(name, known, frame, mode, [Transaction(WRITER_ID, number)]):
                 return True
-            except DeltaError:
-                if not self.exists(name) or self.version(name) == seen:
-                    raise
+
+    def _commit_next(
+        self,
+        name: str,
+        known: DeltaTable | None,
+        frame: DataFrame,
+        mode: str,
+        marks: list[Transaction],
+    ) -> bool:
+        """Commits a few rows, unless another writer has committed since `known` was opened."""
+        seen = known.version() if known else -1
+        try:
+            write_deltalake(  # type: ignore[call-overload]
+                known or self._uri(name),
+                plain_table(frame.toArrow()),
+                mode=mode if known else "error",
+                schema_mode="merge" if known else None,
+                configuration=None if known else PROPERTIES,
+                commit_properties=CommitProperties(max_commit_retries=0, app_transactions=marks),
+            )
+        except DeltaError:
+            if not self.exists(name) or self.version(name) == seen:
+                raise
+            return False
+        return True
 
     def compact(self, name: str) -> None:
         self._table(name).optimize.compact()
@@ -121,53 +169,102 @@ class EmbeddedDeltaTables(DeltaTables):
         for name in self.existing(names):
             self._table(name)
 
-    def require_vacuum(self) -> None:
-        """delta-rs needs no setting."""
+    def require_safe_commits(self) -> None:
+        """delta-rs commits only if no other writer has, unless it is told not to look."""
+        if not self.folder and os.environ.get(_UNSAFE_COMMITS, "").lower() in ("1", "true"):
+            raise MatchlakeError(f"With {_UNSAFE_COMMITS}, two runs could both publish. Unset it.")
 
-    def vacuum(self, names: list[str], hours: int) -> None:
+    def vacuum(self, names: list[str], hours: int | None) -> None:
         for name in names:
             self._table(name).vacuum(
                 hours, dry_run=False, enforce_retention_duration=False, full=True
             )
 
-    def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:
-        Path(self.root, name).mkdir(parents=True, exist_ok=True)
-        frame.write.save(self._for_sail(name), "delta", mode, **PROPERTIES, **options)
+    def any_file(self) -> str | None:
+        return next((one.path for one in self._listed("")), None)
 
-    def _replace_files(self, name: str, frame: DataFrame, table: DeltaTable | None) -> None:
+    def delete_folders(self, prefix: str) -> bool:
+        if self.folder:
+            return super().delete_folders(prefix)
+        for one in self._listed(""):
+            if one.path.startswith(prefix):
+                self._files().delete_dir(one.path)
+        return True
+
+    def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:
+        self._make_folder(name)
+        frame.write.save(self._for_sail(name), "delta", mode, **options)
+
+    def _write_files(
+        self, name: str, frame: DataFrame, table: DeltaTable | None, mode: str
+    ) -> None:
         """Sail's Delta writer takes three times as long as its Parquet writer, and no options."""
-        folder = Path(self.root, name)
-        folder.mkdir(parents=True, exist_ok=True)
-        before = set(folder.glob("*.parquet"))
+        self._make_folder(name)
+        before = {one.path for one in self._listed(name)}
         frame.write.options(**_PARQUET).parquet(f"{self._for_sail(name)}/", mode="append")
-        added = [_addition(path) for path in sorted(set(folder.glob("*.parquet")) - before)]
-        fields = [T.StructField(one.name, one.dataType) for one in frame.schema.toNullable()]
-        schema = Schema.from_json(T.StructType(fields).json())
+        new = (one for one in self._listed(name) if one.path not in before)
+        added = [self._addition(one) for one in new if one.extension == "parquet"]
+        stored = _schema_of(table) if table else T.StructType()
+        schema = Schema.from_json(with_comments(frame.schema.toNullable(), stored).json())
         if table:
-            table.create_write_transaction([*added], "overwrite", schema)
+            table.create_write_transaction([*added], mode, schema)
         else:
-            create_table_with_add_actions(str(folder), schema, added, configuration=PROPERTIES)
+            create_table_with_add_actions(self._uri(name), schema, added, configuration=PROPERTIES)
+
+    def _addition(self, file: fs.FileInfo) -> AddAction:
+        with self._files().open_input_file(file.path) as stream:
+            counted = json.dumps({"numRecords": pq.read_metadata(stream).num_rows})
+        return AddAction(file.base_name, file.size, {}, file.mtime_ns // 10**6, True, counted)
 
     def _table(self, name: str) -> DeltaTable:
         """To write to."""
-        table = DeltaTable(Path(self.root, name))
+        table = DeltaTable(self._uri(name))
         if others := sorted(set(table.protocol().writer_features or ()) - _WRITER_FEATURES):
             raise NeedsSparkError(f'the table "{name}" uses Delta\'s {" and ".join(others)}')
         return table
 
+    def _history(self, name: str, commits: int) -> list:
+        return list(DeltaTable(self._uri(name)).history(commits))
+
+    def _properties(self, name: str) -> dict[str, str]:
+        return dict(DeltaTable(self._uri(name)).metadata().configuration)
+
+    def _listed(self, folder: str) -> list[fs.FileInfo]:
+        try:
+            return self._files().get_file_info(fs.FileSelector(folder, allow_not_found=True))
+        except (OSError, DeltaError) as error:
+            if self.folder:
+                raise
+            cause = re.sub(r"\x1b\[\d+m|[\s↳]+", " ", str(error))[:300].strip()
+            raise MatchlakeError(
+                f"The store {self.location} cannot be reached: {cause}. Check the bucket, and "
+                "AWS_REGION, AWS_ENDPOINT_URL and the credentials in the environment."
+            ) from None
+
+    def _files(self) -> fs.FileSystem:
+        if self.folder:
+            return fs.SubTreeFileSystem(self.root, fs.LocalFileSystem())
+        return fs.PyFileSystem(DeltaStorageHandler(self.root))
+
+    def _make_folder(self, name: str) -> None:
+        if self.folder:
+            Path(self.root, name).mkdir(parents=True, exist_ok=True)
+
+    def _uri(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
     def _for_sail(self, name: str) -> str:
         return f"{plain_path(self.root)}/{name}"
+
+
+def _schema_of(table: DeltaTable) -> T.StructType:
+    return T.StructType.fromJson(json.loads(table.schema().to_json()))
 
 
 def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:
     if table and (table.protocol().min_reader_version > 1 or table.metadata().partition_columns):
         return False
     return all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)
-
-
-def _addition(path: Path) -> AddAction:
-    about, counted = path.stat(), json.dumps({"numRecords": pq.read_metadata(path).num_rows})
-    return AddAction(path.name, about.st_size, {}, about.st_mtime_ns // 10**6, True, counted)
 
 
 def _allow_local_timestamps(table: DeltaTable) -> None:

@@ -47,18 +47,27 @@ class DeltaLog:
 
     def files(self, version: int) -> dict[Path, int]:
         """The data files of a version, with their sizes as the log has them."""
-        checkpoints = (int(path.name[:20]) for path in self._log.glob("0*.checkpoint.parquet"))
-        start = max((one for one in checkpoints if one <= version), default=NO_VERSION)
-        sizes = {} if start == NO_VERSION else self._files_at_checkpoint(start)
-        for commit in range(start + 1, version + 1):
-            actions = self._actions(commit)
-            for removed in _of_kind("remove", actions):
-                sizes.pop(removed["path"], None)
-            sizes |= {added["path"]: added["size"] for added in _of_kind("add", actions)}
-        return {self._folder / unquote(path): size for path, size in sizes.items()}
+        return {self._folder / unquote(one["path"]): one["size"] for one in self._added(version)}
 
     def schema(self, version: int) -> dict[str, Any]:
         """The columns of a version, as Delta describes them."""
+        return dict(json.loads(self._metadata(version)["schemaString"]))
+
+    def properties(self) -> dict[str, str]:
+        return dict(self._metadata(self.newest())["configuration"] or {})
+
+    def _added(self, version: int) -> list[Action]:
+        checkpoints = (int(path.name[:20]) for path in self._log.glob("0*.checkpoint.parquet"))
+        start = max((one for one in checkpoints if one <= version), default=NO_VERSION)
+        files = {} if start == NO_VERSION else self._added_at_checkpoint(start)
+        for commit in range(start + 1, version + 1):
+            actions = self._actions(commit)
+            for removed in _of_kind("remove", actions):
+                files.pop(removed["path"], None)
+            files |= {added["path"]: added for added in _of_kind("add", actions)}
+        return list(files.values())
+
+    def _metadata(self, version: int) -> Action:
         for commit in range(version, NO_VERSION, -1):
             checkpoint = self._log / f"{commit:020}.checkpoint.parquet"
             actions = (
@@ -67,7 +76,7 @@ class DeltaLog:
                 else self._actions(commit)
             )
             if found := _of_kind("metaData", actions):
-                return dict(json.loads(found[-1]["schemaString"]))
+                return found[-1]
         raise self._damaged(self._commit(0), "has lost lines")
 
     def mark(self, version: int) -> int | None:
@@ -101,13 +110,15 @@ class DeltaLog:
     def delete_files_but_for(self, versions: Iterable[int]) -> None:
         """Unlike Delta's VACUUM, which begins with a commit, this needs no room on the disk."""
         needed = {path for version in {self.newest(), *versions} for path in self.files(version)}
-        for path in set(self._folder.rglob("*.parquet")) - needed:
+        # A write that was killed can leave a file whose name goes on after ".parquet".
+        for path in set(self._folder.rglob("*.parquet*")) - needed:
             if not any(part[0] in "._" for part in path.relative_to(self._folder).parts):
                 path.unlink()
                 path.with_name(f".{path.name}.crc").unlink(missing_ok=True)  # Hadoop's.
 
     def rows(self, version: int) -> int:
-        rows = 0
+        vectors = (one.get("deletionVector") or {} for one in self._added(version))
+        rows = -sum(one.get("cardinality", 0) for one in vectors)
         for path in self.check(version):
             try:
                 rows += pq.read_metadata(path).num_rows
@@ -116,14 +127,18 @@ class DeltaLog:
         return rows
 
     def has_changed_since(self, version: int) -> bool:
-        """Vacuuming and compacting add commits too, but change no row."""
-        later = range(version + 1, self.newest() + 1)
-        return any(
-            "metaData" in action
-            or (action.get("add") or action.get("remove") or {}).get("dataChange")
-            for commit in later
-            for action in self._actions(commit)
+        """Vacuuming, compacting and setting a property add commits too, but change no row."""
+        newest = self.newest()
+        if newest <= version:
+            return newest < version
+        later = (one for commit in range(version, newest) for one in self._actions(commit + 1))
+        if any((one.get("add") or one.get("remove") or {}).get("dataChange") for one in later):
+            return True
+        then, now = (
+            [(field["name"], field["type"]) for field in self.schema(one)["fields"]]
+            for one in (version, newest)
         )
+        return then != now
 
     def recent_notes(self, commits: int) -> list[str | None]:
         """What the writers of the newest commits gave as `userMetadata`."""
@@ -176,14 +191,16 @@ class DeltaLog:
             raise self._damaged(path, "is empty")
         return actions
 
-    def _files_at_checkpoint(self, version: int) -> dict[str, int]:
+    def _added_at_checkpoint(self, version: int) -> dict[str, Action]:
         path = self._log / f"{version:020}.checkpoint.parquet"
         try:
             with pq.ParquetFile(path) as checkpoint:
-                actions = checkpoint.read(["add.path", "add.size"]).to_pylist()
+                actions = checkpoint.read(
+                    ["add.path", "add.size", "add.deletionVector"]
+                ).to_pylist()
         except (pa.ArrowInvalid, OSError):
             raise self._damaged(path, "cannot be read as Parquet") from None
-        return {added["path"]: added["size"] for added in _of_kind("add", actions)}
+        return {added["path"]: added for added in _of_kind("add", actions)}
 
     def _commit(self, version: int) -> Path:
         return self._log / f"{version:020}.json"

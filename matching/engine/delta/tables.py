@@ -2,36 +2,44 @@
 
 import os
 import re
+import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from filelock import FileLock
-from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import DataFrame, DataFrameWriterV2, Row, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.engine.base import engine_of
 from matching.engine.delta.log import NO_VERSION, DeltaLog
-from matching.engine.failures import unreadable_as
-from matching.engine.frames import together
+from matching.engine.failures import plain_failure, unreadable_as
+from matching.engine.frames import together, union
 from matching.engine.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.policy.golden import quoted, quoted_parts
 
 CATALOG_PREFIX = "catalog:"
+S3_SCHEMES = ("s3", "s3a")
 
+RETENTION = "delta.deletedFileRetentionDuration"
 PROPERTIES = {
     # Statistics would copy record values into the log, from which `erase` cannot take them.
     "delta.dataSkippingNumIndexedCols": "0",
-    # A pinned version has to outlive a quiet year. Only `matchlake vacuum` shortens history.
+    # A pinned version has to outlive a quiet year, so only Matchlake itself deletes old files.
     "delta.logRetentionDuration": "interval 3650 days",
-    "delta.deletedFileRetentionDuration": "interval 3650 days",
+    RETENTION: "interval 3650 days",
 }
+DELETION_VECTORS, CHANGE_FEED = "delta.enableDeletionVectors", "delta.enableChangeDataFeed"
+# Holds a table's own retention while a vacuum has lowered it, in case that vacuum dies.
+_SUSPENDED_RETENTION = "matchlake.suspendedRetention"
+# Delta keeps these up by itself, and refuses them from anyone else.
+_DELTAS_OWN = ("delta.columnMapping.maxColumnId", "delta.rowTracking.materialized")
 # Delta adds this by itself to a new table, but not to one that is replaced.
 _LOCAL_TIMESTAMPS = {"delta.feature.timestampNtz": "supported"}
 MAPPING = {"delta.columnMapping.mode": "name"}
@@ -42,7 +50,11 @@ _LOST_A_RACE = re.compile(
     r"TABLE_OR_VIEW_ALREADY_EXISTS|Concurrent\w+Exception"
 )
 _RECENT_COMMITS = 20
-_HOUSEKEEPING = ("VACUUM START", "VACUUM END", "OPTIMIZE")
+_HOUSEKEEPING = (
+    *("VACUUM START", "VACUUM END", "OPTIMIZE", "REORG", "UPGRADE PROTOCOL", "CHANGE COLUMN"),
+    *("SET TBLPROPERTIES", "UNSET TBLPROPERTIES"),
+)
+_GONE = "_ml_gone"
 _APPENDING_LOCK = ".appending.lock"
 _WHILE_VACUUMING = {
     "spark.databricks.delta.retentionDurationCheck.enabled": "false",
@@ -124,9 +136,15 @@ class DeltaTables:
         """Vacuuming and compacting add versions too, but change no row."""
         if log := self.log(name):
             return log.has_changed_since(version)
-        later = self.version(name) - version
-        commits = self._history(name, later) if later else []
-        return any(commit["operation"] not in _HOUSEKEEPING for commit in commits)
+        if (later := self.version(name) - version) <= 0:
+            return later < 0
+        return any(one["operation"] not in _HOUSEKEEPING for one in self._history(name, later))
+
+    def properties(self, name: str) -> dict[str, str]:
+        log = self.log(name)
+        found = log.properties() if log else self._properties(name)
+        suspended = found.pop(_SUSPENDED_RETENTION, None)
+        return found | {RETENTION: suspended} if suspended else found
 
     def rows(self, name: str, version: int) -> int:
         """Opens every file, where a plain count would believe the log."""
@@ -171,17 +189,67 @@ class DeltaTables:
         self.replace(name, self._load(name, version).limit(0))
 
     def replace(self, name: str, frame: DataFrame) -> None:
-        self._table_writer(name, frame).createOrReplace()
+        """What the table's owner has set on it stays, such as properties and comments."""
+        if not self.exists(name):
+            self._table_writer(name, frame).createOrReplace()
+            return self._stop_statistics(name)
+        stored = self._load(name, None).schema
+        if has_same_columns(stored, frame.schema):
+            return self.append(name, frame, "overwrite")
+        properties = self.properties(name)
+        kept = {key: value for key, value in properties.items() if not key.startswith(_DELTAS_OWN)}
+        if comment := self._detail(name)["description"]:
+            kept["comment"] = comment
+        described = with_comments(frame.schema, stored)
+        columns = (
+            F.col(quoted(one.name)).alias(one.name, metadata=one.metadata) for one in described
+        )
+        self._table_writer(name, frame.select(*columns), kept).createOrReplace()
+
+    def can_merge(self, name: str) -> bool:
+        """Without deletion vectors a MERGE rewrites every file, which only a change feed repays."""
+        properties = self.properties(name)
+        return "true" in (
+            properties.get(one, "").lower() for one in (DELETION_VECTORS, CHANGE_FEED)
+        )
+
+    def merge(self, name: str, rows: DataFrame, gone: DataFrame, key: Sequence[str]) -> None:
+        """Writes `rows` over those of the same key, and deletes the keys in `gone`."""
+        view = f"matchlake_{uuid.uuid4().hex}"
+        marked = rows.withColumn(_GONE, F.lit(False)), gone.withColumn(_GONE, F.lit(True))
+        union(marked).createTempView(view)
+        same_key = " AND ".join(f"stored.{one} = given.{one}" for one in key)
+        names = [quoted(one) for one in rows.columns]
+        try:
+            self.spark.sql(
+                f"MERGE INTO {self.identifier(name)} stored USING {view} given ON {same_key} "
+                f"WHEN MATCHED AND given.{_GONE} THEN DELETE "
+                f"WHEN MATCHED THEN UPDATE SET {', '.join(f'{n} = given.{n}' for n in names)} "
+                f"WHEN NOT MATCHED AND NOT given.{_GONE} THEN INSERT ({', '.join(names)}) "
+                f"VALUES ({', '.join(f'given.{n}' for n in names)})"
+            ).collect()
+        finally:
+            self.spark.catalog.dropTempView(view)
+
+    def rewrite(self, name: str, rows: Callable[[], DataFrame]) -> None:
+        """Replaces a table by `rows` read from it, and loses none that another adds meanwhile.
+
+        Delta sees that Spark's write has read the table, and fails it if that has changed.
+        """
+        while not _wins_race(lambda: self.append(name, rows(), "overwrite")):
+            pass
 
     def append(self, name: str, frame: DataFrame, mode: str = "append", **options: str) -> None:
         """Columns that the table lacks are added to it."""
         options |= {"mergeSchema": "true"}
         if not self.schema:
-            frame.write.save(self.path(name), "delta", mode, **PROPERTIES, **options)
+            options |= {} if self.exists(name) else PROPERTIES
+            frame.write.save(self.path(name), "delta", mode, **options)
             return
         # A write that creates its table in a catalog loses its options.
         if not self.exists(name):
             self._table_writer(name, frame.limit(0)).create()
+            self._stop_statistics(name)
         # Not saveAsTable: on Spark 3.5 it misses Delta's catalog in any thread but the first.
         writer = frame.writeTo(self.identifier(name)).options(**options)
         if mode == "overwrite":
@@ -191,6 +259,7 @@ class DeltaTables:
 
     def append_once(self, name: str, frame: DataFrame, number: int, mode: str = "append") -> bool:
         """Of all who write under one number, exactly one succeeds; says whether this call did."""
+        self.require_safe_commits()
         with self.appending():
             if (log := self.log(name)) and log.newest() == NO_VERSION and not log.is_gone():
                 log.write_receipt()
@@ -210,33 +279,71 @@ class DeltaTables:
             return nullcontext()
         return FileLock(self.folder / _APPENDING_LOCK, mode=0o666, is_singleton=True)
 
-    def restore(self, name: str, version: int) -> None:
-        self.replace(name, self.read(name, version))
-
     def compact(self, name: str) -> None:
         self.spark.sql(f"OPTIMIZE {self.identifier(name)}").collect()
 
     def require_writable(self, names: Iterable[str]) -> None:
         """Spark can write to any Delta table."""
 
-    def require_vacuum(self) -> None:
-        """For those who must know, before they change anything, that `vacuum` will work."""
-        try:
-            with _settings(self.spark, _WHILE_VACUUMING):
-                pass
-        except Exception:  # A platform may refuse in any way.
+    def require_safe_commits(self) -> None:
+        """Spark's Delta commits to S3 with no condition, so two drivers could both win."""
+        scheme = urlparse(self.root).scheme
+        if self.schema or scheme not in S3_SCHEMES or engine_of(self.spark).is_on_databricks:
+            return
+        settings = (f"spark.delta.logStore.{scheme}.impl", "spark.delta.logStore.class")
+        if not any(self.spark.conf.get(one, None) for one in settings):
             raise MatchlakeError(
-                "This Spark refuses the settings that Delta needs to delete old files, as "
-                "serverless compute does. Nothing was changed. Use a classic cluster for `erase` "
-                "and `vacuum`."
-            ) from None
+                f"Two Spark drivers could overwrite each other's commits to {self.location}, so "
+                f"nothing was written. Set {settings[0]} to "
+                "io.delta.storage.S3DynamoDBLogStore; or, if no two commands ever write at once, "
+                "to io.delta.storage.S3SingleDriverLogStore. The embedded engine needs neither."
+            )
 
-    def vacuum(self, names: list[str], hours: int) -> None:
-        def vacuum_one(name: str) -> None:
-            self.spark.sql(f"VACUUM {self.identifier(name)} RETAIN {hours} HOURS").collect()
+    def require_vacuum(self, name: str) -> None:
+        """For those who must know, before they change anything, that `vacuum` will work."""
+        if self.schema:  # Delta refuses it where the catalog manages the table's commits.
+            with plain_failure("This catalog lets no old file be deleted", "Nothing was changed."):
+                self.spark.sql(f"VACUUM {self.identifier(name)} DRY RUN").collect()
 
-        with _settings(self.spark, _WHILE_VACUUMING):
-            together(*(partial(vacuum_one, name) for name in names))
+    def vacuum(self, names: list[str], hours: int | None) -> None:
+        """Deletes the files that went out of use `hours` ago; with None, as each table says."""
+
+        def vacuum_one(name: str, retention: str = "") -> None:
+            self.spark.sql(f"VACUUM {self.identifier(name)} {retention}").collect()
+
+        def by_property(name: str) -> None:
+            own = self.properties(name).get(RETENTION, "interval 1 week")
+            both = f"SET TBLPROPERTIES ('{RETENTION}' = '{{}}', '{_SUSPENDED_RETENTION}' = '{{}}')"
+            self._alter(name, both.format(f"interval {hours} hours", own))
+            try:
+                vacuum_one(name)
+            finally:
+                self._alter(name, both.format(own, ""))
+
+        with ExitStack() as settings:
+            clear = partial(vacuum_one, retention="" if hours is None else f"RETAIN {hours} HOURS")
+            try:
+                settings.enter_context(_settings(self.spark, _WHILE_VACUUMING if names else {}))
+            except Exception:  # Serverless compute refuses them, and a platform may in any way.
+                clear = partial(vacuum_one if hours is None else by_property)
+            together(*(partial(clear, name) for name in names))
+
+    def any_file(self) -> str | None:
+        """The name of some file under a URI, if there is one."""
+        reader = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+        try:
+            found = reader.load(self.path("")).select("path").limit(1).collect()
+        except AnalysisException as error:
+            return "a Delta table" if "DELTA" in str(error) else None
+        return found[0]["path"] if found else None
+
+    def delete_folders(self, prefix: str) -> bool:
+        """Deletes the folders whose names begin so; False if this process cannot reach them."""
+        if urlparse(self.root).scheme or not os.path.isdir(self.root):
+            return False
+        for folder in Path(self.root).glob(f"{prefix}*"):
+            shutil.rmtree(folder)
+        return True
 
     def _load(self, name: str, version: int | None) -> DataFrame:
         reader = self.spark.read.format("delta")
@@ -245,24 +352,36 @@ class DeltaTables:
 
     def _append_once(self, name: str, frame: DataFrame, number: int, mode: str) -> bool:
         token = uuid.uuid4().hex
-        try:
-            self.append(
-                name, frame, mode, txnAppId=WRITER_ID, txnVersion=str(number), userMetadata=token
-            )
-        except Exception as error:
-            if _LOST_A_RACE.search(f"{type(error).__name__} {error}"):
-                return False
-            raise
+        once = {"txnAppId": WRITER_ID, "txnVersion": str(number), "userMetadata": token}
+        if not _wins_race(lambda: self.append(name, frame, mode, **once)):
+            return False
         # Delta skips a repeated number in silence, so only the history can tell.
         if log := self.log(name):
             return token in log.recent_notes(_RECENT_COMMITS)
         return any(row["userMetadata"] == token for row in self._history(name, _RECENT_COMMITS))
 
-    def _table_writer(self, name: str, frame: DataFrame) -> DataFrameWriterV2:
+    def _stop_statistics(self, name: str) -> None:
+        """Predictive optimization would analyze the table, and so put values into its log."""
+        if self.schema and name[0] != "_" and engine_of(self.spark).is_on_databricks:
+            with suppress(PySparkException):  # Only managed tables of Unity Catalog have it.
+                self._alter(name, "DISABLE PREDICTIVE OPTIMIZATION")
+
+    def _alter(self, name: str, how: str) -> None:
+        self.spark.sql(f"ALTER TABLE {self.identifier(name)} {how}").collect()
+
+    def _detail(self, name: str) -> Row:
+        return self.spark.sql(f"DESCRIBE DETAIL {self.identifier(name)}").collect()[0]
+
+    def _properties(self, name: str) -> dict[str, str]:
+        return dict(self._detail(name)["properties"])
+
+    def _table_writer(
+        self, name: str, frame: DataFrame, own: Mapping[str, str] | None = None
+    ) -> DataFrameWriterV2:
         writer = frame.writeTo(self.identifier(name)).using("delta")
         mapping = MAPPING if needs_mapping(frame.schema) else {}
         features = _LOCAL_TIMESTAMPS if "timestamp_ntz" in frame.schema.simpleString() else {}
-        for key, value in (PROPERTIES | mapping | features).items():
+        for key, value in (PROPERTIES | dict(own or {}) | mapping | features).items():
             writer = writer.tableProperty(key, value)
         return writer
 
@@ -301,6 +420,32 @@ def _ends_with_the_process(spark: SparkSession, schema: str) -> bool:
     )
 
 
+def _wins_race(write: Callable[[], None]) -> bool:
+    try:
+        write()
+    except Exception as error:
+        if _LOST_A_RACE.search(f"{type(error).__name__} {error}"):
+            return False
+        raise
+    return True
+
+
+def has_same_columns(one: T.StructType, other: T.StructType) -> bool:
+    return one.simpleString() == other.simpleString()
+
+
+def with_comments(schema: T.StructType, stored: T.StructType) -> T.StructType:
+    """With no other metadata than the comments on the stored columns of the same names."""
+    comments = {one.name: one.metadata.get("comment") for one in stored}
+    fields = []
+    for one in schema:
+        comment = comments.get(one.name)
+        fields.append(
+            T.StructField(one.name, one.dataType, True, {"comment": comment} if comment else {})
+        )
+    return T.StructType(fields)
+
+
 def needs_mapping(kind: T.DataType) -> bool:
     if isinstance(kind, T.StructType):
         return any(_NEEDS_MAPPING.search(one.name) or needs_mapping(one.dataType) for one in kind)
@@ -311,10 +456,12 @@ def needs_mapping(kind: T.DataType) -> bool:
 
 @contextmanager
 def _settings(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
-    before = {key: spark.conf.get(key, None) for key in settings}
+    before = {}
     try:
         for key, value in settings.items():
+            known = spark.conf.get(key, None)
             spark.conf.set(key, value)
+            before[key] = known
         yield
     finally:
         for key, known in before.items():

@@ -25,10 +25,6 @@ class Affected:
     replaced: Selection
     unlinked: Selection
 
-    def untouched(self, links: DataFrame) -> DataFrame:
-        """The stored links that stay as they are. A link goes with its left record."""
-        return self.unlinked.drop(self.replaced.drop(links, "left"), "right")
-
 
 def affected_components(
     index: Index,

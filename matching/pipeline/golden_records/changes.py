@@ -1,10 +1,9 @@
 """How the golden records of two runs differ."""
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
-from matching.columns import PREFIX
+from matching.columns import ERASED, PREFIX
 from matching.engine import sql
 from matching.policy.golden_columns import spelling
 
@@ -39,12 +38,15 @@ def updated_keys(old: DataFrame, new: DataFrame) -> DataFrame:
 
 
 def _differences(old: DataFrame, new: DataFrame, how: str = "full") -> DataFrame:
-    """Only the columns of `new` count. One that `old` lacks was null there."""
+    """Only the columns of `new` count. One that `old` lacks was null there.
+
+    A row of `old` that is marked as erased had values that are no longer known.
+    """
     names = _values(new)
     formerly = [spelling(name, _values(old)) for name in names]
     before = old.select(
         _KEY,
-        F.lit(True).alias(_WAS),
+        (F.col(ERASED) if ERASED in old.columns else F.lit(False)).alias(_WAS),
         *(
             (sql.column(own) if own else sql.null(new.schema[name].dataType)).alias(_old(place))
             for place, (name, own) in enumerate(zip(names, formerly, strict=True))
@@ -56,27 +58,18 @@ def _differences(old: DataFrame, new: DataFrame, how: str = "full") -> DataFrame
         *(sql.column(name).alias(_new(place)) for place, name in enumerate(names)),
     )
     then, now = before.schema, after.schema
-    equal = [_equal(then[_old(place)], now[_new(place)]) for place in range(len(names))]
+    equal = [sql.are_equal(then[_old(place)], now[_new(place)]) for place in range(len(names))]
     change = (
         F.when(F.col(_WAS).isNull(), INSERT)
         .when(F.col(_IS).isNull(), DELETE)
-        .when(F.array_contains(F.array(*equal), False), UPDATE)
+        .when(F.col(_WAS) | F.array_contains(F.array(*equal), False), UPDATE)
     )
     both = before.join(after, _KEY, how).withColumn(_CHANGE, change)
     return both.where(F.col(_CHANGE).isNotNull())
 
 
-def _equal(one: T.StructField, other: T.StructField) -> Column:
-    """As text where the type has changed, so that 9 is 9.0; and for maps, which have no `=`."""
-    kind = one.dataType.simpleString()
-    if kind == other.dataType.simpleString() and "map<" not in kind and "variant" not in kind:
-        return F.col(one.name).eqNullSafe(F.col(other.name))
-    first, second = (sql.as_text(F.col(field.name), field.dataType) for field in (one, other))
-    return first.eqNullSafe(second)
-
-
 def _values(golden: DataFrame) -> list[str]:
-    return [name for name in golden.columns if name != _KEY]
+    return [name for name in golden.columns if name not in (_KEY, ERASED)]
 
 
 def _old(place: int) -> str:

@@ -1,15 +1,17 @@
 """Golden records, and where each of their values came from."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from matching.columns import DEFAULT_SOURCE, PREFIX, RECORD
+from matching.columns import DEFAULT_SOURCE, MATCH_KEY, PREFIX, RECORD
 from matching.engine import sql
+from matching.engine.frames import union
 from matching.engine.grouping import map_groups
 from matching.golden import survivorship
 from matching.golden.overrides import Override
@@ -19,6 +21,8 @@ from matching.pipeline.golden_records.member_columns import MemberColumns
 from matching.pipeline.golden_records.recipes import RecipeWriter
 from matching.policy.golden_columns import source_column
 from matching.policy.loading import Policy
+from matching.store.table_names import GOLDEN_RECORDS
+from matching.store.tables import Snapshot
 
 
 def golden_records(
@@ -38,6 +42,23 @@ def golden_records(
     schema = T.StructType([T.StructField(f"{PREFIX}{place}", kind) for place, kind in kinds])
     kernel = partial(survivorship.merge, recipe, to_arrow_schema(schema))
     return map_groups(writer.shipped.frame(), CLUSTER, kernel, schema).toDF("match_key", *names)
+
+
+def with_every_golden_record(snapshot: Snapshot) -> Snapshot:
+    """For a run before an erase: the clusters that lost a record are merged again without it."""
+
+    @cache
+    def golden() -> DataFrame:
+        stored, everyone = snapshot.table(GOLDEN_RECORDS), snapshot.records
+        lacking = everyone.join(stored.select("match_key").toDF(MATCH_KEY), MATCH_KEY, "left_anti")
+        if lacking.isEmpty():
+            return stored
+        merged = golden_records(snapshot.policy, lacking, snapshot.overrides(), everyone)
+        return union([stored, merged]).select(*map(sql.column, stored.columns))
+
+    return replace(
+        snapshot, read=lambda name: golden() if name == GOLDEN_RECORDS else snapshot.read(name)
+    )
 
 
 def lineage(

@@ -12,15 +12,16 @@ from matching.engine.frames import together
 from matching.keys.events import MERGED, RETIRED, SPLIT
 from matching.pipeline.job import Job
 from matching.pipeline.measures.delivery import arrived_rows
-from matching.pipeline.records.index import ADDED, REMOVED, UPDATED
-from matching.pipeline.survive import Outcome
+from matching.pipeline.records.index import ADDED, REMOVED, UPDATED, Index
 from matching.store.summary import Example
 
 _EXAMPLES_OF_A_KIND = 3
 
 
-def examples(job: Job, outcome: Outcome, delivery: Delivery | None) -> list[Example]:
-    index, stored = outcome.index, job.before and job.before.records
+def examples(
+    job: Job, index: Index, delivery: Delivery | None, events: DataFrame | None = None
+) -> list[Example]:
+    stored = job.before and job.before.records
     arrived = arrived_rows(index).select(RECORD)
     records = {
         ADDED: arrived.join(stored.select(RECORD), RECORD, "left_anti") if stored else arrived
@@ -34,7 +35,7 @@ def examples(job: Job, outcome: Outcome, delivery: Delivery | None) -> list[Exam
     ]
     if changed := list(_changed_values(delivery) if delivery else ()):
         found = [one for one in found if one.change != UPDATED] + changed
-    return found + list(_moved_keys(outcome.events, stored) if stored else ())
+    return found + list(_moved_keys(events, stored) if stored and events else ())
 
 
 def _names(records: DataFrame) -> list[str]:

@@ -36,7 +36,7 @@ def measure_result(job: Job, outcome: Outcome) -> Result:
     agreement, moved, largest = together(
         lambda: known or _agreement(outcome.index.plan, outcome.tables[RECORDS], records),
         lambda: _moved_keys(outcome.events) if before else 0,
-        lambda: before and outcome.affected_rows.agg(F.max(CLUSTER_SIZE)).collect()[0][0],
+        lambda: before and outcome.keyed.records.agg(F.max(CLUSTER_SIZE)).collect()[0][0],
     )
     decided = job.decisions_seen - (job.last_run.state.decisions_seen if job.last_run else 0)
     causes = counts[ADDED], counts[REMOVED], decided

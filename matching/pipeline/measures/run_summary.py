@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from matching.code_stamp import upgrade_notices
+from matching.code_stamp import STALE, upgrade_notices
 from matching.engine.frames import together
 from matching.pipeline.job import Job
 from matching.pipeline.measures import statistics
@@ -57,7 +57,8 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
     warnings = [*job.notices, *_pass_warnings(passes), *_field_warnings(records)]
     warnings += _lacking_columns(job, outcome)
     warnings += outcome.index.warnings
-    warnings += upgrade_notices(job.redo.upgraded_steps, job.redo.outdated_steps)
+    if job.last_run and STALE not in job.last_run.state.fingerprints.values():
+        warnings += upgrade_notices(job.redo.upgraded_steps, job.redo.outdated_steps)
     unused = absent_sources(job.policy.settings, records["sources"])
     warnings += job.policy.document.describe(list(unused))
     records["fields"] = {

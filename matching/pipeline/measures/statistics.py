@@ -23,6 +23,8 @@ def record_figures(plan: Plan, records: DataFrame) -> dict[str, Any]:
         "pending": PENDING,
     }
     states = {spec.name: state_column(spec.name) for spec in plan.preparation.fields}
+    # A rollback counts the records of an earlier release, which prepared fewer fields.
+    states = {field: name for field, name in states.items() if name in records.columns}
     for name in states.values():
         sums |= {
             f"{name}_{state.name}": f"{name} & {state.value} > 0"

@@ -117,7 +117,7 @@ class Bench:
 
         It is kept until it is reloaded, or until `erase` may have removed one of its records.
         """
-        if not self._preparations or self._sampled_since != self._history_from():
+        if not self._preparations or self._sampled_since != self._purged_before():
             return self.reload_sample()
         return self._fitting(self.draft.policy) or self._preparations[-1]
 
@@ -137,7 +137,7 @@ class Bench:
 
     @plain_failures
     def reload_sample(self, size: int | None = None, fresh: bool = False) -> TuningSample:
-        policy, since = self.draft.policy, self._history_from()
+        policy, since = self.draft.policy, self._purged_before()
         size, seed = size or self._size, self._seed + fresh
         records, population = self._prepared(policy)
         drawn = tuning_sample(records, len(policy.settings.passes), size, seed)
@@ -148,8 +148,8 @@ class Bench:
     def _fitting(self, policy: Policy) -> TuningSample | None:
         return next((one for one in self._preparations if one.fits(policy)), None)
 
-    def _history_from(self) -> int | None:
-        return None if self._inputs else self.open_run().run.state.history_from
+    def _purged_before(self) -> int | None:
+        return None if self._inputs else self.open_run().run.state.purged_before
 
     def _prepared(self, policy: Policy) -> tuple[DataFrame, int]:
         """All records as a run would prepare them, since frequencies are those of the whole."""
