@@ -45,7 +45,7 @@ class Follower:
         """`refresh` brings `store` up to date, if it is a copy that nothing else keeps so."""
         self._refresh, self._seen_at = refresh, time()
         self._store, self._log, self._build = store, DeltaLog(store, RUNS), build
-        self._is_copy, self._loading = is_copy(store), threading.Lock()
+        self.is_copy, self._loading = is_copy(store), threading.Lock()
         self._seen = self._look()
         self._finder = Finder(open_index(store, build))
         self.problem: str | None = None
@@ -100,7 +100,7 @@ class Follower:
         seen = self._seen
         if seen.mark is None or self._mark(seen.version) != seen.mark:
             self._seen = self._look()
-        self._seen_at = (self._seen.mark or 0) / 1e9 if self._is_copy else time()
+        self._seen_at = (self._seen.mark or 0) / 1e9 if self.is_copy else time()
         if time() - self._seen_at > _MAX_SECONDS_BLIND:
             raise MatchlakeError("The store has not been read for a quarter of an hour.")
 
@@ -111,7 +111,7 @@ class Follower:
 
     def _mark(self, version: int) -> int | None:
         """A copy's is the time at which it was last found to be of the latest run."""
-        if self._is_copy:
+        if self.is_copy:
             return (self._store / COPIED_RUN).stat().st_mtime_ns
         return self._log.mark(version)
 

@@ -33,6 +33,8 @@ class Writer:
 
     def write(self, write: Write) -> Written | Deleted:
         """Returns once the write is on disk."""
+        if self._follower.is_copy:  # No night would take the write in.
+            raise RecordError("Only a store in a local folder takes writes.")
         future: Future[Outcome] = Future()
         self._queue.append((write, future))
         self._thread.submit(self._write_the_queue)
