@@ -19,6 +19,7 @@ from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
 from matching.columns import record_key
 from matching.engine.session import spark_session
+from matching.web.workbench.access import TokenGate
 from matching.web.workbench.app import listen
 from matching.web.workbench.bench import open_bench
 from matching.web.workbench.live_store import MAX_RECORDS_COPIED
@@ -52,7 +53,7 @@ def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
             f"{bench.open_run().run.statistics['records']:,} records: a sample after "
             f"{sampled:.0f} s, warm after {time.perf_counter() - began:.0f} s"
         )
-        server, address = listen(bench, 0)
+        server, address = listen(bench, TokenGate("benchmark"))
         person = _Person(address)
         with server.in_background():
             for number in range(rounds):
@@ -95,21 +96,25 @@ class _Person:
         with self._click("search, not found"):
             self._ask("search", q=f"nobody{number}")
         record = record_key(*pivot["record"])
-        with self._click("a cluster and its golden record"):
+        with self._click("a customer's page"):
             members = self._ask("cluster", record=record)["records"]
-            self._ask("golden", record=record)
+            for part in ("golden", "decisions", "history"):
+                self._ask(f"cluster/{part}", record=record)
         with self._click("a pair"):
             self._ask("pair", left=record, right=record_key(*members[-1]["record"]))
 
     def review(self) -> None:
-        with self._click("the next pair to review"):
-            pairs = self._ask("review")["pairs"][:1]
-            for pair in pairs:
-                self._ask("pair", **{end: record_key(*name) for end, name in pair.items()})
-        run = self._ask("store")["run"]["id"]
-        for pair in pairs:
+        with self._click("the next pair, not read ahead"):
+            pairs = self._ask("review/deal", {"desk": "only", "more": 5})["pairs"][:1]
+            shown = [
+                self._ask("pair", left=record_key(*one["left"]), right=record_key(*one["right"]))
+                for one in pairs
+            ]
+        with self._click("the overview"):
+            self._ask("overview")
+        for pair in shown:
             with self._click("commit a decision (background)"):
-                self._ask("decide", {"action": "reject", "run": run, **pair})
+                self._ask("decide", {"action": "merge", "pairs": pairs, **pair["view"]})
             self._ask("decisions")
 
     @contextmanager

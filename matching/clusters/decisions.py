@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
 
 from matching.clusters.refinement import APART, TOGETHER
 
@@ -27,6 +28,32 @@ class Decision:
     column: str | None = None
     value: str | None = None
     source_values: str | None = None
+    by: str = field(default="", compare=False)
+    why: str | None = field(default=None, compare=False)
+    approved_by: str | None = field(default=None, compare=False)
+    time: datetime = field(default=datetime.min.replace(tzinfo=timezone.utc), compare=False)
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.left or "", self.right or ""
+
+    @property
+    def records(self) -> list[str]:
+        return [key for key in (self.left, self.right) if key]
+
+    @property
+    def stored_by(self) -> str:
+        """Of a merge that needed two stewards, the second."""
+        return self.approved_by or self.by
+
+    @property
+    def batch(self) -> tuple[str, datetime]:
+        """The same for decisions that one steward stored at once."""
+        return self.by, self.time
+
+
+def next_number(history: Sequence[Decision]) -> int:
+    return max((one.number for one in history), default=0) + 1
 
 
 def standing(history: Sequence[Decision]) -> list[Decision]:
@@ -42,10 +69,7 @@ def standing_overrides(history: Sequence[Decision]) -> list[Decision]:
 
 def decided_pairs(history: Sequence[Decision]) -> list[tuple[str, str, str]]:
     """Each pair that stewards hold together or apart."""
-    kinds = {
-        (one.left or "", one.right or "", TOGETHER if one.action == MERGE else APART)
-        for one in standing(history)
-    }
+    kinds = {(*one.pair, TOGETHER if one.action == MERGE else APART) for one in standing(history)}
     return sorted(kinds)
 
 

@@ -1,7 +1,7 @@
 """Stewards' corrections of golden values, checked against the store and kept as decisions."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,9 +41,15 @@ class Correction:
 
 
 def override(
-    tables: DeltaTables, corrections: Sequence[Correction], from_file: bool = False
+    tables: DeltaTables,
+    corrections: Sequence[Correction],
+    from_file: bool = False,
+    check: Callable[[list[Decision]], None] = lambda _: None,
 ) -> list[int]:
-    """Stores all the corrections or none, each as one decision, and returns their numbers."""
+    """Stores all the corrections or none, each as one decision, and returns their numbers.
+
+    `check` gets the decisions that these will follow, and may raise.
+    """
     snapshot = snapshot_of(tables, find_run(tables))
     columns = _GoldenColumns(snapshot)
     checked = [columns.checked(one) for one in corrections]
@@ -52,7 +58,8 @@ def override(
     names = {name for values in checked for name in values}
     offers = Offers(snapshot.policy, snapshot.records, set(records), names)
 
-    def decisions(_: list[Decision], first: int) -> list[Decision]:
+    def decisions(history: list[Decision], first: int) -> list[Decision]:
+        check(history)
         return [
             Decision(
                 number,

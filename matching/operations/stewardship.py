@@ -53,16 +53,10 @@ def decide(
         )
     )
     keys = dict(zip(names, find_records(records, names, from_file), strict=True))
-    return store_decisions(tables, requests, [_pairs(records, one, keys) for one in requests])
-
-
-def store_decisions(
-    tables: DeltaTables, requests: Sequence[DecisionRequest], pairs: list[list[tuple[str, str]]]
-) -> list[int]:
-    """`pairs` has each request's pairs of stored record keys, the lower first."""
+    pairs = [_pairs(records, one, keys) for one in requests]
     signatures = [(one.by, one.why) for one in requests]
     return append_next(
-        tables, signatures, lambda history, first: _judge(history, requests, pairs, first)
+        tables, signatures, lambda history, first: judge(history, requests, pairs, first)
     )
 
 
@@ -143,12 +137,13 @@ def _cluster_mates(records: DataFrame, record: str) -> list[str]:
     return found
 
 
-def _judge(
+def judge(
     history: list[Decision],
     requests: Sequence[DecisionRequest],
     pairs: list[list[tuple[str, str]]],
     first: int,
 ) -> list[Decision]:
+    """`pairs` has each request's pairs of stored record keys, the lower first."""
     judgements, made = Judgements(history), []
     open_to_undo = {one.number for one in (*standing(history), *standing_overrides(history))}
     for number, (request, own) in enumerate(zip(requests, pairs, strict=True), first):

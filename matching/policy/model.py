@@ -377,6 +377,13 @@ ShortCheckRule = Annotated[CheckRule, _shorthand(CheckRule, lambda one: {"limit"
 CheckRules = dict[str, ShortCheckRule]
 
 
+class Approvals(Section):
+    """What a second steward must approve in the workbench."""
+
+    merge_size: WindowSize | None = None
+    publish: bool = False
+
+
 class Settings(Section):
     """A Matchlake policy."""
 
@@ -401,6 +408,7 @@ class Settings(Section):
     checks: Annotated[
         CheckRules, _shorthand(CheckRules, lambda one: {ALL_CHECKS: one}, Literal["off"])
     ] = {}
+    approvals: Approvals = Approvals()
 
     @model_validator(mode="before")
     @classmethod

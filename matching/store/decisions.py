@@ -3,25 +3,33 @@
 import getpass
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timezone
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.clusters.decisions import ERASED, Decision, standing_overrides
+from matching.clusters.decisions import (
+    ERASED,
+    Decision,
+    decided_pairs,
+    next_number,
+    standing_overrides,
+)
 from matching.columns import split_record_key
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.sql import null, record_of
 from matching.golden.overrides import Override
-from matching.store.runs import DECISIONS
+from matching.store.runs import DECISIONS, Run
 from matching.store.tables import ENDS, keyed_pairs
 
 _OF_OVERRIDES = ("column", "value", "source_values")
+_LATER_COLUMNS = (*_OF_OVERRIDES, "approved_by")
 _SCHEMA = (
     "decision_id long, action string, left_source string, left_id string, right_source string, "
     "right_id string, undoes long, decided_by string, decided_at timestamp, reason string, "
-    "column string, value string, source_values string"
+    "column string, value string, source_values string, approved_by string"
 )
 
 # Who decided, and why.
@@ -37,10 +45,12 @@ def read_decisions(tables: DeltaTables) -> list[Decision]:
     if not tables.exists(DECISIONS):
         return []
     facts = ("decision_id", "action", "left", "right", "undoes", *_OF_OVERRIDES)
-    return sorted(
-        (Decision(*row) for row in keyed_pairs(_stored(tables)).select(*facts).collect()),
-        key=lambda one: (one.number, one.left or "", one.right or "", one.column or ""),
-    )
+    signature = ("decided_by", "reason", "approved_by", F.col("decided_at").cast("double"))
+    history = [
+        replace(Decision(*row), time=datetime.fromtimestamp(seconds, timezone.utc))
+        for *row, seconds in keyed_pairs(_stored(tables)).select(*facts, *signature).collect()
+    ]
+    return sorted(history, key=lambda one: (one.number, *one.pair, one.column or ""))
 
 
 def overrides_in(history: Sequence[Decision]) -> list[Override]:
@@ -67,30 +77,28 @@ def append_next(
     """
     while signatures:
         history = read_decisions(tables)
-        first = max((one.number for one in history), default=0) + 1
-        authors = {
-            number: (by or getpass.getuser(), why)
-            for number, (by, why) in enumerate(signatures, first)
-        }
-        if append_decisions(tables, make(history, first), authors):
-            return list(authors)
+        first, now = next_number(history), datetime.now(timezone.utc)
+        signed = []
+        for one in make(history, first):
+            by, why = signatures[one.number - first]
+            signed.append(replace(one, by=by or getpass.getuser(), why=why, time=now))
+        if append_decisions(tables, signed):
+            return list(range(first, first + len(signatures)))
     return []
 
 
-def append_decisions(
-    tables: DeltaTables, decisions: Sequence[Decision], authors: dict[int, tuple[str, str | None]]
-) -> bool:
-    """False if someone else decided in the meantime. `authors` has who and why, by decision."""
-    now, rows = datetime.now(timezone.utc), []
+def append_decisions(tables: DeltaTables, decisions: Sequence[Decision]) -> bool:
+    """False if someone else decided in the meantime."""
+    rows = []
     for one in decisions:
         ends = [
             part
             for end in (one.left, one.right)
             for part in (split_record_key(end) if end else (None, None))
         ]
-        by, why = authors[one.number]
-        overridden = (one.column, one.value, one.source_values)
-        rows.append((one.number, one.action, *ends, one.undoes, by, now, why, *overridden))
+        signature = (one.by, one.time, one.why)
+        later = (one.column, one.value, one.source_values, one.approved_by)
+        rows.append((one.number, one.action, *ends, one.undoes, *signature, *later))
     frame = tables.spark.createDataFrame(rows, _SCHEMA).coalesce(1)
     return tables.append_once(DECISIONS, frame, decisions[0].number)
 
@@ -134,12 +142,18 @@ def pairs_frame(tables: DeltaTables, pairs: Sequence[tuple[str, str, str]]) -> D
     return tables.spark.createDataFrame(pd.DataFrame(pairs, columns=["left", "right", "action"]))
 
 
+def pairs_decided_by(tables: DeltaTables, run: Run) -> DataFrame | None:
+    """As `pairs_frame`, of the decisions that a run obeyed."""
+    seen = [one for one in read_decisions(tables) if one.number <= run.state.decisions_seen]
+    return pairs_frame(tables, decided_pairs(seen))
+
+
 def _stored(tables: DeltaTables) -> DataFrame:
-    """The table of the first release lacks the columns of overrides until its next decision."""
+    """The table of the first release lacks the last columns until its next decision."""
     if not tables.exists(DECISIONS):
         return tables.spark.createDataFrame([], _SCHEMA)
     frame = tables.read(DECISIONS)
-    lacking = (null().alias(name) for name in _OF_OVERRIDES if name not in frame.columns)
+    lacking = (null().alias(name) for name in _LATER_COLUMNS if name not in frame.columns)
     return frame.select("*", *lacking)
 
 

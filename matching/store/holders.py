@@ -14,6 +14,7 @@ from matching.engine.delta.tables import DeltaTables
 from matching.store import decisions, erased_records, stops
 from matching.store.labels import LABELS, SAMPLES
 from matching.store.lookup_cache import LookupCache, copy_folder
+from matching.store.referrals import REFERRALS
 from matching.store.runs import DECISIONS, find_run
 
 
@@ -47,6 +48,7 @@ HOLDERS = (
     Holder(LABELS.forget, LABELS.name, LABELS.named_records),
     Holder(lambda tables, _: stops.forget_examples(tables), stops.STOPS),
     Holder(SAMPLES.forget, SAMPLES.name, SAMPLES.named_records),
+    Holder(REFERRALS.forget, REFERRALS.name, REFERRALS.named_records),
 )
 
 HOLDER_TABLES = (*(one.table for one in HOLDERS), erased_records.ERASURE_KEY)

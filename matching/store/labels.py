@@ -15,11 +15,15 @@ from matching.store.tables import ENDS, keyed_pairs
 
 @dataclass(frozen=True)
 class PairTable:
-    """Each row has its entry's `number`, a pair, and then `columns`, which are given as in SQL."""
+    """Each row has its entry's `number`, a pair, and then `columns`, which are given as in SQL.
+
+    Those that are `private` may tell of the pair's records, and are erased with them.
+    """
 
     name: str
     number: str
     columns: str
+    private: tuple[str, ...] = ()
 
     def read(self, tables: DeltaTables) -> DataFrame:
         if tables.exists(self.name):
@@ -51,7 +55,9 @@ class PairTable:
             for end in ("left", "right")
         )
         if not self.read(tables).where(left | right).isEmpty():
-            blanked = {name: F.when(~(left | right), F.col(name)) for name in ENDS}
+            blanked = {
+                name: F.when(~(left | right), F.col(name)) for name in (*ENDS, *self.private)
+            }
             tables.rewrite(self.name, lambda: self.read(tables).withColumns(blanked))
 
     @property

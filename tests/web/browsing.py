@@ -31,7 +31,7 @@ def pair_on_screen(page, other_than=None):
     names = page.locator(".values th .record")
     if other_than:
         expect(names).not_to_have_text(other_than)
-    expect(names).to_have_count(2)
+    expect(page.locator(".sheet .decide .primary")).to_be_enabled()
     return names.all_inner_texts()
 
 
@@ -57,6 +57,16 @@ def slow(page, path, holding=""):
     waiting, held = held, None
     for route in waiting:
         route.continue_()
+
+
+@contextmanager
+def question(page, accept):
+    """Answers the browser's next question, and gives a list that then holds its text."""
+    asked = []
+    page.once("dialog", lambda one: one.accept() if accept else one.dismiss())
+    with page.expect_event("dialog") as event:
+        yield asked
+    asked.append(event.value.message)
 
 
 @contextmanager

@@ -22,6 +22,8 @@ class Client:
     def status(self, method, path, **request):
         return self.session.request(method, self.root + path, **request).status_code
 
-    def decide(self, action, left, right, run=1, **more):
-        ends = {"left": ["default", left], "right": ["default", right]}
-        return self.post("decide", run=run, action=action, **ends, **more)
+    def decide(self, action, left, right, seen=0, **more):
+        """Each record is ID or SOURCE:ID."""
+        left, right = (f"default:{one}".split(":")[-2:] for one in (left, right))
+        pairs = [{"left": left, "right": right}]
+        return self.post("decide", run=1, seen=seen, action=action, pairs=pairs, **more)

@@ -1,6 +1,9 @@
 """Decisions and published policies, as the server stores and lists them."""
 
+from pathlib import Path
+
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import matching
@@ -37,7 +40,7 @@ def test_a_decision_that_parts_a_sure_cluster_is_stored_only_once_its_warning_is
         warning = server.decide("reject", "b", "c")["warning"]
         assert "parts Ann Lee (a) from Annie Lee (c)" in warning
         assert server.decide("reject", "b", "c", accepted="another") == {"warning": warning}
-        assert len(bench.store.history()) == 1
+        assert len(bench.store.decisions()) == 1
         assert server.decide("reject", "b", "c", accepted=warning) == {"decision": 2}
 
 
@@ -51,7 +54,7 @@ def test_the_first_of_many_decisions_is_found_by_name_and_by_number(
     own_store.decide_from("reject", others)
     server = Client(serve(own_bench))
     (oldest,) = server.get("decisions", page=1)["decisions"][-1:]
-    assert (oldest["id"], oldest["by"], oldest["state"]) == (1, "bo", "pending")
+    assert (oldest["id"], oldest["signatures"], oldest["waiting"]) == (1, ["bo"], True)
     name = oldest["sides"][0][0]["name"]
     for words in ("#1", f"{name.upper()} twins"):
         assert server.get("decisions", q=words)["decisions"] == [oldest]
@@ -62,7 +65,7 @@ def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path, se
     jvm.sql(f"CREATE SCHEMA bench LOCATION '{tmp_path / 'bench'}'")
     try:
         matching.run(matching.parse_policy(POLICY), CALLERS, "catalog:bench", spark=jvm)
-        with open_bench(jvm, "catalog:bench", steward="ann") as bench:
+        with open_bench(jvm, "catalog:bench") as bench:
             bench.open_run().warmed.wait()
             server = Client(serve(bench))
             revision = server.get("draft")["revision"]
@@ -78,6 +81,19 @@ def test_publishing_versions_and_decisions_in_a_catalog_schema(jvm, tmp_path, se
             assert [(one["why"], one["state"]) for one in listed["decisions"]] == [
                 ("one person", "undone")
             ]
-            assert listed["next"] == {"run": 1, "decision": 2, "version": 1}
+            assert listed["next"] == {"run": 1, "version": 1}
     finally:
         jvm.sql("DROP SCHEMA bench CASCADE")
+
+
+@pytest.mark.long
+def test_erasing_a_record_takes_the_note_that_was_passed_on_with_it(
+    caller_bench, caller_store, serve
+):
+    server, ends = Client(serve(caller_bench)), {"left": ["crm", "c1"], "right": ["shop", "o1"]}
+    assert server.post("review/pass", run=1, seen=0, note="in hospital", **ends) == {"referral": 1}
+    assert server.get("overview")["queue"]["passedOn"] == 1
+    caller_store.erase("o1")
+    files = Path(caller_store.location, "referrals").glob("*.parquet")
+    assert [row["note"] for file in files for row in pq.read_table(file).to_pylist()] == [None]
+    assert server.get("overview")["queue"]["passedOn"] == 0

@@ -9,7 +9,10 @@ from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, record_key
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
 from matching.web.workbench import listings
+from matching.web.workbench.access import TokenGate
 from matching.web.workbench.app import listen
+from matching.web.workbench.bench import open_bench
+from matching.web.workbench.review_queue import waiting_pairs
 from matching.web.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
 from tests.web.client import Client
@@ -22,7 +25,7 @@ def key(record_id):
 
 @pytest.fixture(scope="module")
 def client(warm_bench):
-    server, address = listen(warm_bench, 0)
+    server, address = listen(warm_bench, TokenGate("ann"))
     with server.in_background():
         yield Client(address)
 
@@ -54,13 +57,13 @@ def test_a_form_cannot_post_and_a_body_has_a_limit(client):
 
 
 def test_it_listens_on_loopback_and_says_when_its_port_is_taken(warm_bench):
-    server, address = listen(warm_bench, 0)
+    server, address = listen(warm_bench, TokenGate("ann"))
     with server.in_background():
         host, port = server.listener.getsockname()
         assert (host, server.listener.family) == ("127.0.0.1", socket.AF_INET)
         assert address.startswith(f"http://127.0.0.1:{port}/?token=")
         with pytest.raises(MatchlakeError, match="Change --host or --port"):
-            listen(warm_bench, port)
+            listen(warm_bench, TokenGate("ann"), port)
 
 
 def test_every_score_equals_the_pipelines(client, warm_bench, links):
@@ -77,14 +80,12 @@ def test_every_score_equals_the_pipelines(client, warm_bench, links):
             assert [best["rule"], best["score"], best["reached"]["action"]] == expected
 
 
-def test_the_queue_is_the_review_table_less_what_is_decided(client, store, warm_bench):
-    waiting = store.table("review").toPandas()
-    waiting = waiting.sort_values(["score", "left_id", "right_id"], ascending=[False, True, True])
-    pairs = list(zip(waiting["left_id"].map(key), waiting["right_id"].map(key), strict=True))
-    assert client.get("review")["total"] == len(pairs) > 5
-    decided = {pairs[0], pairs[2], (pairs[1][0], key("not queued"))}
-    total, found = warm_bench.open_run().browser.waiting(decided, 2)
-    assert (total, [(one["left"], one["right"]) for one in found]) == (len(pairs) - 2, pairs[1:4:2])
+def test_the_queue_is_the_review_table_with_the_likeliest_first(store, warm_bench):
+    review = store.table("review").toPandas()
+    pairs = zip(review["left_id"].map(key), review["right_id"].map(key), strict=True)
+    waiting = waiting_pairs(warm_bench.open_run(), [], {})
+    assert sorted(waiting["pair"]) == sorted(pairs) != []
+    assert waiting["score"].iloc[0] == review["score"].max()
 
 
 def test_paging_meets_every_record_once(client):
@@ -126,6 +127,27 @@ def test_clusters_are_listed_by_the_weakest_link_that_they_need(warm_bench):
     assert [listing.group(n).members[1].score for n in range(listing.count)] == weakest
 
 
+def test_a_least_score_shows_no_link_to_a_hidden_record(warm_bench):
+    outcome = warm_bench.sample().outcome(warm_bench.draft.policy, "person")
+    least = outcome.needed["score"].median()
+    listing = listings.clusters(outcome, least)
+    groups = [listing.group(n).members for n in range(listing.count)]
+    assert sum(len(one) - 1 for one in groups) == (outcome.needed["score"] >= least).sum()
+    for members in groups:
+        assert {one.linked_to for one in members[1:]} <= {one.record for one in members}
+
+
+def test_a_partial_sample_comes_back_with_its_mapping(store):
+    with open_bench(store.spark, store.location) as bench:
+        first = bench.reload_sample(100)
+        bench.draft.edit([(("passes", "zip", "window"), ["last_name"])])
+        assert bench.reload_sample().records[RECORD] != first.records[RECORD]
+        bench.sample_for(bench.draft.previous)
+        bench.draft.undo()
+        assert bench.sample() is first
+        bench.open_run().warmed.wait()
+
+
 def test_the_charts_and_the_summary_count_the_queue(client, store):
     trial = client.get("trial")
     counts = [one for rule in trial["scores"] for one in rule["counts"]]
@@ -140,6 +162,10 @@ def test_a_small_sample_leaves_larger_ones_on_offer(client, warm_bench):
     warm_bench.reload_sample(408)
 
 
+def merging(left, right):
+    return {"action": "merge", "pairs": [{"left": left, "right": right}]}
+
+
 def names(*positions):
     return [["default", HOSTILE_IDS[position]] for position in positions]
 
@@ -150,10 +176,10 @@ def names(*positions):
         ("decide", {"action": "erase"}, "action: Input should be 'merge' or 'reject'"),
         (
             "decide",
-            {"action": "merge", "left": names(0)[0], "right": ["a", "b"]},
+            merging(names(0)[0], ["a", "b"]),
             'no record "a:b"',
         ),
-        ("decide", {"action": "merge", "left": names(0)[0], "right": names(0)[0]}, "two different"),
+        ("decide", merging(*names(0, 0)), "two different"),
         ("split", {"records": names(*range(8))}, "but not all of them"),
         ("undo", {"decision": 7}, "no standing decision 7"),
         ("sample", {"size": 10**9}, "size: Input should be less than"),
@@ -162,11 +188,11 @@ def names(*positions):
         ("draft/publish", {"revision": "old"}, "changed in another tab"),
         ("draft/undo", {}, "no earlier version"),
         ("split", {"run": 0, "records": names(0)}, "run 1 has finished since"),
-        ("apply", {"decision": 4, "version": None}, "Someone has decided or published since"),
+        ("apply", {"version": 4}, "Someone has published a policy since"),
         ("draft/version", {"version": 3}, "no published version 3"),
         ("draft/save", {}, "came from the store"),
     ],
 )
 def test_a_request_that_cannot_be_met_gets_its_reason(client, path, body, message):
-    shown = {"run": 1, "revision": client.get("draft")["revision"]}
+    shown = {"run": 1, "seen": 0, "revision": client.get("draft")["revision"]}
     assert message in client.post(path, **shown | body)["error"]

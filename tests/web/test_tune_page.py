@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+import matching
 from matching.policy.loading import load_policy
 from matching.web.workbench.bench import open_bench
 from matching.web.workbench.draft import Draft
@@ -17,6 +18,7 @@ from tests.web.browsing import (
     second_tab,
     slow,
 )
+from tests.web.conftest import bench_of
 from tests.web.people import POLICY, people
 
 BY_EMAIL = "  email: {window: [email], rules: [contact]}\n"
@@ -36,13 +38,18 @@ def save(page):
     expect(page.get_by_text("No unsaved changes")).to_be_visible()
 
 
-def test_every_change_can_be_taken_back_and_made_again(tune, store, policy_file):
+def test_every_change_can_be_taken_back_and_made_again(tune, store, warm_bench, policy_file):
     click(tune, "All rules")
     expect(figure(tune, "matched")).to_have_text(f"{store.runs()[0].matched}")
     for score in ("16", "17", "19"):
         enter(tune, MERGE_AT, score)
+    idle(tune)
     click(tune, "Changes", "tab")
     expect(tune.locator(".tag[data-kind=lost]").first).to_contain_text("no longer merges")
+    pivots = warm_bench.sample().outcome(warm_bench.draft.policy, None).pivots
+    for group in tune.locator(".group").all():
+        one, other = (f"default\x01{name}" for name in group.locator(".record").all_inner_texts())
+        assert pivots[one] != pivots[other]
     for action in ("Remove rule", "Read file"):
         click(tune, action)
         click(tune, "Restore previous")
@@ -95,6 +102,9 @@ def test_a_tab_cannot_save_or_publish_what_another_tab_made(tune, store, policy_
         with other.expect_response(f"**/draft/{action.lower()}"):
             click(other, action)
         alert(other, "changed in another tab")
+    with other.expect_download():
+        click(other, "Download", "link")
+    alert(other, "which is out of date")
     assert (store.policies(), policy_file.read_text()) == ([], POLICY)
     click(other, "Show the present draft")
     expect(other.get_by_label(MERGE_AT)).to_have_value("60")
@@ -121,12 +131,51 @@ def test_the_buttons_that_remove_are_large_and_clear(tune):
         assert least_contrast(crosses) >= 4.5
 
 
-def test_a_reduction_is_named_with_its_part(tune):
+def test_a_reduction_is_named_with_its_part_and_levels_are_in_the_order_tried(tune):
     click(tune, "Whole policy", "tab")
+    text = POLICY.replace("{1: 6, 0.9: 4, else: -3}", "{else: -3, 0.9: 4, 0.95: 3, exact: 2}")
     reduction = "    reduce: [{fields: [{field: dob, part: year}], weight: 2}]\n    thresholds:\n"
-    tune.get_by_label("Policy text").fill(POLICY.replace("    thresholds:\n", reduction))
+    tune.get_by_label("Policy text").fill(text.replace("    thresholds:\n", reduction))
     click(tune, "person", "tab")
     expect(tune.locator(".grow")).to_have_text("dob.year")
+    levels = tune.locator(".chips").first.locator(".chip > span")
+    expect(levels).to_have_text(["exact", "0.95", "0.9", "else"])
+
+
+def test_the_editor_stays_and_results_return_after_mistakes(tune, warm_bench):
+    click(tune, "Whole policy", "tab")
+    editor = tune.get_by_label("Policy text")
+    editor.fill("rules: [")
+    idle(tune)
+    alert(tune, "policy.yaml")
+    tune.reload()  # With no rule to show, the page opens on the editor.
+    editor.fill(POLICY.replace("email: text", 'email: {from: "lower(email"}'))
+    click(tune, "Reload with the new mapping")
+    alert(tune, "The sample was not reloaded")
+    editor.fill(POLICY)
+    expect(figure(tune, "matched")).to_be_visible()
+    expect(editor).to_be_visible()
+
+
+def test_an_earlier_version_opens_with_the_thesaurus_that_it_had(page, serve, spark, tmp_path):
+    text = POLICY.replace("using: levenshtein", "using: synonym, thesaurus: names.csv")
+    store, names = tmp_path / "store", tmp_path / "names.csv"
+    for words in ("bob,robert", "bill,william"):
+        names.write_text(words)
+        policy = matching.parse_policy(text, folder=str(tmp_path))
+        if store.exists():
+            matching.open_store(store, spark).publish(policy)
+        else:
+            matching.run(policy, people()[:20], store, spark=spark)
+    with bench_of(matching.open_store(store, spark)) as bench:
+        page.goto(serve(bench))
+        expect(page.get_by_text("As the store has it")).to_be_visible()
+        click(page, "Versions")
+        page.get_by_role("row", name="given to run 1").get_by_role("button").click()
+        expect(page.get_by_text("Not saved")).to_be_visible()
+        enter(page, MERGE_AT, "16")
+        idle(page)
+        assert bench.draft.policy.resources.files == {"names.csv": "bob,robert"}
 
 
 def test_a_pair_opens_by_keyboard_and_its_sections_by_a_click(tune):

@@ -1,12 +1,12 @@
 """Looking things up in one run: records, clusters, golden records, the queue, and any pair."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pyarrow as pa
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.code_stamp import explanation_notices
@@ -24,6 +24,8 @@ from matching.store.tables import GOLDEN_RECORDS, REDIRECTS, Snapshot
 
 # A chain is sought among this many of a cluster's links, and origins among this many records.
 MAX_ROWS = 50_000
+# Stewards are offered this many pairs of one run. Later runs bring up the rest.
+MAX_QUEUED = 200_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,12 @@ class GoldenValue:
 
 
 class Browser:
-    """Records are named by their record keys."""
+    """Records are named by their record keys. `decided` gives the pairs not to queue."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(
+        self, snapshot: Snapshot, decided: Callable[[], DataFrame | None] = lambda: None
+    ) -> None:
+        self.snapshot, self._decided = snapshot, decided
 
     def lookups(self) -> Iterator[RowFinder]:
         """The most needed first."""
@@ -71,9 +75,9 @@ class Browser:
         """One record for each cluster, the largest first."""
         return self._records.rows(AnyOf({IS_PIVOT: [True]}), most, skip).to_pylist()
 
-    def search(self, text: str, most: int, skip: int) -> list[Row]:
-        """Records that the text names, then whole values, then whole words, then parts of words."""
-        named = AnyOf({RECORD_ID: [text], MATCH_KEY: [text, *self._successors(text)]})
+    def search(self, text: str, most: int, skip: int, also: Sequence[str] = ()) -> list[Row]:
+        """Records that the text names or `also` lists, then whole values, words, and parts."""
+        named = AnyOf({RECORD_ID: [text], MATCH_KEY: [text, *self._successors(text)], RECORD: also})
         fields = self.snapshot.plan.preparation.fields
         conditions: list[AnyOf | Containing] = [named, *text_conditions(fields, text)]
         found: dict[str, Row] = {}
@@ -86,6 +90,9 @@ class Browser:
     def members(self, match_key: str, most: int, skip: int = 0) -> list[Row]:
         """The pivot first."""
         return self._records.rows(AnyOf({MATCH_KEY: [match_key]}), most, skip).to_pylist()
+
+    def members_of(self, match_keys: Sequence[str]) -> pa.Table:
+        return self._records.rows(AnyOf({MATCH_KEY: match_keys}), MAX_ROWS)
 
     def links(self, keys: Sequence[str], most: int) -> list[Link]:
         """Those of any of these records, the weakest first."""
@@ -108,14 +115,12 @@ class Browser:
             if name != "match_key"
         ]
 
-    def waiting(self, decided: set[tuple[str, str]], most: int) -> tuple[int, list[dict[str, Any]]]:
-        """How many pairs are still to review, and the first of them, the highest score first."""
-        lefts = sorted({left for left, _ in decided})
-        near = self._queue.rows(AnyOf({"left": lefts}), self._queued).to_pylist() if lefts else []
-        done = sum((one["left"], one["right"]) in decided for one in near)
-        first = self._queue.rows(None, done + most).to_pylist()
-        pairs = [one for one in first if (one["left"], one["right"]) not in decided]
-        return self._queued - done, pairs[:most]
+    def queue(self) -> pa.Table:
+        """The `queued_pairs` with the highest scores."""
+        return self._queue.rows(None, MAX_QUEUED)
+
+    def beyond_the_queue(self) -> int:
+        return max(self._queued - MAX_QUEUED, 0)
 
     def explain(self, one: str, other: str) -> Explanation:
         pair = self.records([one, other])
@@ -149,7 +154,9 @@ class Browser:
 
     @cached_property
     def _queue(self) -> RowFinder:
-        return RowFinder(shapes.review_queue(self.snapshot), F.desc("score"), "left", "right")
+        return RowFinder(
+            shapes.queued_pairs(self.snapshot, self._decided()), F.desc("score"), "left", "right"
+        )
 
     @cached_property
     def _queued(self) -> int:

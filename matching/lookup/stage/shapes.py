@@ -3,12 +3,20 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import MATCH_KEY, PIVOT, PREFIX, RECORD, VALUE_SEPARATOR, value_column
+from matching.columns import (
+    CHANGED_RUN,
+    MATCH_KEY,
+    PIVOT,
+    PREFIX,
+    RECORD,
+    VALUE_SEPARATOR,
+    value_column,
+)
 from matching.engine.sql import as_text, column, id_of, record_of, source_of, user_columns
-from matching.outputs.views import VIEWS, OutputRequest
 from matching.pipeline.golden_records.merging import lineage
 from matching.sources.mapping import hidden_columns
 from matching.store import tables
+from matching.store.review import open_links
 from matching.store.tables import Snapshot
 
 RECORD_ID = f"{PREFIX}id"
@@ -45,8 +53,33 @@ def clustered_links(snapshot: Snapshot) -> DataFrame:
 
 def review_queue(snapshot: Snapshot, decided: DataFrame | None = None) -> DataFrame:
     """Out: left, right, score, of the pairs that wait for a steward and are not `decided`."""
-    queue = VIEWS["review"](OutputRequest(snapshot, lambda frame: frame, decided, columns=[]))
-    return tables.keyed_pairs(queue).select("left", "right", "score")
+    return open_links(snapshot, decided).select("left", "right", "score")
+
+
+def queued_pairs(snapshot: Snapshot, decided: DataFrame | None) -> DataFrame:
+    """The pairs of `review_queue`, with what a steward filters and groups them by.
+
+    Out: left and right, with the source and key of each; rule, score and reason; the `run` that
+    last changed either record; and their `agreement`, a letter for each field.
+    """
+    values = [value_column(name) for name in snapshot.policy.settings.fields]
+    pairs = open_links(snapshot, decided).select("left", "right", "rule", "score", "reason")
+    for end in ("left", "right"):
+        own = {"source": source_of(), "key": F.col(MATCH_KEY), "run": F.col(CHANGED_RUN)}
+        own |= {name: F.col(name) for name in values}
+        named = (value.alias(f"{end}_{name}") for name, value in own.items())
+        pairs = pairs.join(snapshot.records.select(F.col(RECORD).alias(end), *named), end)
+    equal = (F.col(f"left_{name}") == F.col(f"right_{name}") for name in values)
+    return pairs.select(
+        *(f"{end}{part}" for end in ("left", "right") for part in ("", "_source", "_key")),
+        "rule",
+        "score",
+        F.coalesce("reason", F.concat(F.lit("rule "), F.col("rule"))).alias("reason"),
+        F.greatest("left_run", "right_run").alias("run"),
+        F.concat(*(F.when(one, "y").when(~one, "n").otherwise("-") for one in equal)).alias(
+            "agreement"
+        ),
+    )
 
 
 def origins(snapshot: Snapshot) -> DataFrame:

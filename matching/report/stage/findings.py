@@ -7,7 +7,6 @@ from typing import Any
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from matching.clusters.decisions import decided_pairs
 from matching.columns import CLUSTER_SIZE, MATCH_KEY, PIVOT, RECORD
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import together
@@ -21,7 +20,7 @@ from matching.report.graphs import cluster_graph
 from matching.report.page import SETTLED, Figures, Findings
 from matching.report.stage.contributions import Contributions, contributions
 from matching.scoring.rules import MERGE, NEAR, NOTIFY
-from matching.store.decisions import pairs_frame, read_decisions
+from matching.store.decisions import pairs_decided_by
 from matching.store.publishing import snapshot_of
 from matching.store.runs import Run, find_run, read_runs
 from matching.store.summary import RunSummary, summary_of
@@ -43,7 +42,7 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
     previous = history[-2] if len(history) > 1 else None
     earlier = readable_predecessor(tables, run)
     before = _snapshot_if_usable(tables, earlier)
-    queue = _queue(tables, run, snapshot)
+    queue = review_queue(snapshot, pairs_decided_by(tables, run))
     # In turn, as each of these holds most of the records in memory.
     profile = profile_prepared(snapshot.policy, snapshot.records, tables, earlier)
     made, made_before = contributions(snapshot), contributions(before) if before else None
@@ -52,7 +51,9 @@ def findings(tables: DeltaTables, run_id: int | None, values: bool) -> Findings:
         lambda: _sizes(snapshot),
         lambda: _largest(snapshot),
         queue.count,
-        lambda: earlier and before and _queue(tables, earlier, before).count(),
+        lambda: (
+            earlier and before and review_queue(before, pairs_decided_by(tables, earlier)).count()
+        ),
     )
     drawn = _drawings(snapshot, [*largest, *made.weakest], values)
     return Findings(
@@ -83,12 +84,6 @@ def _snapshot_if_usable(tables: DeltaTables, run: Run | None) -> Snapshot | None
         return None  # Its policy names a function that has gone since.
     ship_functions(snapshot.policy)
     return snapshot
-
-
-def _queue(tables: DeltaTables, run: Run, snapshot: Snapshot) -> DataFrame:
-    """The review queue as the run left it."""
-    seen = [one for one in read_decisions(tables) if one.number <= run.state.decisions_seen]
-    return review_queue(snapshot, pairs_frame(tables, decided_pairs(seen)))
 
 
 def _by_name(

@@ -44,7 +44,7 @@ const charts = (() => {
         .map(([edge, action, pairs]) => ({ from: edges[edge - 1], to: edges[edge], action, pairs }))
         .sort((one, other) => d3.ascending(one.action, other.action));
       const plot = Plot.plot({
-        width, height, style, marginTop: 30, marginBottom: 24, marginRight: 12,
+        ariaLabel: "Pairs by score", width, height, style, marginTop: 30, marginBottom: 24, marginRight: 12,
         // The last bar needs room beyond its score, but no tick may name a score that cannot be.
         x: { label: null, domain: [start(low) - step, start(high) + 2 * step], ticks: d3.ticks(start(low) - step, high, width / 90) },
         // A square root keeps the few pairs near a threshold visible beside the many exact ones.
@@ -71,6 +71,7 @@ const charts = (() => {
   /** Labelled bars, one under another: `rows` of label, value and the text to show. */
   function bars(rows) {
     return fitted("chart", (width) => [Plot.plot({
+      ariaLabel: rows.map((row) => `${row.label}: ${row.text}`).join(", "),
       width, style, height: rows.length * 26 + 4, marginTop: 2, marginBottom: 2, marginRight: 64,
       marginLeft: 14 + 6.5 * d3.max(rows, (row) => row.label.length),
       x: { axis: null },

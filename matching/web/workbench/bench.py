@@ -1,8 +1,8 @@
 """What one workbench works on: a draft, a sample of records, and usually a store."""
 
-import getpass
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -30,27 +30,29 @@ from matching.sources.readers import plan_for
 from matching.store.policies import current_policy
 from matching.web.workbench.background_run import BackgroundRun
 from matching.web.workbench.draft import Draft
-from matching.web.workbench.live_store import MAX_RECORDS_COPIED, LiveStore, OpenRun
+from matching.web.workbench.live_store import MAX_RECORDS_COPIED, LiveStore
 from matching.web.workbench.messages import OutdatedError
+from matching.web.workbench.open_run import OpenRun
+from matching.web.workbench.review_queue import Claims
 from matching.web.workbench.tuning import TuningSample
 from matching.web.workbench.tuning_sample import tuning_sample
 
 SAMPLE_SIZE = 5000
+_DRAWS_KEPT = 3
 
 
 class Bench:
     """The sample is of the inputs if there are any, else of the store's records."""
 
-    def __init__(
-        self, draft: Draft, store: LiveStore | None, inputs: Sequence[Input], steward: str
-    ) -> None:
-        self.draft, self.steward = draft, steward
+    def __init__(self, draft: Draft, store: LiveStore | None, inputs: Sequence[Input]) -> None:
+        self.draft, self.claims = draft, Claims()
         self._store, self._inputs = store, inputs
         self._spark = store.tables.spark if store else inputs[0].frame.sparkSession
         self._scratch = Scratch(self._spark, store.tables if store else None)
         self.applying = BackgroundRun()
         self._size, self._seed = SAMPLE_SIZE, 0
-        self._preparations: list[TuningSample] = []
+        # The newest first. Each draw is followed by its records as other policies prepare them.
+        self._draws: list[list[TuningSample]] = []
         self._sampled_since: int | None = None
 
     def __enter__(self) -> "Bench":
@@ -93,8 +95,15 @@ class Bench:
     def shown_draft(self, revision: str) -> Draft:
         """The draft, if it is as the page that asks shows it."""
         if revision != self.draft.revision:
-            raise OutdatedError("The draft was changed in another tab, so this was not done.")
+            raise OutdatedError(
+                "The draft was changed in another tab or by someone else, so this was not done."
+            )
         return self.draft
+
+    def unused_version(self) -> int | None:
+        """The published policy that the next run would be the first to use."""
+        used = self.open_run().run.policy_fingerprint
+        return next((o.version for o in self.store.policies()[-1:] if o.fingerprint != used), None)
 
     def check_columns(self, policy: Policy) -> None:
         """Refuses a policy that a run on these records would refuse for a column or for SQL."""
@@ -113,40 +122,45 @@ class Bench:
                 )
 
     def sample(self) -> TuningSample:
-        """The sample as prepared for the draft, if it has been; else as it was prepared last.
-
-        It is kept until it is reloaded, or until `erase` may have removed one of its records.
-        """
-        if not self._preparations or self._sampled_since != self._purged_before():
-            return self.reload_sample()
-        return self._fitting(self.draft.policy) or self._preparations[-1]
+        """The sample as prepared for the draft, if it has been; else as it was drawn last."""
+        draw = self._draw()
+        return _fitting(draw, self.draft.policy) or draw[0]
 
     @plain_failures
     def sample_for(self, policy: Policy) -> TuningSample:
         """The sample's records as another policy prepares them, so that the two can be compared."""
-        sample = self.sample()
-        if fitting := self._fitting(policy):
+        draw = self._draw()
+        if fitting := _fitting(draw, policy):
             return fitting
         records, population = self._prepared(policy)
-        keys = self._spark.createDataFrame(sample.records.select([RECORD]).to_pandas())
+        keys = self._spark.createDataFrame(draw[0].records.select([RECORD]).to_pandas())
         same = TuningSample(
             policy, collect(as_texts(records.join(F.broadcast(keys), RECORD))), population
         )
-        self._preparations = [same, sample]
+        draw[1:] = [same, *filter(None, [_fitting(draw[1:], self.draft.policy)])]
         return same
 
     @plain_failures
     def reload_sample(self, size: int | None = None, fresh: bool = False) -> TuningSample:
+        """With neither, it is drawn for a new mapping, and an undo brings the old one back."""
         policy, since = self.draft.policy, self._purged_before()
+        kept = [] if size or fresh or since != self._sampled_since else self._draws
         size, seed = size or self._size, self._seed + fresh
         records, population = self._prepared(policy)
         drawn = tuning_sample(records, len(policy.settings.passes), size, seed)
-        self._preparations = [TuningSample(policy, collect(as_texts(drawn)), population)]
+        sample = TuningSample(policy, collect(as_texts(drawn)), population)
+        self._draws = [[sample], *kept][:_DRAWS_KEPT]
         self._size, self._seed, self._sampled_since = size, seed, since
-        return self._preparations[0]
+        return sample
 
-    def _fitting(self, policy: Policy) -> TuningSample | None:
-        return next((one for one in self._preparations if one.fits(policy)), None)
+    def _draw(self) -> list[TuningSample]:
+        """Draws are kept until they are reloaded, or `erase` may have removed a record."""
+        if not self._draws or self._sampled_since != self._purged_before():
+            self.reload_sample()
+        policy = self.draft.policy
+        drawn_for_it = (draw for draw in self._draws if draw[0].fits(policy))
+        prepared_for_it = (draw for draw in self._draws if _fitting(draw, policy))
+        return next(chain(drawn_for_it, prepared_for_it, self._draws))
 
     def _purged_before(self) -> int | None:
         return None if self._inputs else self.open_run().run.state.purged_before
@@ -165,6 +179,10 @@ class Bench:
         return index.records, figures["records"]
 
 
+def _fitting(samples: list[TuningSample], policy: Policy) -> TuningSample | None:
+    return next((one for one in samples if one.fits(policy)), None)
+
+
 def open_bench(
     spark: SparkSession,
     store: str | None,
@@ -172,7 +190,6 @@ def open_bench(
     inputs: Inputs | None = None,
     *,
     read: Mapping[str, str] | None = None,
-    steward: str | None = None,
     most_copied: int = MAX_RECORDS_COPIED,
 ) -> Bench:
     """With no policy file, the draft starts as the policy that the store's next run would use."""
@@ -187,7 +204,7 @@ def open_bench(
         assert live
         chosen = current_policy(live.tables, opened.run if opened else None)
     frames = read_inputs(spark, inputs, read)
-    opening = Bench(Draft(chosen, policy), live, frames, steward or getpass.getuser())
+    opening = Bench(Draft(chosen, policy), live, frames)
     # The first page needs the sample, whose jobs would queue behind those of the warming.
     with suppress(MatchlakeError):  # That page shows the message.
         opening.sample()

@@ -1,108 +1,123 @@
 """Stewards' decisions as people read them: with names, and with whether each is in effect."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from matching.clusters.decisions import UNDO
-from matching.columns import MATCH_KEY, split_record_key
-from matching.outputs.explanation import Row
-from matching.report.graphs import record_label
-from matching.web.workbench.live_store import OpenRun, Signed
+from matching.clusters.decisions import UNDO, UNMERGE, Decision
+from matching.columns import split_record_key
+from matching.web.workbench.open_run import OpenRun, Place
 
-PENDING, IN_EFFECT, WITHOUT_EFFECT = "pending", "in effect", "record gone"
-UNDO_PENDING, UNDONE, REPLACED = "undo pending", "undone", "replaced"
+PENDING, IN_EFFECT, UNDONE = "from the next run", "in effect", "undone"
+UNDO_PENDING = "undone, but in effect until the next run"
+REPLACED = "replaced by a later override"
+WITHOUT_EFFECT = "without effect: a record has left the store"
 
 
 @dataclass(frozen=True)
 class ListedDecision:
-    """`sides` has the keys of the records that it joins or parts; `rows`, those the run has.
+    """`sides` has the keys of the records that it joins or parts; `places`, those the run has.
 
-    An override has one record on its first side, and its `values` by column.
+    An override has one record on its first side, and its `values` by column. `batch` counts the
+    standing decisions that were stored at once with this one, itself included.
     """
 
-    signed: Signed
+    decision: Decision
     sides: tuple[list[str], list[str]]
-    rows: Mapping[str, Row]
-    names: Mapping[str, str]
+    places: Mapping[str, Place]
     values: Mapping[str, str | None]
     state: str
-    undone_by: str | None
+    undo: Decision | None
+    batch: int
 
     @property
     def is_waiting(self) -> bool:
         """Whether the next run has something to do for it."""
         return self.state in (PENDING, UNDO_PENDING)
 
-    def touches(self, match_key: str) -> bool:
-        return any(row[MATCH_KEY] == match_key for row in self.rows.values())
+    @property
+    def action(self) -> str:
+        return "split" if self.decision.action == UNMERGE else self.decision.action
+
+    @property
+    def signatures(self) -> list[str]:
+        approver, undo = self.decision.approved_by, self.undo
+        others = [
+            f"approved by {approver}" if approver else "",
+            f"undone by {undo.by}" if undo else "",
+        ]
+        return [self.decision.by, *filter(None, others)]
+
+    def touches(self, match_keys: set[str]) -> bool:
+        return any(place.key in match_keys for place in self.places.values())
 
     def mentions(self, words: list[str]) -> bool:
-        """A number such as 7 or #7 names that decision; any word may be part of its text."""
-        signed = self.signed
+        """A number such as #7 names that decision; any other word may be part of what is shown."""
+        made = self.decision
         records = [":".join(split_record_key(key)) for side in self.sides for key in side]
-        parts = [signed.decision.action, self.state, signed.by, signed.why or "", *records]
-        overridden = [f"{column} {value or ''}" for column, value in self.values.items()]
-        text = " ".join([*parts, *self.names.values(), *overridden]).casefold()
-        number = str(signed.decision.number)
-        return all(word.lstrip("#") == number or word.casefold() in text for word in words)
+        names = [place.name for place in self.places.values()]
+        values = [f"{column}: {value or 'blank'}" for column, value in self.values.items()]
+        joint = "from" if made.action == UNMERGE else "and"
+        day = f"{made.time:%Y-%m-%d %B %d, %Y}"
+        parts = [made.action, self.action, self.state, made.why or "", joint, day]
+        text = " ".join([*parts, *self.signatures, *records, *names, *values]).casefold()
+        return all(one.lstrip("#") == str(made.number) or one.casefold() in text for one in words)
 
     def as_dict(self) -> dict[str, Any]:
-        signed = self.signed
+        names = {key: place.name for key, place in self.places.items()}
         return {
-            "id": signed.decision.number,
-            "action": signed.decision.action,
+            "id": self.decision.number,
+            "action": self.action,
             "sides": [
-                [{"record": split_record_key(key), "name": self.names.get(key)} for key in side]
+                [{"record": split_record_key(key), "name": names.get(key)} for key in side]
                 for side in self.sides
             ],
             "values": self.values,
-            "by": signed.by,
-            "why": signed.why,
-            "time": signed.time.isoformat(),
+            "signatures": self.signatures,
+            "why": self.decision.why,
+            "time": self.decision.time,
             "state": self.state,
-            "undoneBy": self.undone_by,
+            "waiting": self.is_waiting,
+            "undone": bool(self.undo),
+            "batch": self.batch,
         }
 
 
-def list_decisions(history: list[Signed], opened: OpenRun) -> list[ListedDecision]:
+def list_decisions(history: Sequence[Decision], opened: OpenRun) -> list[ListedDecision]:
     """The newest first. An undo shows on the decision that it takes back."""
-    undos = {one.decision.undoes: one for one in history if one.decision.action == UNDO}
-    stated = [one for one in history if one.decision.left]
-    known = opened.browser.known({key for one in stated for key in _records(one)})
-    policy, seen = opened.browser.snapshot.policy, opened.run.state.decisions_seen
+    undos = {one.undoes: one for one in history if one.action == UNDO}
+    stated = [one for one in history if one.left]
+    known = opened.places({key for one in stated for key in one.records})
+    batches = Counter({one.number: one.batch for one in stated if one.number not in undos}.values())
     listed: list[ListedDecision] = []
     overridden_later: set[tuple[str, str]] = set()
-    for number, group in groupby(reversed(stated), lambda one: one.decision.number):
+    for number, group in groupby(reversed(stated), lambda one: one.number):
         parts, undo = list(group), undos.get(number)
-        sides = _sides(parts)
-        rows = {key: known[key] for side in sides for key in side if key in known}
-        values = {one.decision.column: one.decision.value for one in parts if one.decision.column}
-        places = {(row[MATCH_KEY], column) for row in rows.values() for column in values}
+        first, sides = parts[0], _sides(parts)
+        places = {key: known[key] for side in sides for key in side if key in known}
+        values = {one.column: one.value for one in parts if one.column}
+        overridden = {(place.key, column) for place in places.values() for column in values}
         if undo:
-            state = UNDO_PENDING if number <= seen < undo.decision.number else UNDONE
-        elif number > seen:
+            is_held = opened.is_pending(undo) and not opened.is_pending(first)
+            state = UNDO_PENDING if is_held else UNDONE
+        elif opened.is_pending(first):
             state = PENDING
-        elif not any({*_records(one)} <= rows.keys() for one in parts):
+        elif not any({*one.records} <= places.keys() for one in parts):
             state = WITHOUT_EFFECT
         else:
-            state = REPLACED if places and places <= overridden_later else IN_EFFECT
+            state = REPLACED if overridden and overridden <= overridden_later else IN_EFFECT
         if state in (IN_EFFECT, UNDO_PENDING):
-            overridden_later |= places
-        names = {key: record_label(policy, row) for key, row in rows.items()}
-        undone_by = undo.by if undo else None
-        listed.append(ListedDecision(parts[0], sides, rows, names, values, state, undone_by))
+            overridden_later |= overridden
+        batch = batches[first.batch]
+        listed.append(ListedDecision(first, sides, places, values, state, undo, batch))
     return listed
 
 
-def _records(one: Signed) -> list[str]:
-    return [key for key in (one.decision.left, one.decision.right) if key]
-
-
-def _sides(parts: list[Signed]) -> tuple[list[str], list[str]]:
+def _sides(parts: list[Decision]) -> tuple[list[str], list[str]]:
     """A split holds each record of one side apart from each of the other. The smaller leads."""
-    pairs = list(map(_records, parts))
+    pairs = [one.records for one in parts]
     first = pairs[0][0]
     others = {key for pair in pairs if first in pair for key in pair} - {first}
     own = {key for pair in pairs for key in pair} - others

@@ -3,6 +3,7 @@
 import codecs
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from hashlib import sha256
@@ -21,11 +22,15 @@ _STEPS_KEPT = 500
 
 @dataclass(frozen=True)
 class _DraftStep:
-    """The text after one edit. Where it has problems, `policy` is the last one that had none."""
+    """The text after one edit. Where it has problems, `policy` is the last one that had none.
+
+    `files` are the thesauri and the like of a stored policy, which count instead of the disk's.
+    """
 
     text: str
     policy: Policy
     problems: list[str]
+    files: Mapping[str, str]
 
 
 class Draft:
@@ -33,11 +38,14 @@ class Draft:
 
     def __init__(self, policy: Policy, file: Path | None) -> None:
         self.file = file
-        self._saved = policy.text
-        self._done = [_DraftStep(policy.text, policy, [])]
+        # The revision that waits for a second person's approval, and who proposed it.
+        self.proposal: tuple[str, str] | None = None
+        self._done = [_DraftStep(policy.text, policy, [], {})]
         self._undone: list[_DraftStep] = []
-        self.take(policy)
+        if file is None or policy.overrides:
+            self.take(policy)
         del self._done[:-1]
+        self._saved, self._in_the_store = self.text, self.revision
 
     @property
     def text(self) -> str:
@@ -54,18 +62,37 @@ class Draft:
 
     @property
     def revision(self) -> str:
-        """Names the text, so that a page can say which one it shows."""
-        return sha256(self.text.encode()).hexdigest()[:16]
+        """Names the text and its files, so that a page can say which one it shows."""
+        files = sorted(self.policy.resources.files.items())
+        return sha256(repr([self.text, files]).encode()).hexdigest()[:16]
+
+    @property
+    def proposer(self) -> str | None:
+        """Any edit ends a proposal."""
+        return self.proposal[1] if self.proposal and self.proposal[0] == self.revision else None
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.problems:
+            return []
+        used, folder = self.policy.resources.files, self.policy.resources.folder
+        pinned = used.keys() & self._done[-1].files.keys() if self.file else ()
+        return self.policy.warnings + [
+            f'This draft has "{name}" as the store kept it, and not as it is on disk. Publish '
+            "keeps that version, but Save writes only the policy."
+            for name in sorted(pinned)
+            if _text_on_disk(Path(folder, name)) != used[name]
+        ]
 
     @property
     def previous(self) -> Policy | None:
         """The valid policy before the last edit that changed more than comments and layout."""
         earlier = (step.policy for step in reversed(self._done))
-        return next((one for one in earlier if one.settings != self.policy.settings), None)
+        return next((one for one in earlier if not are_alike(one, self.policy)), None)
 
     @property
     def is_saved(self) -> bool:
-        return self.text == self._saved
+        return self.text == self._saved if self.file else self.revision == self._in_the_store
 
     @property
     def can_undo(self) -> bool:
@@ -84,15 +111,18 @@ class Draft:
             return None
 
     def take(self, policy: Policy) -> None:
-        self.replace(reduce(_with_override, policy.overrides, policy.text))
+        self.replace(reduce(_with_override, policy.overrides, policy.text), policy.resources.files)
 
-    def replace(self, text: str) -> None:
-        if text == self.text:
+    def replace(self, text: str, files: Mapping[str, str] | None = None) -> None:
+        last = self._done[-1]
+        files = last.files if files is None else files
+        if (text, files) == (last.text, last.files):
             return
+        name, folder = self.policy.document.name, self.policy.resources.folder
         try:
-            step = _DraftStep(text, self._parse(text), [])
+            step = _DraftStep(text, parse_policy(text, name, folder, files=files), [], files)
         except PolicyError as error:
-            step = _DraftStep(text, self.policy, str(error).splitlines())
+            step = _DraftStep(text, self.policy, str(error).splitlines(), files)
         self._done, self._undone = [*self._done[-_STEPS_KEPT:], step], []
 
     def edit(self, changes: list[tuple[PolicyPath, Any]]) -> None:
@@ -147,12 +177,23 @@ class Draft:
         if self.file is None:
             raise MatchlakeError("This draft came from the store, not a file.")
         self._saved = read_text(self.file, str(self.file))
-        self.replace(self._saved)
+        self.replace(self._saved, {})
 
-    def _parse(self, text: str) -> Policy:
-        resources = self.policy.resources
-        stored = None if self.file else resources.files
-        return parse_policy(text, self.policy.document.name, resources.folder, files=stored)
+    def note_published(self) -> None:
+        self.proposal = None
+        if self.file is None:
+            self._saved, self._in_the_store = self.text, self.revision
+
+
+def are_alike(one: Policy, other: Policy) -> bool:
+    return (one.settings, one.resources.files) == (other.settings, other.resources.files)
+
+
+def _text_on_disk(file: Path) -> str | None:
+    try:
+        return read_text(file, file.name)
+    except PolicyError:
+        return None
 
 
 def _with_override(text: str, override: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from matching.clusters.graph import lowest_member
 from matching.report.page import SETTLED
 from matching.scoring.rules import CUT, MERGE, NEAR, NOTIFY
 from matching.web.workbench.tuning import DraftOutcome
@@ -36,15 +37,18 @@ class Listing:
 
 
 def clusters(outcome: DraftOutcome, least: float) -> Listing:
-    """Ordered by the weakest link that each cluster cannot do without."""
-    needed = outcome.needed
-    shown = needed[needed["score"] >= least]
-    order = shown.groupby("pivot")["margin"].min().sort_values(kind="stable").index
+    """The clusters that links of at least this score make, by the weakest that each needs."""
+    links = outcome.needed[outcome.needed["score"] >= least]
+    if len(links) < len(outcome.needed):
+        # Without its weaker links a cluster falls into parts, each with a pivot of its own.
+        ends, records = pd.factorize(np.r_[links["left"], links["right"]], sort=True)
+        left, right = np.split(ends, 2)
+        links = links.assign(pivot=records[lowest_member(len(records), left, right)[left]])
+    order = links.groupby("pivot")["margin"].min().sort_values(kind="stable").index
 
     def group(position: int) -> ListedGroup:
         pivot = order[position]
-        members = _outwards(pivot, needed[needed["pivot"] == pivot])
-        return ListedGroup([Member(pivot), *(one for one in members if (one.score or 0) >= least)])
+        return ListedGroup([Member(pivot), *_outwards(pivot, links[links["pivot"] == pivot])])
 
     return Listing(len(order), group)
 
@@ -107,10 +111,14 @@ def unmatched(outcome: DraftOutcome) -> Listing:
 def changes(
     outcome: DraftOutcome, previous: DraftOutcome | None, least: float
 ) -> dict[str, Listing]:
-    """The pairs that merge now and did not before, those the other way round, and both."""
+    """The linked pairs that the edit has put in one cluster, those that it has parted, and both."""
     before = previous or outcome
     both = outcome.links.merge(before.links, "outer", ["left", "right"], suffixes=("", "_before"))
     both = both[(both["action"] == MERGE) != (both["action_before"] == MERGE)]
+    now, then = (
+        both["left"].map(one.pivots) == both["right"].map(one.pivots) for one in (outcome, before)
+    )
+    both = both[(now != then) & (now == (both["action"] == MERGE))]
     both = both[both[["score", "score_before"]].max(axis=1) >= least]
     both = both.sort_values(["score", "left", "right"], na_position="first")
     merges = both["action"] == MERGE

@@ -4,11 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from matching.columns import record_key
 from matching.errors import MatchlakeError
 
 LARGEST_SAMPLE = 50_000
+MAX_AT_ONCE = 1000
 
 RecordName = tuple[str, str]
+Note = Annotated[str, Field(max_length=2000)]
 # A whole number in the address, such as a page's.
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
@@ -45,9 +48,10 @@ class Revert(OfDraft):
 
 
 class Version(OfDraft):
-    """With no version, the policy of the latest run."""
+    """A published `version`, or else the policy of a `run`."""
 
-    version: int | None
+    version: int | None = None
+    run: int | None = None
 
 
 class Reload(Message):
@@ -61,31 +65,75 @@ class OfRun(Message):
     run: int
 
 
-class Decide(OfRun):
-    action: Literal["merge", "reject"]
+class Viewed(OfRun):
+    """`seen` is the last decision that the page knew of.
+
+    `shown` has the match key, cluster size and digest of each record that it showed.
+    """
+
+    seen: int
+    shown: dict[str, tuple[str, int, str]] = {}
+
+
+class Ends(Message):
     left: RecordName
     right: RecordName
-    why: str = ""
-    # The warning that the steward has read, and accepts.
+
+
+class Decide(Viewed):
+    """`accepted` is the warning that the steward has read, and accepts."""
+
+    action: Literal["merge", "reject"]
+    pairs: Annotated[list[Ends], Field(min_length=1, max_length=MAX_AT_ONCE)]
+    why: Note = ""
     accepted: str | None = None
 
 
-class Split(OfRun):
+class Split(Viewed):
     records: Annotated[list[RecordName], Field(min_length=1)]
-    why: str = ""
+    why: Note = ""
+    accepted: str | None = None
 
 
-class OverrideValue(OfRun):
+class OverrideValue(Viewed):
     record: RecordName
     column: str
     value: str | None
-    why: str = ""
+    why: Note = ""
+
+
+class PassOn(Viewed, Ends):
+    to: Note | None = None
+    note: Note = ""
+
+
+class Withdraw(Message):
+    referral: int
+
+
+class OfDesk(Message):
+    """`desk` tells one of a steward's tabs from another."""
+
+    desk: Note
+
+
+class Deal(OfDesk):
+    """The page has `kept` some pairs, and asks for `more` of a `source` and a `reason`."""
+
+    kept: Annotated[list[Ends], Field(max_length=100)] = []
+    skipped: list[Ends] = []
+    more: Annotated[int, Field(ge=0, le=20)] = 0
+    source: str | None = None
+    reason: str | None = None
+
+
+class Alike(OfDesk, Ends):
+    action: Literal["merge", "reject"]
 
 
 class Apply(OfRun):
-    """The latest decision and published policy that the page knows of."""
+    """`version` is the published policy that the page said the run would apply."""
 
-    decision: int
     version: int | None
 
 
@@ -94,13 +142,22 @@ class Draw(OfRun):
     size: Annotated[int, Field(ge=1)]
 
 
-class GiveLabel(OfRun):
+class GiveLabel(OfRun, Ends):
     """With no label, the pair's label is withdrawn."""
 
-    left: RecordName
-    right: RecordName
     label: Literal["match", "different", "unsure"] | None
 
 
 class Undo(Message):
+    """With `batch`, also the decisions that were stored at once with it."""
+
     decision: int
+    batch: bool = False
+
+
+def keys_of(ends: Ends) -> tuple[str, str]:
+    """The two record keys, the lower first."""
+    left, right = sorted([record_key(*ends.left), record_key(*ends.right)])
+    if left == right:
+        raise MatchlakeError("Name two different records.")
+    return left, right

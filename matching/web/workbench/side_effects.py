@@ -1,17 +1,17 @@
-"""What a decision does to records that it does not name."""
+"""What decisions do to records that they do not name, worked out by the run's own kernel."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
+from scipy.cluster.hierarchy import DisjointSet
 
-from matching.clusters.decisions import Decision, decided_pairs
-from matching.clusters.refinement import refine
-from matching.columns import MATCH_KEY, RECORD, record_key
-from matching.lookup.stage.browser import MAX_ROWS, Browser
-from matching.scoring.rules import CUT, MERGE
-
-Pair = tuple[str, str]
+from matching.clusters.decisions import Decision, decided_pairs, standing_overrides
+from matching.clusters.refinement import TOGETHER, refine
+from matching.columns import RECORD, record_key
+from matching.scoring.rules import MERGE
+from matching.web.workbench.open_run import OpenRun
 
 _LINKS = pa.schema(
     [(name, pa.string()) for name in ("left", "right", "action", "rule")]
@@ -19,47 +19,90 @@ _LINKS = pa.schema(
 )
 
 
-def links_cut_by(
-    browser: Browser, history: Sequence[Decision], pair: Pair, action: str
-) -> list[Pair]:
-    """The links inside today's clusters that the next run must cut to obey one more decision.
+def parting_warning(
+    opened: OpenRun, history: Sequence[Decision], new: Sequence[Decision], leaving: Collection[str]
+) -> str | None:
+    """Names what the new decisions part, apart from the records `leaving` their cluster.
 
     To merge A with B and reject B with C parts A from C, however sure their link is.
     """
-    with_it = [*history, Decision(0, action, *pair)]
-    named = browser.known({end for one in decided_pairs(with_it) for end in one[:2]})
-    cluster_of = {record: row[MATCH_KEY] for record, row in named.items()}
-    if cluster_of[pair[0]] == cluster_of[pair[1]]:
-        return []  # The steward has this cluster before their eyes.
-    clusters = _clusters_reached(cluster_of, with_it, pair[0])
-    members = [row[RECORD] for key in clusters for row in browser.members(key, MAX_ROWS)]
-    records, inside = browser.records(members), set(members)
-    refinement = replace(browser.snapshot.plan.main.refinement, profile=None)
-    links = [
-        (record_key(*one.left), record_key(*one.right), MERGE, one.rule, one.score)
-        for one in browser.cluster_links(clusters)
-        if one.action == MERGE and one.score is not None
+    named = {record for one in new for record in one.records}
+    if not (nearby := _Nearby(opened, [*history, *new], named)).can_part:
+        return None
+    before, after = nearby.pivots(history), nearby.pivots([*history, *new])
+    places = opened.places(before)
+    parts: dict[object, dict[str, str]] = defaultdict(dict)
+    for record, pivot in before.items():
+        parts[places[record].key, pivot, record in leaving].setdefault(after[record], record)
+    parted = [list(own.values()) for own in parts.values() if len(own) > 1]
+    words = []
+    if parted:
+        one, other = map(opened.describe, parted[0][:2])
+        more = sum(len(own) - 1 for own in parted) - 1
+        cause = (
+            "no other record links them" if leaving else "of the decisions and guards that stand"
+        )
+        words += [
+            f"This also parts {one} from {other}, which are in one cluster now, because {cause}."
+        ]
+        words += [f"It parts {more:,} more in the same way."] * bool(more)
+    words += [
+        f"The override of {one.column} (decision {one.number}) leaves with "
+        f"{opened.describe(one.left)}."
+        for one in standing_overrides(history)
+        if one.left and one.left in leaving
     ]
-
-    def cut(decisions: Sequence[Decision]) -> set[Pair]:
-        rows = [*links, *((*one, None, None) for one in decided_pairs(decisions))]
-        own = [dict(zip(_LINKS.names, row, strict=True)) for row in rows if {*row[:2]} <= inside]
-        changed = refine(refinement, records, pa.Table.from_pylist(own, _LINKS))[1].to_pylist()
-        return {(one["left"], one["right"]) for one in changed if one["action"] == CUT}
-
-    return sorted(cut(with_it) - cut(history))
+    return " ".join(words) or None
 
 
-def _clusters_reached(
-    cluster_of: dict[str, str], history: Sequence[Decision], record: str
-) -> list[str]:
-    """The record's cluster, and all that decisions lead to from it."""
-    onward: dict[str, set[str]] = {}
-    for left, right, _ in decided_pairs(history):
-        if left in cluster_of and right in cluster_of:
-            onward.setdefault(cluster_of[left], set()).add(cluster_of[right])
-            onward.setdefault(cluster_of[right], set()).add(cluster_of[left])
-    found = [cluster_of[record]]
-    for cluster in found:
-        found += sorted(onward[cluster].difference(found))
-    return found
+def coming_parts(opened: OpenRun, history: Sequence[Decision], record: str) -> list[list[str]]:
+    """The parts of a record's cluster, the largest first, if waiting decisions will split it."""
+    is_waiting = any(map(opened.is_pending, history[-1:]))
+    if not (is_waiting and (nearby := _Nearby(opened, history, [record])).can_part):
+        return []
+    pivots, key = nearby.pivots(history), opened.place(record).key
+    parts = defaultdict(list)
+    for member, place in opened.places(pivots).items():
+        if place.key == key:
+            parts[pivots[member]].append(member)
+    return sorted(parts.values(), key=len, reverse=True) if len(parts) > 1 else []
+
+
+class _Nearby:
+    """The clusters of some records, and all that stewards have merged with those."""
+
+    def __init__(
+        self, opened: OpenRun, history: Sequence[Decision], records: Collection[str]
+    ) -> None:
+        pairs = decided_pairs(history)
+        places = opened.places({*records, *(end for one in pairs for end in one[:2])})
+        joined, apart = DisjointSet(place.key for place in places.values()), []
+        for left, right, action in pairs:
+            if left in places and right in places:
+                ends = places[left].key, places[right].key
+                if action == TOGETHER:
+                    joined.merge(*ends)
+                else:
+                    apart.append(ends)
+        groups = [joined.subset(places[record].key) for record in records]
+        keys = set().union(*groups)
+        self._browser, self._keys = opened.browser, sorted(keys)
+        self._refinement = replace(opened.browser.snapshot.plan.main.refinement, profile=None)
+        is_guarded = self._refinement.is_needed and any(len(group) > 1 for group in groups)
+        self.can_part = is_guarded or any(
+            one[0] in keys and joined.connected(*one) for one in apart
+        )
+
+    def pivots(self, history: Sequence[Decision]) -> dict[str, str]:
+        """Each record's pivot, once a run has obeyed these decisions."""
+        members = self._browser.members_of(self._keys)
+        inside = set(members[RECORD].to_pylist())
+        links: list[tuple[object, ...]] = [
+            (record_key(*one.left), record_key(*one.right), MERGE, one.rule, one.score)
+            for one in self._browser.cluster_links(self._keys)
+            if one.action == MERGE and one.score is not None
+        ]
+        links += [(*one, None, None) for one in decided_pairs(history)]
+        own = [dict(zip(_LINKS.names, row, strict=True)) for row in links if {*row[:2]} <= inside]
+        found = refine(self._refinement, members, pa.Table.from_pylist(own, _LINKS))[0]
+        return dict(zip(found["record"].to_pylist(), found["pivot"].to_pylist(), strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from matching.columns import split_record_key
-from matching.errors import MatchlakeError, PolicyError
+from matching.errors import MatchlakeError
 from matching.outputs.explanation import field_value
 from matching.policy.loading import Policy
 from matching.scoring.rules import NEAR
@@ -21,7 +21,7 @@ from matching.web.workbench.tuning import DraftOutcome, TuningSample
 routes = APIRouter()
 
 _GROUPS_A_PAGE = 20
-_MEMBERS_SHOWN = 30
+_MEMBERS_A_PAGE = 30
 _SAMPLE_SIZES = (1000, 5000, 20_000, LARGEST_SAMPLE)
 
 
@@ -39,7 +39,10 @@ def trial(
     view: str = "clusters",
     least: float = -math.inf,
     page: Count = 0,
+    group: Count | None = None,
+    members: Count = 0,
 ) -> dict[str, Any]:
+    """Each group shows its first members, but for one `group`, which shows that page of them."""
     draft, sample = bench.shown_draft(revision or bench.draft.revision), bench.sample()
     policy, size = draft.policy, sample.records.num_rows
     sizes = sorted({size, *(min(one, sample.population) for one in _SAMPLE_SIZES)})
@@ -77,7 +80,11 @@ def trial(
         "page": page,
         "pageSize": _GROUPS_A_PAGE,
         "columns": fields,
-        "groups": [_group_json(sample, policy, fields, listing.group(n)) for n in positions],
+        "groups": [
+            _group_json(sample, policy, fields, listing.group(n), members * (n == group))
+            | {"position": n}
+            for n in positions
+        ],
     }
 
 
@@ -104,8 +111,8 @@ def _outcome_before(bench: Bench, draft: Draft, only: str | None) -> DraftOutcom
         return None
     try:
         return bench.sample_for(earlier).outcome(earlier, only)
-    except PolicyError:
-        return None  # It named a column that the records lack, which the last edit has mended.
+    except MatchlakeError:
+        return None  # It had a wrong column or wrong SQL, which the last edit has mended.
 
 
 def _passes(outcome: DraftOutcome) -> list[dict[str, Any]]:
@@ -131,9 +138,10 @@ def _fields(policy: Policy, rule: str | None) -> list[str]:
 
 
 def _group_json(
-    sample: TuningSample, policy: Policy, fields: list[str], group: listings.ListedGroup
+    sample: TuningSample, policy: Policy, fields: list[str], group: listings.ListedGroup, page: int
 ) -> dict[str, Any]:
-    members = group.members[:_MEMBERS_SHOWN]
+    first, *others = group.members
+    members = [first, *others[page * _MEMBERS_A_PAGE :][:_MEMBERS_A_PAGE]]
     rows = sample.rows([one.record for one in members]).to_pylist()
     marked = marked_rows([[field_value(policy, name, row) for name in fields] for row in rows])
     records = [
@@ -149,5 +157,7 @@ def _group_json(
         "kind": group.kind,
         "title": group.title,
         "size": len(group.members),
+        "page": page,
+        "pageSize": _MEMBERS_A_PAGE,
         "records": records,
     }

@@ -4,7 +4,7 @@ import { useLayoutEffect } from "preact/hooks";
 export function useKeys(actions) {
   useLayoutEffect(() => {
     const press = (event) => {
-      const typing = event.target.matches("input:not([type=range], [type=checkbox]), textarea");
+      const typing = event.target.matches("input:not([type=range], [type=checkbox]), textarea, select");
       if (typing || event.repeat || event.altKey || document.querySelector("dialog[open]")) return;
       const held = event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? "shift+" : ""}` : "";
       const act = actions[held + event.key.toLowerCase()];

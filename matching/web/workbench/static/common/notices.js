@@ -19,8 +19,13 @@ export const warn = (text) => notices.update({ all: [...notices.all, { kind: "wa
 /** For `.catch`: says what was not done, and why, until it is dismissed. */
 export const failed = (what) => (error) => notices.update({ all: [...notices.all, { kind: "problem", text: `${what} ${error.message}` }] });
 
+export const outcome = (subject, verb, error) => `${subject} ${error.unanswered ? "may not have been" : "was not"} ${verb}.`;
+
+/** As `failed`, for a write. Without an answer, nobody knows whether it was done. */
+export const notDone = (subject, verb = "stored") => (error) => failed(outcome(subject, verb, error))(error);
+
 export function Notices() {
-  return html`<div class="notices">${useShared(notices).all.map((notice) => html`
+  return html`<div class="notices" aria-live="polite">${useShared(notices).all.map((notice) => html`
     <div key=${notice} class="notice ${notice.kind}" role=${notice.kind === "done" ? "status" : "alert"}>
       <span>${notice.text}</span>
       ${notice.kind !== "done" && html`<button onClick=${() => dismiss(notice)}>Dismiss</button>`}

@@ -3,20 +3,24 @@ import { lookAt, number, signed } from "./format.js";
 import { html } from "./html.js";
 import { Card, Marked, RecordId, Table, Tag } from "./parts.js";
 
-export const ExplainedPair = ({ pair, linked }) => html`
+export const ExplainedPair = ({ pair, linked, children }) => html`
   ${pair.warnings.map((message) => html`<p class="notice warning">${message}</p>`)}
-  <p class="notice verdict">${pair.verdict}</p>
+  <p class="notice verdict">${pair.verdict}${pair.clustering && ` ${pair.clustering}`}</p>
   <${Values} pair=${pair} linked=${linked} />
+  ${children}
   ${pair.rules.toSorted((one, other) => (other.rule === pair.best) - (one.rule === pair.best)).map((rule, position) => html`<${Rule} rule=${rule} open=${!position} />`)}
   ${pair.chain.length > 1 && html`<${Chain} links=${pair.chain} />`}
   <${Windows} passes=${pair.windows} />`;
 
 /** With `linked`, each record's id leads to its cluster. */
 export function Values({ pair, linked }) {
-  const heading = (record) => (linked ? html`<a href=${lookAt(record)}><${RecordId} record=${record} /></a>` : html`<${RecordId} record=${record} />`);
+  const heading = (record, size) => html`<span>
+    ${linked ? html`<a href=${lookAt(record)}><${RecordId} record=${record} /></a>` : html`<${RecordId} record=${record} />`}
+    ${size > 1 && !pair.together && html` <${Tag} kind="accent">cluster of ${number(size)}<//>`}
+  </span>`;
   return html`
     <div class="card values">
-      <${Table} headings=${["Field", heading(pair.left), heading(pair.right)]}>
+      <${Table} headings=${["Field", heading(pair.left, pair.sizes?.[0]), heading(pair.right, pair.sizes?.[1])]}>
         <tbody>${pair.fields.map(fieldRow)}</tbody>
         <tbody class="others" title="Columns that the policy does not read">${pair.others.map(fieldRow)}</tbody>
       <//>
@@ -25,7 +29,7 @@ export function Values({ pair, linked }) {
 
 function fieldRow({ field, left, right }) {
   const agreement = left.standard && right.standard ? (left.standard === right.standard ? "same" : "differs") : "blank";
-  return html`<tr><td class="soft"><i class="dot ${agreement}" title=${agreement} />${field}</td><${Value} ...${left} /><${Value} ...${right} /></tr>`;
+  return html`<tr><td class="soft"><i class="dot ${agreement}" role="img" aria-label=${agreement} title=${agreement} />${field}</td><${Value} ...${left} /><${Value} ...${right} /></tr>`;
 }
 
 function Value({ pieces, standard, state }) {
@@ -49,7 +53,7 @@ function Rule({ rule, open }) {
         <${Tag} kind=${rule.reached?.action}>${rule.off ? `off: ${rule.off}` : rule.reached?.name ?? "no match"}<//>
         <b class="total">${!rule.off && number(rule.score)}</b>
       </summary>
-      <${Table} headings=${["Field", "Using", ["", "wide"], ["Similarity", "number"], ["Points", "number"], ["", "wide"]]}><tbody>
+      <${Table} headings=${["Field", "Using", ["Note", "wide unseen"], ["Similarity", "number"], ["Points", "number"], ["Share of the points", "wide unseen"]]}><tbody>
         ${rule.comparisons.map((one) => html`
           <tr>
             <td>${one.field}</td><td class="soft">${one.using}</td><td class="soft wide">${one.note}</td><td class="number">${number(one.similarity)}</td>

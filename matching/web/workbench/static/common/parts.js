@@ -16,6 +16,9 @@ export const Card = ({ title, about, tools, kind = "", children }) => html`
     ${children}
   </section>`;
 
+export const Figure = ({ name, value, note, href }) => html`
+  <div class="card figure"><div class="name">${name}</div><div class="value">${href ? html`<a href=${href} aria-label="${name}: ${value}">${value}</a>` : value}</div><div class="note">${note}</div></div>`;
+
 export const Problem = ({ error, retry }) => html`
   <div class="notice problem row apart" role="alert"><span>${error.message}</span>${retry && html`<button onClick=${() => retry()}>Try again</button>`}</div>`;
 
@@ -26,10 +29,10 @@ export function Answer({ of: { data, error, loading, retry }, waiting = "Reading
   return html`<div class="stack" aria-busy=${loading}>${children(data)}</div>`;
 }
 
-/** A heading is a text, or [text, class]. `children` are the table's bodies. */
+/** A heading is a text, or [text, class]; with "unseen", only a screen reader gets it. `children` are the table's bodies. */
 export const Table = ({ headings, children }) => html`
-  <div class="scroll"><table>
-    <thead><tr>${headings.map((one) => (Array.isArray(one) ? html`<th class=${one[1]}>${one[0]}</th>` : html`<th>${one}</th>`))}</tr></thead>
+  <div class="scroll" tabindex="0"><table>
+    <thead><tr>${headings.map((one) => (Array.isArray(one) ? html`<th class=${one[1]}><span>${one[0]}</span></th>` : html`<th>${one}</th>`))}</tr></thead>
     ${children}
   </table></div>`;
 
@@ -47,15 +50,15 @@ export function ActionRow({ open, current, children }) {
 export const Tick = ({ record, checked, disabled, toggle }) => html`
   <td class="tick"><label><input type="checkbox" aria-label="Select ${record[1]}" checked=${checked} disabled=${disabled} onChange=${toggle} /></label></td>`;
 
-export function Pager({ page, size, total, go, more = (page + 1) * size < total }) {
+export function Pager({ page, size, total, go, noun = "", more = (page + 1) * size < total }) {
   if (!page && !more) return null;
   const range = total == null ? `Page ${page + 1}` : `${number(page * size + 1)}–${number(Math.min(total, (page + 1) * size))} of ${number(total)}`;
   return html`
     <div class="pager row apart">
       <span class="soft small">${range}</span>
       <div class="row">
-        <button disabled=${!page} onClick=${() => go(page - 1)}>Previous</button>
-        <button disabled=${!more} onClick=${() => go(page + 1)}>Next</button>
+        <button disabled=${!page} onClick=${() => go(page - 1)}>Previous ${noun}</button>
+        <button disabled=${!more} onClick=${() => go(page + 1)}>Next ${noun}</button>
       </div>
     </div>`;
 }
@@ -72,7 +75,7 @@ export function Entry({ value, commit, ...more }) {
 
 /** Where a steward gives a reason. Enter and Escape give the keyboard back to the page. */
 export const Why = ({ value, set, disabled }) => html`
-  <input class="why" placeholder="Why (optional)" aria-label="Why" value=${value} disabled=${disabled} onInput=${({ target }) => set(target.value)}
+  <input class="why" placeholder="Why (optional)" aria-label="Why" maxlength="2000" value=${value} disabled=${disabled} onInput=${({ target }) => set(target.value)}
     onKeyDown=${(event) => ["Enter", "Escape"].includes(event.key) && event.target.blur()} />`;
 
 export function Search({ value, placeholder, go }) {
@@ -82,14 +85,14 @@ export function Search({ value, placeholder, go }) {
     event.preventDefault();
     go(box.current.value.trim());
   };
-  return html`<form class="search" onSubmit=${onSubmit}><input ref=${box} type="search" aria-label="Search" placeholder=${placeholder} /><button class="primary">Search</button></form>`;
+  return html`<form class="search" role="search" onSubmit=${onSubmit}><input ref=${box} type="search" aria-label="Search" placeholder=${placeholder} /><button class="primary">Search</button></form>`;
 }
 
-export function Dialog({ title, close, children }) {
+export function Dialog({ title, kind, close, children }) {
   const dialog = useRef(null);
   useLayoutEffect(() => dialog.current.showModal(), []);
   return html`
-    <dialog ref=${dialog} aria-label=${title} onClose=${close} onClick=${({ target }) => target === dialog.current && target.close()}>
+    <dialog ref=${dialog} class=${kind} aria-label=${title} onClose=${close} onClick=${({ target }) => target === dialog.current && target.close()}>
       <header class="row apart"><h2>${title}</h2><button onClick=${() => dialog.current.close()}>Close</button></header>
       <div class="stack">${children}</div>
     </dialog>`;

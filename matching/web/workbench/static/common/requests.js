@@ -6,23 +6,24 @@ export const inFlight = new Shared({ count: 0 });
 
 async function ask(address, options) {
   inFlight.update({ count: inFlight.count + 1 });
-  const answer = await fetch(`/api/${address}`, options)
-    .then((response) => response.json())
-    .catch(() => ({ error: "The workbench does not answer. Is it still running?" }));
+  // The address is relative, as a proxy may serve the workbench under any path.
+  const answer = await fetch(`api/${address}`, options)
+    .then(async (response) => (response.status < 500 ? response.json() : { ...(await response.json()), unanswered: true }))
+    .catch(() => ({ error: "The workbench does not answer. If it is running, reload the page: you may have to sign in again.", unanswered: true }));
   inFlight.update({ count: inFlight.count - 1 });
-  if (answer.error) throw Object.assign(new Error(answer.error), { outdated: answer.outdated });
+  if (answer.error) throw Object.assign(new Error(answer.error), { outdated: answer.outdated, unanswered: answer.unanswered });
   return answer;
 }
 
 export const query = (values) => `${new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""))}`;
 export const get = (path, values = {}) => ask(`${path}?${query(values)}`);
-export const post = (path, body = {}) => ask(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (path, body = {}, options = {}) => ask(path, { ...options, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 /**
  * The answer to a read, asked again when its values or `version` change, unless it is `paused`.
  * Until the new answer comes, `data` is the old one and `loading` is true.
  */
-export function useAnswer(path, values = {}, { version, paused = false } = {}) {
+export function useAnswer(path, values = {}, { version, paused = false, by = "GET" } = {}) {
   const [tries, setTries] = useState(0);
   const [last, setLast] = useState({});
   const address = `${path}?${query(values)}`;
@@ -31,7 +32,8 @@ export function useAnswer(path, values = {}, { version, paused = false } = {}) {
     if (paused || last.asked === asked) return;
     const reading = new AbortController();
     const keep = (result) => reading.signal.aborted || setLast({ asked, ...result });
-    ask(address, { signal: reading.signal }).then((data) => keep({ data }), (error) => keep({ error }));
+    const options = { signal: reading.signal };
+    (by === "POST" ? post(path, values, options) : ask(address, options)).then((data) => keep({ data }), (error) => keep({ error }));
     return () => reading.abort();
   }, [asked, paused]);
   const loading = last.asked !== asked;

@@ -2,10 +2,16 @@
 import { get, post } from "./requests.js";
 import { Shared } from "./shared.js";
 
-const POLLING_PAUSE = 700;
+// While a run is under way or warming up, and otherwise.
+const [BUSY_PAUSE, CALM_PAUSE] = [700, 20000];
+// The server answers a repeat of one of these as it answered the first, and stores nothing twice.
+const REPEATABLE = ["decide", "split", "override", "undo", "review/pass", "review/withdraw", "labels/label"];
+const RETRY_PAUSES = [200, 1000];
 
 /** `writes` counts those that have ended, so that lists know when to read again. */
 export const liveStore = new Shared({ store: null, error: null, writes: 0, writing: 0 });
+
+export const may = (role) => liveStore.store.roles.includes(role);
 
 let polling;
 let latest;
@@ -17,7 +23,7 @@ export async function refreshStore() {
   liveStore.update(found);
   clearTimeout(polling);
   const { run, applying } = liveStore.store ?? {};
-  if (applying?.stage || run?.warm === false) polling = setTimeout(refreshStore, POLLING_PAUSE);
+  polling = setTimeout(refreshStore, applying?.stage || run?.warm === false ? BUSY_PAUSE : CALM_PAUSE);
 }
 
 let last = Promise.resolve();
@@ -29,12 +35,23 @@ export function inTurn(task) {
   return result;
 }
 
+/** A request that gets no answer may have been stored all the same. Sending it again finds out. */
+async function insist(path, body, pauses) {
+  try {
+    return await post(path, body);
+  } catch (error) {
+    if (!error.unanswered || !pauses.length) throw error;
+    await new Promise((resume) => setTimeout(resume, pauses[0]));
+    return insist(path, body, pauses.slice(1));
+  }
+}
+
 export async function write(path, body) {
   liveStore.update({ writing: liveStore.writing + 1 });
   try {
-    return await inTurn(() => post(path, body));
+    return await inTurn(() => insist(path, body, REPEATABLE.includes(path) ? RETRY_PAUSES : []));
   } catch (error) {
-    if (error.outdated) refreshStore();
+    if (error.outdated) await refreshStore();
     throw error;
   } finally {
     liveStore.update({ writing: liveStore.writing - 1, writes: liveStore.writes + 1 });

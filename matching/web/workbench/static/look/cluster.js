@@ -1,15 +1,21 @@
-// One cluster: its records, the decisions that wait for a run, its golden record and its links.
+// One customer: the cluster's records, golden record, history, decisions and links.
 import { useState } from "preact/hooks";
 import { counted, keyOf, lookAt, number } from "../common/format.js";
 import { html } from "../common/html.js";
-import { failed, toast } from "../common/notices.js";
+import { notDone, toast } from "../common/notices.js";
 import { ActionRow, Answer, Card, Chart, Empty, Marked, Pager, Problem, RecordId, Table, Tag, Tick, Why } from "../common/parts.js";
 import { useAnswer } from "../common/requests.js";
-import { write } from "../common/store.js";
+import { may } from "../common/store.js";
 import { ApplyButton, ApplyProgress } from "../steward/apply.js";
-import { DecisionEntry, useDecisions } from "../steward/deciding.js";
+import { DecisionEntry, useDecisions, writeOnceSure } from "../steward/deciding.js";
 import { PairDialog, picked } from "./compare.js";
 import { Golden } from "./golden.js";
+import { History } from "./history.js";
+
+const CLUSTERING = {
+  profile: "Profile clustering compared whole groups of these records, each with all its members' values.",
+  average: "Clustering by average weighed all pairs between whole groups of these records.",
+};
 
 export function Cluster({ record, page, run }) {
   const answer = useAnswer("cluster", { record: keyOf(record), page }, { version: run });
@@ -17,47 +23,49 @@ export function Cluster({ record, page, run }) {
 }
 
 function Parts({ cluster, record }) {
-  const pending = useDecisions({ cluster: cluster.key });
+  const { data: decided, error, retry } = useDecisions("cluster/decisions", { record: keyOf(record) });
   const [pair, setPair] = useState(null);
   const [why, setWhy] = useState(""); // Kept here, as a newer run clears the ticks but not the reason.
   const compare = (left, right) => setPair({ left, right });
+  const [waiting, past] = [true, false].map((wanted) => decided?.decisions.filter((one) => one.waiting === wanted) ?? []);
+  const entries = (decisions) => decisions.map((one) => html`<${DecisionEntry} key=${one.id} decision=${one} />`);
   return html`
     <div class="row heading">
-      <h1>${cluster.size > 1 ? `Cluster of ${counted(cluster.size, "record")}` : "A unique record"}</h1>
-      <span class="soft">match key <code>${cluster.key}</code></span>
+      <h1>${cluster.name || "A customer"}</h1>
+      <span class="soft size">${cluster.size > 1 ? `Cluster of ${counted(cluster.size, "record")}` : "A unique record"} · match key <code>${cluster.key}</code></span>
     </div>
-    <${Pending} ...${pending} />
-    <${Members} key=${`${cluster.run} ${cluster.page}`} cluster=${cluster} asked=${record} compare=${compare} why=${why} setWhy=${setWhy} />
+    ${error && html`<${Problem} error=${error} retry=${retry} />`}
+    ${waiting.length > 0 && html`
+      <${Card} kind="pending" title="Waiting for the next run" about="These decisions are stored, but have not changed this cluster yet." tools=${html`<${ApplyButton} ...${decided} />`}>
+        <${ApplyProgress} />${entries(waiting)}
+      <//>`}
+    <${Members} key=${cluster.run} cluster=${cluster} asked=${record} view=${decided?.view} compare=${compare} why=${why} setWhy=${setWhy} />
     <div class="columns top-aligned">
-      <${Golden} record=${record} run=${cluster.run} pending=${pending.data?.decisions ?? []} />
-      <${Links} cluster=${cluster} compare=${compare} />
+      <${Golden} record=${record} run=${cluster.run} decided=${decided} />
+      <div class="stack">
+        <${History} record=${record} run=${cluster.run} />
+        ${past.length > 0 && html`<${Card} kind="log" title="Decisions" about="What stewards have said of these records, the newest first.">${entries(past)}<//>`}
+        <${Links} cluster=${cluster} compare=${compare} />
+      </div>
     </div>
     ${pair && html`<${PairDialog} ...${pair} close=${() => setPair(null)} />`}`;
 }
 
-function Pending({ data, error, retry }) {
-  if (error) return html`<${Problem} error=${error} retry=${retry} />`;
-  return data?.decisions.length > 0 && html`
-    <${Card} kind="pending" title="Waiting for the next run" about="These decisions are stored, but have not changed this cluster yet." tools=${html`<${ApplyButton} ...${data} />`}>
-      <${ApplyProgress} />
-      ${data.decisions.map((one) => html`<${DecisionEntry} key=${one.id} decision=${one} />`)}
-    <//>`;
-}
-
-function Members({ cluster: { records, columns, size, page, pageSize, run }, asked, compare, why, setWhy }) {
-  const [ticks, setTicks] = useState([]);
+function Members({ cluster: { records, columns, size, page, pageSize, run }, asked, view, compare, why, setWhy }) {
+  const [ticked, setTicked] = useState([]); // On any page of the members.
   const [storing, setStoring] = useState(false);
-  const ticked = records.map((one) => one.record).filter((record) => ticks.includes(keyOf(record)));
-  const toggle = (key) => setTicks(ticks.includes(key) ? ticks.filter((one) => one !== key) : [...ticks, key]);
+  const isTicked = (record) => ticked.some((one) => keyOf(one) === keyOf(record));
+  const toggle = (record) => setTicked(isTicked(record) ? ticked.filter((one) => keyOf(one) !== keyOf(record)) : [...ticked, record]);
   const several = size > 1;
 
   async function split() {
+    const leaving = counted(ticked.length, "record");
     setStoring(true);
-    await write("split", { run, records: ticked, why }).then(() => {
-      toast(`Stored. From the next run, ${counted(ticked.length, "record")} will be apart from the rest of this cluster.`);
-      setTicks([]);
+    await writeOnceSure("split", { ...view, run, records: ticked, why }, `split off ${leaving}`).then(() => {
+      toast(`Stored. From the next run, ${leaving} will be apart from the rest of this cluster.`);
+      setTicked([]);
       setWhy("");
-    }, failed("The split was not stored."));
+    }, notDone("The split"));
     setStoring(false);
   }
 
@@ -68,14 +76,14 @@ function Members({ cluster: { records, columns, size, page, pageSize, run }, ask
 
   const tools = html`
     ${ticked.length === 2 ? html`<button onClick=${() => compare(...ticked)}>Compare two</button>` : html`<button disabled=${ticked.length > 2} onClick=${compareWithAnother}>Compare with another…</button>`}
-    ${several && html`
+    ${several && may("decide") && html`
       <${Why} value=${why} set=${setWhy} disabled=${storing} />
-      <button class="danger" disabled=${storing || !ticked.length || ticked.length === size} onClick=${split}>Split off</button>`}`;
+      <button class="danger" disabled=${storing || !view || !ticked.length || ticked.length === size} onClick=${split}>Split off${ticked.length > 1 && ` ${number(ticked.length)}`}</button>`}`;
   return html`
     <${Card} kind="records" title="Records" about=${several && "Differences from the first value of each column are marked. Tick records to compare or split."} tools=${tools}>
-      <${Table} headings=${[...(several ? [""] : []), "Record", ...columns]}><tbody>${records.map(({ record, cells }, position) => html`
+      <${Table} headings=${[...(several ? [["Select", "unseen"]] : []), "Record", ...columns]}><tbody>${records.map(({ record, cells }, position) => html`
         <${ActionRow} current=${keyOf(record) === keyOf(asked)} open=${records.length > 1 && (() => compare(records[0].record, records[position || 1].record))}>
-          ${several && html`<${Tick} record=${record} checked=${ticks.includes(keyOf(record))} disabled=${storing} toggle=${() => toggle(keyOf(record))} />`}
+          ${several && html`<${Tick} record=${record} checked=${isTicked(record)} disabled=${storing} toggle=${() => toggle(record)} />`}
           <td><${RecordId} record=${record} /> ${several && !position && html`<${Tag} kind="pivot" />`}</td>
           ${cells.map((cell) => html`<td><${Marked} pieces=${cell} /></td>`)}
         <//>`)}
@@ -86,8 +94,10 @@ function Members({ cluster: { records, columns, size, page, pageSize, run }, ask
 
 function Links({ cluster: { links, graph, records }, compare }) {
   const draw = (one) => charts.graph(one, { onLink: (left, right) => compare(records[left].record, records[right].record) });
+  const method = Object.keys(CLUSTERING).find((one) => links.some((link) => link.reason === one));
   return html`
     <${Card} title="Links" about=${links.length > 0 && "The weakest first. Choose one to see its working."}>
+      ${method && html`<p class="notice">${CLUSTERING[method]} So a link by “${method}” may join records that score too little as a pair, or be cut although they score enough. Choose it to see the groups' score.</p>`}
       ${graph.nodes.length > 1 && html`<${Chart} of=${graph} draw=${draw} />`}
       ${links.length ? html`
         <div class="records limited"><${Table} headings=${["From", "To", ["Score", "number"], "Action", "By"]}><tbody>${links.map((link) => html`

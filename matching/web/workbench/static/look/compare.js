@@ -2,13 +2,11 @@
 import { useRef, useState } from "preact/hooks";
 import { ends, keyOf } from "../common/format.js";
 import { html } from "../common/html.js";
-import { failed, toast } from "../common/notices.js";
-import { ExplainedPair } from "../common/pair.js";
+import { notDone, outcome, toast } from "../common/notices.js";
 import { Answer, Dialog, Problem, Why } from "../common/parts.js";
-import { useAnswer } from "../common/requests.js";
-import { Shared, useShared } from "../common/shared.js";
-import { liveStore } from "../common/store.js";
-import { decide } from "../steward/deciding.js";
+import { Shared } from "../common/shared.js";
+import { may } from "../common/store.js";
+import { decide, PairInContext, useDecisions } from "../steward/deciding.js";
 
 /** The last two records that were ticked, in whichever searches. */
 export const picked = new Shared({
@@ -21,33 +19,35 @@ export const picked = new Shared({
 });
 
 export function PairDialog({ left, right, close }) {
-  const answer = useAnswer("pair", ends({ left, right }), { version: useShared(liveStore).store.run.id });
+  const answer = useDecisions("pair", ends({ left, right }));
   return html`
     <${Dialog} title="Pair" close=${close}>
       <${Answer} of=${answer} waiting="Comparing…">${(pair) => html`
-        <${ExplainedPair} pair=${pair} />
-        ${!pair.together && html`<${Merge} pair=${pair} close=${close} />`}`}
+        <${PairInContext} pair=${pair} />
+        ${!pair.together && may("decide") && html`<${Merge} pair=${pair} loading=${answer.loading} close=${close} />`}`}
       <//>
     <//>`;
 }
 
-function Merge({ pair, close }) {
+function Merge({ pair, loading, close }) {
   const [why, setWhy] = useState("");
   const [{ storing, error }, setState] = useState({});
   const bar = useRef(null);
   const merge = async () => {
     setState({ storing: true });
     try {
-      const { decision } = await decide("merge", pair, why);
-      toast(`Stored as decision ${decision}. The next run merges them.`);
+      const { decision } = await decide("merge", [pair], pair.view, why);
+      if (decision) toast(`Stored as decision ${decision}. The next run merges them.`);
       close();
     } catch (error) {
       // An open dialog covers the notices, and a closed one can show nothing.
       if (bar.current) setState({ error });
-      else failed("The merge was not stored.")(error);
+      else notDone("The merge")(error);
     }
   };
   return html`
-    ${error && html`<${Problem} error=${error} />`}
-    <div ref=${bar} class="card decide row"><${Why} value=${why} set=${setWhy} disabled=${storing} /><button class="primary" disabled=${storing} onClick=${merge}>Merge them</button></div>`;
+    <div ref=${bar} class="card decide row">
+      ${error && html`<${Problem} error=${{ message: `${outcome("The merge", "stored", error)} ${error.message}` }} />`}
+      <${Why} value=${why} set=${setWhy} disabled=${storing} /><button class="primary" disabled=${storing || loading} onClick=${merge}>Merge them</button>
+    </div>`;
 }

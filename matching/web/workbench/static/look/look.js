@@ -13,6 +13,7 @@ const go = (values) => (location.hash = `look?${query(values)}`);
 export function Look({ store, params: { q = "", source, id, page = 0 } }) {
   const shown = { run: store.run.id, page: Number(page) };
   return html`
+    ${id === undefined && html`<h1 class="unseen"><span>Look</span></h1>`}
     <${Search} value=${q} placeholder="A name, a phone, an address, a record id or a match key" go=${(text) => go({ q: text })} />
     ${id === undefined ? html`<${Results} q=${q} ...${shown} />` : html`<${Cluster} key=${keyOf([source, id])} record=${[source, id]} ...${shown} />`}`;
 }
@@ -20,10 +21,10 @@ export function Look({ store, params: { q = "", source, id, page = 0 } }) {
 function Results({ q, page, run }) {
   const answer = useAnswer("search", { q, page }, { version: run });
   const { records: ticked } = useShared(picked);
-  const row = ({ record, size, values }) => html`
+  const row = ({ record, size, values, overrides }) => html`
     <${ActionRow} key=${keyOf(record)} open=${() => (location.hash = lookAt(record))}>
       <${Tick} record=${record} checked=${picked.has(record)} toggle=${() => picked.toggle(record)} />
-      <td><${RecordId} record=${record} /></td>
+      <td><a href=${lookAt(record)} tabindex="-1"><${RecordId} record=${record} /></a>${overrides.map((one) => html` <${Tag} kind="override">override of ${one}<//>`)}</td>
       <td>${size > 1 ? html`<${Tag} kind="accent">${counted(size, "record")}<//>` : html`<span class="faint">unique</span>`}</td>
       ${values.map((value) => html`<td>${value}</td>`)}
     <//>`;
@@ -31,7 +32,7 @@ function Results({ q, page, run }) {
   return html`
     <${Answer} of=${answer} waiting="Reading the store…">${({ columns, records, more }) => html`
       <${Card} kind="records" title=${q ? `Records with “${q}”` : "The largest clusters"} about=${about}>
-        ${records.length ? html`<${Table} headings=${["", "Record", "Cluster", ...columns]}><tbody>${records.map(row)}</tbody><//>` : html`<${Empty}>No record holds all of these words.<//>`}
+        ${records.length ? html`<${Table} headings=${[["Select", "unseen"], "Record", "Cluster", ...columns]}><tbody>${records.map(row)}</tbody><//>` : html`<${Empty}>No record holds all of these words.<//>`}
         <${Pager} page=${page} more=${more} go=${(next) => go({ q, page: next })} />
       <//>`}
     <//>

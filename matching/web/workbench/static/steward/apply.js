@@ -1,15 +1,20 @@
 // Apply now: a run of the store, started from the page.
+import { number } from "../common/format.js";
 import { html } from "../common/html.js";
-import { failed, toast, warn } from "../common/notices.js";
+import { failed, notDone, toast, warn } from "../common/notices.js";
 import { useShared } from "../common/shared.js";
-import { liveStore, refreshStore, write } from "../common/store.js";
+import { liveStore, may, refreshStore, write } from "../common/store.js";
 
 /** `next` is what the list beside the button was read with; the server refuses if that has changed. */
 export function ApplyButton({ waiting, next }) {
   const { store, writing } = useShared(liveStore);
-  return html`
-    ${next.version && html`<span class="small soft">A run also applies version ${next.version} of the policy.</span>`}
-    <button class="primary" disabled=${writing > 0 || store.applying.stage || !(waiting || next.version)} onClick=${() => apply(next)}>Apply now</button>`;
+  const decisions = waiting > 1 ? `all ${number(waiting)} waiting decisions, of every steward` : waiting > 0 && "the 1 waiting decision";
+  const applied = [decisions, next.version && `version ${next.version} of the policy`].filter(Boolean);
+  return may("decide") && html`
+    <span class="row apply">
+      ${applied.length > 0 && html`<span class="small soft">A run applies ${applied.join(", and ")}.</span>`}
+      <button class="primary" disabled=${writing > 0 || store.applying.stage || !applied.length} onClick=${() => apply(next)}>Apply now</button>
+    </span>`;
 }
 
 async function apply(next) {
@@ -18,7 +23,7 @@ async function apply(next) {
     liveStore.update({ store: { ...liveStore.store, applying } });
     refreshStore();
   } catch (error) {
-    failed("No run was started.")(error);
+    notDone("The run", "started")(error);
   }
 }
 

@@ -10,10 +10,11 @@ const go = (values) => (location.hash = `decisions?${query(values)}`);
 
 export function Decisions({ params: { q = "", page = 0 } }) {
   return html`
+    <h1 class="unseen"><span>Decisions</span></h1>
     <${Search} value=${q} placeholder="A name, a record id, a steward, a reason or #number" go=${(text) => go({ q: text })} />
-    <${Answer} of=${useDecisions({ q, page })}>${(found) => html`
+    <${Answer} of=${useDecisions("decisions", { q, page })}>${(found) => html`
       <${Card} kind="log" title=${counted(found.total, "decision") + (q && ` with “${q}”`)} tools=${html`<${ApplyButton} ...${found} />`}
-        about=${found.waiting ? `${counted(found.waiting, "change")} will take effect with the next run.` : "No decision is waiting for a run."}>
+        about=${!found.waiting && "No decision is waiting for a run."}>
         <${ApplyProgress} />
         ${found.decisions.map((one) => html`<${DecisionEntry} key=${one.id} decision=${one} />`)}
         ${!found.total && html`<${Empty}>${q ? "No decision holds all of these words." : "Decisions that are made in Review and in Look are listed here."}<//>`}

@@ -7,12 +7,12 @@ import { ExplainedPair, Values } from "../common/pair.js";
 import { Answer, Card } from "../common/parts.js";
 import { get, useAnswer } from "../common/requests.js";
 import { Shared, useShared } from "../common/shared.js";
-import { liveStore, write } from "../common/store.js";
+import { liveStore, may, write } from "../common/store.js";
 import { chosen, draft } from "../tune/draft.js";
 import { Desk, Remaining } from "./desk.js";
 import { PairQueue } from "./pair-queue.js";
 
-const labelling = new Shared({ purpose: "learning", drawing: false, counts: {} });
+const labelling = new Shared({ drawing: false, counts: {} });
 
 /** Every read of a queue and every write of a label says how many labels the store has. */
 function keepCounts(answer) {
@@ -23,7 +23,7 @@ function keepCounts(answer) {
 const give = (label, { run, left, right }) => write("labels/label", { run, left, right, label }).then(keepCounts);
 
 const queueFor = (purpose) => new PairQueue({
-  read: (skipped) => get("labels", { purpose, skipped }).then(keepCounts),
+  read: ({ skipped }) => get("labels", { purpose, skipped: skipped.length }).then(keepCounts),
   withdraw: ({ run }, pair) => give(null, { ...pair, run }),
 });
 
@@ -46,23 +46,24 @@ const ANSWERS = [
   { key: "?", label: "Unsure", store: (shown) => give("unsure", shown) },
 ];
 
-export function Label({ store }) {
-  const { purpose } = useShared(labelling);
+export function Label({ store, params }) {
+  useShared(labelling);
+  const purpose = params.purpose === "audit" ? "audit" : "learning";
   const { about, path, queue, show } = PURPOSES[purpose];
-  const { drawn } = useShared(queue).found;
-  const draw = html`<${Draw} purpose=${purpose} run=${store.run.id} drawn=${drawn} />`;
+  const { drawn, sample } = useShared(queue).found;
+  const draw = html`<${Draw} key=${sample} purpose=${purpose} run=${store.run.id} drawn=${drawn} />`;
   const finished = html`<p>${drawn ? "Every pair of this sample has its label." : about}</p>${draw}`;
   return html`
     <div class="row apart">
       <div class="row heading"><h1>Label</h1>${drawn > 0 && html`<${Remaining} queue=${queue} />`}</div>
       <div class="segments">${Object.entries(PURPOSES).map(([one, { name }]) => html`
-        <button aria-pressed=${one === purpose} onClick=${() => labelling.update({ purpose: one })}>${name}</button>`)}
+        <button aria-pressed=${one === purpose} onClick=${() => (location.hash = `label?purpose=${one}`)}>${name}</button>`)}
       </div>
     </div>
     <div class="with-side" key=${purpose}>
       <${Desk} queue=${queue} run=${store.run.id} path=${path} answers=${ANSWERS} finished=${finished}>${show}<//>
       <div class="stack">
-        ${purpose === "audit" ? html`<${Audit} queue=${queue} />` : html`<${Learning} queue=${queue} />`}
+        ${purpose === "audit" ? html`<${Audit} key=${sample} queue=${queue} />` : html`<${Learning} queue=${queue} />`}
         ${queue.total > 0 && html`<details class="card"><summary>Draw another sample</summary><div class="body">${draw}</div></details>`}
       </div>
     </div>`;
@@ -104,8 +105,8 @@ function Learning({ queue }) {
       <div class="body stack">
         <${Progress} queue=${queue} />
         <p class="small">${labels.length ? `In the store: ${labels.map(([label, count]) => `${number(count)} ${label}`).join(", ")}.` : "The store has no labels yet."}</p>
-        <button class="primary" disabled=${writing > 0 || !labels.length} onClick=${learnAgain}>Learn again</button>
-        <p class="small soft">The new policy opens as a draft in Tune, with the pairs that it gains and loses. Nothing is published.</p>
+        <button class="primary" disabled=${writing > 0 || !labels.length || !may("policy")} onClick=${learnAgain}>Learn again</button>
+        <p class="small soft">The new policy opens as a draft in Tune, with the pairs that it gains and loses. Nothing is published.${!may("policy") && " This needs the role “policy”."}</p>
       </div>
     <//>`;
 }
@@ -113,9 +114,9 @@ function Learning({ queue }) {
 async function learnAgain() {
   location.hash = "tune";
   if (!draft.stored) await draft.refresh();
-  if (!draft.stored) return;
+  if (!draft.stored || draft.isLearning) return;
   draft.send("learn", {}, ({ changed }) => {
-    if (!changed) return warn("Learning again gives the policy that the draft already holds. The labels so far change nothing.");
+    if (!changed) return warn("Learning again gives the policy that the draft already holds.");
     chosen.update({ rule: null, view: "changes", least: "", page: 0 });
     toast("The draft is now the learned policy. Restore previous brings the old one back.");
   });

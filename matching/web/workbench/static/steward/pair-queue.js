@@ -1,6 +1,6 @@
 // A steward's place in a queue of pairs. It outlives its page, and so do the answers being stored.
 import { keyOf } from "../common/format.js";
-import { failed } from "../common/notices.js";
+import { notDone } from "../common/notices.js";
 import { Shared } from "../common/shared.js";
 import { inTurn } from "../common/store.js";
 
@@ -8,7 +8,7 @@ export const identity = ({ left, right }) => `${keyOf(left)}\n${keyOf(right)}`;
 const named = ({ left, right }) => `${left[1]} and ${right[1]}`;
 
 /**
- * `read(skipped)` gives the `total` and the first `pairs` that have no stored answer, and
+ * `read({kept, storing, skipped})` gives the `total` and the `pairs` to show, skipped ones too, and
  * `withdraw(receipt, pair)` takes an answer back. Only the steward changes the first of `waiting`,
  * so a key cannot land on a pair that took another's place.
  */
@@ -25,33 +25,41 @@ export class PairQueue extends Shared {
     return this.passed.filter((step) => step.storing).length;
   }
 
-  /** On `opening` the page, the first pair goes too if it has been answered elsewhere. */
+  /** On `opening` the page, the first pair goes too if it has been answered or taken elsewhere. */
   async refresh(opening = false) {
     try {
-      const found = await inTurn(() => this.read(this.skipped));
-      const { pairs, total } = found;
-      const open = new Set(pairs.map(identity));
-      const passed = this.passed.filter((step) => step.storing || open.has(identity(step.pair)) === !step.stored);
-      const first = this.waiting.slice(0, 1).filter((pair) => !opening || open.has(identity(pair)));
-      const taken = new Set([...first, ...passed.map((step) => step.pair)].map(identity));
-      const known = new Map(this.waiting.map((pair) => [identity(pair), pair]));
-      const rest = pairs.filter((pair) => !taken.has(identity(pair))).map((pair) => known.get(identity(pair)) ?? pair);
-      this.update({ waiting: [...first, ...rest], passed, found, total: total - this.storing, error: null });
+      const pairsOf = (is) => this.passed.filter(is).map((step) => step.pair);
+      const found = await inTurn(() => this.read({ kept: this.waiting, storing: pairsOf((step) => step.storing), skipped: pairsOf((step) => !step.stored) }));
+      const { total } = found;
+      const pairs = found.pairs.filter((pair) => !this.passed.some((step) => step.storing && step.settles(step.pair, pair)));
+      const open = new Map(pairs.map((pair) => [identity(pair), pair]));
+      const isOpen = (pair) => open.has(identity(pair));
+      const passed = this.passed.filter((step) => step.storing || isOpen(step.pair) === !step.stored);
+      const staying = this.waiting.filter((pair, position) => isOpen(pair) || (!position && !opening && total > 0));
+      staying.forEach((pair) => Object.assign(pair, open.get(identity(pair))));
+      const known = new Set([...staying, ...passed.map((step) => step.pair)].map(identity));
+      const waiting = [...staying, ...pairs.filter((pair) => !known.has(identity(pair)))];
+      this.update({ waiting, passed, found, total: Math.max(total - this.storing, 0), error: null });
     } catch (error) {
       this.update({ error });
     }
   }
 
-  /** Moves on at once, while `store()` runs. A pair that fails is the next after the one in view. */
-  async answer(pair, store) {
+  /**
+   * Moves on at once, while `store()` runs. A pair that fails is the next after the one in view.
+   * `settles(pair, other)` says which other pairs need no answer after this one.
+   */
+  async answer(pair, store, settles = () => false) {
     if (!this.#isInView(pair)) return;
-    const step = { pair, storing: true, stored: store() };
-    this.update({ waiting: this.waiting.slice(1), passed: [...this.passed, step], total: this.total - 1 });
+    const step = { pair, settles, storing: true, stored: store() };
+    const waiting = this.waiting.slice(1).filter((other) => !settles(pair, other));
+    this.update({ waiting, passed: [...this.passed, step], total: this.total - 1 });
     try {
       await step.stored;
     } catch (error) {
-      failed(`Your answer on ${named(pair)} was not stored.`)(error);
+      notDone(`Your answer on ${named(pair)}`)(error);
       this.#takeBack(step, this.undoing ? 0 : 1);
+      this.refresh(this.waiting[0] === pair);
     }
     step.storing = false;
     this.update({});
@@ -60,7 +68,15 @@ export class PairQueue extends Shared {
   skip(pair) {
     if (!this.#isInView(pair)) return;
     this.update({ waiting: this.waiting.slice(1), passed: [...this.passed, { pair }] });
-    if (this.waiting.length === 2) this.refresh();
+    this.refresh();
+  }
+
+  /** For another choice of pairs. What is being read is of the old choice, so it is waited for. */
+  async startOver() {
+    this.update({ total: null });
+    await inTurn(() => {});
+    this.update({ waiting: [], total: null });
+    this.refresh(true);
   }
 
   meetSkippedAgain() {
@@ -75,7 +91,7 @@ export class PairQueue extends Shared {
     if (!step.stored) return this.#takeBack(step, 0);
     this.update({ undoing: true });
     const receipt = await step.stored.catch(() => null);
-    if (receipt) await this.withdraw(receipt, step.pair).then(() => this.#takeBack(step, 0), failed(`Your answer on ${named(step.pair)} was not undone.`));
+    if (receipt) await this.withdraw(receipt, step.pair).then(() => this.#takeBack(step, 0), notDone(`Your answer on ${named(step.pair)}`, "undone"));
     this.update({ undoing: false });
   }
 
@@ -85,7 +101,7 @@ export class PairQueue extends Shared {
 
   #takeBack(step, position) {
     this.update({
-      waiting: this.waiting.toSpliced(position, 0, step.pair),
+      waiting: this.waiting.filter((pair) => identity(pair) !== identity(step.pair)).toSpliced(position, 0, step.pair),
       passed: this.passed.filter((one) => one !== step),
       total: this.total + (step.stored ? 1 : 0),
     });

@@ -23,6 +23,10 @@ class Draft extends Shared {
     return this.steps.findLast((step) => step.action === "text")?.body.text ?? this.stored.text;
   }
 
+  get isLearning() {
+    return this.steps.some((step) => step.action === "learn");
+  }
+
   /** Whether the form ("edit") or the editor ("text") would now be changing an outdated picture. */
   locks(action) {
     return this.steps.some((step) => step.action !== action && !KEEPING.includes(step.action));

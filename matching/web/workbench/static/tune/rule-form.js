@@ -129,7 +129,8 @@ function Comparison({ path, comparison: one }) {
         <${Remove} label=${label} path=${path} />
       </div>
       <div class="chips">
-        ${["levels", "weights"].map((key) => byPoints(one[key]).map(([name, points]) => chip([key, name], points)))}
+        ${asTried(one.levels, draft.stored.levels[path[1]]?.[path.at(-1)]).map(([name, points]) => chip(["levels", name], points))}
+        ${Object.entries(mapping(one.weights)).map(([name, points]) => chip(["weights", name], points))}
         ${one.levels && html`<${Entry} class="new-level" placeholder="+ level" title="Such as 0.9, synonym or edits 1" aria-label="New level of ${label}" commit=${addLevel} />`}
         ${Object.keys(one).filter((key) => !SHOWN_APART.includes(key)).map((key) => chip([key], one[key]))}
       </div>
@@ -140,8 +141,11 @@ function Comparison({ path, comparison: one }) {
 // "edits 1" and "edits  1.0" are one level.
 const sameLevel = (...names) => new Set(names.map((name) => name.split(/\s+/).map((word) => (isNaN(word) ? word : Number(word))).join(" "))).size === 1;
 
-// An object puts keys such as "1" first, so levels are shown by their points.
-const byPoints = (levels) => Object.entries(mapping(levels)).sort(([, one], [, other]) => other - one);
+/** In the `order` in which a run tries them. Those that it lacks, such as "else", come last. */
+function asTried(levels, order = []) {
+  const rank = ([name]) => (order.includes(name) ? order.indexOf(name) : order.length + (name === "else"));
+  return d3.sort(Object.entries(mapping(levels)), rank);
+}
 
 function Chip({ of, path, value }) {
   const label = `${path.at(-1)} of ${of}`;

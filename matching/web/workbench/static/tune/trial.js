@@ -14,13 +14,13 @@ const VIEWS = {
   overlapping: ["Overlapping", "No cluster reaches this score."],
   close: ["Close calls", "No pair that stays apart comes near a threshold."],
   unmatched: ["Unmatched", "Every record of the sample is matched."],
-  changes: ["Changes", "The same pairs merge as before the last edit."],
+  changes: ["Changes", "The last edit joins no linked pair, and parts none."],
 };
 const CHANGES = { changes: "Both", gained: "Gained", lost: "Lost" };
 const tabOf = (view) => (view in CHANGES ? "changes" : view);
 
 const sample = new Shared({ drawing: false, drawn: 0 });
-const choose = (changes) => chosen.update({ page: 0, ...changes });
+const choose = (changes) => chosen.update({ page: 0, group: null, ...changes });
 
 async function reload(options) {
   sample.update({ drawing: true });
@@ -32,10 +32,10 @@ async function reload(options) {
 export function Trial({ rule }) {
   const { drawing, drawn } = useShared(sample);
   const [pair, setPair] = useState(null);
-  const { view, alone, least, page } = chosen;
+  const { view, alone, least, page, group, members } = chosen;
   const tried = { revision: draft.stored.revision, rule, alone };
   const paused = drawing || draft.steps.length > 0;
-  const trial = useAnswer("trial", { ...tried, view, least, page }, { version: drawn, paused });
+  const trial = useAnswer("trial", { ...tried, view, least, page, group, members }, { version: drawn, paused });
   const outdated = trial.error?.outdated;
   return html`
     <div class="stack trial">
@@ -128,7 +128,7 @@ function Listing({ trial: { view, page, pageSize, counts, columns, groups, befor
     </section>`;
 }
 
-function Group({ kind, title, size, records, scored, width, open }) {
+function Group({ kind, title, size, position: group, page, pageSize, records, scored, width, open }) {
   const openLink = ({ linkedTo, record }) => open({ left: linkedTo, right: record });
   return html`
     <tbody class="group">
@@ -139,7 +139,8 @@ function Group({ kind, title, size, records, scored, width, open }) {
           ${scored && html`<td class="score">${position ? number(one.score) : !title && html`<span class="faint">pivot</span>`}</td>`}
           ${one.cells.map((cell) => html`<td><${Marked} pieces=${cell} /></td>`)}
         <//>`)}
-      ${size > records.length && html`<tr><td class="soft" colspan=${width}>and ${counted(size - records.length, "more record")}</td></tr>`}
+      ${size > records.length && html`
+        <tr><td class="members" colspan=${width}><${Pager} page=${page} size=${pageSize} total=${size - 1} noun="members" go=${(members) => chosen.update({ group, members })} /></td></tr>`}
     </tbody>`;
 }
 
