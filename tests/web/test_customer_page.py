@@ -62,7 +62,7 @@ def test_a_split_says_what_else_parts_and_an_override_stays_with_the_customer(
     assert "The override of town (decision 2) leaves with Ann Lee (ann1)" in asked[0]
 
     enter(page, "Search", "ripon")
-    expect(page.locator("tr.action")).to_contain_text("ann1 override of town: Ripon")
+    expect(page.locator("tr.action")).to_contain_text(["ann1 override of town: Ripon"])
     click(page, "Decisions", "link")
     enter(page, "Search", "split from the next run")
     expect(page.get_by_role("heading", name="1 decision with")).to_be_visible()

@@ -12,7 +12,7 @@ from tests.stores import snapshot_in
 POLICY = """\
 version: 1
 record: {id: id}
-fields: {first: given_name, last: surname, phone: phone, born: date}
+fields: {first: given_name, last: surname, phone: phone, born: date, email: email}
 rules:
   same: {compare: [{field: phone, weight: 100}], thresholds: [{at: 100, action: merge}]}
 passes:
@@ -23,11 +23,11 @@ PEOPLE = pd.DataFrame(
         ("k1", "Kathleen", "Ames", "414-996-1107", None),
         ("k2", "Kathleen", "Ames", "414-996-1107", None),
         ("lee", "Ann", "Lee", "(608) 653-5530", "1 Jun 1943"),
-        ("ob", "Pat", "O'Brien", "212-899-8413", "1943-06-01"),
+        ("ob", "Pat", "O'Brien", "+44 20 7946 0321", "1943-06-01"),
         ("z", "Zoë", "Lee Park", "307-434-8268", None),
     ],
     columns=["id", "first", "last", "phone", "born"],
-)
+).assign(email=[None, None, "Ann.Lee@gmail.com", None, None])
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +54,9 @@ def ids(rows):
         ("608-653-5530", ["lee"]),
         ("+1 608 653 5530", ["lee"]),
         ("O\N{RIGHT SINGLE QUOTATION MARK}Brien", ["ob"]),
+        ("020 7946 0321", ["ob"]),
+        ("0044 307 434 8268", ["z"]),
+        ("ANN.LEE+shop@gmail.com", ["lee"]),
         ("Lee, Ann", ["lee"]),
         ("Lee", ["lee", "z", "k1", "k2"]),
         ("zoe", ["z"]),

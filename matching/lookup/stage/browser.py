@@ -14,8 +14,9 @@ from matching.columns import CLUSTER_SIZE, MATCH_KEY, PIVOT, PREFIX, RECORD
 from matching.engine.sql import find_column
 from matching.errors import MatchlakeError
 from matching.lookup.stage import shapes
+from matching.lookup.stage.list_search import held_keys
 from matching.lookup.stage.rows import AnyOf, Containing, RowFinder
-from matching.lookup.stage.search import text_conditions
+from matching.lookup.stage.search import contact_fields, contact_keys, text_conditions
 from matching.lookup.stage.shapes import IS_PIVOT, RECORD_ID
 from matching.outputs.explanation import Explanation, Link, Row, explain_pair, link_of
 from matching.scoring.rules import MERGE
@@ -46,8 +47,8 @@ class Browser:
 
     def lookups(self) -> Iterator[RowFinder]:
         """The most needed first."""
-        for name in ("_records", "_links", "_queue", "_redirects", "_golden", "_origins"):
-            if lookup := getattr(self, name):
+        for name in ("records", "links", "queue", "redirects", "golden", "origins", "contacts"):
+            if lookup := getattr(self, f"_{name}"):
                 yield lookup
 
     @cached_property
@@ -77,7 +78,8 @@ class Browser:
 
     def search(self, text: str, most: int, skip: int, also: Sequence[str] = ()) -> list[Row]:
         """Records that the text names or `also` lists, then whole values, words, and parts."""
-        named = AnyOf({RECORD_ID: [text], MATCH_KEY: [text, *self._successors(text)], RECORD: also})
+        keys, records = [text, *self._successors(text)], [*also, *self._reached_at(text)]
+        named = AnyOf({RECORD_ID: [text], MATCH_KEY: keys, RECORD: records})
         fields = self.snapshot.plan.preparation.fields
         conditions: list[AnyOf | Containing] = [named, *text_conditions(fields, text)]
         found: dict[str, Row] = {}
@@ -139,6 +141,12 @@ class Browser:
         found = self._redirects.rows(AnyOf({"retired_key": [retired_key]}), 1)
         return found["match_key"].drop_null().to_pylist()
 
+    def _reached_at(self, contact: str) -> list[str]:
+        keys = contact_keys(self.snapshot.plan.preparation.fields, contact)
+        if not (keys and self._contacts):
+            return []
+        return self._contacts.rows(AnyOf({"key": keys}), MAX_ROWS)[RECORD].to_pylist()
+
     def _links_where(self, wanted: AnyOf, most: int) -> list[Link]:
         return [link_of(row) for row in self._links.rows(wanted, most).to_pylist()]
 
@@ -168,6 +176,11 @@ class Browser:
         return (
             None if redirects is None else RowFinder(redirects.select("retired_key", "match_key"))
         )
+
+    @cached_property
+    def _contacts(self) -> RowFinder | None:
+        fields = contact_fields(self.snapshot.plan.preparation.fields)
+        return RowFinder(held_keys(self.snapshot.records, fields, RECORD)) if fields else None
 
     @cached_property
     def _golden(self) -> RowFinder:

@@ -35,7 +35,7 @@ def search_list(snapshot: Snapshot, given: DataFrame, hold: Hold) -> DataFrame:
     rows = hold(given.withColumn(_ROW, digest(given)))
     asked = hold(_asked_keys(rows, wanted))
     groups = {group_of(one.spec) for one in wanted}
-    held = _stored_keys(snapshot.records, [one for one in fields if group_of(one) in groups])
+    held = held_keys(snapshot.records, [one for one in fields if group_of(one) in groups])
 
     def listed(condition: str) -> F.Column:
         own = (count_where(F.expr(f"sought = {n} AND {condition}")) for n in range(len(wanted)))
@@ -89,7 +89,7 @@ def _asked_keys(rows: DataFrame, wanted: Sequence[Sought]) -> DataFrame:
             lambda name: field_text(sought.spec, table.column(read.index(name)).chunk(0))
         )
         unreadable = np.setdiff1d(np.flatnonzero(is_given), owners)
-        keys = pa.concat_arrays([_grouped(sought.spec, keys), pa.nulls(len(unreadable), keys.type)])
+        keys = pa.concat_arrays([grouped(sought.spec, keys), pa.nulls(len(unreadable), keys.type)])
         return pa.record_batch(
             {
                 _ROW: table[_ROW].chunk(0).take(np.r_[owners, unreadable]),
@@ -107,24 +107,24 @@ def _asked_keys(rows: DataFrame, wanted: Sequence[Sought]) -> DataFrame:
     return rows.select(*columns, _ROW).mapInArrow(all_keys, schema).distinct()
 
 
-def _stored_keys(records: DataFrame, fields: Sequence[Field]) -> DataFrame:
-    """Out: the match key, and key."""
+def held_keys(records: DataFrame, fields: Sequence[Field], owner: str = MATCH_KEY) -> DataFrame:
+    """Out: the `owner` column, and key."""
 
     def all_keys(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in (table.to_batches()[0] for table in _tables(batches)):
             for spec in fields:
                 owners, keys = search_keys.stored_keys(spec, batch.column)
-                columns = {MATCH_KEY: batch[MATCH_KEY].take(owners), "key": _grouped(spec, keys)}
+                columns = {owner: batch[owner].take(owners), "key": grouped(spec, keys)}
                 yield pa.record_batch(columns)
 
     names = [name for spec in fields for name in search_keys.stored_columns(spec)]
     # A store of the first release has no columns of shared values.
     columns = (F.col(name) if name in records.columns else null().alias(name) for name in names)
-    schema = f"{MATCH_KEY} string, key string"
-    return records.select(MATCH_KEY, *columns).mapInArrow(all_keys, schema)
+    schema = f"{owner} string, key string"
+    return records.select(owner, *columns).mapInArrow(all_keys, schema)
 
 
-def _grouped(spec: Field, keys: pa.Array) -> pa.Array:
+def grouped(spec: Field, keys: pa.Array) -> pa.Array:
     return pc.utf8_replace_slice(keys, 0, 0, f"{group_of(spec)}\n")
 
 

@@ -3,10 +3,28 @@
 import string
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from matching.fields.spec import Field
 from matching.fields.values import standard_values
+from matching.lookup.search_keys import Sought, searchable
+from matching.lookup.stage.list_search import grouped
 from matching.lookup.stage.rows import Containing
 from matching.lookup.stage.shapes import VALUE_EDGE, WORDS
+
+
+def contact_fields(fields: Sequence[Field]) -> list[Field]:
+    return [spec for spec in searchable(fields) if spec.type in ("email", "phone")]
+
+
+def contact_keys(fields: Sequence[Field], text: str) -> list[str]:
+    """Where the lookup's search would seek the text, as an e-mail address or a phone number."""
+    found = set()
+    for spec in contact_fields(fields):
+        (_, keys), _ = Sought(spec.name, spec).keys(lambda _: pa.array([text]))
+        if any(_keeps_most_of(text, key) for key in keys.to_pylist()):
+            found.update(grouped(spec, keys).to_pylist())
+    return sorted(found)
 
 
 def text_conditions(fields: Sequence[Field], text: str) -> list[Containing]:

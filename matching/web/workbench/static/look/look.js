@@ -14,7 +14,7 @@ export function Look({ store, params: { q = "", source, id, page = 0 } }) {
   const shown = { run: store.run.id, page: Number(page) };
   return html`
     ${id === undefined && html`<h1 class="unseen"><span>Look</span></h1>`}
-    <${Search} value=${q} placeholder="A name, a phone, an address, a record id or a match key" go=${(text) => go({ q: text })} />
+    <${Search} value=${q} placeholder="A name, e-mail, phone, address, record id or match key" go=${(text) => go({ q: text })} />
     ${id === undefined ? html`<${Results} q=${q} ...${shown} />` : html`<${Cluster} key=${keyOf([source, id])} record=${[source, id]} ...${shown} />`}`;
 }
 
