@@ -13,6 +13,7 @@ from benchmarks.lookup import lookup
 from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
 from benchmarks.reading import reading
+from benchmarks.writes import writes
 
 
 def prepare() -> None:
@@ -38,6 +39,7 @@ for command in (
     skew.skew,
     lookup,
     lookup_agreement,
+    writes,
     preparing,
     reading,
     workbench.workbench,

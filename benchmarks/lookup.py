@@ -45,10 +45,10 @@ def lookup(records: int = _MILLION, workers: int = 2, load_seconds: int = 60) ->
     at_most: dict[str, float] = dict(_AT_MOST)
     if records > _MILLION:
         with (
-            _own_copy(_learned_store(_MILLION)) as store,
+            own_copy(learned_store(_MILLION)) as store,
             serving(store, store.with_name("cache"), workers) as server,
         ):
-            median = dict(_singles(server, _questions(_MILLION)))["one record, median, ms"]
+            median = dict(_singles(server, questions(_MILLION)))["one record, median, ms"]
         print(f"On a million records the median is {median:.1f} ms.")
         at_most = {"one record, median, ms": round(2 * median, 1)}
     at_most |= _UNDER_LOAD_AT_MOST
@@ -56,19 +56,19 @@ def lookup(records: int = _MILLION, workers: int = 2, load_seconds: int = 60) ->
     for name, value in _figures(records, workers, load_seconds):
         target = ""
         if name in at_most:
-            target = _verdict(f"at most {at_most[name]:,}", value <= at_most[name])
+            target = verdict(f"at most {at_most[name]:,}", value <= at_most[name])
         elif name in at_least:
-            target = _verdict(f"at least {at_least[name]:,}", value >= at_least[name])
+            target = verdict(f"at least {at_least[name]:,}", value >= at_least[name])
         print(f"{name:42}{value:10,.{1 if isinstance(value, float) else 0}f}   {target}")
 
 
-def _verdict(target: str, is_met: bool) -> str:
+def verdict(target: str, is_met: bool) -> str:
     return f"{target}: {'met' if is_met else 'MISSED'}"
 
 
 def _figures(records: int, workers: int, load_seconds: int) -> Iterator[tuple[str, float]]:
-    asked, peaks = _questions(records), []
-    with _own_copy(_learned_store(records)) as store:
+    asked, peaks = questions(records), []
+    with own_copy(learned_store(records)) as store:
         for start in ("first", "later"):
             began = time.perf_counter()
             with serving(store, store.with_name("cache"), workers) as server:
@@ -86,7 +86,7 @@ def _figures(records: int, workers: int, load_seconds: int) -> Iterator[tuple[st
     yield "peak memory, MB", round(max(peaks))
 
 
-def _learned_store(records: int) -> Path:
+def learned_store(records: int) -> Path:
     """Other code would have to prepare and score the stored records again."""
     data = customers(records)
 
@@ -99,7 +99,7 @@ def _learned_store(records: int) -> Path:
 
 
 @contextmanager
-def _own_copy(store: Path) -> Iterator[Path]:
+def own_copy(store: Path) -> Iterator[Path]:
     """One that has no index yet, and may get a new run. Data files never change, so are shared."""
 
     def copy(source: str, target: str) -> None:
@@ -109,7 +109,7 @@ def _own_copy(store: Path) -> Iterator[Path]:
         yield shutil.copytree(store, Path(folder) / "store", copy_function=copy)
 
 
-def _questions(records: int) -> list[Record]:
+def questions(records: int) -> list[Record]:
     """Half are of stored people, and half of new ones."""
     count = min(_LISTS * _LIST_LENGTH // 2, records)
     new = generate_customers(count, 1, population=records).drop(columns=TRUTH)

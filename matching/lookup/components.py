@@ -1,5 +1,7 @@
 """Components of a view, clustered again with new links, by the run's own kernel."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +39,7 @@ class Reclustered:
         (owners, rows), (link_owners, old) = view.contents(component)
         if gone:
             owners, rows = (one[~np.isin(rows, gone)] for one in (owners, rows))
-        batch = self._members(copy[owners], rows, asked)
+        values = self._members(copy[owners], rows, asked)
 
         links = pa.concat_tables([new, old])
         link_copy = np.r_[new_copy, copy[link_owners]]
@@ -46,14 +48,20 @@ class Reclustered:
         # A weak link may lead out of a part of a large component.
         if not (is_inside := left >= 0).all():
             links, left, right = links.filter(is_inside), left[is_inside], right[is_inside]
-        if decided := self._decisions(batch):
+        if decided := self._decisions(values):
             lefts, rights, actions = zip(*decided, strict=True)
             rows_of_pairs = pa.Table.from_pylist([{"action": one} for one in actions], LINKS)
             links = pa.concat_tables([links, rows_of_pairs])
             left, right = np.r_[left, lefts], np.r_[right, rights]
         self.links, self.left, self.right = links, left, right
+        refinement = view.served.matching.refinement
+        if not len(links):  # There may be no members either.
+            refinement = replace(refinement, profile=None)
+        if refinement.profile:
+            question = None if asked is None else self.positions(self.copy, view.next_row)
+            values = with_frequencies(view, values, question)
         self.pivot, self.changed, self.actions, self.reasons = refine_rows(
-            view.served.matching.refinement, batch, links, left, right
+            refinement, Batch(values), links, left, right
         )
 
     def positions(self, copy: np.ndarray, row: np.ndarray | int) -> np.ndarray:
@@ -62,7 +70,7 @@ class Reclustered:
         found = self._codes.searchsorted(wanted)
         return np.where(self._codes[found] == wanted, self._by_code[found], -1)
 
-    def _members(self, copy: np.ndarray, row: np.ndarray, asked: pa.RecordBatch | None) -> Batch:
+    def _members(self, copy: np.ndarray, row: np.ndarray, asked: pa.RecordBatch | None) -> pa.Table:
         view = self._view
         stored = view.values(row, view.served.clustering_columns)
         if asked is None:
@@ -78,16 +86,13 @@ class Reclustered:
         codes = np.append(self._code(self.copy, self.row), np.iinfo(np.int64).max)
         self._by_code = np.argsort(codes)
         self._codes = codes[self._by_code]
-        if view.served.matching.refinement.profile and len(values):
-            question = None if asked is None else self.positions(self.copy, view.next_row)
-            values = with_frequencies(view, values, question)
-        return Batch(values)
+        return values
 
-    def _decisions(self, batch: Batch) -> list[tuple[int, int, str]]:
+    def _decisions(self, values: pa.Table) -> list[tuple[int, int, str]]:
         """One that names a record of another component holds anyway."""
         if not (decisions := self._view.index.decisions):
             return []
-        members = zip(self.copy.tolist(), batch.column(RECORD).to_pylist(), strict=True)
+        members = zip(self.copy.tolist(), values[RECORD].to_pylist(), strict=True)
         position = {member: n for n, member in enumerate(members)}
         return [
             (n, position[copy, other], action)
