@@ -67,7 +67,7 @@ def searches(asked: Sequence[dict[str, Any]]) -> list[Request]:
 
 
 def write_requests(records: int, total: int) -> list[Request]:
-    """Of twenty, nine are new records, eight are stored people again, two change and one deletes."""
+    """Of twenty, nine are new people, eight are stored ones again, two change and one deletes."""
     frames = (
         generate_customers(total, 2, population=max(total, records)).drop(columns=TRUTH),
         customers(records).sample(min(total, records)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
 from pyspark.sql import SparkSession
@@ -25,6 +26,7 @@ from matching.policy.loading import Policy, as_policy
 from matching.profiling.stage.forecast import Forecast, forecast
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
 from matching.store.policies import current_policy, inheritance_notices
+from matching.store.runs import moment_of
 from matching.store.summary import Progress, RunSummary, Stopwatch
 from matching.store.writing import writing
 
@@ -44,6 +46,7 @@ def run(
     *,
     spark: SparkSession | None = None,
     changes: bool = False,
+    exported_at: datetime | str | None = None,
     scope: str = "full",
     resolver: str = "auto",
     accept: bool = False,
@@ -57,7 +60,8 @@ def run(
     """Matches the input with the store and publishes the result, all or nothing.
 
     With no policy, the store's latest is used. With no input, the stored records are brought up
-    to date with the policy and the stewards' decisions.
+    to date with the policy, the stewards' decisions and the live writes. Writes made after
+    `exported_at` stand against the input.
 
     A sign of a broken feed raises `LimitError`, unless `accept` is given. `dry_run` publishes
     nothing, and gives the signs as the summary's `alarms`, beside `examples` of the changes.
@@ -65,6 +69,12 @@ def run(
     check_choice("scope", scope, SCOPES)
     check_choice("resolver", resolver, RESOLVERS)
     chosen = None if policy is None else as_policy(policy, overrides)
+    exported = None if exported_at is None else moment_of(exported_at)
+    if exported and exported > datetime.now(timezone.utc):
+        raise MatchlakeError(
+            f"No input can have been taken at {exported_at}, which is yet to come. A time with no "
+            "offset is in UTC."
+        )
     clock = Stopwatch(progress)
     with clock.stage("read"):
         spark = session_for(inputs, spark)
@@ -82,6 +92,7 @@ def run(
             frames,
             held.scratch.hold,
             changes=changes,
+            exported_at=exported,
             allow_deletions=allow_deletions,
             allow_missing_columns=allow_missing_columns,
         )

@@ -94,6 +94,8 @@ class _TaskBar(bars.Progress):
 def show_summary(summary: RunSummary) -> None:
     if summary.left_out:
         say(f"Left out {counted(summary.left_out, 'erased record')} that the input still has.")
+    if summary.live_writes:
+        say(f"Found {counted(summary.live_writes, 'live write')} waiting.")
     if summary.dry_run and not summary.changes:
         return say(f"Nothing would change: the store would stay at run {summary.run_id}.")
     if not (summary.published or summary.dry_run):

@@ -58,6 +58,10 @@ def run(
     changes: Annotated[
         bool, typer.Option("--changes", help="The input holds only what changed.")
     ] = False,
+    exported_at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="When the input was taken. Later live writes stand."),
+    ] = None,
     scope: Annotated[str, typer.Option(help=f"{_SCOPE_HELP}; none: load unmatched.")] = "full",
     resolver: Annotated[str, typer.Option(help="auto, graphframes or contraction.")] = "auto",
     dry_run: Annotated[
@@ -90,6 +94,7 @@ def run(
                 inputs,
                 store,
                 changes=changes,
+                exported_at=exported_at,
                 scope=scope,
                 resolver=resolver,
                 dry_run=dry_run,

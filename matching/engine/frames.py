@@ -55,6 +55,12 @@ class Selection:
             return self if self.is_everything or not other else other
         return Selection(self.keys.union(other.keys), self.count + other.count)
 
+    def __sub__(self, other: "Selection") -> "Selection":
+        """Of two that are not everything. The count stays, as an upper bound."""
+        if self.keys is None:
+            return self
+        return Selection.counted(other.drop(self.keys.toDF(RECORD)), self.count)
+
     def keep(self, frame: DataFrame, key: str | Column = RECORD) -> DataFrame:
         if self.keys is None:
             return frame if self.is_everything else frame.limit(0)

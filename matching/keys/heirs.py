@@ -6,32 +6,44 @@ from typing import NamedTuple
 
 
 class Claim(NamedTuple):
-    """A record of a cluster had this key: from a run, or promised by a live write."""
+    """A record of a cluster has or had this key: from a run, or promised by a live write.
+
+    A record's first key is that of the last run, or else the earliest that it was promised.
+    """
 
     record: str
     cluster: int
     key: str
+    is_current: bool
+    is_first: bool
     is_promised: bool
     born: int
 
 
-def inherited_keys(claims: Iterable[Claim]) -> dict[int, list[Claim]]:
-    """For each cluster, a claim to each key that goes to it. The first is the key that it takes.
+def inherited_keys(claims: Iterable[Claim]) -> dict[int, list[str]]:
+    """For each cluster, the keys that go to it. The first is the key that it takes.
 
-    A key goes to its largest part. Of several keys a published one wins, then that of the largest
-    part, then the oldest.
+    A key goes to the part in which most records have had it all along, then to that in which most
+    have it now. Of several keys a published one wins, then the commonest, then the oldest.
     """
     parts: dict[tuple[str, int], list[Claim]] = defaultdict(list)
     for claim in sorted(claims):
         parts[claim.key, claim.cluster].append(claim)
-    largest: dict[str, list[Claim]] = {}
-    for part in sorted(parts.values(), key=lambda part: -len(part)):
-        largest.setdefault(part[0].key, part)
+
+    def holders(part: list[Claim]) -> int:
+        return sum(one.is_current for one in part)
+
+    def right_to_key(part: list[Claim]) -> tuple[int, int, int]:
+        return -sum(one.is_current and one.is_first for one in part), -holders(part), -len(part)
 
     def rank(part: list[Claim]) -> tuple[bool, int, int, str]:
-        return part[0].is_promised, -len(part), part[0].born, part[0].record
+        is_promised, born = min((one.is_promised, one.born) for one in part)
+        return is_promised, -holders(part), born, part[0].record
 
+    heirs: dict[str, list[Claim]] = {}
+    for part in sorted(parts.values(), key=right_to_key):
+        heirs.setdefault(part[0].key, part)
     inherited = defaultdict(list)
-    for part in sorted(largest.values(), key=rank):
-        inherited[part[0].cluster].append(part[0])
+    for part in sorted(heirs.values(), key=rank):
+        inherited[part[0].cluster].append(part[0].key)
     return dict(inherited)

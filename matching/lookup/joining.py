@@ -104,7 +104,7 @@ def _note_unions(view: View, links: NewLinks, found: Reclustered, joined: Joined
         united = [one for one in places if one.pivot == own]
         if len({one.key for one in united}) < 2:
             continue
-        if keys := [claim.key for claim in inherited_keys(view.claims(places)).get(own, ())]:
+        if keys := inherited_keys(view.claims(places)).get(own, []):
             joined.heirs[question] = keys[0]
         rows = set(links.row[(links.question == question) & (joined.actions == MERGE)].tolist())
         unlinked = set(keys) - {one.key for one in united if one.row in rows}

@@ -1,6 +1,6 @@
 """The records as one request sees them: a run's index, with the waiting writes over it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -146,12 +146,23 @@ class View:
 
     def claims(self, places: Sequence[Place]) -> list[Claim]:
         """The keys that these records have had, with their pivots as clusters."""
-        pivots = {one.record: one.pivot for one in places}
-        promised = [one for one in self.promises(record=list(pivots)) if one.is_new]
-        return [
-            *(Claim(p.record, p.pivot, p.published, False, p.born) for p in places if p.published),
-            *(Claim(p.record, pivots[p.record], p.key, True, p.number) for p in promised),
-        ]
+        promised = defaultdict(list)
+        for promise in self.promises(record=[one.record for one in places]):
+            promised[promise.record].append((promise.key, True, promise.number))
+        claims = []
+        for place in places:
+            had = [(place.published, False, place.born)] if place.published else []
+            had += promised[place.record]
+            for key, is_promised, born in {one[0]: one for one in reversed(had)}.values():
+                ends = key == had[-1][0], key == had[0][0]
+                claims.append(Claim(place.record, place.pivot, key, *ends, is_promised, born))
+        return claims
+
+    def is_taken(self, key: str) -> bool:
+        """Whether the run gave a key to records that no write has touched, or a successor."""
+        if self._golden_row(key) is None:
+            return bool(self._redirect(key))
+        return not self.overlay.places("published", [key])
 
     def golden(self, keys: Sequence[str]) -> list[dict[str, Any]]:
         """As published, without the key. It is empty for a key that no run has published."""
@@ -173,7 +184,7 @@ class View:
         successor = (
             _commonest(one.key for one in taken_over if one.component != GONE)
             or self._redirect(key)
-            or self._key_of([one.record for one in self.promises(key=[key])])
+            or self._key_of(list({one.record for one in self.promises(key=[key])}))
         )
         return self.cluster(successor) if successor else None
 

@@ -20,7 +20,7 @@ from matching.pipeline.job import make_job
 from matching.pipeline.plan import PARTIAL
 from matching.policy.loading import policy_from_json
 from matching.sources.intake import Input
-from matching.store import erased_records, tidying
+from matching.store import erased_records, erased_writes, tidying
 from matching.store.draft import Draft
 from matching.store.erased_versions import erase_versions
 from matching.store.holders import HOLDER_TABLES, HOLDERS, remove_lookup_copies
@@ -51,7 +51,9 @@ def erase(
         every = (draft.versions(index, number) for number in draft.generations(index))
         versions = union(one.select(RECORD, MATCH_KEY, TO_RUN) for one in every)
         members = _members(versions, match_keys) if match_keys else {}
-        if unknown := sorted(set(match_keys) - set(members.values())):
+        written, promised = erased_writes.traces(tables, last, match_keys)
+        members = promised | members
+        if unknown := sorted(set(match_keys) - {*members.values(), *promised.values()}):
             if last.kind == ERASE:
                 tidying.purge(tables, last)  # That erase may have died among its last files.
             raise MatchlakeError(
@@ -59,7 +61,7 @@ def erase(
                 "the table `redirects` has its successor."
             )
         wanted = [spelled(name) for name in names]
-        found = _called(tables, last, versions, wanted) if wanted else {}
+        found = _called(tables, last, [versions, *written], wanted) if wanted else {}
         keys = sorted({*members, *(only_record(name, found) for name in wanted)})
         draft.writes_whole = True
         store.finish = lambda draft: _forget(store, draft, keys)
@@ -88,11 +90,11 @@ def _members(versions: DataFrame, match_keys: Sequence[str]) -> dict[str, str]:
 
 
 def _called(
-    tables: DeltaTables, last: Run, versions: DataFrame, names: Collection[str]
+    tables: DeltaTables, last: Run, named: list[DataFrame], names: Collection[str]
 ) -> dict[str, set[str]]:
     """What each name fits, now or ever. An id that fits two records must erase neither."""
     traces = [one.records(tables) for one in HOLDERS if one.records and tables.exists(one.table)]
-    known = union(one.toDF(RECORD) for one in (versions.select(RECORD), *traces))
+    known = union(one.toDF(RECORD) for one in (*(one.select(RECORD) for one in named), *traces))
     found = records_called(known, names)
     # An erase that died among its files is repeated with the same names.
     again = erased_records.erased_called(
@@ -125,6 +127,7 @@ def _forget(store: Writing, draft: Draft, keys: list[str]) -> None:
     with tables.appending():
         for holder in HOLDERS:
             holder.forget(tables, keys)
+        erased_writes.forget(tables, keys)  # Now that no more can be put.
         rewritten = tables.existing(HOLDER_TABLES)
         for name in rewritten:
             tables.write_receipt(name)

@@ -46,7 +46,7 @@ class Checking:
             if job.arrival.allow_deletions:
                 lifted = dict.fromkeys(("deleted", "stale"), _OFF)
                 settings = settings.model_copy(update={"checks": settings.checks | lifted})
-            self._delivery = measure_delivery(job, index, self._history)
+            self._delivery = measure_delivery(job, index.delivered, self._history)
             self._add(judge(INPUT_CHECKS, self._delivery, settings, self._history), job, index)
 
     def check_result(self, job: Job, outcome: Outcome) -> None:

@@ -6,6 +6,7 @@ from matching.engine.base import engine_of
 from matching.pipeline.identify import identify
 from matching.pipeline.job import Job
 from matching.pipeline.link import link
+from matching.pipeline.live.taking import after_run, with_live_writes
 from matching.pipeline.prepare import prepare
 from matching.pipeline.publish import publish, rehearse
 from matching.pipeline.records.erased import leave_out
@@ -13,7 +14,7 @@ from matching.pipeline.records.one_zone import run_in_utc
 from matching.pipeline.resolve import resolve
 from matching.pipeline.survive import Outcome, survive
 from matching.store.summary import RunSummary
-from matching.store.writing import Writing
+from matching.store.writing import ERASE, Writing
 
 
 @run_in_utc
@@ -42,6 +43,8 @@ def compute(job: Job) -> Outcome | None:
 
 def run_job(store: Writing, job: Job, kind: str = "run", dry_run: bool = False) -> RunSummary:
     job = leave_out(store.tables, job)
+    job = job if kind == ERASE else with_live_writes(store.tables, job)
     outcome = compute(job)
     summary = rehearse(job, outcome) if dry_run else publish(store, job, outcome, kind)
+    summary = after_run(job, summary)
     return replace(summary, left_out=job.left_out, engine=engine_of(store.tables.spark).name)

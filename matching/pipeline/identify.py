@@ -11,6 +11,7 @@ from matching.engine.sql import null
 from matching.pipeline import former_keys, match_keys
 from matching.pipeline.components.second_key import FINAL_PIVOT
 from matching.pipeline.job import Job
+from matching.pipeline.live.promises import promises_in
 from matching.pipeline.records.index import ADDED, Index
 from matching.pipeline.resolve import Clustered
 from matching.store.table_names import REDIRECTS
@@ -48,19 +49,21 @@ def identify(job: Job, index: Index, clustered: Clustered) -> Keyed:
         added = records.where(F.col(MATCH_KEY).isNull())
         others = former_keys.strangers(added, past, index.plan.main.linking, hold)
         past = [others.drop(one) for one in past]
-    heirs = {
-        key: hold(
-            match_keys.heirs_of(
-                records, former_keys.claims(records, past, redirects, key), _PIVOTS[key]
-            )
-        )
+    claims = {
+        key: former_keys.claims(records, past, redirects, key)
         for key in keys
         if key in records.columns
+    }
+    if promised := promises_in(job, index, redirects):
+        claims[MATCH_KEY] = promised.added_to(claims[MATCH_KEY])
+    heirs = {
+        key: hold(match_keys.heirs_of(records, own, _PIVOTS[key])) for key, own in claims.items()
     }
     for key in keys:
         records = match_keys.with_keys(records, key, run_id, heirs.get(key), _PIVOTS[key])
     records = hold(records)
-    events = union(_events(job, index, records, key) for key in keys)
+    lapsed = {MATCH_KEY: [promised.lapsed(heirs[MATCH_KEY])]} if promised else {}
+    events = union(_events(job, index, records, key, lapsed.get(key, [])) for key in keys)
     return Keyed(records, events, list(heirs.values()))
 
 
@@ -70,11 +73,11 @@ def deleted_keys(index: Index, key: str) -> list[DataFrame]:
     return [rows.select(key)] if index.deleted and rows is not None else []
 
 
-def _events(job: Job, index: Index, keyed: DataFrame, key: str) -> DataFrame:
+def _events(job: Job, index: Index, keyed: DataFrame, key: str, more: list[DataFrame]) -> DataFrame:
     run_id = job.arrival.run_id
     if key not in index.records.columns:
         return match_keys.first_events(keyed, key, run_id, _PIVOTS[key])
     moved = keyed.select(match_keys.former(key), key, F.col(CHANGED_RUN) == run_id)
     gone = (one.select(key, null(), F.lit(True)) for one in deleted_keys(index, key))
-    moves = union(one.toDF("old", "new", "changed") for one in (moved, *gone))
+    moves = union(one.toDF("old", "new", "changed") for one in (moved, *gone, *more))
     return job.hold(match_keys.key_events(moves, key, run_id))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame
@@ -72,7 +72,7 @@ def make_job(
     policy: Policy,
     inputs: Sequence[Input],
     hold: Hold,
-    **arrival: bool,
+    **arrival: Any,
 ) -> Job:
     if not inputs and last_run is None:
         raise MatchlakeError(f"The store {tables.location} is empty, so the run needs an input.")

@@ -10,12 +10,14 @@ def prepare(job: Job) -> Index | None:
     refuse_unheeded_marks(job)
     index = _index(job)
     has_news = index.reshaped or index.changed or index.deleted
-    return index if has_news or job.redo.has_work else None
+    live = job.arrival.live
+    return index if has_news or job.redo.has_work or (live and live.have_news) else None
 
 
 def _index(job: Job) -> Index:
     last, before = job.last_run, job.before
-    if not (last and before) or (job.arrival.inputs and not last.statistics["records"]):
+    has_only_input = job.arrival.inputs and not job.arrival.live
+    if not (last and before) or (has_only_input and not last.statistics["records"]):
         return first_index(job.policy, job.arrival, job.hold)
     stored = Stored(
         before.records,

@@ -90,6 +90,7 @@ def _state(job: Job, outcome: Outcome, kind: str) -> RunState:
         job.decisions_seen,
         was_irregular or not work.window_counts.is_regular,
         batch=job.batch,
+        writes_seen=job.arrival.live.last if job.arrival.live else last.writes_seen if last else 0,
     )
 
 

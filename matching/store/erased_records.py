@@ -5,7 +5,6 @@ The key is random, and has a table of its own so that readers of the digests can
 
 import secrets
 from collections.abc import Collection, Sequence
-from hashlib import sha256
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -13,9 +12,8 @@ from pyspark.sql import functions as F
 from matching.columns import DEFAULT_SOURCE, RECORD, record_key
 from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError, StoreDamagedError
+from matching.store.erased_digests import ERASED_RECORDS, ERASURE_KEY, digest_of
 from matching.store.record_names import RecordName, only_record, show_record, spelled
-
-ERASED_RECORDS, ERASURE_KEY = "erased_records", "erasure_key"
 
 
 def remember(tables: DeltaTables, records: Sequence[str]) -> None:
@@ -68,7 +66,7 @@ def _readings(name: str, sources: Collection[str]) -> set[str]:
 
 def _digests(tables: DeltaTables, records: Collection[str]) -> DataFrame:
     key = _key(tables)
-    rows = [(record, sha256((key + record).encode()).hexdigest()) for record in records]
+    rows = [(record, digest_of(key, record)) for record in records]
     return tables.spark.createDataFrame(rows, f"{RECORD} string, digest string")
 
 

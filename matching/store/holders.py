@@ -1,7 +1,7 @@
 """Everything in a store, beside the tables that a run pins, that can hold something of a record.
 
-`erase` reaches what is listed here and nothing else. `vacuum` and the store's checks cover the
-tables among them.
+`erase` reaches what is listed here, the log of live writes, and nothing else. `vacuum` and the
+store's checks cover the tables among them.
 """
 
 import shutil

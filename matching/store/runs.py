@@ -85,15 +85,20 @@ def find_run(tables: DeltaTables, run_id: int | None = None) -> Run:
     return read_runs(tables, 1, run_id)[0]
 
 
-def run_before(tables: DeltaTables, time: datetime | date | str) -> int:
-    """The last run that had finished by then. A date is its first moment; the default zone UTC."""
+def moment_of(time: datetime | date | str) -> datetime:
+    """A date is its first moment, and the default zone is UTC."""
     try:
         moment = time if isinstance(time, datetime) else isoparse(str(time))
     except ValueError:
         raise MatchlakeError(
             f'"{time}" is no date or time. Write it as 2026-03-31 or 2026-03-31T18:00:00+02:00.'
         ) from None
-    moment = moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def run_before(tables: DeltaTables, time: datetime | date | str) -> int:
+    """The last run that had finished by then."""
+    moment = moment_of(time)
     runs = read_runs(tables) or [find_run(tables)]
     for run in runs:
         if run.finished_at and run.finished_at <= moment:

@@ -65,6 +65,8 @@ class RunSummary:
     to_review: int | None = None
     # The erased records that the input still had.
     left_out: int = 0
+    # The live writes that were waiting for it.
+    live_writes: int = 0
     # The checks' figures: of each source in the input, and of each lasting field in the clusters.
     inputs: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     agreement: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
@@ -84,7 +86,8 @@ class RunSummary:
             for name, one in self.passes.items()
         }
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
-        return replace(idle, left_out=0, warnings=[], inputs={}, high_readings={}, alarms=[])
+        idle = replace(idle, left_out=0, live_writes=0)
+        return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON. It holds no record values."""

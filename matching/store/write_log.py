@@ -8,7 +8,7 @@ import json
 import socket
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,10 +19,12 @@ _FOLDER, _FILE, _MACHINE = "live", "writes.sqlite", "machine"
 _NEW_EPOCH = "lower(hex(randomblob(8)))"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS writes (
-    number INTEGER PRIMARY KEY, record TEXT NOT NULL UNIQUE, written_at REAL, columns TEXT);
+    number INTEGER PRIMARY KEY, record TEXT NOT NULL UNIQUE, written_at REAL, columns TEXT,
+    is_confirmed INTEGER);
 CREATE TABLE IF NOT EXISTS promises (
-    key TEXT, record TEXT, number INTEGER, is_new INTEGER, PRIMARY KEY (key, record)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS promises_by_record ON promises (record);
+    key TEXT, record TEXT, number INTEGER, PRIMARY KEY (record, number)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS promises_by_key ON promises (key);
+CREATE TABLE IF NOT EXISTS exports (source TEXT PRIMARY KEY, run_at REAL);
 CREATE TABLE IF NOT EXISTS state AS SELECT {_NEW_EPOCH} AS epoch, 0 AS last;
 """
 
@@ -40,15 +42,11 @@ class Write(NamedTuple):
 
 
 class Promise(NamedTuple):
-    """A key that a record was given. A key that `is_new` was made by a write, and not by a run.
-
-    The promises of a new key are those to the last cluster that had it.
-    """
+    """A write gave a record this key. Its latest promise has the key that it has now."""
 
     key: str
     record: str
     number: int
-    is_new: bool
 
 
 class Journal:
@@ -64,16 +62,24 @@ class Journal:
     def writes_of(self, records: Collection[str], after: int) -> list[Write]:
         return self._writes(f"record {IN_LIST} AND +number > ?", json.dumps(list(records)), after)
 
-    def written_since(self, moment: float) -> list[str]:
-        rows = self._run("SELECT record FROM writes WHERE written_at > ?", (moment,))
-        return [record for (record,) in rows]
+    def unconfirmed(self) -> dict[str, float]:
+        """When each record was written, unless a whole export has since agreed with that."""
+        return dict(self._run("SELECT record, written_at FROM writes WHERE NOT is_confirmed"))
+
+    def exports(self) -> dict[str, float]:
+        """When the last run with a whole export of each source began."""
+        return dict(self._run("SELECT * FROM exports"))
 
     def promises(self, after: int, **among: Collection[str]) -> list[Promise]:
-        """All, or those with a `key` or a `record` among the given ones."""
+        """All, or those with a `key` or a `record` among the given ones. The oldest first."""
         conditions = "".join(f" AND {column} {IN_LIST}" for column in among)
         lists = (json.dumps(list(values)) for values in among.values())
-        rows = self._run(f"SELECT * FROM promises WHERE number > ?{conditions}", (after, *lists))
-        return list(map(Promise._make, rows))
+        rows = self._run(f"SELECT * FROM promises WHERE +number > ?{conditions}", (after, *lists))
+        return sorted(map(Promise._make, rows), key=lambda one: one.number)
+
+    def records(self) -> list[str]:
+        rows = self._run("SELECT record FROM writes UNION SELECT record FROM promises")
+        return [record for (record,) in rows]
 
     def count_to(self, number: int) -> int:
         self._run("UPDATE state SET last = ?", (number,))
@@ -83,13 +89,22 @@ class Journal:
     def add(self, write: Write) -> None:
         columns = None if write.columns is None else json.dumps(write.columns)
         row = (self.count_to(self.last + 1), write.record, time.time(), columns)
-        self._run("REPLACE INTO writes VALUES (?, ?, ?, ?)", row)
+        self._run("REPLACE INTO writes VALUES (?, ?, ?, ?, 0)", row)
 
-    def promise(self, key: str, records: Collection[str], number: int, is_new: bool) -> None:
-        if is_new:
-            self._run("DELETE FROM promises WHERE key = ?", (key,))
-        for record in records:
-            self._run("REPLACE INTO promises VALUES (?, ?, ?, ?)", (key, record, number, is_new))
+    def promise(self, keys: Mapping[str, str]) -> None:
+        """By record. With a number of their own, as a run may have taken in every write."""
+        number = self.count_to(self.last + 1)
+        for record, key in keys.items():
+            self._run("INSERT INTO promises VALUES (?, ?, ?)", (key, record, number))
+
+    def note_exports(self, sources: Collection[str], moment: float) -> None:
+        for source in sources:
+            self._run("REPLACE INTO exports VALUES (?, ?)", (source, moment))
+
+    def confirm(self, records: Collection[str], number: int) -> None:
+        """Their writes up to that number."""
+        update = f"UPDATE writes SET is_confirmed = 1 WHERE record {IN_LIST} AND +number <= ?"
+        self._run(update, (json.dumps(list(records)), number))
 
     def forget(self, records: Collection[str]) -> None:
         for table in ("writes", "promises"):
@@ -97,9 +112,10 @@ class Journal:
         self._run(f"UPDATE state SET epoch = {_NEW_EPOCH}")
 
     def let_go(self, number: int, moment: float) -> None:
-        """Of what is no later than both."""
+        """Of the writes that are no later than both, and of the promises before the others."""
         self._run("DELETE FROM writes WHERE number <= ? AND written_at <= ?", (number, moment))
-        self._run("DELETE FROM promises WHERE number <= ?", (number,))
+        oldest = "SELECT coalesce(min(number), ?1 + 1) FROM writes WHERE number <= ?1"
+        self._run(f"DELETE FROM promises WHERE number < ({oldest})", (number,))
 
     def _writes(self, condition: str, *values: object) -> list[Write]:
         rows = self._run(f"SELECT record, columns, number FROM writes WHERE {condition}", values)

@@ -1,6 +1,5 @@
 """Puts and deletions, before any run takes them in."""
 
-import datetime as dt
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -12,32 +11,8 @@ import matching
 from matching import MatchlakeError
 from matching.lookup import joining
 from matching.lookup.live import live_index
-from tests.lookup.test_lookups import MAPPED, PEOPLE
-from tests.stores import contacts, keys_in, people
-
-TYPED = """\
-version: 1
-record: {id: id}
-fields: {name: full_name, email: {type: email, max_names: 2}, born: date}
-rules:
-  same:
-    compare: [{field: email, weight: 60}, {field: born, weight: 40}]
-    thresholds: [{at: 60, action: merge}]
-passes: {email: {window: [email]}}
-golden: {columns: {spent: {method: add}}}
-"""
-
-
-@pytest.fixture(scope="module")
-def made(spark, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("made") / "store"
-    matching.run(contacts("guards.max_size=4"), people(spark, PEOPLE), folder)
-    return folder
-
-
-@pytest.fixture
-def store(made, tmp_path):
-    return shutil.copytree(made, tmp_path / "store")
+from tests.lookup.test_lookups import MAPPED
+from tests.stores import keys_in
 
 
 def members(lookup, key):
@@ -162,15 +137,6 @@ def test_a_second_machine_is_refused_and_reads_the_published_run(store, monkeypa
     assert lookup.record("web", "f") is None and "only published runs" in caplog.text
     (store / "live/machine").unlink()
     assert matching.open_lookup(store).record("web", "f")
-
-
-@pytest.fixture(scope="module")
-def typed_store(spark, tmp_path_factory):
-    row = {"id": 1, "name": "Ann Lee", "email": "ann@x.org", "born": "25/12/1970", "spent": "3"}
-    row |= {"visits": 2, "seen": dt.datetime(2020, 1, 2), "tags": ["a"]}
-    folder = tmp_path_factory.mktemp("typed") / "store"
-    matching.run(matching.parse_policy(TYPED), pd.DataFrame([row]), folder)
-    return folder
 
 
 @pytest.mark.parametrize(

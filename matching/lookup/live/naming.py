@@ -17,63 +17,60 @@ _KEY_BYTES = 10
 class Named:
     """`places` has those of the records that may have changed key, with their keys.
 
-    Of those keys, no run has published the `promised`, and the `created` were made just now.
-    `joined` has, for a key, the keys that have ended and whose records it took.
+    The keys in `created` were made just now. `joined` has, for a key, the keys that have ended and
+    whose records it took.
     """
 
     places: dict[str, Place] = field(default_factory=dict)
-    promised: set[str] = field(default_factory=set)
     created: set[str] = field(default_factory=set)
     joined: dict[str, list[str]] = field(default_factory=dict)
 
 
 def name_clusters(view: View, journal: Journal, rows: Sequence[int]) -> Named:
-    """The overlay must have all of the journal's writes. Each new key is promised there."""
-    places, holders = _rivals(view, rows)
+    """The overlay must have all of the journal's writes. Each change of key is promised there."""
+    if not (places := _rivals(view, rows)):
+        return Named()
     clusters, named = defaultdict(list), Named()
     for place in places:
         clusters[place.pivot].append(place)
-    inherited = inherited_keys(view.claims(places)) if places else {}
-    living = {claims[0].key for claims in inherited.values()}
+    claims = view.claims(places)
+    # A write during a run was promised a key by the run before, which the new one may have moved.
+    published = {one.key for one in claims if not one.is_promised}
+    taken = set(filter(view.is_taken, {one.key for one in claims} - published))
+    inherited = inherited_keys(one for one in claims if one.key not in taken)
+    living = {keys[0] for keys in inherited.values()}
     for pivot, members in clusters.items():
-        if claims := inherited.get(pivot):
-            _, _, key, is_promised, number = claims[0]
+        if pivot in inherited:
+            key = inherited[pivot][0]
         else:
-            # With a number of its own, since a run may have taken in all the writes already.
-            key, is_promised = secrets.token_hex(_KEY_BYTES), True
-            number = journal.count_to(journal.last + 1)
-            named.created.add(key)
-        if is_promised:
-            named.promised.add(key)
-            if (records := {one.record for one in members}) != holders.get(key):
-                journal.promise(key, records, number, is_new=True)
+            named.created.add(key := secrets.token_hex(_KEY_BYTES))
         named.joined[key] = sorted({one.key for one in members} - living - {""})
         named.places |= {one.record: one._replace(key=key) for one in members}
+    current = {one.record: one.key for one in claims if one.is_current}
+    if moved := {name: p.key for name, p in named.places.items() if p.key != current.get(name)}:
+        journal.promise(moved)
     view.overlay.set_places(
         named.places[one.record] for one in places if named.places[one.record] != one
     )
     return named
 
 
-def _rivals(view: View, rows: Sequence[int]) -> tuple[list[Place], dict[str, set[str]]]:
-    """The components of these rows, and of all records that have a claim to one of their keys.
-
-    Also gives the records to which each of their new keys is promised.
-    """
+def _rivals(view: View, rows: Sequence[int]) -> list[Place]:
+    """The components of these rows, and of all records that have a claim to one of their keys."""
     overlay = view.overlay
     found: dict[int, Place] = {}
-    holders: dict[str, set[str]] = defaultdict(set)
+    known: set[str] = set()
     fresh = overlay.places("row", rows)
     while fresh:
         found |= {one.row: one for one in fresh}
-        promised = view.promises(record=[one.record for one in fresh])
-        keys = list({one.key for one in promised if one.is_new} - set(holders))
-        for promise in view.promises(key=keys) if keys else ():
-            holders[promise.key].add(promise.record)
+        keys = {one.key for one in view.promises(record=[one.record for one in fresh])}
+        keys = keys.union(one.published for one in fresh if one.published) - known
+        known |= keys
+        promised = {one.record for one in view.promises(key=list(keys))} if keys else ()
         related = [
             *overlay.places("component", {one.component for one in fresh} - {GONE}),
-            *overlay.places("published", {one.published for one in fresh} - {None}),
-            *overlay.places("record", set().union(*(holders[key] for key in keys))),
+            *overlay.places("published", keys),
+            *overlay.places("record", promised),
         ]
         fresh = list({one for one in related if one.row not in found and one.component != GONE})
-    return [one for one in found.values() if one.component != GONE], holders
+    return [one for one in found.values() if one.component != GONE]

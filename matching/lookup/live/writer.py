@@ -96,18 +96,14 @@ def _take(
         journal.add(write)
         fresh.append(write)
     for applied in apply_writes(view, records, fresh, judges=True):
-        yield from _answers(view, journal, applied, name_clusters(view, journal, applied.touched))
+        yield from _answers(view, applied, name_clusters(view, journal, applied.touched))
 
 
-def _answers(
-    view: View, journal: Journal, applied: Applied, named: Named
-) -> Iterator[tuple[str, Written]]:
+def _answers(view: View, applied: Applied, named: Named) -> Iterator[tuple[str, Written]]:
     for number, write in enumerate(applied.writes):
         if write.columns is None:
             continue
         place = named.places[write.record]
-        if place.key != place.published and place.key not in named.promised:
-            journal.promise(place.key, [write.record], journal.last, is_new=False)
         yield (
             write.record,
             Written(

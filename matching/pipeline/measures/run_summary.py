@@ -73,6 +73,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         links=links[0]["actions"],
         to_review=to_review,
         left_out=job.left_out,
+        live_writes=len(job.arrival.live.waiting) if job.arrival.live else 0,
         key_events=events.get("match_key", {}),
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 from pyspark.sql import DataFrame
@@ -21,6 +22,7 @@ from matching.columns import (
 from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, joinable, together, union
 from matching.engine.sql import column, source_of, user_columns
 from matching.fields.preparation import Conventions
+from matching.pipeline.live.writes import LiveWrites, digests
 from matching.pipeline.records.digests import digest
 from matching.pipeline.records.frequencies import moved_frequencies, with_frequencies, with_moved
 from matching.pipeline.records.missing_columns import refuse_vanished_columns
@@ -56,6 +58,8 @@ class Arrival:
     allow_deletions: bool = False
     allow_missing_columns: bool = False
     treat_all_as_new: bool = False
+    exported_at: datetime | None = None
+    live: LiveWrites | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,8 @@ class Index:
     `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
     records from those and weighs them afterwards, so that the wide index is not copied.
 
-    `source_counts` has the changes of each source in the input, by their kind.
+    `source_counts` has the changes of each source in the input, by their kind. The live writes
+    changed the `written` records, and have their own `written_counts`.
 
     `drifted` records are as they were, but for their term frequencies or shared values. `reshaped`
     says that every record has new columns, and `retyped` that a new type or a new year changed
@@ -93,10 +98,21 @@ class Index:
     retyped: bool = False
     warnings: Sequence[str] = ()
     moved_frequencies: DataFrame | None = None
+    written: Selection = NOTHING
+    written_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     @property
     def counts(self) -> dict[str, int]:
-        return _totals(self.source_counts)
+        return _totals(self.source_counts, self.written_counts)
+
+    @property
+    def delivered(self) -> "Index":
+        """With only the input's changes."""
+        if not self.written:
+            return self
+        changed, deleted = self.changed - self.written, self.deleted - self.written
+        rows = None if self.changed_rows is None else self.written.drop(self.changed_rows)
+        return replace(self, changed=changed, deleted=deleted, changed_rows=rows)
 
     @cached_property
     def records(self) -> DataFrame:
@@ -105,6 +121,15 @@ class Index:
     def weighed(self, rows: DataFrame) -> DataFrame:
         """Some of `unweighed`, with tonight's term frequencies."""
         return rows if self.moved_frequencies is None else with_moved(rows, self.moved_frequencies)
+
+
+@dataclass(frozen=True)
+class _Compared:
+    """`difference` has the records that differ: the kind of change, and what the store assigned."""
+
+    rows: DataFrame
+    difference: DataFrame
+    counts: dict[str, dict[str, int]]
 
 
 def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
@@ -122,15 +147,16 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
 
 
 def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> Index:
-    kept, incoming = _aligned(policy, arrival, stored, hold)
+    kept, incoming, written = _aligned(policy, arrival, stored, hold)
     is_widened = _has_other_types(as_they_came(stored.records), kept)
     if is_widened or stored.is_from_other_code:
         kept = kept.withColumn(DIGEST, digest(kept))
-    source_counts: dict[str, dict[str, int]] = {}
+    given, taken = _compare_both(policy, arrival, incoming, written, kept, hold)
     changed, deleted, deleted_rows, rows = NOTHING, NOTHING, None, None
-    if incoming is not None:
-        difference, source_counts = _compare(policy, arrival, incoming, kept, hold)
-        counts = _totals(source_counts)
+    if compared := [one for one in (given, taken) if one]:
+        incoming = union(one.rows for one in compared)
+        difference = union(one.difference for one in compared)
+        counts = _totals(*(one.counts for one in compared))
         deleted_rows = difference.where(F.col(_KIND) == REMOVED)
         deleted = Selection.counted(deleted_rows.select(RECORD), counts[REMOVED])
         arrived = difference.where(F.col(_KIND) != REMOVED).drop(_KIND)
@@ -155,7 +181,7 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         plan,
         kept,
         stored.conventions,
-        source_counts,
+        given.counts if given else {},
         changed,
         None,
         deleted,
@@ -163,6 +189,9 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
         NOTHING,
         reshaped,
     )
+    if taken:
+        keys = Selection.counted(taken.rows.select(RECORD), sum(_totals(taken.counts).values()))
+        index = replace(index, written=keys, written_counts=taken.counts)
     has_new_types = _has_other_types(stored.records, kept)
     index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
     if has_new_types or prepares_anew:
@@ -180,21 +209,29 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
 
 def _aligned(
     policy: Policy, arrival: Arrival, stored: Stored, hold: Hold
-) -> tuple[DataFrame, DataFrame | None]:
-    """The stored records and tonight's, with their new digests, in one schema."""
-    kept = as_they_came(stored.records)
-    if not arrival.inputs:
-        return kept, None
+) -> tuple[DataFrame, DataFrame | None, DataFrame | None]:
+    """The stored records, the input's and the live writes, with new digests, in one schema."""
+    kept, live = as_they_came(stored.records), arrival.live
+    written = [live.rows(policy, stored.records)] if live and live.waiting else []
+    if not (arrival.inputs or written):
+        return kept, None, None
     named = [
         intake.named_records(policy, one, arrival.allow_missing_columns) for one in arrival.inputs
     ]
-    if not arrival.allow_missing_columns:
-        given = zip(arrival.inputs, named, strict=True)
-        labelled = [(one.label, frame) for one, frame in given if not one.deletes]
+    if named and not arrival.allow_missing_columns:
+        pairs = zip(arrival.inputs, named, strict=True)
+        labelled = [(one.label, frame) for one, frame in pairs if not one.deletes]
         refuse_vanished_columns(policy, stored.records, labelled)
-    kept, *named = align([_without_idle_types(policy, arrival, kept, named), *named])
-    incoming = with_copies_numbered(policy.settings, union(named))
-    return kept, hold(incoming.withColumn(_NEW_DIGEST, digest(incoming)))
+    if not (written or (live and live.later)):
+        kept = _without_idle_types(policy, arrival, kept, named)
+    kept, *frames = align([kept, *named, *written])
+    given = frames[: len(named)]
+    both = [with_copies_numbered(policy.settings, union(given)) if given else None]
+    both.append(frames[-1] if written else None)
+    incoming, writes = (
+        None if one is None else hold(one.withColumn(_NEW_DIGEST, digest(one))) for one in both
+    )
+    return kept, incoming, writes
 
 
 def _without_idle_types(
@@ -272,17 +309,44 @@ def _recounted(index: Index, hold: Hold) -> Index:
     return replace(index, moved_frequencies=moved, drifted=index.drifted | drifted)
 
 
+def _compare_both(
+    policy: Policy,
+    arrival: Arrival,
+    incoming: DataFrame | None,
+    written: DataFrame | None,
+    kept: DataFrame,
+    hold: Hold,
+) -> tuple[_Compared | None, _Compared | None]:
+    """The input and the live writes against the store. No record is in both results."""
+    given, spared, overruled = None, NOTHING, NOTHING
+    if incoming is not None:
+        _, found = together(
+            lambda: intake.check_ids(incoming), lambda: intake.source_counts(incoming)
+        )
+        if not arrival.changes:
+            found = dict.fromkeys(intake.whole_sources(policy, arrival.inputs), 0) | found
+        if arrival.live:
+            made = None if written is None else digests(written, _NEW_DIGEST)
+            said, had = digests(incoming, _NEW_DIGEST), kept.select(RECORD, DIGEST)
+            whole = () if arrival.changes else list(found)
+            spared, overruled = arrival.live.weigh(said, made, had, whole, hold)
+        given = _compare(arrival, spared.drop(incoming), found, spared.drop(kept), hold)
+    if written is None:
+        return given, None
+    written = overruled.drop(written)
+    found = intake.source_counts(written)
+    return given, _compare(replace(arrival, changes=True), written, found, kept, hold)
+
+
 def _compare(
-    policy: Policy, arrival: Arrival, incoming: DataFrame, kept: DataFrame, hold: Hold
-) -> tuple[DataFrame, dict[str, dict[str, int]]]:
-    """The records that differ, each with its kind of change and what the store assigned it."""
-    _, found = together(lambda: intake.check_ids(incoming), lambda: intake.source_counts(incoming))
+    arrival: Arrival, incoming: DataFrame, sizes: Mapping[str, int], kept: DataFrame, hold: Hold
+) -> _Compared:
+    """`sizes` has the rows of each source in `incoming`."""
     assigned = [name for name in _ASSIGNED if name in kept.columns]
     old = kept.select(RECORD, DIGEST, *assigned)
-    whole = () if arrival.changes else intake.whole_sources(policy, arrival.inputs)
-    counts = {source: dict(_NO_CHANGES) for source in (*found, *whole)}
+    counts = {source: dict(_NO_CHANGES) for source in sizes}
     if arrival.changes:
-        old = Selection.counted(incoming.select(RECORD), sum(found.values())).keep(old)
+        old = Selection.counted(incoming.select(RECORD), sum(sizes.values())).keep(old)
     else:
         old = old.where(source_of().isin(list(counts)))
     both = incoming.select(RECORD, _NEW_DIGEST, DELETED).join(old, RECORD, "full")
@@ -294,11 +358,12 @@ def _compare(
     )
     for source, change, count in difference.groupBy(source_of(), _KIND).count().collect():
         counts[source][change] = count
-    return difference, counts
+    return _Compared(incoming, difference, counts)
 
 
-def _totals(source_counts: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
-    return {kind: sum(one[kind] for one in source_counts.values()) for kind in _NO_CHANGES}
+def _totals(*by_source: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
+    counts = [one for some in by_source for one in some.values()]
+    return {kind: sum(one[kind] for one in counts) for kind in _NO_CHANGES}
 
 
 def _stamped(rows: DataFrame, run_id: int) -> DataFrame:
