@@ -13,6 +13,7 @@ from benchmarks.lookup import lookup
 from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
 from benchmarks.reading import reading
+from benchmarks.write_histories import write_histories
 from benchmarks.writes import writes
 
 
@@ -40,6 +41,7 @@ for command in (
     lookup,
     lookup_agreement,
     writes,
+    write_histories,
     preparing,
     reading,
     workbench.workbench,

@@ -169,6 +169,8 @@ class Store:
         read: Mapping[str, str] | None = None,
     ) -> DataFrame:
         """What a batch would match; the store is unchanged. Its source is "batch" by default."""
+        from matching.lookup.stage.too_little import warn_of_too_little
+
         check_choice("output", output, tuple(name for name in VIEWS if name != "best_match"))
         check_choice("scope", scope, (FULL, PARTIAL, EXCLUSIVE))
         last = runs.find_run(self._tables)
@@ -182,6 +184,8 @@ class Store:
         for one in batch:
             refuse_unrelated_batch(policy, job.before.records, one)
         outcome = compute(replace(job, scope=scope))
+        if outcome:
+            warn_of_too_little(outcome.index)
         after = Snapshot(
             outcome.tables.get if outcome else job.before.read, policy, job.arrival.run_id
         )

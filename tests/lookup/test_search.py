@@ -137,3 +137,9 @@ def test_every_stored_address_and_phone_is_found_however_it_is_typed(spark, tmp_
             assert keys[row.id] in [one.match_key for one in lookup.search(values).matches], values
             tried += 1
     assert tried > 700
+
+
+def test_a_batch_with_too_little_says_so_too(spark, store, caplog):
+    rows = [["x", None, None, None, "ann@old.org", None, None], ["y", *PEOPLE[0][1:]]]
+    matching.open_store(store).match(frame_of(spark, rows, COLUMNS))
+    assert "1 record has too little" in caplog.text and "matchlake search" in caplog.text

@@ -1,4 +1,4 @@
-"""A search for each row of a list, on an engine; and the records that need one."""
+"""A search for each row of a list, on an engine."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -18,8 +18,6 @@ from matching.lookup import search_keys
 from matching.lookup.search_keys import Sought, group_of
 from matching.pipeline.records.digests import digest
 from matching.store.tables import Snapshot
-from matching.windows.layout import are_enough_to_match
-from matching.windows.passes import Matching
 
 _ROW = f"{PREFIX}row"
 
@@ -64,18 +62,6 @@ def search_list(snapshot: Snapshot, given: DataFrame, hold: Hold) -> DataFrame:
         .orderBy(F.col(MATCH_KEY).asc_nulls_last(), _ROW)
         .select(*beside(ours, given.columns), *(F.col(PREFIX + one).alias(one) for one in ours))
     )
-
-
-def count_too_little(records: DataFrame, matching: Matching) -> int:
-    """How many of some prepared records would not even match their own copy."""
-    linking = matching.linking
-
-    def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in _tables(batches):
-            yield pa.record_batch({"count": [int((~are_enough_to_match(linking, table)).sum())]})
-
-    counts = records.select(*linking.columns).mapInArrow(count, "count long")
-    return int(counts.agg(F.sum("count")).collect()[0][0] or 0)
 
 
 def _asked_keys(rows: DataFrame, wanted: Sequence[Sought]) -> DataFrame:
