@@ -18,7 +18,7 @@ import psutil
 from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
 from matching.columns import record_key
-from matching.engine.session import spark_session
+from matching.engine.embedded import embedded_session
 from matching.web.workbench.access import TokenGate
 from matching.web.workbench.app import listen
 from matching.web.workbench.bench import open_bench
@@ -32,7 +32,7 @@ def workbench(
 ) -> None:
     """Click times in the workbench. A --store that exists is left as it is.
 
-    With --no-copy every click is a Spark job, as it is before the workbench is warm.
+    With --no-copy every click is a job of the engine, as it is before the workbench is warm.
     """
     with tempfile.TemporaryDirectory() as folder:
         own = Path(folder, "store")
@@ -46,7 +46,7 @@ def workbench(
 def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
     began = time.perf_counter()
     most = MAX_RECORDS_COPIED if copy else 0
-    with open_bench(spark_session(), str(store), most_copied=most) as bench:
+    with open_bench(embedded_session(), str(store), most_copied=most) as bench:
         sampled = time.perf_counter() - began
         bench.open_run().warmed.wait()
         print(

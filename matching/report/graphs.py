@@ -42,7 +42,9 @@ def record_label(policy: Policy, row: Row) -> str:
     """What people would call a record: its names, or else its first field."""
     fields = {name: one for name, one in policy.settings.fields.items() if not one.of}
     naming = [name for name, one in fields.items() if one.type in _NAMES] or list(fields)[:1]
-    return " ".join(filter(None, (field_value(policy, name, row).given for name in naming)))
+    given = ((field_value(policy, name, row).given, fields[name].expression) for name in naming)
+    # Of a field that SQL makes, only the standard value is stored, in lower case.
+    return " ".join(text.title() if is_made else text for text, is_made in given if text)
 
 
 def _node(policy: Policy, row: Row) -> dict[str, str]:

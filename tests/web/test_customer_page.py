@@ -118,8 +118,12 @@ def test_a_customers_history_and_a_key_that_comes_back(page, look, caller_store)
     expect(page.locator("tr.action .record")).to_have_text(["crm:c0"])
     look("ann1")
     expect(page.locator(".timeline > li").first).to_contain_text("Left: crm:c0")
+    with page.expect_popup() as report:
+        click(page, "Report", "link")
+    expect(report.value.get_by_text("That count is this run's alone")).to_be_visible()
 
 
+@pytest.mark.long
 def test_the_overview_shows_a_stopped_night_until_an_input_is_published(page, look, caller_store):
     broken = callers.records().query("source == 'web'").assign(town=None, name=None)
     with pytest.raises(matching.LimitError) as stopped:

@@ -11,7 +11,6 @@ from matching.lookup.stage.browser import Browser
 from matching.web.workbench import listings
 from matching.web.workbench.access import TokenGate
 from matching.web.workbench.app import listen
-from matching.web.workbench.bench import open_bench
 from matching.web.workbench.review_queue import waiting_pairs
 from matching.web.workbench.tuning_sample import tuning_sample
 from tests.stores import snapshot_in
@@ -135,17 +134,6 @@ def test_a_least_score_shows_no_link_to_a_hidden_record(warm_bench):
     assert sum(len(one) - 1 for one in groups) == (outcome.needed["score"] >= least).sum()
     for members in groups:
         assert {one.linked_to for one in members[1:]} <= {one.record for one in members}
-
-
-def test_a_partial_sample_comes_back_with_its_mapping(store):
-    with open_bench(store.spark, store.location) as bench:
-        first = bench.reload_sample(100)
-        bench.draft.edit([(("passes", "zip", "window"), ["last_name"])])
-        assert bench.reload_sample().records[RECORD] != first.records[RECORD]
-        bench.sample_for(bench.draft.previous)
-        bench.draft.undo()
-        assert bench.sample() is first
-        bench.open_run().warmed.wait()
 
 
 def test_the_charts_and_the_summary_count_the_queue(client, store):

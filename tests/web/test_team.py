@@ -143,6 +143,7 @@ def test_claims_hold_whole_clusters_and_end(team, monkeypatch):
     assert deal(ann)["total"] == callers.QUEUED - 3  # The two merges settle the third pair.
 
 
+@pytest.mark.long
 def test_a_queue_is_filtered_passed_on_and_decided_in_bulk(visit, caller_bench):
     ann, bo = visit("ann", "review"), visit("bo", "decisions")
     pair_on_screen(ann)

@@ -157,6 +157,40 @@ def test_the_editor_stays_and_results_return_after_mistakes(tune, warm_bench):
     expect(editor).to_be_visible()
 
 
+def test_a_least_score_leaves_only_links_between_the_records_shown(tune):
+    enter(tune, "Least score", "21")
+    idle(tune)
+    group = tune.locator(".group:has(tr.action:nth-child(3))").first
+    shown = set(group.locator(".record").all_inner_texts())
+    for row in group.locator("tr.action").all()[1:]:
+        assert float(row.locator(".score").inner_text()) >= 21
+        row.click()
+        ends = tune.locator(".values th .record")
+        expect(ends).to_have_count(2)
+        assert set(ends.all_inner_texts()) < shown
+        click(tune, "Close")
+
+
+@pytest.mark.long
+def test_a_partial_sample_comes_back_with_its_mapping(page, serve, own_bench):
+    def records_shown():
+        idle(page)
+        return page.locator(".group .record").all_inner_texts()
+
+    own_bench.reload_sample(100)
+    page.goto(serve(own_bench))
+    click(page, "Whole policy", "tab")
+    expect(figure(page, "matched")).to_be_visible()
+    first = records_shown()
+    page.get_by_label("Policy text").fill(POLICY.replace("window: [zip]", "window: [last_name]"))
+    click(page, "Reload with the new mapping")
+    expect(figure(page, "matched")).to_be_visible()
+    assert records_shown() != first
+    click(page, "Restore previous")
+    expect(page.locator(".group .record")).to_have_text(first)
+
+
+@pytest.mark.long
 def test_an_earlier_version_opens_with_the_thesaurus_that_it_had(page, serve, spark, tmp_path):
     text = POLICY.replace("using: levenshtein", "using: synonym, thesaurus: names.csv")
     store, names = tmp_path / "store", tmp_path / "names.csv"

@@ -121,6 +121,10 @@ class Browser:
         """The `queued_pairs` with the highest scores."""
         return self._queue.rows(None, MAX_QUEUED)
 
+    def queued_with(self, match_keys: Sequence[str]) -> list[Row]:
+        wanted = AnyOf({"left_key": match_keys, "right_key": match_keys})
+        return self._queue.rows(wanted, MAX_ROWS).to_pylist()
+
     def beyond_the_queue(self) -> int:
         return max(self._queued - MAX_QUEUED, 0)
 

@@ -13,7 +13,7 @@ from matching.web.workbench.bench import Bench, TheBench
 from matching.web.workbench.decision_list import ListedDecision, list_decisions
 from matching.web.workbench.differences import column_values, marked_rows, pair_json
 from matching.web.workbench.messages import Count
-from matching.web.workbench.side_effects import coming_parts
+from matching.web.workbench.side_effects import coming_parts, rivals
 from matching.web.workbench.staleness import view_of
 from matching.web.workbench.whole_clusters import clustering_note
 
@@ -148,8 +148,13 @@ def pair(bench: TheBench, left: str, right: str) -> dict[str, Any]:
     found, places = opened.browser.explain(left, right), opened.places([left, right])
     keys = {place.key for place in places.values()}
     listed = list_decisions([one for one in history if opened.is_pending(one)], opened)
+    others = [] if found.together else rivals(opened, (left, right))[:_RECORDS_NAMED]
     return pair_json(found) | {
         "run": opened.run.run_id,
+        "rivals": [
+            {"record": split_record_key(record), "name": place.name}
+            for record, place in opened.places(others).items()
+        ],
         "view": view_of(opened, history, places),
         "sizes": [places[left].size, places[right].size],
         "clustering": clustering_note(opened, left, right, found.link),

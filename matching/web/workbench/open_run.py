@@ -93,8 +93,10 @@ class PlannedMerges:
 
     def size_with(self, pair: Pair) -> int:
         """The records of the cluster that one more merge would make."""
-        keys = set().union(*map(self._keys.subset, self._add(pair)))
-        return sum(self._sizes[key] for key in keys)
+        return sum(self._sizes[key] for key in self.keys_with(pair))
+
+    def keys_with(self, pair: Pair) -> set[str]:
+        return set().union(*map(self._keys.subset, self._add(pair)))
 
     def roots(self) -> dict[str, str]:
         return {key: self._keys[key] for key in self._keys}

@@ -21,7 +21,13 @@ from matching.web.workbench.messages import (
     keys_of,
 )
 from matching.web.workbench.open_run import Pair, PlannedMerges
-from matching.web.workbench.review_queue import PASSED_ON, TO_APPROVE, open_referrals, waiting_pairs
+from matching.web.workbench.review_queue import (
+    PASSED_ON,
+    TO_APPROVE,
+    have_other_candidates,
+    open_referrals,
+    waiting_pairs,
+)
 from matching.web.workbench.staleness import view_of
 from matching.web.workbench.steward import Receipt, Steward
 
@@ -88,7 +94,8 @@ def alike(bench: TheBench, user: TheUser, asked: Alike) -> dict[str, Any]:
     """The waiting pairs whose fields agree and differ as this one's do, itself first.
 
     To be merged with it they score no lower, and to be rejected no higher. `leftOut` counts those
-    that another steward has open, that a decision forbids, or that need a second steward.
+    that another steward has open, that a decision forbids, that need a second steward, or whose
+    merge is a choice between candidates.
     """
     opened, history, pair = bench.open_run(), bench.store.decisions(), keys_of(asked)
     waiting = waiting_pairs(opened, history, open_referrals(bench.store.referrals(), history))
@@ -100,10 +107,12 @@ def alike(bench: TheBench, user: TheUser, asked: Alike) -> dict[str, Any]:
     is_alike = waiting["score"] >= one["score"] if is_merge else waiting["score"] <= one["score"]
     is_alike &= (waiting[kind] == one[kind]).all(axis=1)
     is_free = ~bench.claims.are_taken((user.name, asked.desk), waiting)
+    judgements, planned = Judgements(history), PlannedMerges(opened, history)
+    if is_merge:
+        is_free &= ~have_other_candidates(waiting, planned)
     others = waiting[is_alike & is_free & ~is_asked].sort_values("score", ascending=is_merge)
     scores = {pair: one["score"]} | dict(others[["pair", "score"]][: MAX_AT_ONCE - 1].to_numpy())
     places = opened.places([end for each in scores for end in each])
-    judgements, planned = Judgements(history), PlannedMerges(opened, history)
     limit = is_merge and bench.store.approvals().merge_size
     found = []
     for each, score in scores.items():

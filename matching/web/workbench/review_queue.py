@@ -56,6 +56,14 @@ def waiting_pairs(
     return pairs[pairs["left_key"].map(roots) != pairs["right_key"].map(roots)]
 
 
+def have_other_candidates(waiting: pd.DataFrame, planned: PlannedMerges) -> pd.Series:
+    """Whether either cluster also waits for a third. Merging both pairs would chain all three."""
+    ends = waiting[["left_key", "right_key"]]
+    partners = pd.DataFrame(np.r_[ends.to_numpy(), ends.to_numpy()[:, ::-1]]).drop_duplicates()[0]
+    contested = {*partners[partners.duplicated()], *planned.roots()}
+    return ends["left_key"].isin(contested) | ends["right_key"].isin(contested)
+
+
 def _in_order(opened: OpenRun) -> pd.DataFrame:
     """Out: the columns of `queued_pairs`, and `pair`. Each cluster's pairs are together.
 

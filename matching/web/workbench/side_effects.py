@@ -7,11 +7,12 @@ from dataclasses import replace
 import pyarrow as pa
 from scipy.cluster.hierarchy import DisjointSet
 
+from matching.clusters.ambiguity import AMBIGUOUS
 from matching.clusters.decisions import Decision, decided_pairs, standing_overrides
 from matching.clusters.refinement import TOGETHER, refine
 from matching.columns import RECORD, record_key
 from matching.scoring.rules import MERGE
-from matching.web.workbench.open_run import OpenRun
+from matching.web.workbench.open_run import OpenRun, Pair, PlannedMerges
 
 _LINKS = pa.schema(
     [(name, pa.string()) for name in ("left", "right", "action", "rule")]
@@ -53,6 +54,26 @@ def parting_warning(
         if one.left and one.left in leaving
     ]
     return " ".join(words) or None
+
+
+def rivals(opened: OpenRun, pair: Pair) -> list[str]:
+    """A record of each other cluster that one of the pair's clusters fits as well as the other."""
+    own = {place.key for place in opened.places(pair).values()}
+    queued = [one for one in opened.browser.queued_with(list(own)) if one["reason"] == AMBIGUOUS]
+    ends = {one[f"{end}_key"]: one[end] for one in reversed(queued) for end in ("left", "right")}
+    return sorted(record for key, record in ends.items() if key not in own)
+
+
+def joining_warning(opened: OpenRun, history: Sequence[Decision], pair: Pair) -> str | None:
+    """To merge J Lee with both John Lee and Jane Lee makes one customer of the two."""
+    joined = PlannedMerges(opened, history).keys_with(pair)
+    for rival in rivals(opened, pair):
+        if opened.place(rival).key in joined:
+            return (
+                f"This also joins {opened.describe(rival)} with both records, through a merge that "
+                "waits for the next run. The last run could not tell which belong together."
+            )
+    return None
 
 
 def coming_parts(opened: OpenRun, history: Sequence[Decision], record: str) -> list[list[str]]:

@@ -25,7 +25,7 @@ from matching.web.workbench.bench import Bench
 from matching.web.workbench.messages import Decide, OverrideValue, PassOn, Split, Viewed
 from matching.web.workbench.open_run import OpenRun, Pair, PlannedMerges
 from matching.web.workbench.review_queue import open_referrals
-from matching.web.workbench.side_effects import coming_parts, parting_warning
+from matching.web.workbench.side_effects import coming_parts, joining_warning, parting_warning
 from matching.web.workbench.staleness import refuse_newer_decisions, refuse_newer_run
 
 # One of: `decision`; `referral`; or a `warning` to accept, with nothing stored.
@@ -61,7 +61,9 @@ class Steward:
                     raise _repeat(repeated[0])
                 requests = [DecisionRequest(action)] * len(groups)
                 made = judge(history, requests, groups, next_number(history))
-                warning = parting_warning(opened, history, made, leaving)
+                joining = only and action == MERGE and joining_warning(opened, history, only)
+                parting = parting_warning(opened, history, made, leaving)
+                warning = " ".join(one for one in (joining, parting) if one)
                 if warning and warning != asked.accepted:
                     return {"warning": warning}
                 made = self._signed(made, asked.why)

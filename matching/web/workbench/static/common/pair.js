@@ -3,9 +3,10 @@ import { lookAt, number, signed } from "./format.js";
 import { html } from "./html.js";
 import { Card, Marked, RecordId, Table, Tag } from "./parts.js";
 
-export const ExplainedPair = ({ pair, linked, children }) => html`
+export const ExplainedPair = ({ pair, linked, caution, children }) => html`
   ${pair.warnings.map((message) => html`<p class="notice warning">${message}</p>`)}
   <p class="notice verdict">${pair.verdict}${pair.clustering && ` ${pair.clustering}`}</p>
+  ${caution && html`<p class="notice warning caution">${caution}</p>`}
   <${Values} pair=${pair} linked=${linked} />
   ${children}
   ${pair.rules.toSorted((one, other) => (other.rule === pair.best) - (one.rule === pair.best)).map((rule, position) => html`<${Rule} rule=${rule} open=${!position} />`)}

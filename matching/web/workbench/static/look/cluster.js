@@ -80,7 +80,7 @@ function Members({ cluster: { records, columns, size, page, pageSize, run }, ask
       <${Why} value=${why} set=${setWhy} disabled=${storing} />
       <button class="danger" disabled=${storing || !view || !ticked.length || ticked.length === size} onClick=${split}>Split off${ticked.length > 1 && ` ${number(ticked.length)}`}</button>`}`;
   return html`
-    <${Card} kind="records" title="Records" about=${several && "Differences from the first value of each column are marked. Tick records to compare or split."} tools=${tools}>
+    <${Card} kind="records wrapping" title="Records" about=${several && "Differences from the first value of each column are marked. Tick records to compare or split."} tools=${tools}>
       <${Table} headings=${[...(several ? [["Select", "unseen"]] : []), "Record", ...columns]}><tbody>${records.map(({ record, cells }, position) => html`
         <${ActionRow} current=${keyOf(record) === keyOf(asked)} open=${records.length > 1 && (() => compare(records[0].record, records[position || 1].record))}>
           ${several && html`<${Tick} record=${record} checked=${isTicked(record)} disabled=${storing} toggle=${() => toggle(record)} />`}

@@ -31,7 +31,7 @@ function Results({ q, page, run }) {
   const about = q ? "Exact hits come first. Tick any two records, in one search or two, to compare them." : "Each is shown by its pivot. Search to find any other record.";
   return html`
     <${Answer} of=${answer} waiting="Reading the store…">${({ columns, records, more }) => html`
-      <${Card} kind="records" title=${q ? `Records with “${q}”` : "The largest clusters"} about=${about}>
+      <${Card} kind="records wrapping" title=${q ? `Records with “${q}”` : "The largest clusters"} about=${about}>
         ${records.length ? html`<${Table} headings=${[["Select", "unseen"], "Record", "Cluster", ...columns]}><tbody>${records.map(row)}</tbody><//>` : html`<${Empty}>No record holds all of these words.<//>`}
         <${Pager} page=${page} more=${more} go=${(next) => go({ q, page: next })} />
       <//>`}

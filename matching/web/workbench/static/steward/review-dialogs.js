@@ -56,7 +56,7 @@ export function Alike({ desk, shown: { left, right }, pair, answer, close }) {
             <tr>${side(one.left, one.names[0])}${side(one.right, one.names[1])}<td class="number">${number(one.score)}</td></tr>`)}
           </tbody><//>
         </div>
-        ${alike.leftOut > 0 && html`<p class="small soft">Left out: ${counted(alike.leftOut, "pair")} that another steward has open, that a decision forbids, that need approval, or that come after the first 1,000.</p>`}
+        ${alike.leftOut > 0 && html`<p class="small soft">Left out: ${counted(alike.leftOut, "pair")} that another steward has open, that a decision forbids, that need approval, whose clusters have another candidate to merge with, or that come after the first 1,000.</p>`}
         <div class="card decide row">
           <${Why} value=${why} set=${setWhy} />
           <button class=${action === "merge" ? "primary" : "danger"} disabled=${found.loading || !alike.pairs.length} onClick=${() => decideAll(alike)}>${verb} ${counted(alike.pairs.length, "pair")}</button>
