@@ -63,7 +63,8 @@ def history_table(
         ours, [name for name in user_columns(_only(rows, columns)) if name not in ours[:1]]
     )
     for end in (FROM_RUN, TO_RUN):
-        times = tables.read(RUNS).select("run_id", "finished_at").toDF(end, f"{end}_time")
+        runs = (tables.outer or tables).read(RUNS)
+        times = runs.select("run_id", "finished_at").toDF(end, f"{end}_time")
         rows = rows.join(F.broadcast(times), end, "left")
     spans = ("match_key", f"{FROM_RUN}_time", f"{TO_RUN}_time", FROM_RUN, TO_RUN)
     named = (F.col(one).alias(name) for one, name in zip(spans, ours, strict=True))

@@ -4,7 +4,7 @@ Every scalar stays text until the model asks for a type: `007` keeps its zeros a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, YAMLError
@@ -28,6 +28,9 @@ class Problem:
     message: str
     certain: bool = False
 
+    def within(self, section: Path) -> "Problem":
+        return replace(self, path=(*section, *self.path))
+
 
 @dataclass
 class Document:
@@ -39,13 +42,16 @@ class Document:
     # With every alias written out, which can make a few lines into billions.
     nodes: int = 0
     characters: int = 0
+    # Where the paths of problems start, for a grouping's policy.
+    section: Path = ()
 
     def line(self, path: Path) -> int:
         """The line of a key, or of the nearest section around it that exists."""
         return next((self.lines[one] for one in _outwards(path) if one in self.lines), 1)
 
     def describe(self, problems: Sequence[Problem]) -> list[str]:
-        ordered = sorted(problems, key=lambda problem: self.line(problem.path))
+        placed = (one.within(self.section) for one in problems)
+        ordered = sorted(placed, key=lambda problem: self.line(problem.path))
         return list(dict.fromkeys(self._describe(problem) for problem in ordered))
 
     def _describe(self, problem: Problem) -> str:
@@ -160,6 +166,8 @@ def _outwards(path: Path) -> list[Path]:
 
 def _subject(path: Path) -> str:
     named = {"fields": "field", "rules": "rule", "passes": "pass", "sources": "source"}
+    if len(path) > 1 and path[0] == "groupings":
+        return f'grouping "{path[1]}": {_subject(path[2:])}'
     if len(path) > 1 and path[0] in named:
         return f'{named[str(path[0])]} "{path[1]}": '
     if len(path) > 2 and path[:2] in (("golden", "columns"), ("golden", "strategies")):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from matching.policy.advice import advise
 from matching.policy.checks import check_layout
 from matching.policy.document import Document, Problem, read_document
 from matching.policy.golden_checks import check_golden
+from matching.policy.groupings import check_groupings, settings_of
 from matching.policy.mapping import mapping_text
 from matching.policy.model import POLICY_FORMAT, Settings
 from matching.policy.plan import Plan, make_plan
@@ -32,18 +33,26 @@ _LIMITS = ("max_pairs", "max_component_links", "max_key_change", "checks")
 
 @dataclass(frozen=True)
 class Policy:
-    """Use `load_policy` to make one."""
+    """Use `load_policy` to make one. `grouping` names the grouping whose own policy this is."""
 
     text: str
     overrides: tuple[str, ...]
     settings: Settings
     document: Document
     resources: Resources
+    grouping: str | None = None
 
     @property
     def warnings(self) -> list[str]:
         """What is allowed but looks unwise, each with its line."""
-        return self.document.describe(list(advise(self.settings)))
+        nested = (words for name in self.settings.groupings for words in self.within(name).warnings)
+        return [*self.document.describe(list(advise(self.settings))), *nested]
+
+    def within(self, grouping: str) -> "Policy":
+        """The policy of a grouping, whose records are this policy's clusters."""
+        document = replace(self.document, section=("groupings", grouping))
+        settings = settings_of(self.settings, grouping)
+        return replace(self, settings=settings, document=document, grouping=grouping)
 
     @property
     def fingerprint(self) -> str:
@@ -64,10 +73,14 @@ class Policy:
         outside: list[Any] = [sorted(self.resources.files.items()), code]
         if self.settings.sources:
             outside.append(mapping_text(self.settings))
-        return {
+        found = {
             stage: _digest([[sections.get(name) for name in names], outside])
             for stage, names in _SECTIONS_OF_STAGES.items()
         }
+        if self.settings.groupings:  # A new or changed one needs every golden record.
+            groupings = self.settings.model_dump_json(include={"groupings"}, exclude_unset=True)
+            found["survive"] = _digest([found["survive"], groupings])
+        return found
 
     def plan(self, list_fields: frozenset[str] = frozenset()) -> Plan:
         return make_plan(self.settings, self.resources, list_fields)
@@ -85,6 +98,7 @@ class Policy:
                 "overrides": self.overrides,
                 "folder": self.resources.folder,
                 "files": self.resources.files,
+                **({"grouping": self.grouping} if self.grouping else {}),
             }
         )
 
@@ -122,7 +136,8 @@ def policy_from_json(stored: str, overrides: Sequence[str] = (), to_read: bool =
     """`to_read` lets a store be read where its functions are missing, until one is called."""
     parts = json.loads(stored)
     resources = Resources(parts["folder"], parts["files"], functions_may_lack=to_read)
-    return _checked(parts["text"], parts["name"], resources, [*parts["overrides"], *overrides])
+    policy = _checked(parts["text"], parts["name"], resources, [*parts["overrides"], *overrides])
+    return policy.within(parts["grouping"]) if "grouping" in parts else policy
 
 
 def parse_policy(
@@ -151,6 +166,7 @@ def _checked(text: str, name: str, resources: Resources, overrides: Sequence[str
             *check_layout(settings, resources),
             *check_rules(settings, resources),
             *check_golden(settings, resources),
+            *check_groupings(settings, resources),
         )
         problems += filter(fitted.is_real, found)
     if settings is None or problems or document.problems:

@@ -384,6 +384,26 @@ class Approvals(Section):
     publish: bool = False
 
 
+class Parent(Section):
+    """The column that names a record's parent: by its id, or by its value in `refers_to`."""
+
+    column: str
+    refers_to: str | None = None
+
+
+class Grouping(Section):
+    """Matches clusters with each other, by their golden values and those of `any_member`."""
+
+    any_member: tuple[ShortReference, ...] = ()
+    parent: Annotated[Parent, _shorthand(Parent, lambda name: {"column": name})] | None = None
+    fields: dict[str, ShortFieldRule] = {}
+    rules: dict[str, RuleSection] = {}
+    passes: dict[str, Pass] = {}
+    guards: Guards = Guards()
+    clustering: Clustering = Clustering()
+    golden: Golden = Golden()
+
+
 class Settings(Section):
     """A Matchlake policy."""
 
@@ -400,6 +420,7 @@ class Settings(Section):
     guards: Guards = Guards()
     clustering: Clustering = Clustering()
     golden: Golden = Golden()
+    groupings: dict[str, Grouping] = {}
     max_window: WindowSize = 5000
     neighbours: Annotated[int, Field(ge=1, le=1000)] = 50
     max_pairs: Annotated[int, Field(ge=1, le=10**18)] | None = None

@@ -195,5 +195,7 @@ def _references(settings: Settings) -> Iterator[tuple[str, str | None]]:
         yield from ((field.field, field.part) for reduce in rule.reduce for field in reduce.fields)
     for one in settings.passes.values():
         yield from ((part.field, part.part) for part in one.window if part.field)
+    for grouping in settings.groupings.values():
+        yield from ((one.field, one.part) for one in grouping.any_member)
     for guards in settings.all_guards.values():
         yield from ((field.field, field.part) for field in guarded(settings, guards))

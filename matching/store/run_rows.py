@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -46,6 +46,8 @@ class RunState:
     writes_seen: int = 0
     generations: dict[str, list[int]] | None = None
     last_erase: int = 0
+    # The run of each grouping that the store has ever had, as `Run.as_part` gives it.
+    groupings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def purged_before(self) -> int:
@@ -78,6 +80,16 @@ class Run:
     def folder_name(self) -> str:
         """With the time, as a store that is made anew numbers its runs from 1 again."""
         return f"run-{self.run_id}-{self.finished_at:%Y%m%d%H%M%S%f}"
+
+    def within(self, grouping: str) -> "Run":
+        """A grouping's part in this run. Its tables are those of `DeltaTables.within`."""
+        part = self.state.groupings[grouping]
+        latest = self.latest and self.latest.within(grouping)
+        return replace(self, **part | {"state": RunState(**part["state"]), "latest": latest})
+
+    def as_part(self) -> dict[str, Any]:
+        own = ("policy_fingerprint", "statistics", "table_versions")
+        return {name: getattr(self, name) for name in own} | {"state": asdict(self.state)}
 
     def base_of(self, table: Versioned) -> str:
         """The table that has this run's standing rows."""

@@ -29,6 +29,9 @@ _SCHEMA = (
 
 def read_runs(tables: DeltaTables, most: int | None = None, run_id: int | None = None) -> list[Run]:
     """Newest first. Refuses a place that holds something else, and a store of a newer format."""
+    if tables.outer and (name := tables.grouping):
+        outer = read_runs(tables.outer, most, run_id)
+        return [run.within(name) for run in outer if name in run.state.groupings]
     if not tables.exists(RUNS):
         _refuse_foreign(tables)
         _refuse_lost_runs(tables)

@@ -19,6 +19,8 @@ from matching.engine.delta.checksums import Checksums
 from matching.errors import StoreDamagedError
 
 NO_VERSION = -1
+# The folder of a store that holds a folder of tables for each grouping.
+GROUPINGS = "groupings"
 
 # A checksum or a checkpoint is written after its commit, and so proves that there was one.
 _OF_A_VERSION = re.compile(r"(\d{20})\.(?:json|crc|checkpoint\.parquet)")

@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.engine.base import engine_of
-from matching.engine.delta.log import NO_VERSION, DeltaLog
+from matching.engine.delta.log import GROUPINGS, NO_VERSION, DeltaLog
 from matching.engine.failures import plain_failure, unreadable_as
 from matching.engine.frames import together, union
 from matching.engine.session import TEMPORARY_WAREHOUSE
@@ -66,7 +66,13 @@ _WHILE_VACUUMING = {
 
 
 class DeltaTables:
-    """`folder` is set where this process and Spark see the same files."""
+    """`folder` is set where this process and Spark see the same files.
+
+    The tables of a grouping have its name in `grouping`, and those of their store in `outer`.
+    """
+
+    grouping: str | None = None
+    outer: "DeltaTables | None" = None
 
     def __new__(cls, spark: SparkSession, location: str) -> "DeltaTables":
         """As `Path` does, this gives the subclass that suits the engine."""
@@ -98,8 +104,19 @@ class DeltaTables:
         # To Spark, a path with no scheme is on its default file system, which may be HDFS.
         self._scheme = "file:" if self.folder or address.scheme == "file" else ""
 
+    def within(self, grouping: str) -> "DeltaTables":
+        """A grouping's tables: in a folder of their own, or in a catalog under a prefix."""
+        inner = object.__new__(type(self))
+        vars(inner).update(vars(self), grouping=grouping, outer=self)
+        inner.location = f"{self.location} (grouping {grouping})"
+        inner.root = f"{self.root}/{GROUPINGS}/{grouping}"
+        inner.folder = self.folder and Path(inner.root)
+        return inner
+
     def identifier(self, name: str) -> str:
-        return f"{self.schema}.{name}" if self.schema else f"delta.{quoted(self.path(name))}"
+        if not self.schema:
+            return f"delta.{quoted(self.path(name))}"
+        return f"{self.schema}.{f'{self.grouping}__' if self.grouping else ''}{name}"
 
     def path(self, name: str) -> str:
         """As the engine is to be told it."""

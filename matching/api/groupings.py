@@ -1,0 +1,96 @@
+"""One grouping of a store, as stewards use it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pyspark.sql import functions as F
+
+from matching.clusters.decisions import ACTIONS, MERGE, REJECT, UNDO, UNMERGE
+from matching.columns import MATCH_KEY, RECORD
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.failures import plain_failures
+from matching.errors import MatchlakeError, check_choice
+from matching.operations.stewardship import DecisionRequest, decide, requests_from
+from matching.sources.inputs import Source, read_inputs
+from matching.store.record_index import read_index
+from matching.store.record_names import RecordName, find_records
+from matching.store.runs import find_run
+
+
+class Grouping:
+    """Use `Store.grouping`. A cluster is named by its match key, or by one of its records.
+
+    The decisions hold from the next run on, and have their own numbers.
+    """
+
+    def __init__(self, tables: DeltaTables, name: str) -> None:
+        if not (known := tuple(find_run(tables).state.groupings)):
+            raise MatchlakeError("The store has no grouping: its policy has no `groupings`.")
+        check_choice("grouping", name, known)
+        self._tables, self._name = tables, name
+
+    def merge(
+        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
+    ) -> int:
+        """Holds two clusters in one group. Returns the decision's number."""
+        return self._decide([DecisionRequest(MERGE, one, other, by=by, why=why)])[0]
+
+    def unmerge(
+        self,
+        one: RecordName,
+        other: RecordName | None = None,
+        *,
+        by: str | None = None,
+        why: str | None = None,
+    ) -> int:
+        """Holds two clusters in different groups, or one apart from the rest of its group."""
+        return self._decide([DecisionRequest(UNMERGE, one, other, by=by, why=why)])[0]
+
+    def reject(
+        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
+    ) -> int:
+        """Says that two clusters under review are not of one group."""
+        return self._decide([DecisionRequest(REJECT, one, other, by=by, why=why)])[0]
+
+    def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
+        return self._decide([DecisionRequest(UNDO, undoes=decision, by=by, why=why)])[0]
+
+    @plain_failures
+    def decide_from(
+        self,
+        action: str,
+        source: Source,
+        *,
+        by: str | None = None,
+        why: str | None = None,
+        read: Mapping[str, str] | None = None,
+    ) -> list[int]:
+        """As `Store.decide_from`. The rows of the grouping's review table will do."""
+        check_choice("action", action, ACTIONS)
+        frame = read_inputs(self._tables.spark, source, read)[0].frame
+        frame = frame.withColumnsRenamed({"left_key": "left_id", "right_key": "right_id"})
+        return self._decide(requests_from(frame, action, by, why), from_file=True)
+
+    @plain_failures
+    def _decide(self, requests: list[DecisionRequest], from_file: bool = False) -> list[int]:
+        named = {end for one in requests for end in (one.left, one.right) if end is not None}
+        keys = self._match_keys(list(named), from_file)
+        keyed = [
+            replace(one, left=keys.get(one.left), right=keys.get(one.right)) for one in requests
+        ]
+        for one in keyed:
+            if one.left and one.left == one.right:
+                raise MatchlakeError(f"Both names are of the cluster {one.left}. Name two.")
+        return decide(self._tables.within(self._name), keyed)
+
+    def _match_keys(self, names: list[RecordName], from_file: bool) -> dict[RecordName | None, str]:
+        records = read_index(self._tables, find_run(self._tables))
+        is_key = F.col(MATCH_KEY).isin([one for one in names if isinstance(one, str)] or [""])
+        found = {key: key for (key,) in records.where(is_key).select(MATCH_KEY).collect()}
+        others = [one for one in names if one not in found]
+        if not (own := find_records(records, others, from_file)):
+            return found
+        keys = dict(records.where(F.col(RECORD).isin(own)).select(RECORD, MATCH_KEY).collect())
+        return found | {name: keys[record] for name, record in zip(others, own, strict=True)}

@@ -1,0 +1,66 @@
+"""A grouping's tables under its own names: its records are match keys, and its keys its own."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from matching.clusters.trees import TREES, trees_of
+from matching.columns import CLUSTER_SIZE, MATCH_KEY
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.grouping import map_groups
+from matching.engine.sql import column, id_of
+from matching.errors import MatchlakeError
+from matching.pipeline.groupings.members import parent_keys
+from matching.store.publishing import snapshot_of
+from matching.store.record_index import read_index
+from matching.store.run_rows import Run
+
+KEYS, TREE = "keys", "tree"
+# These are the store's own tables and views, read in the grouping.
+SAME_TABLES = (
+    *("golden_records", "golden_changes", "golden_history", "key_events", "redirects"),
+    *("links", "review", "decisions"),
+)
+_UNUSED = ("key_column", "left_source", "right_source")
+_OF_OVERRIDES = ("column", "value")
+
+
+def table_names(run: Run) -> dict[str, tuple[str, str]]:
+    """Each name, with its grouping and what it is there."""
+    kinds = (KEYS, TREE, *SAME_TABLES)
+    return {f"{name}_{kind}": (name, kind) for name in run.state.groupings for kind in kinds}
+
+
+def keys_table(tables: DeltaTables, run: Run, name: str, key: str | None = None) -> DataFrame:
+    """Out: match_key, NAME_key and NAME_size; with a match `key`, only for those grouped with it."""
+    own_key = f"{name}_key"
+    records = read_index(tables.within(name), run.within(name))
+    rows = records.select(id_of(), MATCH_KEY, CLUSTER_SIZE)
+    rows = rows.toDF("match_key", own_key, f"{name}_size")
+    if key is None:
+        return rows
+    found = rows.where(F.col("match_key") == key).select(own_key).collect()
+    return rows.where(F.col(own_key) == found[0][0]) if found else rows.limit(0)
+
+
+def tree_table(tables: DeltaTables, run: Run, name: str, key: str | None = None) -> DataFrame:
+    """Out: match_key, NAME_key, parent_key, top_key, depth and loop."""
+    snapshot, own_key = snapshot_of(tables, run), f"{name}_key"
+    grouping = snapshot.policy.settings.groupings.get(name)
+    if not (grouping and grouping.parent):
+        raise MatchlakeError(f'This run has no {name}_{TREE}: "{name}" has no `parent`.')
+    keys = keys_table(tables, run, name, key).select("match_key", F.col(own_key).alias("group"))
+    rows = keys.join(parent_keys(snapshot.policy, name, snapshot.records), "match_key", "left")
+    return map_groups(rows, "group", trees_of, TREES).withColumnRenamed("group", own_key)
+
+
+def renamed(frame: DataFrame, name: str, kind: str) -> DataFrame:
+    """One of `SAME_TABLES`."""
+    names = {"match_key": f"{name}_key", "input_match_key": "match_key"}
+    names |= {"old_input_match_key": "old_match_key"}
+    unused = _UNUSED + _OF_OVERRIDES * (kind == "decisions")
+    if kind.startswith("golden"):
+        unused = ()
+    else:
+        names |= {"left_id": "left_key", "right_id": "right_key"}
+    kept = (one for one in frame.columns if one not in unused)
+    return frame.select(*(column(one).alias(names.get(one, one)) for one in kept))

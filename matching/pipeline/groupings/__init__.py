@@ -1,0 +1,1 @@
+"""Groupings: the pipeline again, with a run's clusters as its records."""
