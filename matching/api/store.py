@@ -18,10 +18,16 @@ from matching.engine.failures import plain_failures
 from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError, check_choice
 from matching.operations import erasing, history, overrides, stewardship, verifying
+from matching.api.groupings import Grouping
+from matching.outputs import grouping_tables
+from matching.outputs.grouping_tables import OWN_TABLES
+from matching.outputs.relationships import relationships
+from copy import copy
 from matching.outputs.catalog import (
     GOLDEN_CHANGES,
     GOLDEN_HISTORY,
     OVERRIDES,
+    RELATIONSHIPS,
     TABLE_NAMES,
     held_for_views,
     view,
@@ -102,11 +108,15 @@ class Store:
         key: str | None = None,
     ) -> DataFrame:
         """A table or an output view, as of a run. The filters are those of `matchlake export`."""
-        check_choice("table", name, TABLE_NAMES)
+        grouped = {} if name in TABLE_NAMES else grouping_tables.table_names(self._tables)
+        check_choice("table", name, (*TABLE_NAMES, *grouped))
+        grouping, name = grouped.get(name, (None, name))
         if name != GOLDEN_CHANGES and (since is not None or old_values):
             raise MatchlakeError("Only golden_changes takes --since and --old-values.")
-        if name != GOLDEN_HISTORY and key is not None:
-            raise MatchlakeError("Only golden_history takes --key.")
+        if name not in (GOLDEN_HISTORY, RELATIONSHIPS, *OWN_TABLES) and key is not None:
+            raise MatchlakeError(
+                "Only golden_history, relationships, and a grouping's keys and tree take --key."
+            )
         if as_of is not None:
             if run is not None:
                 raise MatchlakeError("Give either --run or --as-of.")
@@ -114,6 +124,29 @@ class Store:
         if name == runs.POLICIES:
             return policies.policies_table(self._tables).drop("source").orderBy("policy_version")
         found = runs.find_run(self._tables, run)
+        is_filtered = min_score is not None or rows != "all" or master is not None
+        if name in (RELATIONSHIPS, *OWN_TABLES) and (is_filtered or only or columns):
+            raise MatchlakeError("Of the filters, this table takes only --key.")
+        if grouping and grouping not in found.state.groupings:
+            raise MatchlakeError(f'Run {found.run_id} had no grouping "{grouping}" yet.')
+        if grouping and name in OWN_TABLES:
+            frame = OWN_TABLES[name](self._tables, found, grouping, key)
+            return frame.orderBy(f"{grouping}_key", "match_key")
+        if grouping:
+            since = grouping_tables.since_its_start(self._tables, grouping, since)
+            frame = self._within(grouping).table(
+                name,
+                run,
+                columns=columns,
+                only=only,
+                min_score=min_score,
+                rows=rows,
+                master=master,
+                since=since,
+                old_values=old_values,
+                key=key,
+            )
+            return grouping_tables.renamed(frame, grouping, name)
         if name == runs.RUNS:
             return runs.public_runs(self._tables).where(f"run_id <= {found.run_id}")
         if name == runs.DECISIONS:
@@ -125,7 +158,6 @@ class Store:
                 if run is None
                 else frame.where(f"decision_id <= {found.state.decisions_seen}")
             )
-        is_filtered = min_score is not None or rows != "all" or master is not None
         if name in (GOLDEN_CHANGES, GOLDEN_HISTORY):
             if is_filtered or only:
                 raise MatchlakeError(f"Of the filters, {name} takes only --column.")
@@ -141,7 +173,7 @@ class Store:
         request = OutputRequest(
             snapshot, self._scratch.hold, None, columns, only, min_score, rows, master
         )
-        if name == "review":
+        if name in ("review", RELATIONSHIPS):
             known = decisions.read_decisions(self._tables)
             known = [
                 one for one in known if run is None or one.number <= found.state.decisions_seen
@@ -149,6 +181,8 @@ class Store:
             request = replace(
                 request, decided=decisions.pairs_frame(self._tables, decided_pairs(known))
             )
+        if name == RELATIONSHIPS:
+            return relationships(snapshot, request.decided, key)
         return view(name, request, list(found.statistics["sources"]))
 
     @plain_failures
@@ -235,15 +269,17 @@ class Store:
                 return estimate_run(self._snapshot(run), run)
             return auditing.audit_from(self._tables, rows, run)
         known = read_inputs(self.spark, truth, read)[0]
+        found = runs.find_run(self._tables, run)
         with Scratch(self.spark, self._tables) as space:
             return evaluate(
-                self._snapshot(run),
+                whole_snapshot(self._tables, found),
                 known,
                 space.hold,
                 key=key,
                 entity=entity,
                 examples=examples,
                 brief=brief,
+                groupings=lambda name: grouping_tables.keys_table(self._tables, found, name),
             )
 
     @plain_failures
@@ -285,6 +321,11 @@ class Store:
         from matching.report.stage.findings import findings
 
         return render(findings(self._tables, run, values))
+
+    @plain_failures
+    def grouping(self, name: str) -> Grouping:
+        """For stewards' decisions on households, or on another grouping."""
+        return Grouping(self._tables, name)
 
     def merge(
         self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
@@ -379,6 +420,12 @@ class Store:
     @plain_failures
     def policies(self) -> list[policies.PublishedPolicy]:
         return policies.read_policies(self._tables)
+
+    def _within(self, grouping: str) -> Store:
+        """To read from."""
+        inner = copy(self)
+        inner._tables = self._tables.within(grouping)
+        return inner
 
     def _snapshot(self, run: int | None) -> Snapshot:
         return whole_snapshot(self._tables, runs.find_run(self._tables, run))

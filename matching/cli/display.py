@@ -127,6 +127,11 @@ def show_summary(summary: RunSummary) -> None:
             "Keys: "
             + ", ".join(f"{count:,} {event}" for event, count in summary.key_events.items())
         )
+    for name, one in summary.groupings.items():
+        several = f", {one['clusters']:,} of them for several match keys" * bool(one["clusters"])
+        several += f" (the largest has {one['largest_cluster']:,})" * (one["clusters"] > 1)
+        events = ", ".join(f"{count:,} {event}" for event, count in one["key_events"].items())
+        say(f"{counted(one['keys'], f'{name} key')}{several}" + f": {events}" * bool(events))
     if summary.seconds:
         stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.seconds.items())
         scored = counted(summary.pairs_scored, "pair")

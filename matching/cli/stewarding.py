@@ -16,6 +16,9 @@ File = Annotated[
 ]
 By = Annotated[str | None, typer.Option(help="Who decides; by default your login.")]
 Why = Annotated[str | None, typer.Option(help="The reason, kept with the decision.")]
+Grouping = Annotated[
+    str | None, typer.Option(help="Decide on clusters in this grouping, such as household.")
+]
 
 
 def merge(
@@ -25,9 +28,10 @@ def merge(
     by: By = None,
     why: Why = None,
     read: options.ReadOptions = None,
+    grouping: Grouping = None,
 ) -> None:
     """Hold two records together in every later run."""
-    _decide("merge", store, records or [], (2,), file, by, why, read)
+    _decide("merge", store, records or [], (2,), file, by, why, read, grouping)
 
 
 def unmerge(
@@ -37,9 +41,10 @@ def unmerge(
     by: By = None,
     why: Why = None,
     read: options.ReadOptions = None,
+    grouping: Grouping = None,
 ) -> None:
     """Hold two records apart, or one record apart from the rest of its cluster."""
-    _decide("unmerge", store, records or [], (1, 2), file, by, why, read)
+    _decide("unmerge", store, records or [], (1, 2), file, by, why, read, grouping)
 
 
 def reject(
@@ -49,9 +54,10 @@ def reject(
     by: By = None,
     why: Why = None,
     read: options.ReadOptions = None,
+    grouping: Grouping = None,
 ) -> None:
     """Say that a pair under review is no match."""
-    _decide("reject", store, records or [], (2,), file, by, why, read)
+    _decide("reject", store, records or [], (2,), file, by, why, read, grouping)
 
 
 def override(
@@ -91,9 +97,10 @@ def undo(
     by: By = None,
     why: Why = None,
     read: options.ReadOptions = None,
+    grouping: Grouping = None,
 ) -> None:
     """Take a decision back."""
-    _decide("undo", store, [] if decision is None else [decision], (1,), file, by, why, read)
+    _decide("undo", store, [] if decision is None else [decision], (1,), file, by, why, read, grouping)
 
 
 def erase(
@@ -131,6 +138,7 @@ def _decide(
     by: str | None,
     why: str | None,
     read: list[str] | None,
+    grouping: str | None = None,
 ) -> None:
     if bool(named) if file else len(named) not in counts:
         what = (
@@ -140,6 +148,7 @@ def _decide(
         )
         raise MatchlakeError(f"To {action}, give either {what} or --file.")
     opened = matching.open_store(store)
+    opened = opened if grouping is None else opened.grouping(grouping)
     if file:
         numbers = opened.decide_from(action, file, by=by, why=why, read=options.key_values(read))
     else:

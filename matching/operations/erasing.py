@@ -15,6 +15,7 @@ from matching.columns import MATCH_KEY, RECORD, TO_RUN
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import union
 from matching.errors import ActionError, MatchlakeError
+from matching.operations.erased_members import erase_from_groupings
 from matching.pipeline.flow import run_job
 from matching.pipeline.job import make_job
 from matching.pipeline.plan import PARTIAL
@@ -64,6 +65,7 @@ def erase(
         found = _called(tables, last, [versions, *written], wanted) if wanted else {}
         keys = sorted({*members, *(only_record(name, found) for name in wanted)})
         draft.writes_whole = True
+        erase_from_groupings(store, versions, keys)
         store.finish = lambda draft: _forget(store, draft, keys)
         try:
             summary = _delete(store, last, keys)

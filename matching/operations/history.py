@@ -14,6 +14,9 @@ from matching.engine.frames import union
 from matching.engine.sql import record_of
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.pipeline import match_keys
+from matching.pipeline.flow import compute
+from matching.pipeline.groupings.jobs import ending_job
+from matching.pipeline.publish import publish
 from matching.pipeline.job import whole_snapshot
 from matching.pipeline.measures import statistics
 from matching.store import health, tidying
@@ -34,7 +37,7 @@ from matching.store.table_names import (
 from matching.store.tables import Snapshot
 from matching.store.writing import Writing, writing
 
-VACUUM = "vacuum"
+ROLLBACK, VACUUM = "rollback", "vacuum"
 
 
 def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
@@ -44,43 +47,52 @@ def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
     """
     find_run(tables)
     with writing(tables, check=health.require_recoverable) as store:
-        last, target = store.last_run, find_run(tables, run_id)
-        assert last
-        lost = {
-            name for name in health.essential_tables(last) if health.unreadable(tables, last, name)
-        }
-        if lost or not last.keeps_versions:
-            target = _by_its_own_files(store, last, target)
-        if target.run_id == last.run_id:
-            return replace(summary_of(last).without_work(), published=False)
-        if lost:
-            store.parent = target
-            store.abandoned += range(target.run_id + 1, last.run_id + 1)
-            if KEY_EVENTS not in lost:
-                store.draft.take_over(last, KEY_EVENTS)
-        then = whole_snapshot(tables, target)
-        rows = {name: then.read(name) for name in VERSIONED}
-        events = _events_between(
-            _latest_keys(tables, last, then, lost), then.records, last.run_id + 1
-        )
-        if (golden := _if_whole(tables, last, GOLDEN_RECORDS, lost)) is not None:
-            golden_then = then.table(GOLDEN_RECORDS)
-            events = match_keys.with_golden_events(events, golden, golden_then, last.run_id + 1)
-        events = store.scratch.hold(events)
-        # The story of the keys goes on from the latest run, wherever that can still be read.
-        known = _if_whole(tables, last, REDIRECTS, lost)
-        rows[REDIRECTS] = match_keys.redirects(rows[REDIRECTS] if known is None else known, events)
-        changes = {name: None if one is None else Change(one) for name, one in rows.items()}
-        store.draft.write(last.run_id + 1, changes, events)
-        summary = replace(
-            summary_of(target).without_work(),
-            key_events=statistics.event_figures(events).get("match_key", {}),
-            warnings=_losses(target, last, lost),
-        )
-        run = replace(
-            target, run_id=last.run_id + 1, kind="rollback", statistics=stored_figures(summary)
-        )
-        return store.publish(_without_erased(run, then) if target.is_before_an_erase else run)
+        return _roll_back(store, find_run(tables, run_id))
+
+
+def _roll_back(store: Writing, target: Run) -> RunSummary:
+    tables, last = store.tables, store.last_run
+    assert last
+    lost = {
+        name for name in health.essential_tables(last) if health.unreadable(tables, last, name)
+    }
+    if lost or not last.keeps_versions:
+        target = _by_its_own_files(store, last, target)
+    if target.run_id == last.run_id:
+        return replace(summary_of(last).without_work(), published=False)
+    for name, grouping in store.groupings().items():
+        if name in target.state.groupings:
+            _roll_back(grouping, target.within(name))
+        elif ending := ending_job(grouping):
+            publish(grouping, ending, compute(ending), ROLLBACK)
+    if lost:
+        store.parent = target
+        store.abandoned += range(target.run_id + 1, last.run_id + 1)
+        if KEY_EVENTS not in lost:
+            store.draft.take_over(last, KEY_EVENTS)
+    then = whole_snapshot(tables, target)
+    rows = {name: then.read(name) for name in VERSIONED}
+    events = _events_between(
+        _latest_keys(tables, last, then, lost), then.records, last.run_id + 1
+    )
+    if (golden := _if_whole(tables, last, GOLDEN_RECORDS, lost)) is not None:
+        golden_then = then.table(GOLDEN_RECORDS)
+        events = match_keys.with_golden_events(events, golden, golden_then, last.run_id + 1)
+    events = store.scratch.hold(events)
+    # The story of the keys goes on from the latest run, wherever that can still be read.
+    known = _if_whole(tables, last, REDIRECTS, lost)
+    rows[REDIRECTS] = match_keys.redirects(rows[REDIRECTS] if known is None else known, events)
+    changes = {name: None if one is None else Change(one) for name, one in rows.items()}
+    store.draft.write(last.run_id + 1, changes, events)
+    summary = replace(
+        summary_of(target).without_work(),
+        key_events=statistics.event_figures(events).get("match_key", {}),
+        warnings=_losses(target, last, lost),
+    )
+    run = replace(
+        target, run_id=last.run_id + 1, kind=ROLLBACK, statistics=stored_figures(summary)
+    )
+    return store.publish(_without_erased(run, then) if target.is_before_an_erase else run)
 
 
 def _by_its_own_files(store: Writing, last: Run, target: Run) -> Run:
@@ -166,17 +178,25 @@ def vacuum(tables: DeltaTables, keep_days: float) -> RunSummary:
         oldest = max(oldest, runs[0].state.history_from)
         if runs[0].keeps_versions:  # Old files go first, as the disk may be full.
             tidying.clear(tables, runs[:1] + recent[1 : tidying.KEPT_RUNS], by_vacuum=False)
-        draft = store.draft
-        for name in [name for name in draft.run.table_versions if name.startswith(PAST_PREFIX)]:
-            if oldest == unchanged_since:
-                draft.replace(name, None)
-            elif oldest > runs[0].state.history_from and (past := draft.pinned(name)) is not None:
-                draft.replace(name, past.where(F.col(TO_RUN) > oldest))
-        for table in VERSIONED.values():
-            draft.fold(table)
-        draft.write(runs[0].run_id + 1, {})
-        tidying.compact(draft, runs[0].run_id + 1, now=True)
-        done = store.publish_again(VACUUM, history_from=oldest)
+        done = _let_go(store, oldest, oldest == unchanged_since)
         kept = [find_run(tables), *recent[: tidying.KEPT_RUNS - 1]]
         tidying.clear(tables, kept, by_vacuum=True)
         return done
+
+
+def _let_go(store: Writing, oldest: int, of_all: bool) -> RunSummary:
+    """Publishes a run without the versions that only runs before `oldest` had."""
+    draft, last = store.draft, store.last_run
+    assert last
+    for grouping in store.groupings().values():
+        _let_go(grouping, oldest, of_all)
+    for name in [name for name in draft.run.table_versions if name.startswith(PAST_PREFIX)]:
+        if of_all:
+            draft.replace(name, None)
+        elif oldest > last.state.history_from and (past := draft.pinned(name)) is not None:
+            draft.replace(name, past.where(F.col(TO_RUN) > oldest))
+    for table in VERSIONED.values():
+        draft.fold(table)
+    draft.write(last.run_id + 1, {})
+    tidying.compact(draft, last.run_id + 1, now=True)
+    return store.publish_again(VACUUM, history_from=oldest)

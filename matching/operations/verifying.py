@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import together
-from matching.engine.sql import record_of
+from matching.engine.sql import id_of, record_of
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.store import health
 from matching.store.record_index import read_index, read_table
@@ -32,7 +32,12 @@ def verify(tables: DeltaTables) -> RunSummary:
     """Changes nothing and takes no lock. Returns the figures of the run that it found whole."""
     last = find_run(tables)
     health.require_whole(tables, last, with_past=False)
+    for part in ((tables, last), *health.parts_of(tables, last)):
+        _verify(*part)
+    return replace(summary_of(last).without_work(), published=False)
 
+
+def _verify(tables: DeltaTables, last: Run) -> None:
     def unreadable(names: Iterable[str]) -> list[str]:
         found = together(*(partial(health.unreadable, tables, last, name) for name in names))
         return [words for some in found for words in some]
@@ -59,7 +64,6 @@ def verify(tables: DeltaTables) -> RunSummary:
         )
     if damage := _disagreements(tables, last):
         raise StoreDamagedError(tables.location, damage, health.whole_run_before(tables, last))
-    return replace(summary_of(last).without_work(), published=False)
 
 
 def _disagreements(tables: DeltaTables, run: Run) -> list[str]:
@@ -95,6 +99,11 @@ def _rows_that_must_not_be(tables: DeltaTables, run: Run) -> Iterator[tuple[str,
         "match keys without a golden record",
         clusters.join(pinned[GOLDEN_RECORDS].select("match_key"), "match_key", "left_anti"),
     )
+    for inner, part in health.parts_of(tables, run):
+        if part.statistics["records"]:
+            grouped = read_index(inner, part).select(id_of().alias("match_key"))
+            lacking = clusters.join(grouped, "match_key", "left_anti")
+            yield f'match keys that the grouping "{inner.grouping}" lacks', lacking
     for name in (name for name in (LINKS, NEAR_LINKS, FINAL_LINKS) if name in pinned):
         ends = keyed_pairs(pinned[name]).select(F.explode(F.array("left", "right")).alias(RECORD))
         yield f'ends in "{name}" that are no record', ends.join(index, RECORD, "left_anti")

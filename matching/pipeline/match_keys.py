@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from matching.columns import CLUSTER_SIZE, COMPONENT, MATCH_KEY, PIVOT, PREFIX, RECORD, born_in
@@ -50,13 +50,22 @@ def with_keys(
     return joined.withColumns({name: F.coalesce(name, value) for name, value in new.items()})
 
 
-def heirs_of(records: DataFrame, claims: DataFrame, pivot: str) -> DataFrame:
+def heirs_of(
+    records: DataFrame, claims: DataFrame, pivot: str, stays: Column | None = None
+) -> DataFrame:
     """In: `former_keys.claims`. Out: key, born, retired, its heir's pivot, and the key `taken`.
 
     A key goes to the part that has most of its own records, and then most of all that claim it. Of
     several keys, a cluster takes the one that most of its records have or had, then the oldest.
+
+    Members come to a household and leave it, so it has no records of its own. With `stays`, a key
+    goes to the largest part, and then to that with most records of which that is true.
     """
-    placed = claims.join(records.select(RECORD, F.col(pivot).alias("pivot")), RECORD)
+    ranks = ["natives", "claimants"]
+    own = [F.col(RECORD), F.col(pivot).alias("pivot")]
+    if stays is not None:
+        claims, own, ranks = claims.drop("native"), [*own, stays.alias("native")], ranks[::-1]
+    placed = claims.join(records.select(*own), RECORD)
     parts = placed.groupBy("pivot", "key", "born", "retired").agg(
         F.count("*").alias("holders"),
         count_where(F.col("claims")).alias("claimants"),
@@ -64,7 +73,7 @@ def heirs_of(records: DataFrame, claims: DataFrame, pivot: str) -> DataFrame:
         F.max("fresh").alias("fresh"),
         F.min(F.when(F.col("claims"), F.col(RECORD))).alias("lowest"),
     )
-    of_key = Window.partitionBy("key").orderBy(F.desc("natives"), F.desc("claimants"), "lowest")
+    of_key = Window.partitionBy("key").orderBy(*map(F.desc, ranks), "lowest")
     best = parts.where("claimants > 0").withColumn("rank", F.row_number().over(of_key))
     order = (F.desc("holders"), F.desc("fresh"), "born", "lowest", "key")
     taken = F.first("key").over(Window.partitionBy("pivot").orderBy(*order))

@@ -37,7 +37,8 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
     with job.clock.stage("publish"):
         done = store.publish(Run(summary.run_id, kind, job.policy.fingerprint, figures, state))
     _act(job.policy, outcome)
-    return replace(summary, finished_at=done.finished_at, warnings=done.warnings)
+    added = {name: getattr(done, name) for name in ("finished_at", "warnings", "groupings")}
+    return replace(summary, **added)
 
 
 def rehearse(job: Job, outcome: Outcome | None) -> RunSummary:
@@ -56,9 +57,13 @@ def _leave_as_it_is(store: Writing, job: Job) -> RunSummary:
     A stream's batch is noted all the same: its replay must not undo what others do meanwhile.
     """
     assert store.last_run
-    store.draft.write(job.arrival.run_id, {})
-    if store.draft.written or job.batch:
-        return store.publish_again("run" if job.batch else "repair", job.batch)
+    groupings = store.groupings().values()
+    is_run = job.batch or any(one.staged for one in groupings)
+    drafts = [one.draft for one in (store, *groupings) if not one.staged]
+    for draft in drafts:
+        draft.write(job.arrival.run_id, {})
+    if is_run or any(draft.written for draft in drafts):
+        return store.publish_again("run" if is_run else "repair", job.batch)
     quiet = summary_of(store.last_run).without_work()
     return replace(quiet, seconds=job.clock.seconds, published=False)
 

@@ -23,7 +23,7 @@ class Change:
     scope: Sequence[tuple[Selection, str | Column]] = ((EVERYTHING, ""),)
 
     def applied_to(self, stored: DataFrame | None) -> DataFrame:
-        if stored is None or self._is_whole:
+        if stored is None or self.is_whole:
             return self.rows
         for selection, value in self.scope:
             stored = selection.drop(stored, value)
@@ -34,10 +34,10 @@ class Change:
         for selection, value in self.scope:
             parts.append(selection.keep(stored, value))
             stored = selection.drop(stored, value)
-        return parts[0] if self._is_whole else union(parts)
+        return parts[0] if self.is_whole else union(parts)
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         return self.scope[0][0].is_everything
 
 

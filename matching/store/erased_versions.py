@@ -52,21 +52,25 @@ def erase_versions(draft: Draft, records: Sequence[str], hold: Hold) -> None:
         rows = rows.join(labelled, F.col(COMPONENT) == F.col(_KEY), "left")
         return rows.withColumn(COMPONENT, F.coalesce(_LABEL, COMPONENT)).drop(_KEY, _LABEL)
 
-    def of_golden(versions: DataFrame) -> DataFrame:
-        pieces = hold(_cut(hold(keys.keep(versions, "match_key")), "match_key", spans))
-        had_part = F.expr(f"match_key = {_KEY} AND {FROM_RUN} >= {_START} AND {FROM_RUN} < {_END}")
-        blanked = pieces.join(spans, had_part, "left_semi").select("match_key", FROM_RUN, TO_RUN)
-        kept = [keys.drop(versions, "match_key"), pieces.join(spans, had_part, "left_anti")]
-        return union([*kept, blanked.withColumn(ERASED, F.lit(True))])
-
     def of_links(versions: DataFrame) -> DataFrame:
         for source, record_id in (ENDS[:2], ENDS[2:]):
             versions = erased.drop(versions, record_of(F.col(source), F.col(record_id)))
         return versions
 
     mends = {name: of_links for name, table in VERSIONED.items() if table.key == ENDS}
-    mends |= {RECORDS: of_records, GOLDEN_RECORDS: of_golden}
+    mends |= {RECORDS: of_records, GOLDEN_RECORDS: partial(without_golden_values, spans=spans, hold=hold)}
     together(*(partial(draft.rewrite, VERSIONED[name], mend) for name, mend in mends.items()))
+
+
+def without_golden_values(versions: DataFrame, spans: DataFrame, hold: Hold) -> DataFrame:
+    """Blanks versions of golden records in some spans: each a key, a first run and an end."""
+    spans = spans.toDF(_KEY, _START, _END)
+    keys = Selection.of(spans.select(_KEY).distinct(), hold)
+    pieces = hold(_cut(hold(keys.keep(versions, "match_key")), "match_key", spans))
+    had_part = F.expr(f"match_key = {_KEY} AND {FROM_RUN} >= {_START} AND {FROM_RUN} < {_END}")
+    blanked = pieces.join(spans, had_part, "left_semi").select("match_key", FROM_RUN, TO_RUN)
+    kept = [keys.drop(versions, "match_key"), pieces.join(spans, had_part, "left_anti")]
+    return union([*kept, blanked.withColumn(ERASED, F.lit(True))])
 
 
 def _cut(versions: DataFrame, key: str, spans: DataFrame) -> DataFrame:

@@ -13,6 +13,7 @@ from matching.store.holders import HOLDER_TABLES
 from matching.store.record_index import read_index
 from matching.store.runs import Run, read_runs
 from matching.store.table_names import (
+    DECISIONS,
     DERIVED_TABLES,
     KEY_EVENTS,
     PAST_PREFIX,
@@ -33,6 +34,11 @@ WITHOUT_THE_PAST = (
 _MAX_RUNS_TO_TRY = 10
 
 
+def parts_of(tables: DeltaTables, run: Run) -> list[tuple[DeltaTables, Run]]:
+    """Each grouping's tables, with its part in the run."""
+    return [(tables.within(name), run.within(name)) for name in run.state.groupings]
+
+
 def require_whole(tables: DeltaTables, last: Run, with_past: bool = True) -> None:
     require_recoverable(tables, last)
     names = essential_tables(last)
@@ -43,13 +49,16 @@ def require_whole(tables: DeltaTables, last: Run, with_past: bool = True) -> Non
         raise MatchlakeError(
             f"The store {tables.location} is damaged: {damage[0]}. To recover, {WITHOUT_THE_PAST}."
         )
+    for part in parts_of(tables, last):
+        require_whole(*part, with_past)
 
 
 def require_recoverable(tables: DeltaTables, last: Run) -> None:
     """Checks what no rollback would replace: the tables' logs, and the tables that no run pins."""
     names = {*last.table_versions, *DERIVED_TABLES}
     checks = [partial(_check_log, tables, name, last) for name in sorted(names)]
-    checks += [partial(_check_shared, tables, name, last) for name in SHARED_TABLES]
+    shared = [DECISIONS] if tables.outer else SHARED_TABLES
+    checks += [partial(_check_shared, tables, name, last) for name in shared]
     if damage := findings([*checks, partial(_check_decisions, tables, last)]):
         raise StoreDamagedError(tables.location, damage)
 
@@ -62,7 +71,9 @@ def essential_tables(run: Run) -> list[str]:
 
 def damage_in(tables: DeltaTables, run: Run, names: Iterable[str] | None = None) -> list[str]:
     """What is wrong with the versions that a run pinned; by default, of its essential tables."""
-    names = essential_tables(run) if names is None else names
+    if names is None:
+        within = (words for part in parts_of(tables, run) for words in damage_in(*part))
+        return [*damage_in(tables, run, essential_tables(run)), *within]
     return findings(partial(_check_pinned, tables, name, run) for name in names)
 
 

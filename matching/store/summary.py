@@ -72,12 +72,18 @@ class RunSummary:
     agreement: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     high_readings: dict[str, float] = field(default_factory=dict, repr=False)
     alarms: list[str] = field(default_factory=list)
+    # For each grouping: its `keys`, those of several clusters, the largest, and the key events.
+    groupings: dict[str, dict[str, Any]] = field(default_factory=dict)
     dry_run: bool = False
     examples: list[Example] = field(default_factory=list, repr=False)
 
     @property
     def accepted(self) -> bool:
         return self.published and bool(self.alarms)
+
+    def as_grouping(self) -> dict[str, Any]:
+        shown = ("keys", "clusters", "matched", "largest_cluster", "to_review", "key_events")
+        return {name: getattr(self, name) for name in shown}
 
     def without_work(self) -> "RunSummary":
         """The same store, after a run that scored nothing."""
@@ -88,6 +94,9 @@ class RunSummary:
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
         idle = replace(idle, left_out=0, live_writes=0)
         return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
+        groupings = {name: one | {"key_events": {}} for name, one in self.groupings.items()}
+        idle = replace(idle, groupings=groupings)
+        return replace(idle, left_out=0, warnings=[], inputs={}, high_readings={}, alarms=[])
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON. It holds no record values."""
@@ -113,9 +122,11 @@ class Stopwatch:
 
 def summary_of(run: Run) -> RunSummary:
     figures = {name: value for name, value in run.statistics.items() if name != "accepted"}
+    parts = {name: summary_of(run.within(name)) for name in run.state.groupings}
+    figures["groupings"] = {name: one.as_grouping() for name, one in parts.items() if one.records}
     return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **figures)
 
 
 def stored_figures(summary: RunSummary) -> dict[str, Any]:
-    own_columns = ("run_id", "kind", "published", "finished_at", "engine", "dry_run")
+    own_columns = ("run_id", "kind", "published", "finished_at", "engine", "dry_run", "groupings")
     return {name: value for name, value in summary.as_dict().items() if name not in own_columns}

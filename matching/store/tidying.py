@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, timezone
 from itertools import count, takewhile
 
+from matching.engine.delta.log import GROUPINGS
 from matching.engine.delta.tables import (
     CHANGE_FEED,
     DELETION_VECTORS,
@@ -16,7 +17,7 @@ from matching.engine.delta.tables import (
 )
 from matching.errors import MatchlakeError
 from matching.store.draft import Draft
-from matching.store.health import SHARED_TABLES
+from matching.store.health import SHARED_TABLES, parts_of
 from matching.store.locks import LOCK
 from matching.store.run_rows import Run
 from matching.store.runs import read_runs
@@ -62,6 +63,9 @@ def clear(tables: DeltaTables, kept: Sequence[Run], by_vacuum: bool) -> None:
     `by_vacuum` does so also where it takes Delta's VACUUM. The tables must then be as pinned.
     """
     kept = [run for run in kept if run.run_id >= kept[0].state.last_erase]
+    for name in kept[0].state.groupings:
+        parts = [run.within(name) for run in kept if name in run.state.groupings]
+        clear(tables.within(name), parts, by_vacuum)
     by_hours: dict[int | None, list[str]] = defaultdict(list)
     for name in tables.existing(_run_tables(tables, kept[0])):
         if by_vacuum and name not in kept[0].table_versions:
@@ -86,6 +90,11 @@ def clear(tables: DeltaTables, kept: Sequence[Run], by_vacuum: bool) -> None:
 
 def purge(tables: DeltaTables, run: Run) -> None:
     """Deletes every file that the latest run does not need, whatever retention an owner has set."""
+    for part in parts_of(tables, run):
+        purge(*part)
+    for folder in tables.folder.glob(f"{GROUPINGS}/*") if tables.folder else ():
+        if folder.name not in run.state.groupings:  # The only run that had it died.
+            shutil.rmtree(folder)
     names = _run_tables(tables, run)
     written = tables.existing(names)
     if tables.folder:  # A run that died in a table's first write left files that no log knows.

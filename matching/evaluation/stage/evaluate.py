@@ -1,5 +1,6 @@
 """A run's clusters against the truth: the figures, what limits them, and the worst mistakes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyarrow as pa
@@ -36,15 +37,23 @@ def evaluate(
     entity: str | None,
     examples: int,
     brief: bool,
+    groupings: Callable[[str], DataFrame],
 ) -> Evaluation:
-    check_choice("key", key, tuple(KEYS))
-    if KEYS[key] not in snapshot.records.columns:
+    """`groupings` gives a grouping's keys by match key. Of those, only the figures are given."""
+    grouped = {f"{name}_key": name for name in snapshot.policy.settings.groupings}
+    check_choice("key", key, (*KEYS, *grouped))
+    if key in KEYS and KEYS[key] not in snapshot.records.columns:
         raise MatchlakeError("This run has no final_key: its policy has no `final` section.")
     if not 0 <= examples <= MAX_EXAMPLES:
         raise MatchlakeError(f"Ask for 0 to {MAX_EXAMPLES} examples, not {examples}.")
     known = read_truth(truth, snapshot.policy.settings.record, entity)
     labels = label_records(snapshot.records, known, hold)
-    records = snapshot.records.join(labels, RECORD, "left").withColumn(CLUSTER, F.col(KEYS[key]))
+    records = snapshot.records.join(labels, RECORD, "left")
+    if key in grouped:
+        keys = groupings(grouped[key]).select("match_key", key).toDF(MATCH_KEY, CLUSTER)
+        records, brief = records.join(keys, MATCH_KEY), True
+    else:
+        records = records.withColumn(CLUSTER, F.col(KEYS[key]))
     names = snapshot.plan.main.pass_names
     windows = [] if brief else [window_column(number) for number in range(len(names))]
     labelled = hold(records.select(RECORD, CLUSTER, ENTITY, *windows).dropna(subset=[ENTITY]))
