@@ -96,7 +96,8 @@ def show_summary(summary: RunSummary) -> None:
         say(f"Left out {counted(summary.left_out, 'erased record')} that the input still has.")
     if summary.live_writes:
         say(f"Found {counted(summary.live_writes, 'live write')} waiting.")
-    if summary.dry_run and not summary.changes:
+    is_regrouped = any(one["key_events"] for one in summary.groupings.values())
+    if summary.dry_run and not (summary.changes or is_regrouped):
         return say(f"Nothing would change: the store would stay at run {summary.run_id}.")
     if not (summary.published or summary.dry_run):
         return say(f"Nothing changed: the store is still at run {summary.run_id}.")

@@ -63,8 +63,7 @@ _PLAIN_KINDS = (None, "word", "category", "text", "identifier", "integer")
 def propose_groups(kinds: Mapping[str, str | None], is_dated: bool) -> dict[str, dict[str, Any]]:
     """The policy's `golden.groups`, from each column's kind, or None where that is unknown."""
     groups = {}
-    places = {name: kind for name, kind in kinds.items() if not _NO_PLACE.search(name)}
-    for label, parts in _sets(_ADDRESS, places).items():
+    for label, parts in _addresses(kinds).items():
         pick: list[Any] = [{"has": _first(parts, "street", "postal_code")}]
         pick += [] if is_dated else ["most_complete"]
         groups[_named(label, "address")] = {"columns": list(parts), "pick": pick}
@@ -76,6 +75,15 @@ def propose_groups(kinds: Mapping[str, str | None], is_dated: bool) -> dict[str,
         pick = [{"has": family}] * bool(family) + [{"most_frequent": given}] * bool(given)
         groups[_named(label, "name")] = {"columns": list(parts), "pick": pick}
     return groups
+
+
+def address_parts(kinds: Mapping[str, str | None], column: str) -> dict[str, str]:
+    """The columns of the address to which this one belongs, each with the part that it is."""
+    return next((parts for parts in _addresses(kinds).values() if column in parts), {})
+
+
+def _addresses(kinds: Mapping[str, str | None]) -> dict[str, dict[str, str]]:
+    return _sets(_ADDRESS, {name: one for name, one in kinds.items() if not _NO_PLACE.search(name)})
 
 
 def _sets(subject: _Subject, kinds: Mapping[str, str | None]) -> dict[str, dict[str, str]]:

@@ -19,6 +19,12 @@ _REASONS = {
 }
 
 
+def column_kinds(survey: Survey) -> dict[str, str | None]:
+    """A column that is no evidence, such as a state, is still part of an address."""
+    kinds: dict[str, str | None] = {column.name: column.kind for column in survey.own_columns}
+    return kinds | {name: None for name in survey.left_out if name != survey.updated_at}
+
+
 def golden_lines(
     survey: Survey, readings: Sequence[Reading], table: pd.DataFrame | None = None
 ) -> Iterator[str]:
@@ -29,10 +35,7 @@ def golden_lines(
     pick = ["latest", "most_complete"] if survey.updated_at else ["most_complete"]
     yield from ("golden:", f"  pick: {flow(pick)}", "  default: fill_gaps")
     yield "  strategies: {fill_gaps: {method: first_non_empty}}"
-    # A column that is no evidence, such as a state, is still part of an address.
-    kinds: dict[str, str | None] = {column.name: column.kind for column in survey.own_columns}
-    kinds |= {name: None for name in survey.left_out if name != survey.updated_at}
-    kinds = {name: kind for name, kind in kinds.items() if name not in rules}
+    kinds = {name: kind for name, kind in column_kinds(survey).items() if name not in rules}
     if groups := propose_groups(kinds, is_dated=bool(survey.updated_at)):
         yield "  groups:  # each comes from one record, so that no address or name is invented"
     for name, group in groups.items():

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from matching.engine.base import engine_of
+from matching.pipeline.groupings.jobs import grouping_job, with_successors
+from matching.pipeline.measures.run_summary import pass_warnings
 from matching.pipeline.identify import identify
 from matching.pipeline.job import Job
 from matching.pipeline.link import link
@@ -13,8 +15,11 @@ from matching.pipeline.records.erased import leave_out
 from matching.pipeline.records.one_zone import run_in_utc
 from matching.pipeline.resolve import resolve
 from matching.pipeline.survive import Outcome, survive
-from matching.store.summary import RunSummary
 from matching.store.writing import ERASE, Writing
+from matching.store.summary import RunSummary, summary_of
+
+# By the name of a grouping.
+Parts = dict[str, tuple[Job, Outcome]]
 
 
 @run_in_utc
@@ -45,6 +50,43 @@ def run_job(store: Writing, job: Job, kind: str = "run", dry_run: bool = False) 
     job = leave_out(store.tables, job)
     job = job if kind == ERASE else with_live_writes(store.tables, job)
     outcome = compute(job)
-    summary = rehearse(job, outcome) if dry_run else publish(store, job, outcome, kind)
+    parts = _compute_groupings(store, job, outcome)
+    if dry_run:
+        summary = _rehearse_all(job, outcome, parts)
+    else:
+        summary = _publish_all(store, job, outcome, parts, kind)
     summary = after_run(job, summary)
     return replace(summary, left_out=job.left_out, engine=engine_of(store.tables.spark).name)
+
+
+def _compute_groupings(store: Writing, job: Job, outcome: Outcome | None) -> Parts:
+    """The same stages again, for each grouping that this run changes."""
+    parts = {}
+    for name, inner in store.groupings(job.policy.settings.groupings).items():
+        with job.clock.stage("group", is_announced=False):
+            if (own := grouping_job(inner, name, job, outcome)) and (found := compute(own)):
+                parts[name] = own, with_successors(found, job, outcome)
+    return parts
+
+
+def _publish_all(
+    store: Writing, job: Job, outcome: Outcome | None, parts: Parts, kind: str
+) -> RunSummary:
+    warnings = []
+    for name, part in parts.items():
+        with job.clock.stage("group", is_announced=False):
+            warnings += _warnings_of(name, publish(store.groupings()[name], *part, kind))
+    return publish(store, replace(job, notices=[*job.notices, *warnings]), outcome, kind)
+
+
+def _rehearse_all(job: Job, outcome: Outcome | None, parts: Parts) -> RunSummary:
+    summary = rehearse(job, outcome)
+    before = summary_of(job.last_run).without_work().groupings if job.last_run else {}
+    after = {name: rehearse(*part).as_grouping() for name, part in parts.items()}
+    run_id = job.arrival.run_id if parts else summary.run_id
+    return replace(summary, run_id=run_id, groupings=before | after)
+
+
+def _warnings_of(name: str, summary: RunSummary) -> list[str]:
+    """Only of its passes: the run itself tells of invalid values and of upgrades."""
+    return [f'Grouping "{name}": {words}' for words in pass_warnings(summary.passes)]

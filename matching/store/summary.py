@@ -92,11 +92,9 @@ class RunSummary:
             for name, one in self.passes.items()
         }
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
-        idle = replace(idle, left_out=0, live_writes=0)
-        return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
         groupings = {name: one | {"key_events": {}} for name, one in self.groupings.items()}
-        idle = replace(idle, groupings=groupings)
-        return replace(idle, left_out=0, warnings=[], inputs={}, high_readings={}, alarms=[])
+        idle = replace(idle, left_out=0, live_writes=0, groupings=groupings)
+        return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON. It holds no record values."""

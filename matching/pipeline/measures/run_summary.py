@@ -54,7 +54,7 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
                 work.window_counts.windows.where("oversized"),
                 _NAMED_WINDOWS,
             )
-    warnings = [*job.notices, *_pass_warnings(passes), *_field_warnings(records)]
+    warnings = [*job.notices, *pass_warnings(passes), *_field_warnings(records)]
     warnings += _lacking_columns(job, outcome)
     warnings += outcome.index.warnings
     if job.last_run and STALE not in job.last_run.state.fingerprints.values():
@@ -88,7 +88,7 @@ def _review_count(job: Job, outcome: Outcome) -> int:
     return open_links(after, job.decided).count()
 
 
-def _pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:
+def pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:
     return [
         f'Pass "{name}": {one["oversized"]:,} of its windows exceed max_window and were compared '
         f"as sorted neighbourhoods. That left {one['uncompared']:,} pairs uncompared, so matches "
