@@ -5,6 +5,7 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING
@@ -12,17 +13,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
+from matching.api.groupings import Grouping
 from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, decided_pairs
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.failures import plain_failures
 from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError, check_choice
 from matching.operations import erasing, history, overrides, stewardship, verifying
-from matching.api.groupings import Grouping
 from matching.outputs import grouping_tables
-from matching.outputs.grouping_tables import OWN_TABLES
-from matching.outputs.relationships import relationships
-from copy import copy
 from matching.outputs.catalog import (
     GOLDEN_CHANGES,
     GOLDEN_HISTORY,
@@ -35,7 +33,9 @@ from matching.outputs.catalog import (
 from matching.outputs.explanation import Explanation
 from matching.outputs.exports.writing import write_export
 from matching.outputs.golden_changes import changes_table, history_table
+from matching.outputs.grouping_tables import OWN_TABLES
 from matching.outputs.override_list import overrides_table
+from matching.outputs.relationships import relationships
 from matching.outputs.views import VIEWS, OutputRequest
 from matching.pipeline.flow import compute
 from matching.pipeline.job import make_job, whole_snapshot

@@ -24,7 +24,9 @@ def evaluate(
         typer.Option(help="The record_id and entity_id of some or all records; maybe source."),
     ] = None,
     labels: options.LabelFiles = None,
-    key: Annotated[str, typer.Option(help="match_key, final_key, or a grouping's, as household_key.")] = "match_key",
+    key: Annotated[
+        str, typer.Option(help="match_key, final_key, or a grouping's, as household_key.")
+    ] = "match_key",
     entity: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The truth's column, if not entity_id.")
     ] = None,

@@ -100,7 +100,9 @@ def undo(
     grouping: Grouping = None,
 ) -> None:
     """Take a decision back."""
-    _decide("undo", store, [] if decision is None else [decision], (1,), file, by, why, read, grouping)
+    _decide(
+        "undo", store, [] if decision is None else [decision], (1,), file, by, why, read, grouping
+    )
 
 
 def erase(

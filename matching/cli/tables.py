@@ -40,7 +40,10 @@ def export(
     old_values: Annotated[
         bool, typer.Option("--old-values", help="For golden_changes: each column as it was, too.")
     ] = False,
-    key: Annotated[str | None, typer.Option(help="For golden_history, relationships or a grouping's keys: one key.")] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(help="For golden_history, relationships or a grouping's keys: one key."),
+    ] = None,
     write: options.WriteOptions = None,
 ) -> None:
     """Write a table or an output view to a file or a database."""

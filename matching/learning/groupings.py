@@ -55,7 +55,9 @@ class _Grouping:
     guards: Options = field(default_factory=dict)
     keep: list[str] = field(default_factory=list)
 
-    def of_any_member(self, name: str, kind: str, reading: Reading, part: str | None = None) -> None:
+    def of_any_member(
+        self, name: str, kind: str, reading: Reading, part: str | None = None
+    ) -> None:
         own = reading.spec.name
         self.any_member.append({"field": own, "part": part} if part else own)
         column = member_column(Reference(field=own, part=part))
@@ -113,6 +115,7 @@ def _household(meant: Mapping[str | None, Reading], address: _Address | None) ->
         door = {"field": "address", "levels": {"exact": 10, _ONE_DOOR: 6, "else": _NEVER}}
         note = "one address; or nearly, and something else in common"
         own.rules["same_home"] = note, [_HAS_NUMBER, door, *hints], [_MERGE]
+        own.windows["building"] = [{"field": "address", "part": "number"}, address.place]
         parts = ("number", "unit", "postal_code")
         own.guards["no_conflict"] = [{"field": "address", "part": one} for one in parts]
     if address and contacts:
@@ -135,7 +138,7 @@ def _company_group(
     near: list[Options] = []
     if address:
         _add_address(own, address, _MAX_NAMES_OF_A_SEAT)
-        seat = {"field": "address", "levels": {_ONE_DOOR: 10}}
+        seat = {"field": "address", "weight": 10}
         own.rules["same_seat"] = "but not an agent's", [_HAS_NUMBER, seat], [_MERGE]
         near = [{"field": "address", "part": "postal_code", "weight": 4}]
     if "account" in meant:
@@ -157,7 +160,6 @@ _HAS_NUMBER = {"field": "address", "part": "number", "required": True}
 def _add_address(own: _Grouping, address: _Address, max_names: int | None) -> None:
     own.fields["address"] = {"type": "address", **address.reads, "max_names": max_names}
     own.windows["address"] = ["address"]
-    own.windows["building"] = [{"field": "address", "part": "number"}, address.place]
     own.keep = address.columns
 
 

@@ -16,9 +16,9 @@ from matching.errors import MatchlakeError, StoreDamagedError
 from matching.pipeline import match_keys
 from matching.pipeline.flow import compute
 from matching.pipeline.groupings.jobs import ending_job
-from matching.pipeline.publish import publish
 from matching.pipeline.job import whole_snapshot
 from matching.pipeline.measures import statistics
+from matching.pipeline.publish import publish
 from matching.store import health, tidying
 from matching.store.changes import Change
 from matching.store.record_index import read_table
@@ -53,9 +53,7 @@ def roll_back(tables: DeltaTables, run_id: int) -> RunSummary:
 def _roll_back(store: Writing, target: Run) -> RunSummary:
     tables, last = store.tables, store.last_run
     assert last
-    lost = {
-        name for name in health.essential_tables(last) if health.unreadable(tables, last, name)
-    }
+    lost = {name for name in health.essential_tables(last) if health.unreadable(tables, last, name)}
     if lost or not last.keeps_versions:
         target = _by_its_own_files(store, last, target)
     if target.run_id == last.run_id:
@@ -72,9 +70,7 @@ def _roll_back(store: Writing, target: Run) -> RunSummary:
             store.draft.take_over(last, KEY_EVENTS)
     then = whole_snapshot(tables, target)
     rows = {name: then.read(name) for name in VERSIONED}
-    events = _events_between(
-        _latest_keys(tables, last, then, lost), then.records, last.run_id + 1
-    )
+    events = _events_between(_latest_keys(tables, last, then, lost), then.records, last.run_id + 1)
     if (golden := _if_whole(tables, last, GOLDEN_RECORDS, lost)) is not None:
         golden_then = then.table(GOLDEN_RECORDS)
         events = match_keys.with_golden_events(events, golden, golden_then, last.run_id + 1)
@@ -89,9 +85,7 @@ def _roll_back(store: Writing, target: Run) -> RunSummary:
         key_events=statistics.event_figures(events).get("match_key", {}),
         warnings=_losses(target, last, lost),
     )
-    run = replace(
-        target, run_id=last.run_id + 1, kind=ROLLBACK, statistics=stored_figures(summary)
-    )
+    run = replace(target, run_id=last.run_id + 1, kind=ROLLBACK, statistics=stored_figures(summary))
     return store.publish(_without_erased(run, then) if target.is_before_an_erase else run)
 
 

@@ -39,7 +39,7 @@ def since_its_start(tables: DeltaTables, name: str, since: int | None) -> int | 
 
 
 def keys_table(tables: DeltaTables, run: Run, name: str, key: str | None = None) -> DataFrame:
-    """Out: match_key, NAME_key and NAME_size; with a match `key`, only for those grouped with it."""
+    """Out: match_key, NAME_key and NAME_size; with a match `key`, only of its group."""
     own_key = f"{name}_key"
     records = read_index(tables.within(name), run.within(name))
     rows = records.select(id_of(), MATCH_KEY, CLUSTER_SIZE)

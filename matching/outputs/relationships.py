@@ -1,4 +1,4 @@
-"""How clusters that are not merged are related: by a doubtful link, or by a value that they share."""
+"""How clusters that are not merged are related: by a doubtful link, or by a shared value."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,10 @@ def relationships(
 
 def _doubtful(snapshot: Snapshot, decided: DataFrame | None) -> DataFrame:
     """Out: the pair and kind, with each field in which a link's records are equal, or with null."""
-    records, links = snapshot.records, open_links(snapshot, decided).select("left", "right", "reason")
+    records, links = (
+        snapshot.records,
+        open_links(snapshot, decided).select("left", "right", "reason"),
+    )
     names = [one for one in snapshot.policy.settings.fields if value_column(one) in records.columns]
     for end in ("left", "right"):
         own = (F.col(value_column(one)).alias(f"{end}_{n}") for n, one in enumerate(names))

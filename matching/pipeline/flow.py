@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from matching.engine.base import engine_of
 from matching.pipeline.groupings.jobs import grouping_job, with_successors
-from matching.pipeline.measures.run_summary import pass_warnings
 from matching.pipeline.identify import identify
 from matching.pipeline.job import Job
 from matching.pipeline.link import link
 from matching.pipeline.live.taking import after_run, with_live_writes
+from matching.pipeline.measures.run_summary import pass_warnings
 from matching.pipeline.prepare import prepare
 from matching.pipeline.publish import publish, rehearse
 from matching.pipeline.records.erased import leave_out
 from matching.pipeline.records.one_zone import run_in_utc
 from matching.pipeline.resolve import resolve
 from matching.pipeline.survive import Outcome, survive
-from matching.store.writing import ERASE, Writing
 from matching.store.summary import RunSummary, summary_of
+from matching.store.writing import ERASE, Writing
 
 # By the name of a grouping.
 Parts = dict[str, tuple[Job, Outcome]]

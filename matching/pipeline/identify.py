@@ -56,8 +56,10 @@ def identify(job: Job, index: Index, clustered: Clustered) -> Keyed:
     }
     if promised := promises_in(job, index, redirects):
         claims[MATCH_KEY] = promised.added_to(claims[MATCH_KEY])
+    stays = F.col(CHANGED_RUN) != run_id if job.policy.grouping else None
     heirs = {
-        key: hold(match_keys.heirs_of(records, own, _PIVOTS[key])) for key, own in claims.items()
+        key: hold(match_keys.heirs_of(records, own, _PIVOTS[key], stays))
+        for key, own in claims.items()
     }
     for key in keys:
         records = match_keys.with_keys(records, key, run_id, heirs.get(key), _PIVOTS[key])

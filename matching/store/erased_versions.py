@@ -58,7 +58,10 @@ def erase_versions(draft: Draft, records: Sequence[str], hold: Hold) -> None:
         return versions
 
     mends = {name: of_links for name, table in VERSIONED.items() if table.key == ENDS}
-    mends |= {RECORDS: of_records, GOLDEN_RECORDS: partial(without_golden_values, spans=spans, hold=hold)}
+    mends |= {
+        RECORDS: of_records,
+        GOLDEN_RECORDS: partial(without_golden_values, spans=spans, hold=hold),
+    }
     together(*(partial(draft.rewrite, VERSIONED[name], mend) for name, mend in mends.items()))
 
 
