@@ -92,5 +92,6 @@ class Grouping:
         others = [one for one in names if one not in found]
         if not (own := find_records(records, others, from_file)):
             return found
-        keys = dict(records.where(F.col(RECORD).isin(own)).select(RECORD, MATCH_KEY).collect())
+        rows = records.where(F.col(RECORD).isin(own)).select(RECORD, MATCH_KEY).collect()
+        keys = {row[0]: row[1] for row in rows}
         return found | {name: keys[record] for name, record in zip(others, own, strict=True)}

@@ -27,7 +27,7 @@ def trees_of(rows: pa.Table) -> pa.Table:
     is_looped = parents[tops] != tops
     in_loops: dict[int, list[str]] = {}
     for member in np.unique(tops[is_looped]):
-        in_loops.setdefault(lowest[member], []).append(keys[member].as_py())
+        in_loops.setdefault(int(lowest[member]), []).append(keys[member].as_py())
     loops: list[list[str] | None] = [None] * len(rows)
     for row in np.flatnonzero(is_looped):
         loops[row] = sorted(in_loops[lowest[tops[row]]])

@@ -38,7 +38,8 @@ def settings_of(settings: Settings, name: str) -> Settings:
     own = {section: getattr(grouping, section) for section in _SECTIONS}
     if grouping.parent:
         own |= {section: own[section] | {TREE: one} for section, one in _BY_PARENT.items()}
-    unset = {"sources": {}, "final": None, "groupings": {}, "checks": {}, "max_key_change": None}
+    outer_only = ("sources", "final", "groupings", "checks", "max_key_change")
+    unset = {section: Settings.model_fields[section].default for section in outer_only}
     return settings.model_copy(update=own | unset | {"record": Record(id=MEMBER)})
 
 

@@ -85,7 +85,8 @@ class Run:
         """A grouping's part in this run. Its tables are those of `DeltaTables.within`."""
         part = self.state.groupings[grouping]
         latest = self.latest and self.latest.within(grouping)
-        return replace(self, **part | {"state": RunState(**part["state"]), "latest": latest})
+        own: dict[str, Any] = part | {"state": RunState(**part["state"])}
+        return replace(self, **own, latest=latest)
 
     def as_part(self) -> dict[str, Any]:
         own = ("policy_fingerprint", "statistics", "table_versions")

@@ -92,7 +92,7 @@ class RunSummary:
             for name, one in self.passes.items()
         }
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
-        groupings = {name: one | {"key_events": {}} for name, one in self.groupings.items()}
+        groupings = {name: dict(one, key_events={}) for name, one in self.groupings.items()}
         idle = replace(idle, left_out=0, live_writes=0, groupings=groupings)
         return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
 
