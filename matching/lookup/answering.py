@@ -69,14 +69,16 @@ class Lookup:
             records = sorted(view.values(rows[:MAX_MEMBERS], [RECORD]).column(0).to_pylist())
             (golden,) = view.golden([key])
             members = [RecordId(*split_record_key(record)) for record in records]
-            return StoredCluster(view.index.run.run_id, key, len(rows), golden, members)
+            run_id = view.index.run.run_id
+            return StoredCluster(run_id, key, len(rows), golden, members, view.groupings(key))
 
     def record(self, source: str, record_id: str) -> StoredRecord | None:
         """A stored record's key. None if there is no such record."""
         source, record_id = argument_text("source", source), argument_text("record_id", record_id)
         with self._live().reading() as view:
             for place in view.places_of([record_key(source, record_id)]).values():
-                return StoredRecord(view.index.run.run_id, source, record_id, place.key)
+                run_id, key = view.index.run.run_id, place.key
+                return StoredRecord(run_id, source, record_id, key, view.groupings(key))
         return None
 
     def put(self, source: str, record_id: str, record: Record) -> Written:

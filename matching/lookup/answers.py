@@ -6,6 +6,8 @@ from typing import Any, Literal
 from matching.scoring.score_breakdown import Adjustment, ComparisonScore
 
 Verdict = Literal["match", "review", "none"]
+# A cluster's key in each grouping, by names such as household_key.
+GroupKeys = dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Match:
     record_id: str
     evidence: LinkEvidence
     golden: dict[str, Any]
+    groupings: GroupKeys
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Found:
     source: str
     record_id: str
     golden: dict[str, Any]
+    groupings: GroupKeys
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,7 @@ class StoredCluster:
     cluster_size: int
     golden: dict[str, Any]
     members: list[RecordId]
+    groupings: GroupKeys
 
 
 @dataclass(frozen=True)
@@ -124,3 +129,4 @@ class StoredRecord:
     source: str
     record_id: str
     match_key: str
+    groupings: GroupKeys

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import APART, TOGETHER
 from matching.code_stamp import CLUSTERING, code_stamps
-from matching.columns import MATCH_KEY, RECORD, born_in, window_column
+from matching.columns import DEFAULT_SOURCE, MATCH_KEY, RECORD, born_in, record_key, window_column
 from matching.errors import StoreDamagedError
 from matching.fields.standardizing import this_year
 from matching.lookup.candidates import keys_by_row, largest_whole_window
@@ -35,7 +35,7 @@ from matching.lookup.stored_links import _decisions, read_links
 from matching.lookup.stored_records import StoredRecords
 from matching.lookup.term_counts import count_all
 from matching.store import table_names as names
-from matching.store.arrow_tables import ArrowTable, published_run, standing_table
+from matching.store.arrow_tables import ArrowTable, grouping_table, published_run, standing_table
 from matching.store.lookup_cache import LookupCache
 from matching.store.run_rows import Run
 from matching.windows.layout import neighbourhood_order
@@ -133,7 +133,18 @@ def _write_clusters(folder: Path, store: Path, run: Run, records: StoredRecords)
     if (clusters < 0).any():
         raise StoreDamagedError(store, ["a match key has no golden record"])
     _write_groups(folder, "members", clusters)
+    grouped = {f"{one}_key": _group_keys(store, run, one, keys) for one in run.groupings}
+    if grouped:
+        write_table(folder, "groupings", grouped)
     return clusters
+
+
+def _group_keys(store: Path, run: Run, grouping: str, keys: pa.Array) -> pa.Array:
+    """For each of the match keys, which are in order."""
+    rows = grouping_table(store, run, grouping).read([RECORD, MATCH_KEY]).sort_by(RECORD)
+    members = pc.utf8_slice_codeunits(rows[RECORD], len(record_key(DEFAULT_SOURCE, "")))
+    places = positions_in(in_one_piece(members), keys)
+    return in_one_piece(rows[MATCH_KEY]).take(pa.array(places, mask=places < 0))
 
 
 def _write_components(folder: Path, links: pa.Table, records: int) -> np.ndarray:

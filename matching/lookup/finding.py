@@ -111,6 +111,7 @@ def _best_matches(view: View, scored: ScoredLinks, joined: Joined) -> dict[int, 
             *split_record_key(places[link].record),
             LinkEvidence(working.comparisons, working.adjustments),
             golden,
+            view.groupings(places[link].key),
         )
         found[int(links.question[link])].append(match)
     return found

@@ -15,6 +15,7 @@ class LookupIndex:
     values       the record key and the standard values, in the order of the keys
     places       for each of those rows: cluster, component, and the run that its key was born in
     golden       the golden records, in the order of their match keys
+    groupings    for each of those rows, its key in each grouping, if the run has any
     redirects    retired_key and match_key, in the order of the first
     decisions    left, right and action: the pairs that stewards hold together or apart
 
@@ -33,6 +34,7 @@ class LookupIndex:
         self.values = MappedTable(folder, "values")
         self.places = MappedTable(folder, "places")
         self.golden = MappedTable(folder, "golden")
+        self.groupings = MappedTable(folder, "groupings") if run.groupings else None
         self.redirects = MappedTable(folder, "redirects")
         self.members = MappedTable(folder, "members")
         self.components = MappedTable(folder, "components")

@@ -49,7 +49,7 @@ def search(view: View, values: Mapping[str, Any]) -> SearchAnswer:
     for key, record in sorted(votes, key=lambda pair: (-votes[pair], pair)):
         best.setdefault(key, record)
     matches = [
-        Found(key, agreed[key], *split_record_key(best[key]), golden)
+        Found(key, agreed[key], *split_record_key(best[key]), golden, view.groupings(key))
         for key, golden in zip(shown, view.golden(shown), strict=True)
     ]
     ignored = [printable(name) for name in spelled if name_key(name) not in names]

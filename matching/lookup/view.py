@@ -171,6 +171,13 @@ class View:
         by_key = {one.pop("match_key"): one for one in found}
         return [dict(by_key.get(key, ())) for key in keys]
 
+    def groupings(self, key: str) -> dict[str, str | None]:
+        """Such as its household_key. A key that no run has published has none yet."""
+        table = self.index.groupings
+        if table is None or (row := self._golden_row(key)) is None:
+            return dict.fromkeys(table.rows.schema.names if table else ())
+        return dict(table.take([row]).to_pylist()[0])
+
     def cluster(self, key: str) -> tuple[str, np.ndarray] | None:
         """The key or its successor, with its rows."""
         published = np.zeros(0, np.int32)

@@ -99,11 +99,12 @@ def _rows_that_must_not_be(tables: DeltaTables, run: Run) -> Iterator[tuple[str,
         "match keys without a golden record",
         clusters.join(pinned[GOLDEN_RECORDS].select("match_key"), "match_key", "left_anti"),
     )
-    for inner, part in health.parts_of(tables, run):
-        if part.statistics["records"]:
-            grouped = read_index(inner, part).select(id_of().alias("match_key"))
-            lacking = clusters.join(grouped, "match_key", "left_anti")
-            yield f'match keys that the grouping "{inner.grouping}" lacks', lacking
+    for name in run.groupings:
+        grouped = read_index(tables.within(name), run.within(name)).select(
+            id_of().alias("match_key")
+        )
+        lacking = clusters.join(grouped, "match_key", "left_anti")
+        yield f'match keys that the grouping "{name}" lacks', lacking
     for name in (name for name in (LINKS, NEAR_LINKS, FINAL_LINKS) if name in pinned):
         ends = keyed_pairs(pinned[name]).select(F.explode(F.array("left", "right")).alias(RECORD))
         yield f'ends in "{name}" that are no record', ends.join(index, RECORD, "left_anti")

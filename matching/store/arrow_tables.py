@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from matching.columns import DIGEST, FROM_RUN
-from matching.engine.delta.log import NO_VERSION, DeltaLog
+from matching.engine.delta.log import GROUPINGS, NO_VERSION, DeltaLog
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.store.run_rows import Run, RunState, check_format, run_of
-from matching.store.table_names import DECISIONS, RUNS, VERSIONED
+from matching.store.table_names import DECISIONS, RECORDS, RUNS, VERSIONED
 
 COPIED_RUN = "copied_run.json"
 _PHYSICAL_NAME = "delta.columnMapping.physicalName"
@@ -98,6 +98,15 @@ def standing_table(store: Path, run: Run, name: str) -> ArrowTable | None:
         return base
     lives = FROM_RUN if run.keeps_versions else DIGEST
     return _Amended(base, _pinned(store, run, table.recent), table.key, lives)
+
+
+def grouping_table(store: Path, run: Run, name: str) -> ArrowTable:
+    """A grouping's records, with at least their own key and their group's."""
+    if is_copy(store):
+        return _copied(copy_of(store, run, f"{name}_keys"))
+    records = standing_table(store / GROUPINGS / name, run.within(name), RECORDS)
+    assert records
+    return records
 
 
 def decisions_table(store: Path, run: Run) -> ArrowTable | None:

@@ -14,6 +14,7 @@ from filelock import FileLock
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
+from matching.columns import MATCH_KEY, RECORD
 from matching.engine.choice import AUTO, ENGINE_VARIABLE, on_engine
 from matching.engine.collecting import arrow_batches, table_of
 from matching.engine.delta.tables import DeltaTables
@@ -21,7 +22,7 @@ from matching.engine.session import spark_session
 from matching.errors import MatchlakeError
 from matching.store.arrow_tables import COPIED_RUN, copy_of
 from matching.store.lookup_cache import copy_folder
-from matching.store.record_index import read_table
+from matching.store.record_index import read_index, read_table
 from matching.store.run_rows import Run
 from matching.store.runs import find_run
 from matching.store.table_names import DECISIONS, FINAL_LINKS, VERSIONED
@@ -81,6 +82,9 @@ class LocalCopy:
             name: read_table(self._tables, run, name) for name in VERSIONED if name != FINAL_LINKS
         }
         found[DECISIONS] = self._tables.read(DECISIONS) if run.state.decisions_seen else None
+        for name in run.groupings:
+            records = read_index(self._tables.within(name), run.within(name))
+            found[f"{name}_keys"] = records.select(RECORD, MATCH_KEY)
         return {name: rows for name, rows in found.items() if rows is not None}
 
     def _announce(self, run: Run) -> None:

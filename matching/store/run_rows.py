@@ -81,6 +81,11 @@ class Run:
         """With the time, as a store that is made anew numbers its runs from 1 again."""
         return f"run-{self.run_id}-{self.finished_at:%Y%m%d%H%M%S%f}"
 
+    @property
+    def groupings(self) -> list[str]:
+        """Those that have keys. One that has left the policy has none."""
+        return [name for name, one in self.state.groupings.items() if one["statistics"]["records"]]
+
     def within(self, grouping: str) -> "Run":
         """A grouping's part in this run. Its tables are those of `DeltaTables.within`."""
         part = self.state.groupings[grouping]

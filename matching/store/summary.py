@@ -92,7 +92,8 @@ class RunSummary:
             for name, one in self.passes.items()
         }
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
-        groupings = {name: dict(one, key_events={}) for name, one in self.groupings.items()}
+        quiet: dict[str, Any] = {"key_events": {}}
+        groupings = {name: one | quiet for name, one in self.groupings.items()}
         idle = replace(idle, left_out=0, live_writes=0, groupings=groupings)
         return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
 
@@ -120,8 +121,7 @@ class Stopwatch:
 
 def summary_of(run: Run) -> RunSummary:
     figures = {name: value for name, value in run.statistics.items() if name != "accepted"}
-    parts = {name: summary_of(run.within(name)) for name in run.state.groupings}
-    figures["groupings"] = {name: one.as_grouping() for name, one in parts.items() if one.records}
+    figures["groupings"] = {one: summary_of(run.within(one)).as_grouping() for one in run.groupings}
     return RunSummary(run.run_id, run.kind, finished_at=run.finished_at, **figures)
 
 

@@ -47,6 +47,13 @@ def test_people_are_grouped_by_golden_values_and_by_any_members(first):
     assert {row["household_key"] for row in golden} == set(first.homes().values())
 
 
+def test_a_lookup_answers_with_the_household(first):
+    lookup, home = matching.open_lookup(first.location), {"household_key": first.homes()["b"]}
+    assert lookup.find({"email": "bob"}).matches[0].groupings == home
+    assert lookup.cluster(first.persons()["c"]).groupings == home
+    assert lookup.record("default", "a1").groupings == home
+
+
 def test_relationships_name_what_two_clusters_share(first):
     persons = first.persons()
     found = first.rows("relationships")
