@@ -13,6 +13,7 @@ from benchmarks.lookup import lookup
 from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
 from benchmarks.reading import reading
+from benchmarks.trips import trips
 from benchmarks.write_histories import write_histories
 from benchmarks.writes import writes
 
@@ -29,7 +30,9 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     prepare,
     laptop.laptop,
-    races.sparse,
+    races.ledger,
+    races.wide,
+    trips,
     races.dense,
     races.small,
     races.scale,

@@ -179,7 +179,7 @@ def _speed(data: Path, records: int) -> Iterator[bool]:
         for policy in (learned, POLICY):
             store = Path(folder, policy.stem)
             result = run_matchlake(made.records, store, policy=policy)
-            print(f"{policy.name:24}{result}\n    F1 {made.f1(match_keys(store)):.4f}")
+            print(f"{policy.name:24}{result}\n    F1 {made.accuracy(match_keys(store)).f1:.4f}")
             seconds.append(result.seconds)
     ratio = seconds[0] / seconds[1]
     yield _report(

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import venv
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from deltalake import DeltaTable, QueryBuilder
 from benchmarks.data import DataSet, kept
 from benchmarks.measure import Measurement, measure
 from matching.engine.local_spark import local_settings
+from matching.evaluation.grading import Accuracy
 
 HERE = Path(__file__).parent
 MATCHLAKE = Path(sys.executable).with_name("matchlake")
@@ -34,7 +35,7 @@ HEAP = os.environ.get("MATCHLAKE_MEMORY", "12g")
 @dataclass(frozen=True)
 class Result:
     measurement: Measurement
-    f1: float | None = None
+    accuracy: Accuracy | None = None
     summary: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -46,7 +47,9 @@ class Result:
         return self.summary["pairs_scored"]
 
     def __str__(self) -> str:
-        lines = [f"{self.measurement}" + ("" if self.f1 is None else f"   F1 {self.f1:.4f}")]
+        lines = [str(self.measurement)]
+        if one := self.accuracy:
+            lines[0] += f"   precision {one.precision:.4f} recall {one.recall:.4f} F1 {one.f1:.4f}"
         if self.summary:
             stages = ", ".join(
                 f"{name} {took:.1f}" for name, took in self.summary["seconds"].items()
@@ -65,12 +68,15 @@ def run_matchlake(records: Path, store: Path, *options: str, policy: Path = POLI
         return Result(measurement, summary=json.loads(summary.read_text()))
 
 
-def matchlake(data: DataSet, options: Sequence[str] = ()) -> Result:
+def matchlake(data: DataSet, options: Sequence[str] = (), policy: Path = POLICY) -> Result:
     with tempfile.TemporaryDirectory() as folder:
-        result = run_matchlake(data.records, Path(folder, "store"), *options)
-        return Result(
-            result.measurement, data.f1(match_keys(Path(folder, "store"))), result.summary
-        )
+        store = Path(folder, "store")
+        result = run_matchlake(data.records, store, *options, policy=policy)
+        return replace(result, accuracy=data.accuracy(match_keys(store)))
+
+
+def learn(data: DataSet, policy: Path) -> Measurement:
+    return measure([MATCHLAKE, "init", "--input", data.records, "--id=record_id", "--out", policy])
 
 
 def match_keys(store: Path) -> pd.DataFrame:
@@ -89,7 +95,7 @@ def splink(engine: str, workload: str, data: DataSet) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         settings = _splink_spark_settings() if engine == "spark" else []
         measurement = measure([*job, folder, *settings], {"SPARK_LOCAL_IP": "127.0.0.1"})
-        return Result(measurement, data.f1(pd.read_parquet(Path(folder, "keys.parquet"))))
+        return Result(measurement, data.accuracy(pd.read_parquet(Path(folder, "keys.parquet"))))
 
 
 def splink_model(workload: str, data: DataSet) -> Path:

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from matching.demo.customers import generate_customers
 from matching.engine.jars import cache_folder
+from matching.evaluation.grading import Accuracy, pairwise_accuracy
 
 TRUTH = ["entity_id", "household_id"]
 _CHUNK = 250_000
@@ -33,14 +34,13 @@ class DataSet:
         table = pq.read_table(self.records)
         return table.take(np.random.default_rng(0).choice(len(table), count, False)).to_pandas()
 
-    def f1(self, keys: pd.DataFrame) -> float:
+    def accuracy(self, keys: pd.DataFrame) -> Accuracy:
         """Pairwise, of a frame of record_id and match_key that must name every record once."""
         truth = pd.read_parquet(self.folder / "truth", columns=["record_id", "entity_id"])
         both = truth.merge(keys, on="record_id", validate="one_to_one")
         if len(both) != len(truth):
             raise ValueError(f"{len(truth) - len(both)} records have no match key")
-        found, true = _pairs(both, "match_key"), _pairs(both, "entity_id")
-        return 2 * _pairs(both, "match_key", "entity_id") / (found + true)
+        return pairwise_accuracy(both.match_key.to_numpy(), both.entity_id.to_numpy())
 
 
 def customers(count: int, seed: int = 0) -> DataSet:
@@ -55,6 +55,35 @@ def customers(count: int, seed: int = 0) -> DataSet:
 
     sample = hashlib.sha256(generate_customers(1000).to_csv().encode()).hexdigest()
     return DataSet(kept(f"customers-{count}-{seed}-{sample[:8]}", make))
+
+
+def own_customers(given: Path) -> DataSet:
+    """A folder's records.parquet and truth.parquet, in the columns of the generated customers."""
+
+    def copy(folder: Path) -> None:
+        for name in ("records", "truth"):
+            (folder / name).mkdir()
+            shutil.copy(given / f"{name}.parquet", folder / name)
+
+    digest = hashlib.sha256((given / "records.parquet").read_bytes()).hexdigest()
+    return DataSet(kept(f"own-{digest[:8]}", copy))
+
+
+def widened(data: DataSet, columns: int) -> DataSet:
+    """With further columns of short texts, which no rule reads."""
+
+    def make(folder: Path) -> None:
+        shutil.copytree(data.folder / "truth", folder / "truth")
+        (folder / "records").mkdir()
+        random = np.random.default_rng(0)
+        for file in sorted(data.records.iterdir()):
+            table = pq.read_table(file)
+            for number in range(columns):
+                values = pa.array(random.integers(0, 10 ** (1 + number % 5), len(table)))
+                table = table.append_column(f"extra_{number}", values.cast(pa.string()))
+            pq.write_table(table, folder / "records" / file.name, 125_000)
+
+    return DataSet(kept(f"{data.folder.name}-wide-{columns}", make))
 
 
 def kept(name: str, make: Callable[[Path], None]) -> Path:
@@ -72,8 +101,3 @@ def write_text(frame: pd.DataFrame, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     schema = pa.schema([(name, pa.string()) for name in frame.columns])
     pq.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False), path, 125_000)
-
-
-def _pairs(frame: pd.DataFrame, *columns: str) -> int:
-    sizes = frame.groupby(list(columns), sort=False).size()
-    return int((sizes * (sizes - 1) // 2).sum())

@@ -1,56 +1,79 @@
 """First runs, each in turns with what it is measured against."""
 
 import os
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 
-from benchmarks.contenders import DENSE, Result, empty_session, matchlake, splink
-from benchmarks.data import customers
+from benchmarks.contenders import DENSE, Result, empty_session, learn, matchlake, splink
+from benchmarks.data import customers, own_customers, widened
 
 
-def sparse(records: int = 1_000_000, rounds: int = 3, peers: bool = True) -> None:
-    """7 passes and 8 comparisons: on Spark beside Splink on Spark, else beside Splink on DuckDB."""
-    data = customers(records)
+def ledger(
+    records: int = 1_000_000, rounds: int = 3, folder: Path | None = None, resolver: str = "auto"
+) -> None:
+    """Time, memory, precision and recall of a written and a learned policy, beside Splink's.
+
+    On Spark, Splink runs on Spark; otherwise on DuckDB. --folder has records.parquet and
+    truth.parquet, to take the place of the generated customers.
+    """
+    data = own_customers(folder) if folder else customers(records)
     peer = "Spark" if os.environ.get("MATCHLAKE_ENGINE") == "spark" else "DuckDB"
-    against = {f"Splink on {peer}": lambda: splink(peer.lower(), "sparse", data)}
-    _in_turns(rounds, lambda: matchlake(data), against if peers else {})
+    options = ("--resolver", resolver)
+    with tempfile.TemporaryDirectory() as scratch:
+        learned = Path(scratch, "policy.yaml")
+        print(f"{'init':24}{learn(data, learned)}")
+        contenders = {
+            "written policy": lambda: matchlake(data, options),
+            "learned policy": lambda: matchlake(data, options, learned),
+            f"Splink on {peer}": lambda: splink(peer.lower(), "sparse", data),
+        }
+        _in_turns(rounds, contenders)
 
 
-def dense(records: int = 500_000, rounds: int = 3, peers: bool = True) -> None:
+def wide(records: int = 200_000, columns: int = 200, rounds: int = 1) -> None:
+    """Columns that no rule reads, beside the same records without them."""
+    narrow = customers(records)
+    data = widened(narrow, columns)
+    _in_turns(rounds, {"wide": lambda: matchlake(data), "narrow": lambda: matchlake(narrow)})
+
+
+def dense(records: int = 500_000, rounds: int = 3) -> None:
     """Windows of the first three postal digits, and four comparisons by Jaro-Winkler, beside
     Splink on DuckDB."""
     data = customers(records)
     sizes = data.read(["zip"]).zip.str[:3].value_counts()
     print(f"The windows hold {(sizes * (sizes - 1) // 2).sum():,} pairs.")
-    against = {"Splink on DuckDB": lambda: splink("duckdb", "dense", data)}
-    _in_turns(rounds, lambda: matchlake(data, DENSE), against if peers else {})
+    contenders = {
+        "Matchlake": lambda: matchlake(data, DENSE),
+        "Splink on DuckDB": lambda: splink("duckdb", "dense", data),
+    }
+    _in_turns(rounds, contenders)
 
 
-def small(records: int = 1000, rounds: int = 3, peers: bool = True) -> None:
+def small(records: int = 1000, rounds: int = 3) -> None:
     """Fixed costs, beside an empty session that writes one Delta table."""
     data = customers(records)
-    _in_turns(rounds, lambda: matchlake(data), {"an empty session": empty_session} if peers else {})
+    _in_turns(rounds, {"Matchlake": lambda: matchlake(data), "an empty session": empty_session})
 
 
-def scale(records: int = 10_000_000, rounds: int = 1, peers: bool = True) -> None:
-    """The sparse workload at ten million, beside a tenth of it."""
+def scale(records: int = 10_000_000, rounds: int = 1) -> None:
+    """The written policy at ten million, beside a tenth of it."""
     whole, tenth = customers(records), customers(records // 10)
-    against = {"a tenth of the records": lambda: matchlake(tenth)}
-    _in_turns(rounds, lambda: matchlake(whole), against if peers else {})
+    _in_turns(rounds, {"all": lambda: matchlake(whole), "a tenth": lambda: matchlake(tenth)})
 
 
-def _in_turns(
-    rounds: int, ours: Callable[[], Result], against: dict[str, Callable[[], Result]]
-) -> None:
-    contenders = {"Matchlake": ours, **against}
+def _in_turns(rounds: int, contenders: dict[str, Callable[[], Result]]) -> None:
+    """The last contender is the yardstick."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
             result = run()
             seconds[name].append(result.seconds)
             print(f"{name:24}{result}")
-    own = median(seconds["Matchlake"])
-    print(f"Median of {rounds}: Matchlake {own:.1f} s")
-    for name in against:
-        other = median(seconds[name])
-        print(f"    {own / other:.2f} times {name} ({other:.1f} s)")
+    medians = {name: median(times) for name, times in seconds.items()}
+    *_, yardstick = medians
+    print(f"Median of {rounds}, and its ratio to {yardstick}:")
+    for name, took in medians.items():
+        print(f"{name:24}{took:7.1f} s {took / medians[yardstick]:6.2f}")
