@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache, partial
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -78,6 +79,8 @@ class RecipeWriter:
         self._data = data_columns(self._settings, user_columns(records))
         self._fields = {one.name: one for one in policy.plan().preparation.fields}
         self._tidyings: dict[str, Tidying] = {}
+        # Every column asks for the same order, and `most_complete` reads every column.
+        self._pick_order = cache(partial(orders.pick_order, self._settings, self.shipped))
 
     def recipe(self, overrides: Sequence[Override] = ()) -> Recipe:
         steps: dict[tuple[str, int, bool], Step] = {}
@@ -173,9 +176,9 @@ class RecipeWriter:
         settings, shipped, rule = self._settings, self.shipped, origin.rule
         return (
             *orders.own_order(settings, shipped, rule),
-            *orders.pick_order(settings, shipped, rule.pick, origin.group),
+            *self._pick_order(tuple(rule.pick), origin.group),
             *(orders.by_time(settings, shipped) if rule.method == "ranked" else ()),
-            *orders.pick_order(settings, shipped, settings.golden.pick),
+            *self._pick_order(tuple(settings.golden.pick)),
         )
 
     def _ship(self, part: str, origin: Origin, reading: _Reading) -> Place:
