@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 import matching
-from benchmarks.data import TRUTH
+from benchmarks.data import TRUTH, kept
 from matching.demo.customers import generate_customers
 from matching.policy.loading import Policy
 
@@ -20,12 +20,16 @@ SAME = "the night's"
 Record = dict[str, Any]
 
 
-def write_histories(records: int = 20_000, days: int = 4, puts: int = 1400, seed: int = 0) -> None:
+def write_histories(records: int = 10_000, days: int = 2, puts: int = 1400, seed: int = 0) -> None:
     """Counts the keys that puts were given, by what the night made of them."""
     rows = generate_customers(records + days * puts, seed).drop(columns=TRUTH)
-    rows = rows.sample(frac=1, random_state=seed)
-    policy = matching.init(rows[:records], id="record_id")
-    pool = rows.drop(columns="record_id").to_dict("records")
+    pool = rows.sample(frac=1, random_state=seed).drop(columns="record_id").to_dict("records")
+
+    def learn(folder: Path) -> None:
+        learned = matching.init(generate_customers(records).drop(columns=TRUTH), id="record_id")
+        (folder / "policy.yaml").write_text(learned.text)
+
+    policy = matching.load_policy(kept(f"history-policy-{records}", learn) / "policy.yaml")
     with tempfile.TemporaryDirectory() as folder:
         history = History(policy, Path(folder), pool[:records], pool[records:], seed)
         for day in range(days):

@@ -21,8 +21,10 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 import matching
-from benchmarks.lookup_server import MATCHLAKE, TOKEN, ask, serving
+from benchmarks.lookup_server import MATCHLAKE, TOKEN, WRITE_TOKEN, ask, serving
+from matching.demo.customers import generate_customers
 from tests.stores import contacts, files_of, keys_in, people
+from tests.test_manual import ROOT, blocks
 
 EFFORT = int(os.environ.get("MATCHLAKE_TEST_EFFORT", "1"))
 HEADERS = {"Authorization": f"Bearer {TOKEN}"}
@@ -76,6 +78,10 @@ def test_the_routes(client):
     assert client.get("/v1/keys/none").status_code == 404
     assert client.get("/v1/records/default/z").status_code == 404
     assert 'matchlake_verdicts_total{verdict="review"} 1.0' in client.get("/metrics").text
+    found = client.session.post(f"{client.address}/v1/search", json={"phone": 222}, headers=HEADERS)
+    assert [one["match_key"] for one in found.json()["matches"]] == [keys["c/1"]]
+    path = f"{client.address}/v1/records/default/a"
+    assert client.session.delete(path, headers=HEADERS).status_code == 403
     assert files_of(client.store) == before
 
 
@@ -131,6 +137,33 @@ def test_workers_that_cannot_start_give_one_plain_message(tmp_path):
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
     message = f"There is no finished run in the store {tmp_path}. Check its location.\n"
     assert (ended.returncode, ended.stdout, ended.stderr) == (2, "", message)
+
+
+@pytest.mark.long
+def test_the_routes_that_write_and_the_manuals_examples(spark, cache, tmp_path, monkeypatch):
+    customers = generate_customers(20)[["record_id", "first_name", "last_name", "email", "phone"]]
+    policy = contacts("record={id: record_id}", "fields.name={type: text, column: last_name}")
+    matching.run(policy, customers, tmp_path / "store")
+    matching.open_store(tmp_path / "store").erase(erased := customers["record_id"][0])
+    monkeypatch.chdir(tmp_path)
+    in_python, sign_up = blocks(ROOT / "docs/lookup.md", "python")
+    exec(in_python, first := {})
+    with serving(tmp_path / "store", cache, writes=True) as server:
+        own = Client(server, tmp_path / "store")
+        monkeypatch.setenv("MATCHLAKE_URL", own.address)
+        monkeypatch.setenv("MATCHLAKE_WRITE_TOKEN", WRITE_TOKEN)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        exec(sign_up, form := {})
+        account = form["sign_up"](first["bob"])["account"]
+        assert form["accounts"] == {account: first["key"]}
+
+        def put(name, values, token=WRITE_TOKEN):
+            path, headers = f"/v1/records/default/{name}", {"Authorization": f"Bearer {token}"}
+            return own.session.put(own.address + path, json=values, headers=headers).status_code
+
+        bob = first["bob"]
+        assert (put("x", bob, TOKEN), put("x", {"shoe": 1}), put(erased, bob)) == (401, 422, 409)
+        assert 'matchlake_writes_total{outcome="found"} 1.0' in own.get("/metrics").text
 
 
 @pytest.mark.long
