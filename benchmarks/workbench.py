@@ -17,13 +17,17 @@ import psutil
 
 from benchmarks.contenders import run_matchlake
 from benchmarks.data import customers
-from matching.columns import record_key
+from matching.columns import record_key, split_record_key
 from matching.engine.embedded import embedded_session
 from matching.web.workbench.access import TokenGate
 from matching.web.workbench.app import listen
 from matching.web.workbench.bench import open_bench
 from matching.web.workbench.live_store import MAX_RECORDS_COPIED
+from matching.web.workbench.open_run import Pair
+from matching.web.workbench.review_queue import waiting_pairs
 
+# So many decisions wait for a run while the clicks are timed.
+_DECIDED = 1000
 _WITH_REVIEW = "rules.same_person.thresholds=[{at: 8, action: merge}, {at: 4, action: notify}]"
 
 
@@ -56,6 +60,7 @@ def measure_clicks(store: Path, rounds: int, copy: bool) -> None:
         server, address = listen(bench, TokenGate("benchmark"))
         person = _Person(address)
         with server.in_background():
+            person.reject(waiting_pairs(bench.open_run(), [], {})["pair"][-_DECIDED:].tolist())
             for number in range(rounds):
                 person.tune(number)
                 person.look(number)
@@ -93,15 +98,23 @@ class _Person:
             pivot = self._ask("search", page=number * 200)["records"][0]
         with self._click("search, found"):
             self._ask("search", q=" ".join(filter(None, pivot["values"][:2])))
+        with self._click("search, a phone number"):
+            self._ask("search", q=f"+1 608 653 553{number}")
         with self._click("search, not found"):
             self._ask("search", q=f"nobody{number}")
         record = record_key(*pivot["record"])
         with self._click("a customer's page"):
             members = self._ask("cluster", record=record)["records"]
-            for part in ("golden", "decisions", "history"):
+            for part in ("golden", "decisions", "history", "relatives"):
                 self._ask(f"cluster/{part}", record=record)
         with self._click("a pair"):
             self._ask("pair", left=record, right=record_key(*members[-1]["record"]))
+
+    def reject(self, pairs: list[Pair]) -> None:
+        ends = [{"left": split_record_key(a), "right": split_record_key(b)} for a, b in pairs]
+        view = self._ask("pair", left=pairs[0][0], right=pairs[0][1])["view"]
+        with self._click(f"reject {len(pairs):,} pairs at once"):
+            self._ask("decide", {"action": "reject", "pairs": ends, **view})
 
     def review(self) -> None:
         with self._click("the next pair, not read ahead"):

@@ -1,4 +1,4 @@
-"""A family in Chromium: a record that fits two of them must not make them one."""
+"""A family in Chromium: its household, its ties, and a record that fits two of its members."""
 
 import shutil
 
@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import matching
+from matching.web.workbench.open_run import OpenRun
 from tests.web.browsing import click, idle, pair_on_screen, question
 from tests.web.conftest import bench_of
 
@@ -20,6 +21,11 @@ rules:
     thresholds: [{at: 100, action: merge}]
 passes: {home: {window: [home]}}
 guards: {no_conflict: [born]}
+groupings:
+  household:
+    fields: {home: address}
+    rules: {same: {compare: [{field: home, weight: 100}], thresholds: [{at: 100, action: merge}]}}
+    passes: {home: {window: [home]}}
 """
 HOME, PHONE = "1 Elm Street, Leeds", "608-653-5530"
 FAMILY = pd.DataFrame(
@@ -65,3 +71,20 @@ def test_a_record_that_fits_two_people_is_not_merged_with_both_unawares(family, 
     assert "also joins Jane Lee (jane) with both records" in asked[0]
     idle(page)
     assert len(family.store.decisions()) == 1
+
+
+def test_a_customers_page_has_the_household_and_each_relative_with_its_reason(family, serve, page):
+    page.goto(f"{serve(family)}#look?source=default&id=john")
+    expect(page.locator(".grouping")).to_contain_text("householdWith 2 others")
+    assert sorted(page.locator(".fellows b").all_inner_texts()) == ["J Lee", "Jane Lee"]
+    related = page.locator(".related li")
+    expect(related).to_have_count(3)
+    expect(related.first).to_have_text("J Lee jfits, but so does another equal in homeshares home")
+    expect(related.last).to_have_text("Sam Lee sonshares phone")
+    related.last.get_by_role("link").click()
+    expect(page.locator(".grouping")).to_contain_text("On their own")
+    expect(related).to_have_text(["John Lee johnshares phone"])
+
+    warm = family.open_run()
+    cold, key = OpenRun(family.store.tables, warm.run), warm.place("default\x01john").key
+    assert cold.relatives.related(key) == warm.relatives.related(key)

@@ -96,6 +96,12 @@ class Browser:
     def members_of(self, match_keys: Sequence[str]) -> pa.Table:
         return self._records.rows(AnyOf({MATCH_KEY: match_keys}), MAX_ROWS)
 
+    def pivots_of(self, match_keys: Sequence[str]) -> dict[str, Row]:
+        rows = self.members_of(match_keys) if match_keys else None
+        return (
+            {row[MATCH_KEY]: row for row in rows.filter(rows[IS_PIVOT]).to_pylist()} if rows else {}
+        )
+
     def links(self, keys: Sequence[str], most: int) -> list[Link]:
         """Those of any of these records, the weakest first."""
         return self._links_where(AnyOf({"left": keys, "right": keys}), most)

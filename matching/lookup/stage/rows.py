@@ -60,6 +60,10 @@ class RowFinder:
         self._schema = to_arrow_schema(frame.schema)
         self._copy: list[pa.RecordBatch] | None = None
 
+    @property
+    def is_copied(self) -> bool:
+        return self._copy is not None
+
     def count(self) -> int:
         return self._frame.count() if self._copy is None else sum(map(len, self._copy))
 

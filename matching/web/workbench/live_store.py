@@ -78,8 +78,8 @@ class LiveStore:
         self.may_warm.wait()
         is_small = opened.run.statistics["records"] <= self._most_copied
         try:
-            lookups = chain(opened.browser.lookups(), opened.timeline.lookups())
-            for lookup in lookups if is_small else ():
+            parts = (opened.browser, opened.timeline, opened.relatives) if is_small else ()
+            for lookup in chain.from_iterable(one.lookups() for one in parts):
                 if opened is self._open:
                     lookup.copy_to_disk()
         except Exception as error:

@@ -25,6 +25,7 @@ _DECISIONS_A_PAGE = 25
 _LINKS_FETCHED = 1000
 _LINKS_LISTED = 100
 _RECORDS_NAMED = 3
+_RELATIVES_LISTED = 20
 
 
 @routes.get("/search")
@@ -139,6 +140,27 @@ def cluster_history(bench: TheBench, record: str) -> dict[str, Any]:
             one | {"time": times[one["run"]]} | {kind: named(one[kind]) for kind in kinds}
             for one in changes
         ]
+    }
+
+
+@routes.get("/cluster/relatives")
+def cluster_relatives(bench: TheBench, record: str) -> dict[str, Any]:
+    opened = bench.open_run()
+    key = opened.place(record).key
+    groups = list(opened.relatives.groups(key, _RELATIVES_LISTED))
+    related = opened.relatives.related(key)
+    listed = list(related)[:_RELATIVES_LISTED]
+    pivots = opened.browser.pivots_of([*listed, *(one for own in groups for one in own["others"])])
+    named = {
+        key: {"record": split_record_key(row[RECORD]), "name": opened.name_of(row)}
+        for key, row in pivots.items()
+    }
+    return {
+        "groups": [
+            one | {"others": list(filter(None, map(named.get, one["others"])))} for one in groups
+        ],
+        "related": [named[one] | {"reasons": related[one]} for one in listed if one in named],
+        "count": len(related),
     }
 
 

@@ -12,6 +12,7 @@ from matching.columns import CLUSTER_SIZE, MATCH_KEY, split_record_key
 from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError
 from matching.lookup.stage.browser import Browser
+from matching.lookup.stage.relatives import Relatives
 from matching.lookup.stage.timeline import Timeline
 from matching.outputs.explanation import Row
 from matching.pipeline.job import ship_functions
@@ -41,7 +42,8 @@ class OpenRun:
         ship_functions(snapshot.policy)
         self.run, self.policy = run, snapshot.policy
         self.browser = Browser(snapshot, lambda: pairs_decided_by(tables, run))
-        self.timeline, self.warmed = Timeline(tables, run), Event()
+        self.timeline, self.relatives = Timeline(tables, run), Relatives(tables, run, snapshot)
+        self.warmed = Event()
         self._places: dict[str, Place | None] = {}
 
     def places(self, records: Collection[str]) -> dict[str, Place]:

@@ -1,4 +1,4 @@
-// One customer: the cluster's records, golden record, history, decisions and links.
+// One customer: the cluster's records, golden record, relatives, history, decisions and links.
 import { useState } from "preact/hooks";
 import { counted, keyOf, lookAt, number } from "../common/format.js";
 import { html } from "../common/html.js";
@@ -11,6 +11,7 @@ import { DecisionEntry, useDecisions, writeOnceSure } from "../steward/deciding.
 import { PairDialog, picked } from "./compare.js";
 import { Golden } from "./golden.js";
 import { History } from "./history.js";
+import { Relatives } from "./relatives.js";
 
 const CLUSTERING = {
   profile: "Profile clustering compared whole groups of these records, each with all its members' values.",
@@ -43,6 +44,7 @@ function Parts({ cluster, record }) {
     <div class="columns top-aligned">
       <${Golden} record=${record} run=${cluster.run} decided=${decided} />
       <div class="stack">
+        <${Relatives} record=${record} run=${cluster.run} />
         <${History} record=${record} run=${cluster.run} />
         ${past.length > 0 && html`<${Card} kind="log" title="Decisions" about="What stewards have said of these records, the newest first.">${entries(past)}<//>`}
         <${Links} cluster=${cluster} compare=${compare} />
