@@ -2,22 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from operator import eq, itemgetter
 
+import numpy as np
+import pandas as pd
+
 from matching.checks.readings import MIN_RECORDS, Reading, chance, part
-from matching.checks.samples import INVALID, LASTING_TYPES, TIME_TYPE, Column, Delivery, Feed, Value
+from matching.checks.samples import (
+    INVALID,
+    LASTING_TYPES,
+    TIME_TYPE,
+    CarriedColumn,
+    Column,
+    Delivery,
+    Feed,
+    Value,
+)
+from matching.golden.restrictions import restricts
 
 Readings = Iterator[Reading]
 INPUT_CHECKS: dict[str, Callable[[Delivery], Iterable[Reading]]] = {}
+OF_CARRIED_COLUMNS: set[str] = set()
 
 # Changes are no fair sample of their source, so most of them must show a sign.
 _BATCH_LIMIT = 0.5
 # Few records share a value of these types. Many may share a town, or a country.
 _PERSONAL_TYPES = (*LASTING_TYPES, "email", "phone", "street", "address", "account")
 _MIN_GAPS = 0.05
+_POWERS_OF_TEN = (0.001, 0.01, 0.1, 10, 100, 1000)
 # More than a week, so that a source may rest at weekends.
 _RUNS_OF_A_HABIT = 8
 # UTF-8 that was read as Latin-1 or Windows-1252, and what decoders put for a letter they lack.
@@ -40,6 +55,16 @@ def of_each_field(check: Callable[[Feed, Column], Readings]) -> None:
         for feed in delivery.feeds
         for column in feed.comparable
         if column.type != TIME_TYPE or check.__name__ in ("blank", "invalid", "older")
+        for one in check(feed, column)
+    )
+
+
+def of_each_carried_column(check: Callable[[Feed, CarriedColumn], Readings]) -> None:
+    OF_CARRIED_COLUMNS.add(check.__name__)
+    INPUT_CHECKS[check.__name__] = lambda delivery: (
+        one.at(feed.source, column.name)
+        for feed in delivery.feeds
+        for column in feed.carried
         for one in check(feed, column)
     )
 
@@ -80,6 +105,8 @@ def deleted(feed: Feed) -> Readings:
         "If the input holds only what changed, use --changes. If the records are really gone, "
         "use --allow-deletions."
     )
+    if 2 * feed.copies.of_deleted > feed.deleted:
+        advice = "Most of them come back under new ids."
     # Over half is a sign in the smallest table too.
     yield replace(reading, advice=advice, slack=0 if reading.share > 0.5 else reading.slack)
 
@@ -206,7 +233,8 @@ def garbled(feed: Feed, column: Column) -> Readings:
 def changed(feed: Feed, column: Column) -> Readings:
     limit = 0.05 if column.type in LASTING_TYPES else 0.2
     words = "stored values would be replaced"
-    yield part(len(column.replaced), _valid_in_store(feed, column), words, limit, feed.step)
+    total = _in_store(feed, column.before, column.old)
+    yield part(len(column.replaced), total, words, limit, feed.step)
 
 
 @of_each_field
@@ -223,6 +251,33 @@ def unlike(feed: Feed, column: Column) -> Readings:
             distance = max(distance, min(apart, by_records))
     words = f"{distance:.1%} of the input's values are unlike the stored, in length or in kind"
     yield _shift(feed, words, distance, noise, 0.25, 0.4)
+
+
+@of_each_carried_column
+def refusals(feed: Feed, column: CarriedColumn) -> Readings:
+    """A column of consent that was blanked, or filled with a default."""
+    if column.restriction.values:
+        rows = (column.before, column.old, column.new)
+        before, old, new = (restricts(column.restriction, one) for one in rows)
+        total = _in_store(feed, before.tolist(), old.tolist())
+        yield part(int((old & ~new).sum()), total, "stored refusals would be lost", 0.1, feed.step)
+
+
+@of_each_carried_column
+def emptied(feed: Feed, column: CarriedColumn) -> Readings:
+    count = sum(bool(old) and not new for old, new in zip(column.old, column.new, strict=True))
+    total = _in_store(feed, column.before, column.old)
+    yield part(count, total, "stored values would become blank", 0.5, feed.step)
+
+
+@of_each_carried_column
+def scaled(feed: Feed, column: CarriedColumn) -> Readings:
+    """Cents for euros, or a decimal mark that was lost."""
+    old, new = (pd.to_numeric(pd.Series(one), errors="coerce") for one in (column.old, column.new))
+    ratios = (new / old).to_numpy(float, na_value=np.nan)
+    count = int(np.isclose(ratios[:, None], _POWERS_OF_TEN, rtol=1e-3, atol=0).sum())
+    total = _in_store(feed, column.before, column.old)
+    yield part(count, total, "stored numbers would move by a power of ten", 0.3, feed.step)
 
 
 def _unusable(feed: Feed, column: Column, state: Value, word: str) -> Readings:
@@ -242,7 +297,8 @@ def _unusable(feed: Feed, column: Column, state: Value, word: str) -> Readings:
 
 def _harmed(feed: Feed, column: Column, count: int, words: str, limit: float) -> Readings:
     """Sampled values as a share of the source's; and of changes, as a share of their own too."""
-    yield part(count, _valid_in_store(feed, column), f"stored values {words}", limit, feed.step)
+    total = _in_store(feed, column.before, column.old)
+    yield part(count, total, f"stored values {words}", limit, feed.step)
     if not feed.is_whole:
         total = column.valid_old * feed.step
         reading = part(count, total, f"values of updated records {words}", _BATCH_LIMIT, feed.step)
@@ -257,10 +313,10 @@ def _shift(
     return Reading(words, share, batch_limit, noise=noise, min_limit=batch_limit)
 
 
-def _valid_in_store(feed: Feed, column: Column) -> float:
-    """An estimate, which the updated records alone bound from below."""
-    sampled = feed.size * column.valid_before.total() / (len(column.before) or 1)
-    return max(sampled, column.valid_old * feed.step)
+def _in_store(feed: Feed, before: Sequence[object], old: Sequence[object]) -> float:
+    """An estimate of the source's true values, which the updated records alone bound from below."""
+    sampled = feed.size * sum(map(bool, before)) / (len(before) or 1)
+    return max(sampled, sum(map(bool, old)) * feed.step)
 
 
 def _lengths(values: Iterable[str]) -> Counter[int]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from matching.golden.recipe import Restriction
+
 # A standard value. None is blank, and the empty text is invalid.
 Value = str | None
 INVALID = ""
@@ -55,6 +57,17 @@ class Column:
 
 
 @dataclass(frozen=True)
+class CarriedColumn:
+    """A column that no field reads, as text. `before`, `old` and `new` are as in `Column`."""
+
+    name: str
+    restriction: Restriction
+    before: Sequence[Value]
+    old: Sequence[Value]
+    new: Sequence[Value]
+
+
+@dataclass(frozen=True)
 class Copies:
     """Added records that equal a stored one in every field: a kept one, or one deleted tonight.
 
@@ -85,6 +98,7 @@ class Feed:
     copies: Copies
     columns: Sequence[Column]
     comparable: Sequence[Column]
+    carried: Sequence[CarriedColumn]
     history: History
     updated_ids: Sequence[str] = field(repr=False)
 

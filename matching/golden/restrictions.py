@@ -1,5 +1,6 @@
 """Columns of consent, death and blocking: which they are, and which of their values must win."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
@@ -78,6 +79,11 @@ def answers(texts: pa.Array, locales: Locales = (), is_status: bool = True) -> n
         Answer.NO: is_no | start_with(plain, locales, "negations"),
     }
     return np.select(list(found.values()), list(found), Answer.OTHER)
+
+
+def restricts(restriction: Restriction, texts: Sequence[str | None]) -> np.ndarray:
+    """Which of one column's values are refusals, blocks or deaths."""
+    return _ranks(restriction, pa.array(texts, pa.string()), np.zeros(len(texts))) > 0
 
 
 def winners(members: Members, step: Step) -> np.ndarray:

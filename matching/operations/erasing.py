@@ -25,13 +25,22 @@ from matching.store import erased_records, erased_writes, tidying
 from matching.store.draft import Draft
 from matching.store.erased_versions import erase_versions
 from matching.store.holders import HOLDER_TABLES, HOLDERS, remove_lookup_copies
+from matching.store.publishing import snapshot_of
 from matching.store.record_index import read_index
-from matching.store.record_names import RecordName, only_record, records_called, spelled
+from matching.store.record_names import (
+    RecordName,
+    only_record,
+    records_called,
+    show_record,
+    spelled,
+)
+from matching.store.review import open_links
 from matching.store.runs import Run, find_run
 from matching.store.summary import RunSummary
 from matching.store.table_names import RECORDS, VERSIONED
 from matching.store.writing import ERASE, Writing, writing
 
+_MAX_NAMED = 20
 _UNDROP = (
     "A catalog may keep dropped tables for a while (Unity Catalog does, for 7 days). Until then "
     "the scratch tables of earlier runs, which hold records, can be brought back."
@@ -64,6 +73,7 @@ def erase(
         wanted = [spelled(name) for name in names]
         found = _called(tables, last, [versions, *written], wanted) if wanted else {}
         keys = sorted({*members, *(only_record(name, found) for name in wanted)})
+        warnings = _look_alikes(tables, last, keys) + [_UNDROP] * bool(tables.schema)
         draft.writes_whole = True
         erase_from_groupings(store, versions, keys)
         store.finish = lambda draft: _forget(store, draft, keys)
@@ -73,7 +83,7 @@ def erase(
             _purge(store)
             raise
         _purge(store)
-        return replace(summary, warnings=summary.warnings + [_UNDROP] * bool(tables.schema))
+        return replace(summary, warnings=summary.warnings + warnings)
 
 
 def readmit(tables: DeltaTables, names: Sequence[RecordName]) -> None:
@@ -103,6 +113,21 @@ def _called(
         tables, set(names) - set(found), last.statistics["sources"]
     )
     return found | {name: keys for name, keys in again.items() if keys}
+
+
+def _look_alikes(tables: DeltaTables, last: Run, keys: list[str]) -> list[str]:
+    """Names the records that wait for review beside these, as they may be the same person's."""
+    doomed = F.broadcast(tables.spark.createDataFrame(pd.DataFrame({"left": keys})))
+    pairs = open_links(snapshot_of(tables, last), None).select("left", "right")
+    both = union([pairs, pairs.select("right", "left").toDF("left", "right")])
+    found = {row[0] for row in both.join(doomed, "left", "left_semi").select("right").collect()}
+    if not (others := sorted(found - set(keys))):
+        return []
+    named = ", ".join(map(show_record, others[:_MAX_NAMED])) + ", …" * (len(others) > _MAX_NAMED)
+    return [
+        f"Not erased, though they look alike and were not merged for want of certainty: {named}. "
+        "If they are of the same person, erase them too."
+    ]
 
 
 def _delete(store: Writing, last: Run, keys: list[str]) -> RunSummary:

@@ -23,6 +23,10 @@ from matching.store.summary import Example, RunSummary
 
 ACCEPT = "To see what it would change, use --dry-run. If that is right, run once with --accept."
 
+_AFTER_ACCEPTING = (
+    " The last run was accepted in spite of its checks. If this input puts it right, accept this "
+    "one too: records then get their earlier keys back."
+)
 _OFF = CheckRule(limit=OFF)
 
 
@@ -78,7 +82,8 @@ class Checking:
             if job.last_run:
                 shown = examples(job, index, self._delivery, events)
                 note_stop(self._tables, job.last_run.run_id, verdict.alarms, shown)
-            raise refusal(verdict.alarms, self._way_on)
+            was_accepted = job.last_run and job.last_run.statistics.get("alarms")
+            raise refusal(verdict.alarms, self._way_on + _AFTER_ACCEPTING * bool(was_accepted))
 
     def _has_other_cause(self, job: Job) -> bool:
         """Whether something other than a known source's feed may move the clusters tonight."""

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from matching.checks.input_checks import INPUT_CHECKS
+from matching.checks.input_checks import INPUT_CHECKS, OF_CARRIED_COLUMNS
 from matching.checks.result_checks import RESULT_CHECKS
 from matching.errors import PolicyError, suggest
 from matching.fields.locales import Locales
@@ -83,7 +83,7 @@ def _check_limits(settings: Settings) -> Problems:
     for name, rule in settings.checks.items():
         known = (*INPUT_CHECKS, *RESULT_CHECKS, ALL_CHECKS)
         yield from check_choice(("checks", name), "check", name, known)
-        for field in rule.fields:
+        for field in () if name in OF_CARRIED_COLUMNS else rule.fields:
             yield from check_choice(("checks", name, "fields", field), "field", field, fields)
         if name == ALL_CHECKS and {rule.limit, *rule.fields.values(), *rule.sources.values()} - {
             None,

@@ -50,6 +50,17 @@ def test_a_wrong_encoding_stops_though_it_spoils_few_names(spark, tmp_path, tabl
     assert "[checks.garbled" in message
 
 
+def test_harm_to_columns_that_no_rule_reads_stops(spark, tmp_path, table):
+    rows = table[:600].assign(consent=["Y", "Y", "N"] * 200, spent=[f"{n}.50" for n in range(600)])
+    night(spark, tmp_path, rows)
+    message = stop(spark, tmp_path, rows.assign(consent="Y", spent=rows.spent.str.replace(".", "")))
+    assert 'column "consent": 200 of 200 stored refusals would be lost' in message
+    assert "[checks.scaled" in message
+    assert "[checks.emptied" in stop(spark, tmp_path, rows.assign(spent=None))
+    ordinary = rows.assign(consent=rows.consent.mask(every(rows, 7), "N"), spent="12.25")
+    assert night(spark, tmp_path, ordinary).published
+
+
 def test_an_old_file_stops_with_update_times_and_without(spark, store, table):
     newer = table.assign(updated_at=table.updated_at.mask(every(table, 50), "2026-02-01"))
     night(spark, store, pd.concat([newer, customers(40, start=3000)]))
@@ -143,7 +154,8 @@ def test_a_dry_run_shows_and_accept_publishes_once(spark, store, table, tmp_path
     assert command("runs", store) == 0
     assert capsys.readouterr().out.count("accepted") == 1
     assert "Accepted in spite" in matching.open_store(store).report().html
-    assert "[checks.deleted" in stop(spark, store, table[:1500])
+    assert "[checks.deleted" in (message := stop(spark, store, table[:1500]))
+    assert "The last run was accepted" in message
 
 
 def test_a_dry_run_makes_no_store(spark, tmp_path, table):

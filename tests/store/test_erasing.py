@@ -72,6 +72,14 @@ def test_a_key_erases_its_records_and_those_that_were_deleted(spark, store):
     assert groups(keys_in(store)) == "c d | e | h"
 
 
+def test_an_erase_names_the_doubtful_matches_that_it_leaves(spark, tmp_path):
+    policy = contacts("guards={no_conflict: [name]}", "fields.name=text")
+    matching.run(policy, people(spark, "a ann 1 -; b anne 1 -; c cat 3 -"), tmp_path)
+    opened = matching.open_store(tmp_path)
+    (warning,) = opened.erase(key=keys_in(tmp_path)["b"]).warnings
+    assert "certainty: default:a." in warning
+
+
 def test_a_store_that_lost_the_key_of_its_digests_takes_no_input(spark, store):
     matching.open_store(store).erase("e")
     shutil.rmtree(store / "erasure_key")

@@ -9,13 +9,23 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from matching.checks.readings import MIN_RECORDS
-from matching.checks.samples import TIME_TYPE, Column, Copies, Delivery, Feed, History
+from matching.checks.samples import (
+    TIME_TYPE,
+    CarriedColumn,
+    Column,
+    Copies,
+    Delivery,
+    Feed,
+    History,
+)
 from matching.columns import CHANGED_RUN, PREFIX, RECORD, RECORD_SEPARATOR, split_record_key
 from matching.engine.frames import Selection, together, union
 from matching.engine.sql import column, find_column, id_of, null, source_of, user_columns
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
+from matching.golden.recipe import Restriction
 from matching.pipeline.job import Job
+from matching.pipeline.measures.carried import carried_columns
 from matching.pipeline.measures.sampling import is_drawn_by_source, step_for, value_of
 from matching.pipeline.records.digests import digest
 from matching.pipeline.records.index import ADDED, REMOVED, UPDATED, Index
@@ -45,9 +55,11 @@ def measure_delivery(job: Job, index: Index, history: History) -> Delivery:
         for name in sources
         if counts[name][ADDED] >= max(MIN_RECORDS, _MIN_GROWTH_FOR_COPIES * sizes[name])
     ]
+    carried = carried_columns(job, index)
+    texts = {f"carried_{name}": F.trim(column(name).cast("string")) for name in carried}
     arrived, stored, copies = together(
-        lambda: _arrived(index, fields, steps, change_steps),
-        lambda: _stored(job, index, fields, comparable, steps, change_steps),
+        lambda: _arrived(index, fields, texts, steps, change_steps),
+        lambda: _stored(job, index, fields, comparable, texts, steps, change_steps),
         lambda: _copies(job, index, comparable, growing),
     )
     feeds = []
@@ -79,6 +91,7 @@ def measure_delivery(job: Job, index: Index, history: History) -> Delivery:
                     for one in comparable
                     if source in sources and one.name not in lacking
                 ],
+                _carried(job, carried, now, then) if source in sources else [],
                 history,
                 [split_record_key(key)[1] for key in updated],
             )
@@ -127,7 +140,11 @@ def _unchanged_by_policy(
 
 
 def _arrived(
-    index: Index, fields: list[Field], steps: Mapping[str, int], change_steps: Mapping[str, int]
+    index: Index,
+    fields: list[Field],
+    texts: Mapping[str, F.Column],
+    steps: Mapping[str, int],
+    change_steps: Mapping[str, int],
 ) -> pd.DataFrame:
     rows = arrived_rows(index).where(is_drawn_by_source(change_steps))
     values = {}
@@ -135,7 +152,7 @@ def _arrived(
         text, kind = typed_reading(rows, index.plan.readers[spec.name])
         values[f"value_{spec.name}"] = value_of(rows, spec.name)
         values[f"text_{spec.name}"] = text if isinstance(kind, T.StringType) else null()
-    return _fetched(rows, {"drawn": is_drawn_by_source(steps), **values})
+    return _fetched(rows, {"drawn": is_drawn_by_source(steps), **values, **texts})
 
 
 def _stored(
@@ -143,6 +160,7 @@ def _stored(
     index: Index,
     fields: list[Field],
     comparable: list[Field],
+    texts: Mapping[str, F.Column],
     steps: Mapping[str, int],
     change_steps: Mapping[str, int],
 ) -> pd.DataFrame:
@@ -167,7 +185,7 @@ def _stored(
         for one in fields
     }
     marks = {"drawn": drawn, "touched": F.col(_TOUCHED), "run": F.col(CHANGED_RUN)}
-    return _fetched(rows, marks | values)
+    return _fetched(rows, {**marks, **values, **texts})
 
 
 def _fetched(rows: DataFrame, columns: Mapping[str, F.Column]) -> pd.DataFrame:
@@ -198,6 +216,18 @@ def _columns(
             *(one.tolist() for one in (old[value], new[value], new[text])),
         )
     return columns, updated.tolist()
+
+
+def _carried(
+    job: Job, carried: Mapping[str, Restriction], now: pd.DataFrame, then: pd.DataFrame
+) -> list[CarriedColumn]:
+    updated = now.index.intersection(then.index)
+    samples = then[then.drawn], then.loc[updated], now.loc[updated]
+    return [
+        CarriedColumn(name, restriction, *(one[f"carried_{name}"].tolist() for one in samples))
+        for name, restriction in carried.items()
+        if not (job.arrival.allow_missing_columns and now[f"carried_{name}"].isna().all())
+    ]
 
 
 def _copies(
