@@ -6,6 +6,7 @@ import pytest
 import matching
 from matching.columns import MATCH_KEY, RECORD, split_record_key
 from matching.lookup.stage.browser import Browser
+from matching.lookup.stage.rows import AnyOf, RowFinder
 from matching.web.workbench.differences import column_values, marked_rows
 from tests.stores import snapshot_in
 
@@ -80,3 +81,16 @@ def test_two_spellings_of_one_value_are_not_marked(searched):
     rows = browser.search("1943-06-01", 9, 0)
     values = [column_values(browser.snapshot.policy, ["born", "first"], row) for row in rows]
     assert marked_rows(values)[1] == [[("1 Jun 1943", False)], [("Ann", True)]]
+
+
+def test_digests_find_the_same_rows_in_the_same_order_across_batches(spark):
+    frame = spark.range(30_000).selectExpr(
+        "id", "string(id % 9001) AS one", "if(id % 2 = 0, string(id), null) AS other"
+    )
+    finder = RowFinder(frame, "id", by=("one", "other"))
+    finder.copy_to_disk()
+    wanted = AnyOf({"one": ["0", "8191", "none"], "other": ["29998", "8192", ""]})
+    expected = [n for n in range(30_000) if n % 9001 in (0, 8191) or n in (29998, 8192)]
+    assert finder.rows(wanted, 99)["id"].to_pylist() == expected
+    assert finder.rows(wanted, 3, 4)["id"].to_pylist() == expected[4:7]
+    assert finder.rows(AnyOf({"one": []}), 9).num_rows == 0

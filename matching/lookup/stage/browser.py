@@ -163,12 +163,13 @@ class Browser:
     @cached_property
     def _records(self) -> RowFinder:
         records = shapes.searchable_records(self.snapshot)
-        return RowFinder(records, F.desc(CLUSTER_SIZE), PIVOT, RECORD)
+        return RowFinder(records, F.desc(CLUSTER_SIZE), PIVOT, RECORD, by=(RECORD, MATCH_KEY))
 
     @cached_property
     def _links(self) -> RowFinder:
         links = shapes.clustered_links(self.snapshot)
-        return RowFinder(links, F.asc_nulls_last("score"), "left", "right")
+        ends = "left", "right"
+        return RowFinder(links, F.asc_nulls_last("score"), *ends, by=(*ends, "match_key"))
 
     @cached_property
     def _queue(self) -> RowFinder:
@@ -194,8 +195,8 @@ class Browser:
 
     @cached_property
     def _golden(self) -> RowFinder:
-        return RowFinder(shapes.as_texts(self.snapshot.table(GOLDEN_RECORDS)))
+        return RowFinder(shapes.as_texts(self.snapshot.table(GOLDEN_RECORDS)), by=["match_key"])
 
     @cached_property
     def _origins(self) -> RowFinder:
-        return RowFinder(shapes.origins(self.snapshot))
+        return RowFinder(shapes.origins(self.snapshot), by=["match_key"])

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from pyspark.sql import DataFrame
 
@@ -25,7 +26,7 @@ class Relatives:
         yield from self._groupings.values()
         yield self._relationships
 
-    def groups(self, match_key: str, most: int) -> Iterator[Row]:
+    def groups(self, match_key: str, most: int) -> Iterator[dict[str, Any]]:
         """For each grouping: its `name`, the group's `key` and `size`, and some `others` in it."""
         for name, keys in self._groupings.items():
             for own in keys.rows(AnyOf({"match_key": [match_key]}), 1).to_pylist():
@@ -50,12 +51,12 @@ class Relatives:
 
     @cached_property
     def _relationships(self) -> RowFinder:
-        return RowFinder(self._frame())
+        return RowFinder(self._frame(), by=("left_key", "right_key"))
 
     @cached_property
     def _groupings(self) -> dict[str, RowFinder]:
         tables, run, columns = self._tables, self._run, ("match_key", "key", "size")
         return {
-            name: RowFinder(keys_table(tables, run, name).toDF(*columns))
+            name: RowFinder(keys_table(tables, run, name).toDF(*columns), by=columns[:2])
             for name in run.state.groupings
         }

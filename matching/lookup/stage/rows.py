@@ -2,11 +2,12 @@
 
 import mmap
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
@@ -14,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from matching.engine.collecting import arrow_batches, collect, table_of
+from matching.lookup.mapped_tables import numbered
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,14 @@ class Containing:
 
 
 class RowFinder:
-    """Both ways give the same rows, in the given order."""
+    """Both ways give the same rows, in the given order.
 
-    def __init__(self, frame: DataFrame, *order: Column | str) -> None:
-        self._frame, self._order = frame, order
+    The copy keeps a digest of each text in the columns `by`, as numbers are far quicker to scan.
+    """
+
+    def __init__(self, frame: DataFrame, *order: Column | str, by: Sequence[str] = ()) -> None:
+        self._frame, self._order, self._by = frame, order, by
+        self._digests: dict[str, np.ndarray] = {}
         self._schema = to_arrow_schema(frame.schema)
         self._copy: list[pa.RecordBatch] | None = None
 
@@ -72,7 +78,7 @@ class RowFinder:
             frame = self._frame.where(wanted.in_spark()) if wanted else self._frame
             return collect(self._ordered(frame).offset(skip).limit(most))
         found = []
-        for batch in self._copy:
+        for batch in self._narrowed(self._copy, wanted):
             hits = wanted.in_batch(batch) if wanted else pa.array(range(len(batch)), pa.int64())
             found.append(batch.take(hits[skip : skip + most]))
             skip, most = max(skip - len(hits), 0), most - len(found[-1])
@@ -91,10 +97,35 @@ class RowFinder:
                     writer.write_table(table_of([batch], self._schema))
             file.flush()
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._copy = list(pa.ipc.open_stream(pa.py_buffer(mapped)))
+        copy = list(pa.ipc.open_stream(pa.py_buffer(mapped)))
+        for name in self._by if copy else ():
+            self._digests[name] = np.concatenate([_digests(batch[name]) for batch in copy])
+        self._copy = copy
+
+    def _narrowed(
+        self, copy: list[pa.RecordBatch], wanted: AnyOf | Containing | None
+    ) -> Iterator[pa.RecordBatch]:
+        """All the wanted rows, and any others that their digests do not rule out."""
+        if not (isinstance(wanted, AnyOf) and wanted.values.keys() <= self._digests.keys()):
+            yield from copy
+            return
+        agreeing = (
+            np.isin(self._digests[name], _digests(pa.array(own, pa.string())))
+            for name, own in wanted.values.items()
+        )
+        rows, starts = np.flatnonzero(reduce(or_, agreeing)), np.cumsum([0, *map(len, copy)])
+        for batch, start, own in zip(
+            copy, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
+        ):
+            if len(own):
+                yield batch.take(own - start)
 
     def _ordered(self, frame: DataFrame) -> DataFrame:
         return frame.orderBy(*self._order) if self._order else frame
+
+
+def _digests(texts: pa.Array) -> np.ndarray:
+    return numbered(texts.fill_null("")).astype(np.uint32)
 
 
 def _holding(texts: pa.Array, spellings: Sequence[str]) -> pa.Array:

@@ -69,9 +69,12 @@ class Timeline:
         history, table = History(self._tables, self._run), VERSIONED[RECORDS]
         every = (history.versions(table, number) for number in history.generations(table))
         columns = RECORD, MATCH_KEY, CHANGED_RUN, FROM_RUN, TO_RUN
-        return RowFinder(union(one.where(~one[ERASED]).select(*columns) for one in every))
+        spans = union(one.where(~one[ERASED]).select(*columns) for one in every)
+        return RowFinder(spans, by=[MATCH_KEY])
 
     @cached_property
     def _golden(self) -> RowFinder:
         versions = history_table(self._tables, self._run)
-        return RowFinder(as_texts(versions.drop("valid_from", "valid_to", "to_run")))
+        return RowFinder(
+            as_texts(versions.drop("valid_from", "valid_to", "to_run")), by=["match_key"]
+        )
