@@ -134,26 +134,36 @@ class _ClusterScorer:
 
     def __init__(self, profile: ProfileRule | None, batch: Batch) -> None:
         self._profile, self._batch = profile, batch
-        if profile:
-            self._scorer = Scorer(profile.rule, batch)
 
     def joining(self, links: Links, own: np.ndarray) -> np.ndarray:
         """Marks the links that hold the profile rule's clusters together, and others' merges."""
         if not (profile := self._profile):
             return links.merges
         left, right, count = links.left, links.right, np.int64(len(self._batch))
-        plausible = np.flatnonzero(own)
-        plausible = plausible[np.lexsort((right[plausible], left[plausible]))]
-        ends = left[plausible], right[plausible]
-        if profile.method == AVERAGE:
-            scores = links.score[plausible]
-            one, other, _ = average_joins(self._scorer.scores, *ends, scores, profile.merge_at)
-        else:
-            one, other, _ = profile_joins(self._scorer, *ends, profile.merge_at)
+        is_settled = np.zeros(len(left), bool)
+        # Blanks that are skipped rescale a link's score, but not a profile's.
+        if not profile.rule.skips_blanks:
+            is_settled[own] = _in_cliques(links[own], int(count), profile.merge_at)
+        plausible = np.flatnonzero(own & ~is_settled)
+        plausible = plausible[np.argsort(left[plausible] * count + right[plausible])]
+        one, other = self._joins(profile, links[plausible])
         carriers = np.minimum(one, other) * count + np.maximum(one, other)
         pivots = lowest_member(int(count), one, other)
-        inside = ~own | (pivots[left] == pivots[right])
-        return (own & np.isin(left * count + right, carriers)) | (links.merges & inside)
+        inside = ~own | is_settled | (pivots[left] == pivots[right])
+        is_carrier = np.zeros(len(left), bool)
+        is_carrier[plausible] = np.isin(left[plausible] * count + right[plausible], carriers)
+        return is_carrier | (links.merges & inside)
+
+    def _joins(self, profile: ProfileRule, links: Links) -> tuple[np.ndarray, np.ndarray]:
+        if not len(links.left):
+            return links.left, links.right
+        rows, places = np.unique([links.left, links.right], return_inverse=True)
+        scorer, (left, right) = Scorer(profile.rule, self._batch.take(rows)), places.reshape(2, -1)
+        if profile.method == AVERAGE:
+            one, other, _ = average_joins(scorer.scores, left, right, links.score, profile.merge_at)
+        else:
+            one, other, _ = profile_joins(scorer, left, right, profile.merge_at)
+        return rows[one], rows[other]
 
     def fits(self, pivots: np.ndarray, rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
         """Whether each row, alone, scores a merge with the cluster of a pivot."""
@@ -170,6 +180,16 @@ class _ClusterScorer:
         else:
             scores = profile_scores(scorer, *ends, cluster)
         return scores >= self._profile.merge_at - rounds.TOLERANCE
+
+
+def _in_cliques(links: Links, count: int, merge_at: float) -> np.ndarray:
+    """Marks the components in which every pair merges, as most do. They need no scoring, since
+    clusters never score under their worst pair.
+    """
+    component = lowest_member(count, links.left, links.right)
+    size, of_link = np.bincount(component), component[links.left]
+    merging = np.bincount(of_link, links.merges & (links.score >= merge_at), len(size))
+    return np.asarray((merging == size * (size - 1) // 2)[of_link])
 
 
 def _within_crowds(

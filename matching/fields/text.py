@@ -87,12 +87,16 @@ def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
 
 def remove(values: pa.Array, *signs: str) -> pa.Array:
     """Several plain replacements cost less than one of a pattern."""
-    if len(values) <= _FEW_VALUES:
-        held = "".join(filter(None, values.to_pylist()))
-        signs = tuple(sign for sign in signs if sign in held)
     for sign in signs:
-        values = pc.replace_substring(values, sign, "")
+        if may_hold(values, sign):
+            values = pc.replace_substring(values, sign, "")
     return values
+
+
+def may_hold(texts: pa.Array, sign: str) -> bool:
+    """One search of all their bytes, which is many times as fast as one of each text."""
+    data = texts.buffers()[-1]
+    return data is not None and sign.encode() in data.to_pybytes()
 
 
 def not_word(folded: pa.Array, but: str = "") -> str:

@@ -18,6 +18,7 @@ from matching.fields.text import (
     distinct_values,
     empty_to_null,
     map_values,
+    may_hold,
     remove,
     replace,
 )
@@ -109,7 +110,7 @@ def show_key(key: str) -> str:
 
 def _first_value(values: pa.Array) -> pa.Array:
     """A name may be followed by a birth name, which gives a key only with `each: value`."""
-    return replace(values, f"{VALUE_SEPARATOR}.*")
+    return replace(values, f"{VALUE_SEPARATOR}.*") if may_hold(values, VALUE_SEPARATOR) else values
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:

@@ -1,7 +1,7 @@
 """How alike two words of names are: one spelling of the other, a nickname, an initial, a slip."""
 
 import re
-from collections.abc import Sequence
+from array import array
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -45,6 +45,7 @@ _VOWELS = re.compile("[aeiouvhj]")
 _ONE_EDIT, _TWO_EDITS = 4, 9
 # In a shorter name, another vowel is as likely another name: Lina and Lena.
 _MIN_ROMANIZED = 5
+_REMEMBERED_WORDS = 1 << 18
 
 
 class NameWord(NamedTuple):
@@ -77,31 +78,19 @@ def nicknames(locales: Locales) -> dict[str, set[str]]:
 
 
 class WordComparer:
-    def __init__(self, words: Sequence[NameWord], locales: Locales) -> None:
-        texts = [word.text for word in words]
-        self._texts = np.array(texts, object)
-        self.lengths = np.array([len(text) for text in texts], np.int32)
-        self.first_letters = np.array([ord(text[0]) for text in texts], np.int32)
-        self._lacks_vowels = np.array([word.lacks_vowels for word in words], bool)
-        keys = np.array([_keys(word) for word in words], object).reshape(-1, 7)
-        spellings = _listed_spellings(locales)
-        keys[:, 1] = [spellings.get(sound, sound) for sound in keys[:, 1]]
-        codes = pd.factorize(keys.ravel())[0].reshape(keys.shape).T
-        self._whole, self._sound, self._joined_sound, self._stem, self._bare = codes[:5]
-        self._consonants, self._romanized = codes[5:]
-        known = nicknames(locales)
-        self._is_known = np.array([text in known for text in texts], bool)
-        number = {text: index for index, text in enumerate(texts)}
-        self._text = np.array([number[text] for text in texts], np.int64)
-        self._nicknames = np.array(
-            [
-                index * len(texts) + number[other]
-                for text, index in number.items()
-                for other in known.get(text, ())
-                if other in number
-            ],
-            np.int64,
-        )
+    """Of words given as columns, which mean what the fields of `NameWord` do."""
+
+    def __init__(
+        self, texts: list[str], joined: list[str], lacks_vowels: np.ndarray, locales: Locales
+    ) -> None:
+        self._texts, self._lacks_vowels = np.array(texts, object), lacks_vowels
+        self._lexicon = _lexicon(locales)
+        own, whole = self._lexicon.keys(texts), self._lexicon.keys(joined)
+        self.lengths, self.first_letters, self._letters = own.length, own.first, own.letters
+        self._sound, self._stem, self._bare = own.listed_sound, own.stem, own.bare
+        self._whole, self._joined_sound = whole.text, whole.sound
+        self._consonants, self._romanized = whole.consonants, own.romanized
+        self._given_name, self.is_known = own.given_name, own.given_name >= 0
 
     def similarities(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of each pair of words, as given names and as any other words."""
@@ -127,14 +116,14 @@ class WordComparer:
         )
         is_near = ((edits == 1) & (longer >= _ONE_EDIT)) | ((edits == 2) & (shorter >= _TWO_EDITS))
         is_near |= same(self._bare) & (shorter >= _ONE_EDIT)
-        known = self._is_known[a] * 1 + self._is_known[b]
+        known = self.is_known[a] * 1 + self.is_known[b]
         transcribed = unvowelled | (
             same(self._romanized) & (shorter >= _MIN_ROMANIZED) & (known < 2)
         )
         as_other = np.select(
             [same(self._whole), spelled_alike, is_near | transcribed], [1, SPELLING, SLIP], 0.0
         )
-        is_replaced = (shorter == longer) & ~self.are_anagrams(a, b, is_near)
+        is_replaced = (shorter == longer) & ~self.are_anagrams(a, b)
         may_be_another = (
             (known == 2)
             | same(self._stem)
@@ -145,7 +134,7 @@ class WordComparer:
         as_given = np.select(
             [
                 as_other > SLIP,
-                np.isin(self._text[a] * len(self._texts) + self._text[b], self._nicknames),
+                self._lexicon.are_nicknames(self._given_name[a], self._given_name[b]),
                 is_near & may_be_another & ~transcribed,
             ],
             [as_other, NICKNAME, DOUBTFUL],
@@ -154,27 +143,70 @@ class WordComparer:
         initial = INITIAL * ((shorter == 1) & same(self.first_letters))
         return np.maximum(as_given, initial), np.maximum(as_other, initial)
 
-    def are_anagrams(self, a: np.ndarray, b: np.ndarray, among: np.ndarray) -> np.ndarray:
+    def are_anagrams(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Two swapped letters are a slip, where one changed letter may make another name."""
-        words = np.unique(np.concatenate([a[among], b[among]]))
-        sums = np.zeros(len(self._texts), np.int64)
-        sums[words] = [sum(ord(letter) ** 2 for letter in text) for text in self._texts[words]]
-        return np.asarray(sums[a] == sums[b])
+        return np.asarray(self._letters[a] == self._letters[b])
 
 
-@lru_cache(maxsize=1 << 17)
-def _keys(word: NameWord) -> tuple[str, ...]:
-    sound = _sound(word.text)
-    joined_sound = sound if word.joined == word.text else _sound(word.joined)
-    stem, bare = _GENDER_ENDING.sub("", sound), _UMLAUT.sub("", word.text)
-    romanized = sound[:-1].translate(_CLOSE_VOWELS) + sound[-1:].replace("q", "k")
-    return word.joined, sound, joined_sound, stem, bare, _VOWELS.sub("", joined_sound), romanized
+class _Keys(NamedTuple):
+    """What is compared of words. Texts are given as hashes. `given_name` is -1 if not listed."""
+
+    length: np.ndarray
+    first: np.ndarray
+    letters: np.ndarray
+    given_name: np.ndarray
+    text: np.ndarray
+    sound: np.ndarray
+    listed_sound: np.ndarray
+    stem: np.ndarray
+    bare: np.ndarray
+    consonants: np.ndarray
+    romanized: np.ndarray
 
 
-@lru_cache(maxsize=16)
-def _listed_spellings(locales: Locales) -> dict[str, str]:
-    listed = knowledge(locales)["spellings"].items()
-    return {_sound(fold_text(name)): _sound(fold_text(usual)) for name, usual in listed}
+class _Lexicon:
+    """Every batch has much the same words, so their keys are kept, packed for NumPy to read."""
+
+    def __init__(self, locales: Locales) -> None:
+        known, listed = nicknames(locales), knowledge(locales)["spellings"].items()
+        self._spellings = {
+            _sound(fold_text(one)): _sound(fold_text(usual)) for one, usual in listed
+        }
+        self._numbers = numbers = {name: number for number, name in enumerate(known)}
+        self._nicknames = np.sort(
+            [numbers[one] * len(numbers) + numbers[other] for one in known for other in known[one]]
+        )
+        self._packed = lru_cache(maxsize=_REMEMBERED_WORDS)(self._pack)
+
+    def keys(self, texts: list[str]) -> _Keys:
+        rows = np.frombuffer(b"".join(map(self._packed, texts)), np.int64)
+        return _Keys(*rows.reshape(-1, len(_Keys._fields)).T)
+
+    def are_nicknames(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        found = np.minimum(a, b) >= 0
+        pairs = a[found] * len(self._numbers) + b[found]
+        found[found] = (
+            self._nicknames.take(self._nicknames.searchsorted(pairs), mode="clip") == pairs
+        )
+        return np.asarray(found)
+
+    def _pack(self, text: str) -> bytes:
+        sound = _sound(text)
+        forms = (
+            text,
+            sound,
+            self._spellings.get(sound, sound),
+            _GENDER_ENDING.sub("", sound),
+            _UMLAUT.sub("", text),
+            _VOWELS.sub("", sound),
+            sound[:-1].translate(_CLOSE_VOWELS) + sound[-1:].replace("q", "k"),
+        )
+        letters = sum([ord(letter) ** 2 for letter in text])
+        numbers = len(text), ord(text[0]), letters, self._numbers.get(text, -1)
+        return array("q", (*numbers, *map(hash, forms))).tobytes()
+
+
+_lexicon = lru_cache(maxsize=16)(_Lexicon)
 
 
 def _sound(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import groupby
 from math import isnan
 
 import numpy as np
@@ -159,20 +160,20 @@ class Comparer:
         return found
 
     def _value_points(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        levels = self.comparison.levels
-        if left.ndim == 2 or len({level.measure for level in levels}) < 2:
+        if left.ndim == 2 or not self.comparison.levels:
             return _points_of(
                 self.comparison, lambda measure: self._similarity(measure)(left, right)
             )
-        # Each level sees only the pairs that reached no level before it.
+        # Each measure sees only the pairs that reached no level before it.
         points = np.full(len(left), float(self.comparison.otherwise))
         waiting = np.arange(len(left))
-        for level in levels:
+        for measure, levels in groupby(self.comparison.telling_levels, lambda one: one.measure):
             if len(waiting):
-                similarity = self._similarity(level.measure)(left[waiting], right[waiting])
-                reached = similarity >= level.at - EPSILON
-                points[waiting[reached]] = level.points
-                waiting = waiting[~reached]
+                similarity = self._similarity(measure)(left[waiting], right[waiting])
+                for level in levels:
+                    reached = similarity >= level.at - EPSILON
+                    points[waiting[reached]] = level.points
+                    waiting, similarity = waiting[~reached], similarity[~reached]
         return points
 
     def _similarity(self, measure: Measure) -> Similarity:

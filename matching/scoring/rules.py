@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from typing import Literal
 
 import numpy as np
@@ -48,6 +49,11 @@ class Comparison:
     @cached_property
     def measures(self) -> list[Measure]:
         return [level.measure for level in self.levels] or [self.measure]
+
+    @cached_property
+    def telling_levels(self) -> list[Level]:
+        """Without any last ones that give the points of `else`."""
+        return [*dropwhile(lambda one: one.points == self.otherwise, self.levels[::-1])][::-1]
 
     @cached_property
     def is_exact(self) -> bool:
@@ -117,14 +123,14 @@ class Limit:
     def apply(self, points: np.ndarray) -> None:
         """Shrinks the members' gains, or their losses, in proportion. Rows are comparisons."""
         own = points[list(self.members)]
-        most = self.most
+        gains, losses = np.maximum(own, 0), np.minimum(own, 0)
+        gained, lost, most = gains.sum(axis=0), losses.sum(axis=0), self.most
         if self.alone:
-            most = most - points.clip(max=0).sum(axis=0) + own.clip(max=0).sum(axis=0)
-        gains, losses = own.clip(min=0), own.clip(max=0)
-        gained, lost = gains.sum(axis=0), losses.sum(axis=0)
-        over, under = (gained + lost - most).clip(0), (self.least - gained - lost).clip(0)
-        own -= gains * (over / np.where(over > 0, gained, 1))
-        own += losses * (under / np.where(under > 0, lost, 1))
+            most = most - np.minimum(points, 0).sum(axis=0) + lost
+        if (over := np.maximum(gained + lost - most, 0)).any():
+            own -= gains * (over / np.where(over > 0, gained, 1))
+        if (under := np.maximum(self.least - gained - lost, 0)).any():
+            own += losses * (under / np.where(under > 0, lost, 1))
         points[list(self.members)] = own
 
 
@@ -155,6 +161,10 @@ class Rule:
         """The most that the limits can add to a score."""
         least = [comparison.least_points for comparison in self.comparisons]
         return sum(max(one.least - sum(least[n] for n in one.members), 0) for one in self.limits)
+
+    @property
+    def skips_blanks(self) -> bool:
+        return any("skip" in (one.one_blank, one.both_blank) for one in self.comparisons)
 
     @property
     def value_columns(self) -> list[str]:

@@ -6,12 +6,13 @@ partner on both sides is a difference that it cannot show, and leaves at most `_
 """
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import Hamming
 
@@ -20,7 +21,7 @@ from matching.fields.grammar import Parse, grammar_for
 from matching.fields.locales import Locales, knowledge
 from matching.fields.names import BETWEEN_PARTNERS, ORGANISATION, AnyNameGrammar
 from matching.fields.scripts import romanize
-from matching.fields.text import fold_text
+from matching.fields.text import as_mask, fold_text
 from matching.scoring.name_words import (
     DOUBTFUL,
     INITIAL,
@@ -47,6 +48,7 @@ _LOSS = {
 }
 _MAX_WORDS = 8
 _MIN_TRADE_LENGTH = 6
+_SHORT_WORD = 5
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
 _LACKS_VOWELS = re.compile("[\u0590-\u06ff\u0900-\u0dff]")  # Hebrew, Arabic and Indian scripts.
@@ -67,10 +69,15 @@ class _Name:
 def whole_names(
     values: np.ndarray, field_type: str, locales: Locales
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    names, partners = _read(values.tolist(), field_type, locales)
-    has_partner = np.array([partner is not None for partner in partners], bool)
-    second = np.where(has_partner, len(names) + np.cumsum(has_partner) - 1, -1)
-    compare = _NameComparer([*names, *filter(None, partners)], field_type, locales).similarity
+    # Most given names and surnames are one plain word, which needs no reading. Those go first.
+    texts = pa.array(values, pa.string())
+    is_lone = as_mask(pc.ascii_is_alnum(texts)) & (field_type != "company")
+    place = np.where(is_lone, np.cumsum(is_lone), is_lone.sum() + np.cumsum(~is_lone)) - 1
+    names, partners = _read(texts.filter(~is_lone), field_type, locales)
+    has_partner = np.r_[np.zeros(is_lone.sum(), bool), np.array([*map(bool, partners)], bool)]
+    second = np.where(has_partner, len(values) + np.cumsum(has_partner) - 1, -1)
+    names += filter(None, partners)
+    compare = _NameComparer(values[is_lone].tolist(), names, field_type, locales).similarity
 
     def with_partners(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         def either(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -86,7 +93,7 @@ def whole_names(
 
     def similarity(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         i, j = np.broadcast_arrays(i, j)
-        left, right = i.ravel(), j.ravel()
+        left, right = place[i.ravel()], place[j.ravel()]
         found = compare(left, right)
         joint = has_partner[left] | has_partner[right]
         if joint.any():
@@ -97,11 +104,12 @@ def whole_names(
 
 
 def _read(
-    values: list[str], field_type: str, locales: Locales
+    texts: pa.Array, field_type: str, locales: Locales
 ) -> tuple[list[_Name], list[_Name | None]]:
     """Each value's name, and the second name of those that are couples."""
+    if not (values := texts.to_pylist()):
+        return [], []
     grammar = grammar_for(AnyNameGrammar, locales)
-    texts = pa.array(values, pa.string())
     if field_type in ("company", *_NAME_PARTS):
         is_organisation = np.full(len(values), field_type == "company")
     else:
@@ -169,43 +177,62 @@ def _is_particle(word: str, is_before_last: bool, people: AnyNameGrammar) -> boo
 
 
 class _NameComparer:
-    def __init__(self, names: list[_Name], field_type: str, locales: Locales) -> None:
+    """Of the names that are `lone` words, followed by the other `names`."""
+
+    def __init__(
+        self, lone: list[str], names: list[_Name], field_type: str, locales: Locales
+    ) -> None:
+        def after_lone(of_lone: int, of_others: Sequence | np.ndarray) -> np.ndarray:
+            start = np.full(len(lone), of_lone)
+            return np.concatenate([start, np.array(of_others, start.dtype)])
+
         self._type = field_type
         self._may_turn = field_type != "given_name"
         numbers: dict[NameWord, int] = {}
-        self._sizes = np.array([len(name.words) for name in names], np.int64)
-        self._words = np.zeros((len(names), _MAX_WORDS), np.int64)
-        self._words[np.arange(_MAX_WORDS) < self._sizes[:, None]] = [
-            numbers.setdefault(word, len(numbers)) for name in names for word in name.words
-        ]
-        self._comparer = WordComparer(list(numbers), locales)
-        letters = [[word.joined for word in name.words] for name in names]
-        self._texts = np.array([" ".join(words) for words in letters], object)
-        self._lengths = np.array([len(text) for text in self._texts], np.int32)
-        self._rank = pd.factorize(self._texts, sort=True)[0]
-        self._letters = _codes([key for words in letters for key in _run_together(words)])
-        self._marks = _codes([name.mark for name in names])
-        self._han = _codes([name.han for name in names])
-        self._is_organisation = np.array([name.is_organisation for name in names], bool)
-        known = nicknames(locales)
-        self._has_given_name = np.array([name.words[0].text in known for name in names], bool)
-        endings = tuple(map(fold_text, knowledge(locales)["trade_endings"]))
-        self._may_be_trade = np.array(
-            [word.joined.endswith(endings) and _may_be_trade(word, known) for word in numbers], bool
+        own = [numbers.setdefault(word, len(numbers)) for name in names for word in name.words]
+        self._sizes = after_lone(1, [len(name.words) for name in names])
+        self._words = np.zeros((len(self._sizes), self._sizes.max(initial=1)), np.int64)
+        self._words[np.arange(self._words.shape[1]) < self._sizes[:, None]] = np.concatenate(
+            [np.arange(len(lone)), len(lone) + np.array(own, np.int64)]
         )
+        self._comparer = WordComparer(
+            lone + [word.text for word in numbers],
+            lone + [word.joined for word in numbers],
+            after_lone(False, [word.lacks_vowels for word in numbers]),
+            locales,
+        )
+        letters = [[word.joined for word in name.words] for name in names]
+        self._texts = pa.array(lone + [" ".join(words) for words in letters], pa.string())
+        self._lengths = pc.utf8_length(self._texts).to_numpy()
+        self._letters = [
+            np.fromiter(map(hash, lone + [_run_together(words, turn) for words in letters]), int)
+            for turn in (0, 1)
+        ]
+        self._marks = after_lone(-1, _codes([name.mark for name in names]))
+        self._han = after_lone(-1, _codes([name.han for name in names]))
+        self._is_organisation = after_lone(False, [name.is_organisation for name in names])
+        self._has_given_name = self._comparer.is_known[self._words[:, 0]]
+        known = nicknames(locales)
+        endings = tuple(map(fold_text, knowledge(locales)["trade_endings"]))
+        # A lone word is never the further word of the longer name.
+        self._may_be_trade = after_lone(
+            False,
+            [word.joined.endswith(endings) and _may_be_trade(word, known) for word in numbers],
+        )
+        rank = pc.rank(self._texts, tiebreaker="dense").to_numpy().astype(np.int64)
+        self._order = self._sizes * len(rank) + rank
 
     def similarity(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         # The shorter name goes first, or the lower, so that row order cannot change a score.
-        order = self._sizes * len(self._rank) + self._rank
-        i, j = np.where(order[i] <= order[j], (i, j), (j, i))
+        i, j = np.where(self._order[i] <= self._order[j], (i, j), (j, i))
         found = np.zeros(len(i))
         sizes = self._sizes[i] * (_MAX_WORDS + 1) + self._sizes[j]
         for size in np.unique(sizes):
             alike = np.flatnonzero(sizes == size)
             for rows in np.array_split(alike, 1 + len(alike) // _PAIRS_AT_ONCE):
                 found[rows] = self._by_words(i[rows], j[rows])
-        straight, turned = self._letters[0::2], self._letters[1::2]
-        same_letters = (straight[i] >= 0) & (straight[j] >= 0)
+        straight, turned = self._letters
+        same_letters = (straight[i] != hash("")) & (straight[j] != hash(""))
         is_turned = (straight[i] == turned[j]) | (turned[i] == straight[j])
         same_letters &= (straight[i] == straight[j]) | (is_turned & self._may_turn)
         found = np.maximum(found, same_letters * _SAME_LETTERS)
@@ -215,7 +242,7 @@ class _NameComparer:
         """Whether the first of two companies' names has a letter where the second has a space."""
         found = self._is_organisation[i] & (self._sizes[i] + 1 == self._sizes[j])
         found &= self._lengths[i] == self._lengths[j]
-        texts = (self._texts[rows[found]].tolist() for rows in (i, j))
+        texts = (self._texts.take(rows[found]).to_pylist() for rows in (i, j))
         found[found] = process.cpdist(*texts, scorer=Hamming.distance) == 1
         return np.asarray(found)
 
@@ -276,12 +303,12 @@ class _NameComparer:
     def _of_company_words(
         self, table: np.ndarray, left: np.ndarray, right: np.ndarray
     ) -> np.ndarray:
-        """An initial stands for no word, and a new first letter is no slip: Bidco and Midco."""
+        """An initial stands for no word, and Bidco is too short to be a slip for Midco."""
         first, lengths = self._comparer.first_letters, self._comparer.lengths
         left, right = left[:, :, None], right[:, None, :]
         is_another = (first[left] != first[right]) & (lengths[left] == lengths[right])
-        left, right = np.broadcast_arrays(left, right)
-        is_another &= ~self._comparer.are_anagrams(left, right, table > 0)
+        is_another &= lengths[left] <= _SHORT_WORD
+        is_another &= ~self._comparer.are_anagrams(left, right)
         return np.select([table <= INITIAL, is_another & (table < SPELLING)], [0, DOUBTFUL], table)
 
     def _loss_by_layout(self, partners: np.ndarray, longer: np.ndarray) -> np.ndarray:
@@ -327,11 +354,11 @@ def _descents(partners: np.ndarray) -> np.ndarray:
     return np.asarray((np.diff(partners, axis=1) < 0).sum(1))
 
 
-def _run_together(words: list[str]) -> tuple[str, str]:
+def _run_together(words: list[str], turn: int) -> str:
     """So that Mary Ann Lee meets Maryann Lee, and Lee Maryann; but Ann A Lee not Anna Lee."""
     if any(len(word) == 1 for word in words[1:]):
-        return "", ""
-    return "".join(words), "".join(words[1:] + words[:1])
+        return ""
+    return "".join(words[turn:] + words[:turn])
 
 
 def _codes(texts: list[str]) -> np.ndarray:
