@@ -10,6 +10,8 @@ from matching.clusters.graph import lowest_member
 
 PairScore = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+MAX_COPIES = 4
+
 
 @dataclass
 class _Edges:
@@ -23,6 +25,27 @@ class _Edges:
 
     def __getitem__(self, keep: np.ndarray) -> "_Edges":
         return _Edges(*(values[keep] for values in vars(self).values()))
+
+
+def joins_with_few_copies(
+    score: PairScore,
+    left: np.ndarray,
+    right: np.ndarray,
+    scores: np.ndarray,
+    merge_at: float,
+    codes: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Only a few equal records count, so that copies of a vague one cannot outvote a conflict.
+
+    `codes` numbers the compared values, as comparisons by rows.
+    """
+    copies = (codes[:, left] == codes[:, right]).all(axis=0) & (scores >= merge_at)
+    first = lowest_member(codes.shape[1], left[copies], right[copies])
+    counts = rounds.places_in_groups(first) < MAX_COPIES
+    kept = counts[left] & counts[right]
+    copies &= ~kept
+    one, other, _ = average_joins(score, left[kept], right[kept], scores[kept], merge_at)
+    return np.r_[left[copies], one], np.r_[right[copies], other]
 
 
 def average_joins(

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from matching.clusters import rounds
 from matching.clusters.ambiguity import AMBIGUOUS, Links, ambiguous_links
-from matching.clusters.average_link import average_joins, average_scores
+from matching.clusters.average_link import average_scores, joins_with_few_copies
 from matching.clusters.graph import lowest_member
 from matching.clusters.guards import Constraints, rebuild
 from matching.clusters.profile_clustering import profile_joins, profile_scores
@@ -160,7 +160,10 @@ class _ClusterScorer:
         rows, places = np.unique([links.left, links.right], return_inverse=True)
         scorer, (left, right) = Scorer(profile.rule, self._batch.take(rows)), places.reshape(2, -1)
         if profile.method == AVERAGE:
-            one, other, _ = average_joins(scorer.scores, left, right, links.score, profile.merge_at)
+            codes = scorer.codes(np.arange(len(rows)))
+            one, other = joins_with_few_copies(
+                scorer.scores, left, right, links.score, profile.merge_at, codes
+            )
         else:
             one, other, _ = profile_joins(scorer, left, right, profile.merge_at)
         return rows[one], rows[other]

@@ -16,7 +16,7 @@ def strongest_first(
     low: np.ndarray, high: np.ndarray, scores: np.ndarray, component: np.ndarray
 ) -> np.ndarray:
     """Orders edges by score. Ties are scrambled, so that equal records pair off in one round."""
-    place = _places(component).astype(np.uint64)
+    place = places_in_groups(component).astype(np.uint64)
     scrambled = (place[low] << np.uint64(32) | place[high]) * np.uint64(0x9E3779B97F4A7C15)
     scrambled = (scrambled ^ scrambled >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
     return np.lexsort((scrambled, -scores))
@@ -84,7 +84,7 @@ def regroup(
     return order, starts, low[order[starts]], high[order[starts]]
 
 
-def _places(group: np.ndarray) -> np.ndarray:
+def places_in_groups(group: np.ndarray) -> np.ndarray:
     """Each row's position among the rows of its group."""
     order = np.argsort(group, kind="stable")
     places = np.empty(len(group), np.int64)

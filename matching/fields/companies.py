@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from rapidfuzz.distance import OSA
+from jellyfish import damerau_levenshtein_distance
 
 from matching.fields.grammar import (
     VALUE,
@@ -74,7 +74,8 @@ class CompanyGrammar(Grammar):
     def _as_mistyped(self, text: str) -> dict[str, str]:
         """A legal form with one typing error, as "gmhb". With a vowel it could be a real word."""
         forms = self._vowelless_forms if _VOWELLESS.fullmatch(text) else ()
-        return {"legal_forms": text} if any(OSA.distance(text, one) == 1 for one in forms) else {}
+        is_near = any(damerau_levenshtein_distance(text, one) == 1 for one in forms)
+        return {"legal_forms": text} if is_near else {}
 
     @cached_property
     def _vowelless_forms(self) -> list[str]:

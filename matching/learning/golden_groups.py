@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from matching.learning.column_values import folded
+from matching.policy.golden import quoted
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,11 @@ _ADDRESS = _Subject(
         "country": "country|ctry|^land$|^pays$|^pais$",
         "street": "street|strasse|straat|add?ress?e?|addr|anschrift|direccion"
         "|indirizzo|^rue$|calle",
+        "latitude": "latitude?|lat$",
+        "longitude": "longitude?|(?:lon|long|lng)$",
     },
     {"street": "street", "address": "street", "postal_code": "postal_code", "country": "country"},
-    ("street", "postal_code"),
+    ("street", "postal_code", "latitude"),
     ("city", "postal_code"),
 )
 _NAME = _Subject(
@@ -55,6 +58,7 @@ _NAME = _Subject(
 _FILLERS = r"line|code|name|number|\d"
 # zip5 and zip4 are two halves of one code.
 _ZIP_DIGITS = {"4", "5"}
+_DEGREES = ("latitude", "longitude")
 _NO_PLACE = re.compile("e-?mail|^(?:ip|mac|web|url)_?addr", re.IGNORECASE)
 # The kinds of a column of whose values nothing more is known than that they are text or codes.
 _PLAIN_KINDS = (None, "word", "category", "text", "identifier", "integer")
@@ -64,15 +68,18 @@ def propose_groups(kinds: Mapping[str, str | None], is_dated: bool) -> dict[str,
     """The policy's `golden.groups`, from each column's kind, or None where that is unknown."""
     groups = {}
     for label, parts in _addresses(kinds).items():
-        pick: list[Any] = [{"has": _first(parts, "street", "postal_code")}]
+        pick: list[Any] = [{"has": _first(parts, *_ADDRESS.main)}]
         pick += [] if is_dated else ["most_complete"]
         groups[_named(label, "address")] = {"columns": list(parts), "pick": pick}
     taken = {name for group in groups.values() for name in group["columns"]}
     rest = {name: kind for name, kind in kinds.items() if name not in taken}
     for label, parts in _sets(_NAME, rest).items():
         family, given = _first(parts, "family"), _first(parts, "given")
-        # A given name seldom changes, so the majority outvotes a typing error.
-        pick = [{"has": family}] * bool(family) + [{"most_frequent": given}] * bool(given)
+        pick = [{"has": family}] * bool(family)
+        if given:
+            # A name beats an initial. It seldom changes, so the majority outvotes a typing error.
+            letters = f"length(replace(trim({quoted(given)}), '.', ''))"
+            pick += [{"highest": f"int({letters} > 1)"}, {"most_frequent": given}]
         groups[_named(label, "name")] = {"columns": list(parts), "pick": pick}
     return groups
 
@@ -108,11 +115,11 @@ def _sets(subject: _Subject, kinds: Mapping[str, str | None]) -> dict[str, dict[
 
 def _read(subject: _Subject, name: str, kind: str | None) -> tuple[str, str] | None:
     """What a header says besides the part, and the part."""
-    if kind not in (*_PLAIN_KINDS, *_ADDRESS.kinds, *_NAME.kinds):
+    if kind not in (*_PLAIN_KINDS, *_ADDRESS.kinds, *_NAME.kinds, "decimal"):
         return None
     header = re.sub(r"[\W_]", "", folded(name))
     for part, words in subject.headers.items():
-        if re.search(words, header):
+        if re.search(words, header) and (kind != "decimal" or part in _DEGREES):
             return re.sub("|".join([*subject.headers.values(), _FILLERS]), "", header), part
     if kind is None or kind not in subject.kinds:
         return None

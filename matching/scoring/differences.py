@@ -102,7 +102,7 @@ class _Words:
 def _folded_words(locales: Locales) -> Knowledge:
     known = {
         kind: {fold_text(word): standard for word, standard in knowledge(locales)[kind].items()}
-        for kind in (*TRAITS, "numerals")
+        for kind in (*TRAITS, "editions", "numerals")
     }
     return known | {"numerals": _ROMAN | known["numerals"]}
 
@@ -128,6 +128,9 @@ def _traits(text: str, known: Knowledge) -> Iterator[tuple[str, str]]:
     words = text.split()
     for kind in TRAITS:
         yield from ((kind, known[kind][word]) for word in words if word in known[kind])
+    # Shops often leave such a word out, so it counts only where all the others agree.
+    editions = known["editions"].keys() & words
+    yield "+".join(["", *sorted({*words} - editions)]), "+".join(["", *sorted(editions)])
     pieces = ["", *_pieces(" ".join(known["numerals"].get(word, word) for word in words)), ""]
     for before, piece, after in zip(pieces, pieces[1:], pieces[2:], strict=False):
         if piece.isdigit():

@@ -5,6 +5,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from matching.clusters.average_link import average_joins
 from matching.clusters.graph import lowest_member
+from matching.pipeline.in_memory import try_policy
+from tests.trials import policy_of, table_of
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -16,3 +18,16 @@ def test_clusters_equal_scipys_though_only_close_pairs_are_given(seed):
     found = lowest_member(60, one, other)
     expected = fcluster(linkage(distances, "average"), 0.2, "distance")
     assert ((found[:, None] == found) == (expected[:, None] == expected)).all()
+
+
+@pytest.mark.parametrize("copies", [1, 30, 150])
+def test_many_copies_of_a_vague_record_do_not_bridge_two_people(copies):
+    compare = [{"field": "name", "using": "whole_name", "weight": 100}]
+    rule = {"compare": compare, "thresholds": [{"at": 82, "action": "merge"}]}
+    policy = policy_of({"name": "name"}, {"rule": rule}, clustering={"method": "average"})
+    names = ["John Keel", "Jane Keel", *["J Keel"] * copies]
+    pivots = try_policy(policy, table_of(name=names)).pivots.rename(
+        lambda key: key.split("\x01")[1]
+    )
+    assert pivots["1"] != pivots["2"]
+    assert pivots.drop(["1", "2"]).nunique() == 1

@@ -6,6 +6,7 @@ import pytest
 import matching
 from matching.learning.golden_groups import propose_groups
 from tests.stores import read
+from tests.trials import points_rule, policy_of, table_of
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,11 @@ from tests.stores import read
             "a:given_name b:surname c:street d:postal_code rep:full_name spouse_first spouse_last",
             {"address": "c d", "name": "a b", "name_spouse": "spouse_first spouse_last"},
         ),
+        (
+            "street:street city lat:decimal lng:decimal floor_area:decimal",
+            {"address": "street city lat lng"},
+        ),
+        ("title Latitude:decimal Longitude:decimal", {"address": "Latitude Longitude"}),
         ("name:name address:address title state_of_order", {}),
     ],
 )
@@ -57,3 +63,12 @@ def test_every_golden_address_of_three_systems_is_one_records(spark, shared, tmp
     assert len(golden) < len(records) * 0.6
     known = set(records[["_ml_match_key", *address]].itertuples(index=False, name=None))
     assert set(golden[["match_key", *address]].itertuples(index=False, name=None)) <= known
+
+
+def test_a_golden_name_is_no_initial_where_the_cluster_has_the_name(spark, tmp_path):
+    groups = propose_groups({"First Name": "given_name", "last": "surname"}, is_dated=False)
+    rule = points_rule({"field": "last", "weight": 1})
+    policy = policy_of({"last": "surname"}, {"rule": rule}, golden={"groups": groups})
+    records = table_of(**{"First Name": ["C.", "C.", "Cy", None], "last": ["Lee"] * 4})
+    matching.run(policy, records.to_pandas(), tmp_path, spark=spark)
+    assert [row["First Name"] for row in read(tmp_path, "golden_records")] == ["Cy"]

@@ -14,7 +14,9 @@ def catalogue(models=("mini", "maxi"), copies=0, lines=60):
     return clerk.table([{"entity_id": one, "title": one} for one in [*titles, *titles[:copies]]])
 
 
-@pytest.mark.parametrize("models", [("mini", "maxi"), ("KC-705", "KC-710"), ("red", "blue")])
+@pytest.mark.parametrize(
+    "models", [("mini", "maxi"), ("KC-705", "KC-710"), ("red", "blue"), ("", "plus")]
+)
 @pytest.mark.parametrize("copies", [0, 20])
 def test_only_copies_merge_and_never_two_models(models, copies):
     table = catalogue(models, copies)

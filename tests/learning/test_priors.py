@@ -9,6 +9,7 @@ import pytest
 from benchmarks.labelled import Labelled
 from benchmarks.shapes import registers
 from benchmarks.shapes.clerk import Clerk
+from matching.learning.model import Hints, fit_model
 from tests.invented import families
 from tests.learning.test_shapes import merges, opening
 
@@ -43,6 +44,7 @@ APART = {
     "a spouse": only(*HOME, first_name="Oswald"),
     "a twin": only(*HOME, "dob", first_name="Oswald"),
     "a twin with a like name": only(*HOME, "dob", first_name="Annita", ssn="498-20-1166"),
+    "a twin with a like name and no id": only(*HOME, "dob", first_name="Annike"),
     "a daughter of one name": only(*HOME, "first_name", dob="1999-11-02"),
     "a namesake": only(*NAME, **MOVED, email="annika.quillfeather38@example.org"),
 }
@@ -179,3 +181,29 @@ def test_households_stay_apart_whatever_form_their_names_have(form):
     found = table.accuracy(table.learn())
     assert found.precision > 0.98
     assert found.recall > 0.75
+
+
+def test_records_that_agree_in_very_many_fields_are_no_relatives(customers):
+    mixture = fit_model(customers.sample(), Hints())[1]._fit.mixture
+    earned = np.full((len(mixture.evidence), 1), 30.0)
+    assert replace(mixture, limits=()).chances(earned).match[0] > 0.999
+
+
+def test_a_tax_id_merges_a_renamed_company_but_not_a_sister():
+    clerk = Clerk(0)
+    firms = [
+        {"entity_id": n, "company": f"{' '.join(clerk.words(2))} Ltd", "vat_id": f"GB{tax}"}
+        | {"street": f"{n + 1} {clerk.words(1)[0]} Road"}
+        for n, tax in enumerate(np.random.default_rng(0).integers(10**8, 10**9, 300))
+    ]
+    names = {"tools": "Quillon Tools Ltd", "sister": "Quillon Holding Ltd"}
+    names |= {"old": "Penry Glass Ltd", "new": "Keelson Group Ltd"}
+    planted = [
+        {"record_id": key, "company": name, "vat_id": f"GB48215730{n // 2}", "street": "1 Elm Rd"}
+        for n, (key, name) in enumerate(names.items())
+    ]
+    table = clerk.table([*firms, *firms[:100]])
+    records = pd.concat([table.records, pd.DataFrame(planted)], ignore_index=True)
+    pivots = replace(table, records=records).pivots(table.learn())
+    assert pivots["old"] == pivots["new"]
+    assert pivots["tools"] != pivots["sister"]

@@ -36,7 +36,7 @@ SECTIONS = (
         "sample_names",
         "spellings",
     ),
-    *("colours", "sizes", "wearers"),
+    *("colours", "sizes", "wearers", "editions"),
 )
 
 

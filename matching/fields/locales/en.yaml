@@ -527,6 +527,8 @@ sizes:
   xxl: 2xl
   xxxl: 3xl
 
+editions: plus, pro, max, mini, lite, ultra
+
 wearers:
   men: mens
   women: womens, ladies

@@ -19,6 +19,9 @@ from matching.scoring.rules import Limit
 # A field that tells less, as a country does, is no second agreement.
 COARSE_BITS = 2
 _TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
+# From this level down, given names may be two: Jayden and Kayden.
+_LIKE_NAMES = "edits 1"
+_OF_COMPANIES = {"company": "sisters of one name", "personal_id": "sisters of one tax id"}
 
 
 def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
@@ -27,7 +30,9 @@ def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
     if not shared or not mixture.of_kind(*SUBJECT_NAMES, *WITNESSES):
         return
     most = np.log2(mixture.strangers / mixture.relatives)
-    yield Limit("a household", shared, -inf, min(most, under) if mixture.has_households else most)
+    is_of_companies = mixture.of_kind("company") and not mixture.of_kind("given_name")
+    home = "an office" if is_of_companies else "a household"
+    yield Limit(home, shared, -inf, min(most, under) if mixture.has_households else most)
     own = {one.kind: one.prior.relatives for one in mixture.evidence if one.prior.relatives}
     for kind, share in own.items():
         members = [n for n in mixture.of_kind(kind) if n not in shared]
@@ -35,14 +40,23 @@ def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
         if mixture.has_households and kind != "personal_id":
             # Twins differ in their names, and juniors in their births, whatever slips a table has.
             others = [n for n in mixture.of_kind(*_TELL_APART) if n not in members]
-            at_most = min([at_most, *(under - in_halves(mixture.points[n][-1]) for n in others)])
+            at_most = min([at_most, *(under - _least_loss(mixture, n) for n in others)])
         name = f"relatives of one {kind.replace('_', ' ')}"
+        name = _OF_COMPANIES.get(kind, name) if is_of_companies else name
         yield Limit(name, (*shared, *members), -inf, at_most)
         for surname in mixture.of_kind("surname")[:1] * (kind == "given_name"):
             # Within the limit above, an address would make up for another surname.
-            home = [n for n in (*shared, *members) if n != surname]
+            rest = [n for n in (*shared, *members) if n != surname]
             at_most -= mixture.points[surname][-1] + OTHER_SURNAME_BITS
-            yield Limit("housemates of one given name", tuple(home), -inf, at_most)
+            yield Limit("housemates of one given name", tuple(rest), -inf, at_most)
+
+
+def _least_loss(mixture: Mixture, number: int) -> float:
+    """The points of a field in which relatives differ. Twins often have like names."""
+    field, points = mixture.evidence[number], mixture.points[number]
+    if field.kind != "given_name":
+        return in_halves(points[-1])
+    return in_halves(min(points[field.levels.index(_LIKE_NAMES) :].max(), -1))
 
 
 def lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:

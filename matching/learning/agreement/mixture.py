@@ -60,7 +60,9 @@ class Mixture:
                 most = most + max(np.log2(self.matches / self.relatives), 0)
             most_told = 1 if field.prior.holder is Holder.SUBJECT else np.inf
             points = np.log2(m) + np.minimum(-np.log2(u), [*most, most_told])
-            found.append(points.clip(min(points[-1], 0), points[0] - np.log2(m[0])))
+            plain, below = min(points[-1], 0), np.append(most, 0).clip(max=0)
+            points = points.clip(plain, points[0] - np.log2(m[0]))
+            found.append(np.where(below, plain + below, points))
         return found
 
     @property
@@ -87,13 +89,15 @@ class Mixture:
         for limit in self.limits:
             limit.apply(earned)
         shared = earned[self.held_by(Holder.HOUSEHOLD, Holder.ADDRESS)].sum(axis=0)
-        as_relatives = _power(shared) * (self.relatives / self.strangers)
+        # Both odds have this factor, so that its bound cannot favour either.
+        one_home = _power(shared) / self.strangers
+        as_relatives = one_home * self.relatives
         for number in self.of_kind("surname"):
             as_relatives *= _power(-earned[number].clip(-OTHER_SURNAME_BITS, 0))
         for number, field in enumerate(self.evidence):
             if share := field.prior.relatives:
                 as_relatives *= 1 - share + share * _power(earned[number])
-        return _power(earned.sum(axis=0)) * (self.matches / self.strangers), as_relatives
+        return one_home * _power(earned.sum(axis=0) - shared) * self.matches, as_relatives
 
     def chances(self, earned: np.ndarray, held_out: Collection[int] = ()) -> Chances:
         match, relative = self.odds(earned, held_out)

@@ -20,7 +20,8 @@ class Holder(Enum):
 @dataclass(frozen=True)
 class Prior:
     """`levels` are as a policy writes them. Each has the share of duplicates that reach it, and
-    the most bits that reaching it can tell: however few rows show it, others reach it too.
+    the most bits that reaching it can tell: however few rows show it, others reach it too. A level
+    with negative bits is a sign of relatives, and counts for so much less than a plain difference.
 
     `differs` is the share of duplicates with another value altogether: usual, least and most.
     `relatives` is the share of relatives who have the same value, as twins have a birthday.
@@ -84,8 +85,14 @@ PRIORS: dict[str, Prior] = {
     ),
     "company": Prior(
         Holder.SUBJECT,
-        # A further word makes another name, since sister companies differ in just that.
-        {"exact": (0.5, 20), "whole_name 0.82": (0.45, 18), "edits 1": (0.02, 8)},
+        {
+            "exact": (0.5, 20),
+            "whole_name 0.82": (0.45, 18),
+            "edits 1": (0.02, 8),
+            "subset": (0.005, 0),  # Sister companies may differ in just a further word.
+            # Each has a word of its own, as in a group that may share even a tax id.
+            "whole_name 0.2": (0.002, -7),
+        },
         (0.02, 0.005, 0.2),
         relatives=0.001,
     ),

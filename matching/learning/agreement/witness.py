@@ -112,6 +112,10 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     least *= AT_LEAST_WRONG
     most = 1 - float(np.average(_chances(worst, pairs, True), weights=pairs.weight))
     most = max(most, differs / max(has_one, MIN_CHANCE) - slips)
+    # Nothing but a tax id speaks for a company under two names, and a group may share that.
+    for number in mixture.of_kind("company"):
+        is_other = np.append(mixture.points[number] < 0, False)[pairs.level[number]]
+        most += np.average(is_other, weights=pairs.weight)
     most += UNSEEN if check.fields else UNSEEN_UNCHECKED
     basis = (
         f"The model was checked against {' and '.join(check.fields)}, held out of its scores; "
