@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from matching.learning.column_values import folded
-from matching.policy.golden import quoted
 
 
 @dataclass(frozen=True)
@@ -75,11 +74,8 @@ def propose_groups(kinds: Mapping[str, str | None], is_dated: bool) -> dict[str,
     rest = {name: kind for name, kind in kinds.items() if name not in taken}
     for label, parts in _sets(_NAME, rest).items():
         family, given = _first(parts, "family"), _first(parts, "given")
-        pick = [{"has": family}] * bool(family)
-        if given:
-            # A name beats an initial. It seldom changes, so the majority outvotes a typing error.
-            letters = f"length(replace(trim({quoted(given)}), '.', ''))"
-            pick += [{"highest": f"int({letters} > 1)"}, {"most_frequent": given}]
+        # A given name seldom changes, so the majority outvotes a typing error.
+        pick = [{"has": family}] * bool(family) + [{"most_frequent": given}] * bool(given)
         groups[_named(label, "name")] = {"columns": list(parts), "pick": pick}
     return groups
 

@@ -68,7 +68,8 @@ def test_every_golden_address_of_three_systems_is_one_records(spark, shared, tmp
 def test_a_golden_name_is_no_initial_where_the_cluster_has_the_name(spark, tmp_path):
     groups = propose_groups({"First Name": "given_name", "last": "surname"}, is_dated=False)
     rule = points_rule({"field": "last", "weight": 1})
-    policy = policy_of({"last": "surname"}, {"rule": rule}, golden={"groups": groups})
+    fields = {"first": {"type": "given_name", "column": "First Name"}, "last": "surname"}
+    policy = policy_of(fields, {"rule": rule}, golden={"groups": groups})
     records = table_of(**{"First Name": ["C.", "C.", "Cy", None], "last": ["Lee"] * 4})
     matching.run(policy, records.to_pandas(), tmp_path, spark=spark)
     assert [row["First Name"] for row in read(tmp_path, "golden_records")] == ["Cy"]

@@ -17,6 +17,8 @@ from matching.policy.readers import time_field, typed_field
 
 # Spelled out, as engines differ on what white space is.
 _WORD = r"[^ \t\n\x0B\f\r]+"
+_INITIAL = "^ *[A-Za-z][. ]*$"
+_WITH_GIVEN_NAMES = ("given_name", "full_name", "name")
 
 
 def pick_order(
@@ -76,7 +78,11 @@ def _criterion(
         places = (F.when(source_of() == name, n) for n, name in enumerate(criterion.source))
         return (SortKey(shipped.add(criterion, F.coalesce(*places))),)
     if name := find_column(shipped.records, criterion.most_frequent):
-        filled = F.when(~is_blank(settings, shipped.records, name), column(name))
+        counts = ~is_blank(settings, shipped.records, name)
+        field = field_reading(settings, name) or field_joining(settings, name)
+        if field and settings.fields[field].type in _WITH_GIVEN_NAMES:
+            counts &= ~column(name).cast("string").rlike(_INITIAL)
+        filled = F.when(counts, column(name))
         return (SortKey(shipped.add(criterion, filled), descending=True, by_frequency=True),)
     if not (amounts := _amounts(settings, shipped.records, criterion, group)):
         return ()
