@@ -96,3 +96,19 @@ def test_the_bundle_fills_each_widget_of_its_notebook():
     widgets = re.findall(r'widgets\.(?:text|dropdown)\("(\w+)"', notebook)
     assert [parameter["name"] for parameter in job["parameters"]] == widgets
     assert (ROOT / bundle["variables"]["policy"]["default"]).is_file()
+
+
+@pytest.mark.long
+def test_mailing_list(run_notebook, tmp_path):
+    ran = run_notebook("mailing_list.py", store=tmp_path / "store")
+    mailed = {row.household_key: row.addressees for row in ran.shown[0]}
+    assert len(mailed) == len(ran.shown[0]) < 0.8 * ran.summary.keys
+    assert any(" and " in names for names in mailed.values())
+    refusing = ran.crm.contact_id[ran.crm["Do Not Contact"] == "Y"]
+    keys = ran.store.table("match_keys").toPandas().set_index("record_id").match_key[refusing]
+    people = ran.people.toPandas()
+    refusers, others = (people[people.match_key.isin(keys) == one] for one in (True, False))
+    assert len(refusers) > 20
+    for one in refusers.itertuples():
+        has_namesake = one.name in set(others.name[others.household_key == one.household_key])
+        assert has_namesake or one.name not in mailed.get(one.household_key, "").split(" and ")

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import TOGETHER
-from matching.columns import RECORD
+from matching.columns import RECORD, RECORD_SEPARATOR
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import Hold
 from matching.engine.sql import find_column, user_columns
@@ -19,6 +19,7 @@ from matching.labels.label_files import LabelRow
 from matching.labels.pairs import verdicts
 from matching.labels.stage.reading import identify, labels_of
 from matching.learning.columns import KINDS
+from matching.learning.groupings import grouping_lines
 from matching.learning.mapping.proposal import ProposedSources
 from matching.learning.model import ENTITIES, Hints, learn
 from matching.learning.sample import Sample
@@ -74,6 +75,10 @@ def learn_policy(inputs: Sequence[Input], options: LearningOptions, hold: Hold) 
     survey = replace(survey, updated_at=COMMON_TIME) if proposal.is_dated else survey
     table = drawn.rows[[name for name in data if name not in lists]]
     text = write_policy(survey, learned, id_column, options.source, table)
+    if options.entity in (None, "person", "company"):
+        ids = drawn.rows[RECORD].str.partition(RECORD_SEPARATOR)[2]
+        lines = "\n".join(grouping_lines(survey, learned.readings, table, ids))
+        text += f"\n{lines}\n" if lines else ""
     return parse_policy(proposal.written_into(text))
 
 
