@@ -89,7 +89,7 @@ def grouping_lines(
     meant: dict[str | None, Reading] = {}
     for one in readings:
         meant.setdefault(one.column.meaning, one)
-    address = _address(survey, meant)
+    address = _address(survey, meant, list(table))
     if meant.keys() & {"given_name", "name"}:
         found = _household(meant, address) if address or "phone" in meant else None
     else:
@@ -163,7 +163,9 @@ def _add_address(own: _Grouping, address: _Address, max_names: int | None) -> No
     own.keep = address.columns
 
 
-def _address(survey: Survey, meant: Mapping[str | None, Reading]) -> _Address | None:
+def _address(
+    survey: Survey, meant: Mapping[str | None, Reading], texts: list[str]
+) -> _Address | None:
     """All of its columns, even those that tell duplicates nothing, such as a rare unit."""
     reading = meant.get("address") or meant.get("street")
     if not reading or reading.is_list:
@@ -174,10 +176,12 @@ def _address(survey: Survey, meant: Mapping[str | None, Reading]) -> _Address | 
     for part in () if is_whole else ("house_number", "unit", "city", "postal_code"):
         if part in meanings and part.removeprefix("house_") not in found.values():
             found.setdefault(meanings[part], part.removeprefix("house_"))
-    by_part = {part: [name for name in found if found[name] == part] for part in _ORDER}
+    has_code = reading.filled("postal_code") if is_whole else "postal_code" in meant
+    # Beside a postal code a state says nothing, and a column of that name may be a status.
+    parts = (part for part in _ORDER if not (part == "region" and has_code))
+    by_part = {part: [name for name in texts if found.get(name) == part] for part in parts}
     by_part["street"] = [street, *(name for name in by_part["street"] if name != street)]
     columns = list(dict.fromkeys(name for names in by_part.values() for name in names))
-    has_code = reading.filled("postal_code") if is_whole else "postal_code" in meant
     place = {"part": "postal_code"} if has_code else {"part": "street", "take": 4}
     place = {"field": "address", **place}
     if reading.column.expression:
@@ -185,9 +189,12 @@ def _address(survey: Survey, meant: Mapping[str | None, Reading]) -> _Address | 
     if len(columns) == 1:
         return _Address({"column": None if street == "address" else street}, columns, street, place)
     line, rest = [*by_part["number"], street], columns[columns.index(street) + 1 :]
-    texts = [in_sql(name) for name in (street, *rest)]
-    texts[0] = f"concat_ws(' ', {', '.join(map(in_sql, line))})" if line[1:] else texts[0]
-    return _Address({"from": f"concat_ws(', ', {', '.join(texts)})"}, columns, street, place)
+    pieces = [in_sql(name) for name in (street, *rest)]
+    pieces[0] = f"concat_ws(' ', {', '.join(map(in_sql, line))})" if line[1:] else pieces[0]
+    whole = {"from": f"concat_ws(', ', {', '.join(pieces)})"}
+    return _Address(
+        whole, [*dict.fromkeys([*columns, *(one for one in texts if one in found)])], street, place
+    )
 
 
 def _parent(table: pd.DataFrame, ids: pd.Series) -> Options | None:

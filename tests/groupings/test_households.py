@@ -86,6 +86,12 @@ def test_a_key_stays_when_one_leaves_and_goes_along_when_all_move(town, leaves, 
 
 
 @pytest.mark.long
+def test_a_person_may_have_more_values_than_a_field_holds(town):
+    town.night(";".join(f"x{n} fay - 7{n} 1" for n in range(120)) + "; y yan - 70 1")
+    assert town.homes()["y"] == town.homes()["f"]
+
+
+@pytest.mark.long
 def test_a_night_that_dies_before_its_row_changes_no_household(town, monkeypatch):
     before = town.homes()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

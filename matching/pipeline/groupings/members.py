@@ -8,17 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from matching.columns import MATCH_KEY, RECORD, VALUE_SEPARATOR, value_column
 from matching.engine.grouping import map_groups
 from matching.engine.sql import as_text, column, find_column, record_of, source_of, user_columns
 from matching.errors import suggest
+from matching.fields.joins import read_join
+from matching.fields.values import MAX_VALUES
 from matching.golden.overrides import Override
 from matching.pipeline.golden_records.merging import golden_records
 from matching.policy.document import Problem
 from matching.policy.golden import same_name
 from matching.policy.groupings import MEMBER, TREE, is_read, member_column
 from matching.policy.loading import Policy
+from matching.policy.model import Settings
 
 
 def as_records(
@@ -35,7 +39,7 @@ def as_records(
 
     if not all(find_column(golden, one) for one in wanted(records)):
         golden = golden_records(_keeping_all(policy), records, overrides)
-    rows = golden.select(MEMBER, *map(column, wanted(golden)))
+    rows = golden.select(MEMBER, *(_given(own, golden, one) for one in wanted(golden)))
     if listed:
         values = _values_of_members(records, list(listed.values()))
         rows = rows.join(values.toDF(MEMBER, *listed), MEMBER)
@@ -72,6 +76,15 @@ def parent_keys(policy: Policy, name: str, records: DataFrame) -> DataFrame:
     return others.groupBy("match_key").agg(F.min("parent_key").alias("parent_key"))
 
 
+def _given(settings: Settings, golden: DataFrame, name: str) -> Column:
+    """A column that a field joins to others comes as text, which every engine joins alike."""
+    joins = filter(None, (read_join(one.expression) for one in settings.fields.values()))
+    is_joined = any(same_name(name, one) for join in joins for one in join.columns)
+    kind = golden.schema[name].dataType
+    is_nested = isinstance(kind, T.ArrayType | T.MapType | T.StructType)
+    return as_text(column(name), kind).alias(name) if is_joined and not is_nested else column(name)
+
+
 def _keeping_all(policy: Policy) -> Policy:
     """`golden.keep` chooses what is published, and not what a grouping may read."""
     golden = policy.settings.golden.model_copy(update={"keep": ()})
@@ -79,7 +92,7 @@ def _keeping_all(policy: Policy) -> Policy:
 
 
 def _values_of_members(records: DataFrame, columns: list[str]) -> DataFrame:
-    """Out: the match key, and for each column the cluster's distinct values in order."""
+    """Out: the match key, and for each column the cluster's first distinct values, in order."""
     names = [f"values_{place}" for place in range(len(columns))]
     schema = pa.schema([(MEMBER, pa.string()), *((one, pa.list_(pa.string())) for one in names)])
 
@@ -99,5 +112,7 @@ def _distinct(texts: pa.Array, clusters: np.ndarray) -> pa.Array:
     cells = pa.table({"owner": owners, "value": split.flatten()})
     cells = cells.group_by(cells.column_names, use_threads=False).aggregate([])
     cells = cells.sort_by([("owner", "ascending"), ("value", "ascending")])
-    offsets = np.searchsorted(cells["owner"].to_numpy(), np.arange(clusters.max() + 2))
-    return pa.ListArray.from_arrays(offsets.astype(np.int32), cells["value"].combine_chunks())
+    owners = cells["owner"].to_numpy()
+    is_kept = np.arange(len(owners)) - owners.searchsorted(owners) < MAX_VALUES
+    offsets = owners[is_kept].searchsorted(np.arange(clusters.max() + 2)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, cells["value"].combine_chunks().filter(is_kept))
