@@ -136,12 +136,12 @@ def _events_between(now: DataFrame, then: DataFrame, run_id: int) -> DataFrame:
 
 def _without_erased(run: Run, then: Snapshot) -> Run:
     """The figures are counted again, and the next run works out what the erased had a part in."""
-    figures = statistics.record_figures(then.plan, then.records)
-    links = statistics.link_figures(then.table(LINKS))
+    tally = statistics.tally(then.plan, {RECORDS: then.records, LINKS: then.table(LINKS)}, None)
+    figures, links = statistics.record_figures(then.plan, tally), statistics.link_figures(tally)
     figures["fields"] = {name: figures["fields"][name] for name in run.statistics["fields"]}
     figures |= {"links": links["actions"], "rules": links["rules"], "to_review": None}
     fingerprints = run.state.fingerprints | stale_stamps() | {"prepare": ""}
-    state = replace(run.state, fingerprints=fingerprints)
+    state = replace(run.state, fingerprints=fingerprints, tally={})
     return replace(run, statistics=run.statistics | figures, state=state)
 
 

@@ -3,6 +3,7 @@
 from matching.pipeline.job import Job
 from matching.pipeline.records.deletion_marks import refuse_unheeded_marks
 from matching.pipeline.records.index import Index, Stored, first_index, next_index
+from matching.store.table_names import RECORDS
 
 
 def prepare(job: Job) -> Index | None:
@@ -24,5 +25,6 @@ def _index(job: Job) -> Index:
         last.state.conventions,
         last.state.fingerprints["prepare"],
         job.redo.digests,
+        before.layers(RECORDS),
     )
     return next_index(job.policy, job.arrival, stored, job.hold)

@@ -12,7 +12,7 @@ from matching.keys.events import CHANGED, MERGED, RETIRED
 from matching.pipeline import match_keys
 from matching.pipeline.job import Job
 from matching.pipeline.measures import statistics
-from matching.pipeline.measures.run_summary import run_summary
+from matching.pipeline.measures.run_summary import run_summary, tally_after
 from matching.pipeline.survive import Outcome
 from matching.policy.loading import Policy
 from matching.store.changes import Change
@@ -29,11 +29,12 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
         return _leave_as_it_is(store, job)
     with job.clock.stage("publish"):
         events = statistics.event_figures(outcome.events)
-        _, summary = together(
-            lambda: _write(store, job, outcome, events), lambda: run_summary(job, outcome, events)
+        _, tally = together(
+            lambda: _write(store, job, outcome, events), lambda: tally_after(job, outcome)
         )
+        summary = run_summary(job, outcome, events, tally)
     summary = replace(summary, kind=kind, seconds=job.clock.seconds)
-    figures, state = stored_figures(summary), _state(job, outcome, kind)
+    figures, state = stored_figures(summary), replace(_state(job, outcome, kind), tally=tally)
     with job.clock.stage("publish"):
         done = store.publish(Run(summary.run_id, kind, job.policy.fingerprint, figures, state))
     _act(job.policy, outcome)
@@ -44,7 +45,8 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
 def rehearse(job: Job, outcome: Outcome | None) -> RunSummary:
     """The summary that publishing would give. Nothing is written, and no action is called."""
     if outcome:
-        summary = run_summary(job, outcome, statistics.event_figures(outcome.events))
+        events = statistics.event_figures(outcome.events)
+        summary = run_summary(job, outcome, events, tally_after(job, outcome))
     else:
         assert job.last_run
         summary = summary_of(job.last_run).without_work()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
 
-from matching.engine.frames import union
 from matching.pipeline.components import second_key
 from matching.pipeline.components.affected import Affected, affected_components
 from matching.pipeline.components.clustering import cluster_links
@@ -12,8 +11,6 @@ from matching.pipeline.job import Job
 from matching.pipeline.link import Linkage, link_within_clusters
 from matching.pipeline.match_keys import with_clusters
 from matching.pipeline.records.index import Index
-from matching.store.table_names import NEAR_LINKS
-from matching.store.tables import Snapshot, keyed_pairs
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ def resolve(job: Job, index: Index, linkage: Linkage) -> Clustered:
         index,
         linkage.work,
         linkage.linked,
-        _all_links(job.before) if job.before else None,
+        job.before,
         job.ever_decided,
         index.reshaped or job.redo.all_clusters,
         hold,
@@ -66,9 +63,3 @@ def resolve(job: Job, index: Index, linkage: Linkage) -> Clustered:
     )
     records = second_key.with_final_pivots(records, within)
     return Clustered(affected, records, resolved.links, within.links, [linkage, final])
-
-
-def _all_links(snapshot: Snapshot) -> DataFrame:
-    """With the near links, which profile clustering needs again."""
-    near = snapshot.read(NEAR_LINKS)
-    return snapshot.links if near is None else union([snapshot.links, keyed_pairs(near)])

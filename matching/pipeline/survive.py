@@ -1,15 +1,15 @@
 """The fifth stage: the affected clusters' golden records, and with them every table's change."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import MATCH_KEY, RECORD
-from matching.engine.frames import Selection, union
-from matching.engine.sql import record_of
+from matching.columns import FROM_RUN, MATCH_KEY, RECORD
+from matching.engine.frames import Selection, together, union
 from matching.pipeline import match_keys
-from matching.pipeline.components.affected import Affected
+from matching.pipeline.components.affected import Affected, link_scope
 from matching.pipeline.golden_records.merging import golden_records
 from matching.pipeline.identify import Keyed, deleted_keys
 from matching.pipeline.job import Job
@@ -46,17 +46,19 @@ def survive(job: Job, index: Index, clustered: Clustered, keyed: Keyed) -> Outco
     def stored(name: str) -> DataFrame | None:
         return job.before.read(name) if job.before else None
 
-    records = Change(keyed.indexed, [(clustered.affected.replaced, RECORD)])
+    affected = clustered.affected
+    records = Change(keyed.indexed, [(affected.replaced, RECORD)], affected.stored.get(RECORDS))
     everyone = records.applied_to(stored(RECORDS))
-    golden = _golden(job, index, clustered.affected, keyed, everyone)
+    golden = _golden(job, index, affected, keyed, everyone)
     changes = {RECORDS: records, GOLDEN_RECORDS: golden, **_links(index, clustered)}
     whole = {name: one.applied_to(stored(name)) for name, one in changes.items() if one}
     whole[MATCH_KEYS], events = tables.match_keys(everyone), keyed.events
     if (before := stored(GOLDEN_RECORDS)) is not None:
+        before = golden.replaced_in(before).drop(FROM_RUN)
         events = job.hold(
             match_keys.with_golden_events(events, before, golden.rows, job.arrival.run_id)
         )
-    return Outcome(index, clustered.affected, keyed, clustered.linkages, changes, whole, events)
+    return Outcome(index, affected, keyed, clustered.linkages, changes, whole, events)
 
 
 def _golden(
@@ -71,16 +73,16 @@ def _golden(
         return Change(job.hold(golden_records(job.policy, everyone, job.overrides)))
     had = [keyed.records.select(match_keys.former(MATCH_KEY)), *deleted_keys(index, MATCH_KEY)]
     keys = Selection.counted(union(one.toDF("key") for one in had), affected.replaced.count)
-    return Change(job.hold(golden), [(keys, "match_key")])
+    layers = job.before.layers(GOLDEN_RECORDS)
+    assert layers
+    rows = golden, layers.pick(partial(keys.keep, key="match_key"))
+    golden, replaced = together(*(partial(job.hold, one) for one in rows))
+    return Change(golden, [(keys, "match_key")], replaced)
 
 
 def _links(index: Index, clustered: Clustered) -> dict[str, Change | None]:
-    """A link goes with its left record, unless the right one has lost all its links."""
     links, affected = clustered.links, clustered.affected
-    left, right = (
-        record_of(F.col(f"{end}_source"), F.col(f"{end}_id")) for end in ("left", "right")
-    )
-    scope = [(affected.replaced, left), (affected.unlinked, right)]
+    scope = link_scope(affected.replaced, affected.unlinked)
     is_near = F.col("action") == NEAR
     pairs = {
         LINKS: links.where(~is_near),
@@ -88,6 +90,8 @@ def _links(index: Index, clustered: Clustered) -> dict[str, Change | None]:
         FINAL_LINKS: clustered.final_links,
     }
     return {
-        name: None if rows is None else Change(tables.public_pairs(rows), scope)
+        name: None
+        if rows is None
+        else Change(tables.public_pairs(rows), scope, affected.stored.get(name))
         for name, rows in pairs.items()
     }

@@ -124,9 +124,13 @@ def check_ids(records: DataFrame) -> None:
 def by_source(records: DataFrame, *totals: Column) -> dict[str, dict[str, Any]]:
     grouped = records.where(F.col(RECORD).isNotNull()).groupBy(source_of().alias("source"))
     rows = grouped.agg(*totals).coalesce(1).limit(MAX_SOURCES + 1).collect()
-    if len(rows) > MAX_SOURCES:
-        raise MatchlakeError(f"There are over {MAX_SOURCES:,} sources. Check `record.source`.")
+    require_few_sources(len(rows))
     return {row["source"]: row.asDict() for row in sorted(rows)}
+
+
+def require_few_sources(count: int) -> None:
+    if count > MAX_SOURCES:
+        raise MatchlakeError(f"There are over {MAX_SOURCES:,} sources. Check `record.source`.")
 
 
 def source_counts(records: DataFrame) -> dict[str, int]:

@@ -15,12 +15,19 @@ from matching.engine.sql import are_equal, column
 _NEW_RUN = f"{PREFIX}new_run"
 
 
+Scope = Sequence[tuple[Selection, str | Column]]
+
+
 @dataclass(frozen=True)
 class Change:
-    """`rows` take the place of each stored row that has one of its `scope`'s values."""
+    """`rows` take the place of each stored row that has one of its `scope`'s values.
+
+    `replaced` are those stored rows, with `FROM_RUN`, if they are at hand.
+    """
 
     rows: DataFrame
-    scope: Sequence[tuple[Selection, str | Column]] = ((EVERYTHING, ""),)
+    scope: Scope = ((EVERYTHING, ""),)
+    replaced: DataFrame | None = None
 
     def applied_to(self, stored: DataFrame | None) -> DataFrame:
         if stored is None or self.is_whole:
@@ -30,15 +37,23 @@ class Change:
         return union([stored, self.rows])
 
     def replaced_in(self, stored: DataFrame) -> DataFrame:
-        parts = []
-        for selection, value in self.scope:
-            parts.append(selection.keep(stored, value))
-            stored = selection.drop(stored, value)
-        return parts[0] if self.is_whole else union(parts)
+        return in_scope(self.scope, stored) if self.replaced is None else self.replaced
 
     @property
     def is_whole(self) -> bool:
         return self.scope[0][0].is_everything
+
+
+def in_scope(scope: Scope, stored: DataFrame) -> DataFrame:
+    if scope[0][0].is_everything:
+        return stored
+    parts = []
+    for place, (selection, value) in enumerate(scope):
+        part = selection.keep(stored, value)
+        for earlier, its_value in scope[:place]:
+            part = earlier.drop(part, its_value)
+        parts.append(part)
+    return union(parts)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from matching.columns import DIGEST, ERASED, FROM_RUN, PREFIX, TO_RUN
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.frames import joinable, union
+from matching.engine.layers import Layers
 from matching.engine.sql import column
 from matching.errors import StoreDamagedError
 from matching.store.run_rows import Run
@@ -28,12 +29,21 @@ class History:
 
     def standing(self, table: Versioned) -> DataFrame | None:
         """With `FROM_RUN`, but for format 1. None if the run did not need the table."""
+        layers = self.layers(table)
+        return layers.pick() if layers else None
+
+    def layers(self, table: Versioned) -> Layers | None:
+        """The rows that stand, to pick from."""
         base, recent = self.pinned(self.run.base_of(table)), self.pinned(table.recent)
         if base is None or recent is None:
-            return base
+            return None if base is None else Layers(base)
         count = self.run.rows_of(table.recent) or self.run.state.recent_records
         lives = F.col(FROM_RUN if self.run.keeps_versions else DIGEST).isNotNull()
-        return union([without_keys(base, recent, table.key, count), recent.where(lives)])
+        return Layers(
+            recent.where(lives),
+            Layers(base),
+            lambda rows: without_keys(rows, recent, table.key, count),
+        )
 
     def as_of(self, table: Versioned, run_id: int, with_erased: bool = False) -> DataFrame | None:
         """The rows of a run that had this table. `with_erased` adds those marked `ERASED`."""

@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from matching.columns import FROM_RUN, TO_RUN
 from matching.engine.delta.tables import DeltaTables
+from matching.engine.layers import Layers
 from matching.golden.overrides import Override
 from matching.policy.loading import Policy, policy_from_json
 from matching.store import health
@@ -29,6 +30,10 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
         seen = run.state.decisions_seen
         return overrides_in([one for one in read_decisions(tables) if one.number <= seen])
 
+    def layers(name: str) -> Layers | None:
+        is_standing = run.keeps_versions and not run.latest
+        return History(tables, run).layers(VERSIONED[name]) if is_standing else None
+
     return Snapshot(
         cache(lambda name: read_table(tables, run, name)),
         policy or policy_from_json(run.state.policy, to_read=True),
@@ -36,6 +41,7 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
         overrides,
         run.state.fingerprints,
         lambda: _past_records(tables, run),
+        cache(layers),
     )
 
 

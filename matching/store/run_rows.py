@@ -48,6 +48,8 @@ class RunState:
     last_erase: int = 0
     # The run of each grouping that the store has ever had, as `Run.as_part` gives it.
     groupings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The counts behind the run's figures, which the next run updates. Without them it counts anew.
+    tally: dict[str, dict[str, int]] = field(default_factory=dict)
 
     @property
     def purged_before(self) -> int:

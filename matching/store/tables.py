@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from matching.code_stamp import code_stamps
 from matching.columns import CLUSTER_SIZE, FINAL_KEY, MATCH_KEY
+from matching.engine.layers import Layers
 from matching.engine.sql import id_of, record_of, source_of
 from matching.golden.overrides import Override
 from matching.policy.loading import Policy
@@ -45,7 +46,8 @@ class Snapshot:
 
     `input_run` is the last run that took input: its records are the new ones. `overrides` gives
     those that the run applied. `stamps` are those of the code that made the tables. `past` gives
-    the earlier versions of records, in a frame for each generation.
+    the earlier versions of records, in a frame for each generation. `layers` gives the standing
+    versions of a table, where this is a store's latest run and has them.
     """
 
     read: Callable[[str], DataFrame | None]
@@ -54,6 +56,7 @@ class Snapshot:
     overrides: Callable[[], list[Override]] = list
     stamps: Mapping[str, str] = field(default_factory=code_stamps)
     past: Callable[[], list[DataFrame]] = list
+    layers: Callable[[str], Layers | None] = lambda _: None
 
     def table(self, name: str) -> DataFrame:
         found = self.read(name)

@@ -13,9 +13,13 @@ from matching.engine.scratch import Scratch
 from matching.engine.session import spark_session
 from matching.pipeline.flow import compute
 from matching.pipeline.job import Job
+from matching.pipeline.measures.statistics import TALLIED, tally
 from matching.pipeline.records.index import Arrival
 from matching.sources.intake import Input
 from matching.store.decisions import pairs_frame, read_decisions
+from matching.store.publishing import snapshot_of
+from matching.store.review import open_links
+from matching.store.runs import find_run
 from tests.stores import (
     contents,
     first_quick,
@@ -127,6 +131,17 @@ def without_keys(table):
     }
 
 
+def check_figures(spark, store):
+    """A night updates the last run's counts, and must arrive at those of the whole."""
+    tables = DeltaTables(spark, str(store))
+    snapshot = snapshot_of(tables, run := find_run(tables))
+    decided = pairs_frame(tables, decided_pairs(read_decisions(tables)))
+    whole = {name: rows for name in TALLIED if (rows := snapshot.read(name)) is not None}
+    counted, kept = tally(snapshot.plan, whole, decided), run.state.tally
+    assert all(counted.get(group, {}) == kept.get(group, {}) for group in {*counted, *kept})
+    assert run.statistics["to_review"] == open_links(snapshot, decided).count()
+
+
 def check_keys(before, after, births):
     """A key goes to its largest part; a cluster keeps its largest key, then its oldest."""
     parts = {}
@@ -175,6 +190,7 @@ def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, see
             expected = without_keys(from_scratch(spark, policy, rows, tmp_path))
             assert without_keys(lambda name: read(tmp_path, name)) == expected, f"night {night}"
             check_keys(before, keys, births)
+            check_figures(spark, tmp_path)
         births = dict.fromkeys(keys.values(), night) | births
 
 

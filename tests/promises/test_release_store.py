@@ -1,14 +1,16 @@
 """A store that a release wrote opens whole, and goes on working."""
 
 import json
+from functools import partial
 
 import pytest
 
 import matching
+from matching.store import writing
 from matching.store.run_rows import STORE_FORMAT
 from tests.promises import release_store
 from tests.promises.release_store import RECORDED, RELEASES, SECOND_NIGHT, frames, unpack
-from tests.store.nights import Crash, crash_after
+from tests.store.nights import Crash, crash_after, traces
 from tests.stores import events_in, files_of, groups, keys_in, read
 
 HOUSEHOLDS = "1 2 w1 | 3 w2 | 4 w7 | 5 w4 | 6 | 7 | w3 | w5 | w6"
@@ -107,6 +109,8 @@ def test_match_explain_and_erase_need_no_run_first(store):
     store.erase("w2")
     del keys["w2"]
     assert keys_in(store.location) == keys
+    assert store.table("match_keys", 1).count() == 13
+    assert traces(store.location, [b"2024-02-02", b"'w2'"]) == []
 
 
 def test_a_lookup_prepares_its_records_again_and_finds_them(store, tmp_path, monkeypatch):
@@ -117,17 +121,26 @@ def test_a_lookup_prepares_its_records_again_and_finds_them(store, tmp_path, mon
     assert lookup.find(cluster.golden).matches[0].match_key == keys["5"]
 
 
+def crash_at_the_last_commit(patch):
+    def crash(*_):
+        raise Crash
+
+    patch.setattr(writing, "commit_run", crash)
+
+
 def test_a_migration_that_dies_leaves_the_old_store_whole(store, release, monkeypatch):
     def earlier_runs():
         names = ("clusters", "golden_records", "links", "final_links")
         return [store.table(name, run).collect() for name in names for run in (1, 2)]
 
     before = earlier_runs()
-    with monkeypatch.context() as patch, pytest.raises(Crash):
-        crash_after(9, store.spark, patch)
-        night(store, NEWCOMER, changes=True)
-    assert store.verify().run_id == 2
-    assert earlier_runs() == before
+    # Among the earlier runs' versions, and then with the public tables written as well.
+    for kill in (partial(crash_after, 9, store.spark), crash_at_the_last_commit):
+        with monkeypatch.context() as patch, pytest.raises(Crash):
+            kill(patch)
+            night(store, NEWCOMER, changes=True)
+        assert store.verify().run_id == 2
+        assert earlier_runs() == before
     night(store, NEWCOMER, changes=True)
     store.vacuum()
     assert earlier_runs() == before

@@ -9,6 +9,7 @@ import matching
 from matching.engine.delta.log import DeltaLog
 from matching.engine.delta.tables import PROPERTIES, DeltaTables
 from matching.operations import erasing
+from matching.store.stops import last_stop
 from tests.processes import finish
 from tests.store.nights import FIRST, PRIVATE, SECOND, THIRD_CHANGES, Crash, traces
 from tests.stores import (
@@ -123,6 +124,17 @@ def test_a_deleted_record_leaves_a_large_index(spark, tmp_path, monkeypatch, vac
         opened.erase("private-13")
     assert traces(store) == []
     assert opened.verify().records == 5
+
+
+def test_a_stopped_run_keeps_its_reason_and_loses_its_examples(spark, store):
+    matching.run(contacts(), people(spark, FIRST), store)
+    with pytest.raises(matching.LimitError):
+        matching.run(contacts(), people(spark, "a ann 1 -; c cat 3 -"), store)
+    tables = DeltaTables(spark, str(store))
+    assert "default:private-13" in [one.subject for one in last_stop(tables).examples]
+    matching.open_store(store).erase("private-13")
+    assert "checks.deleted" in last_stop(tables).alarms[0]
+    assert traces(store) == []
 
 
 def test_an_unknown_or_ambiguous_name_changes_nothing(spark, store):

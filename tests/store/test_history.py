@@ -9,6 +9,7 @@ import pytest
 
 import matching
 from matching.engine.delta.tables import DeltaTables
+from matching.store import tidying
 from tests.store.nights import FIRST, SECOND, Crash, crash_after, traces
 from tests.stores import (
     COLUMNS,
@@ -189,6 +190,21 @@ def test_history_by_date(spark, store, capsys):
 def test_a_night_writes_only_the_versions_that_changed(store):
     past = read(store, "past_merged_records_1")
     assert sorted(row["name"] for row in past) == ["dan", "zebedee"]
+
+
+def test_history_is_compacted_whatever_its_columns_are_called(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(tidying, "_RUNS_BETWEEN_COMPACTIONS", 3)
+    for night in (FIRST, SECOND, FIRST):
+        rows = people(spark, night).selectExpr("*", "name AS `known as`")
+        assert not matching.run(policy(), rows, tmp_path).warnings
+    earlier = matching.open_store(tmp_path).table("pass_through", 2)
+    assert sorted(row["known as"] for row in earlier.collect()) == [
+        "ann",
+        "bob",
+        "cat",
+        "dan",
+        "eve",
+    ]
 
 
 def test_old_files_go_by_themselves_unless_the_owner_keeps_them(spark, tmp_path):

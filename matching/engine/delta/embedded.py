@@ -163,7 +163,10 @@ class EmbeddedDeltaTables(DeltaTables):
         return True
 
     def compact(self, name: str) -> None:
-        self._table(name).optimize.compact()
+        table = self._table(name)
+        if MAPPING.items() <= table.metadata().configuration.items():  # delta-rs refuses these.
+            return self.replace(name, self._load(name, None))
+        table.optimize.compact()
 
     def require_writable(self, names: Iterable[str]) -> None:
         for name in self.existing(names):

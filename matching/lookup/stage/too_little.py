@@ -22,7 +22,7 @@ def warn_of_too_little(index: Index) -> None:
         for table in (plain_table(pa.Table.from_batches([one])) for one in batches if len(one)):
             yield pa.record_batch({"count": [int((~are_enough_to_match(linking, table)).sum())]})
 
-    records = index.weighed(index.changed.keep(index.unweighed)).select(*linking.columns)
+    records = index.weighed(index.changed_rows).select(*linking.columns)
     if found := records.mapInArrow(count, "count long").agg(F.sum("count")).collect()[0][0]:
         logger.warning(
             "%s too little to match anyone, known or not. To find who holds their values, use "

@@ -104,12 +104,6 @@ def measure_delivery(job: Job, index: Index, history: History) -> Delivery:
     return Delivery(feeds, absent, _twins(job, index, new, absent), is_one_table, history)
 
 
-def arrived_rows(index: Index) -> DataFrame:
-    """Tonight's added and updated records, prepared."""
-    rows = index.changed_rows
-    return index.changed.keep(index.unweighed) if rows is None else rows
-
-
 def _is_watched(spec: Field) -> bool:
     return spec.type == TIME_TYPE or not spec.name.startswith("@")
 
@@ -146,7 +140,7 @@ def _arrived(
     steps: Mapping[str, int],
     change_steps: Mapping[str, int],
 ) -> pd.DataFrame:
-    rows = arrived_rows(index).where(is_drawn_by_source(change_steps))
+    rows = index.changed_rows.where(is_drawn_by_source(change_steps))
     values = {}
     for spec in fields:
         text, kind = typed_reading(rows, index.plan.readers[spec.name])
@@ -242,7 +236,7 @@ def _copies(
         return rows.select(source_of().alias("source"), content, gone.alias("gone"))
 
     stored = job.before.records.where(source_of().isin(*sources))
-    added = arrived_rows(index).join(stored.select(RECORD), RECORD, "left_anti")
+    added = index.changed_rows.join(stored.select(RECORD), RECORD, "left_anti")
     kinds = [
         contents(index.deleted.mark(stored, _TOUCHED), F.col(_TOUCHED)),
         contents(added.where(source_of().isin(*sources)), null("boolean")),

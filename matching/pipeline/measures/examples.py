@@ -11,7 +11,6 @@ from matching.columns import MATCH_KEY, RECORD, split_record_key
 from matching.engine.frames import together
 from matching.keys.events import MERGED, RETIRED, SPLIT
 from matching.pipeline.job import Job
-from matching.pipeline.measures.delivery import arrived_rows
 from matching.pipeline.records.index import ADDED, REMOVED, UPDATED, Index
 from matching.store.summary import Example
 
@@ -22,7 +21,7 @@ def examples(
     job: Job, index: Index, delivery: Delivery | None, events: DataFrame | None = None
 ) -> list[Example]:
     stored = job.before and job.before.records
-    arrived = arrived_rows(index).select(RECORD)
+    arrived = index.changed_rows.select(RECORD)
     records = {
         ADDED: arrived.join(stored.select(RECORD), RECORD, "left_anti") if stored else arrived
     }

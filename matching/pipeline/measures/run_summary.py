@@ -1,42 +1,41 @@
 """A run's summary, from its outcome or from its row in the store."""
 
+from functools import partial
 from typing import Any
 
 from matching.code_stamp import STALE, upgrade_notices
 from matching.engine.frames import together
 from matching.pipeline.job import Job
 from matching.pipeline.measures import statistics
+from matching.pipeline.measures.statistics import Tally
 from matching.pipeline.pairs.window_counts import name_windows
 from matching.pipeline.survive import Outcome
 from matching.policy.advice import absent_sources
 from matching.policy.mapping import unmapped_columns
-from matching.scoring.rules import CUT, NOTIFY
-from matching.store import tables
-from matching.store.review import open_links
 from matching.store.summary import RunSummary
+from matching.store.table_names import FINAL_LINKS, LINKS
 from matching.wording import counted
 
 _NAMED_WINDOWS = 10
 _WORRYING_INVALID = 0.2
 
 
-def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -> RunSummary:
-    link_tables = [
-        outcome.tables[name]
-        for name in (tables.LINKS, tables.FINAL_LINKS)
-        if name in outcome.tables
-    ]
+def tally_after(job: Job, outcome: Outcome) -> Tally:
+    """The last run's counts, less the rows that this one replaces and with those that it writes."""
+    count = partial(statistics.tally, outcome.index.plan, decided=job.decided)
+    kept, old = job.last_run and job.last_run.state.tally, outcome.affected.stored
+    if not (kept and old) or job.redo.new_decisions:
+        return count(outcome.tables)
+    new = {name: change.rows for name, change in outcome.changes.items() if change}
+    lost, gained = together(partial(count, old), partial(count, new))
+    return statistics.summed((1, kept), (-1, lost), (1, gained))
 
-    def of_links() -> tuple[list[dict[str, dict[str, int]]], int]:
-        links = [statistics.link_figures(frame) for frame in link_tables]
-        return links, _review_count(job, outcome) if {NOTIFY, CUT} & {*links[0]["actions"]} else 0
 
-    records, (links, to_review) = together(
-        lambda: statistics.record_figures(outcome.index.plan, outcome.tables[tables.RECORDS]),
-        of_links,
-    )
+def run_summary(job: Job, outcome: Outcome, events: Tally, tally: Tally) -> RunSummary:
+    records = statistics.record_figures(outcome.index.plan, tally)
+    links = [statistics.link_figures(tally, name) for name in (LINKS, FINAL_LINKS)]
     passes, oversized = {}, []
-    for linkage, found in zip(outcome.linkages, links, strict=True):
+    for linkage, found in zip(outcome.linkages, links, strict=False):
         matching, work, linked = linkage.matching, linkage.work, linkage.linked
         for name, count in work.window_counts.passes.items():
             passes[name] = {
@@ -71,7 +70,6 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         passes=passes,
         rules=links[0]["rules"],
         links=links[0]["actions"],
-        to_review=to_review,
         left_out=job.left_out,
         live_writes=len(job.arrival.live.waiting) if job.arrival.live else 0,
         key_events=events.get("match_key", {}),
@@ -81,11 +79,6 @@ def run_summary(job: Job, outcome: Outcome, events: dict[str, dict[str, int]]) -
         **records,
     )
     return job.checks.noted_in(summary) if job.checks else summary
-
-
-def _review_count(job: Job, outcome: Outcome) -> int:
-    after = tables.Snapshot(outcome.tables.get, job.policy, job.arrival.run_id)
-    return open_links(after, job.decided).count()
 
 
 def pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:

@@ -6,6 +6,7 @@ more or less alters who meets whom.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -13,12 +14,12 @@ from pyspark.sql import functions as F
 from matching.columns import PENDING, RECORD, window_column
 from matching.engine.base import engine_of
 from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, union
+from matching.engine.layers import Layers
 from matching.pipeline.pairs.window_counts import (
     WindowCounts,
     count_windows,
     has_several,
     memberships,
-    window_numbers,
 )
 from matching.pipeline.plan import EXCLUSIVE, FULL, PARTIAL, UNMATCHED
 from matching.pipeline.records.index import Index
@@ -59,20 +60,20 @@ def compare_changed(
     scope: str,
     hold: Hold,
 ) -> Workload:
-    matching, records = index.plan.main, index.unweighed
+    matching, records = index.plan.main, index.layers
     stale = index.drifted
     if takes_pending:
-        stale |= Selection.of(records.where(PENDING).select(RECORD), hold)
+        stale |= Selection.of(index.unweighed.where(PENDING).select(RECORD), hold)
     dirty = index.changed | stale if scope == FULL else index.changed
-    known = index.changed_rows if dirty is index.changed else None
     compared = NOTHING if scope == UNMATCHED else dirty
-    known = None if scope == UNMATCHED else known
-    mates = hold(index.weighed(_window_mates(records, compared, known, matching, hold)))
+    rows = [index.changed_rows, *[records.pick(stale.keep)] * bool(scope == FULL and stale)]
+    mates = hold(index.weighed(_window_mates(records, compared, rows, matching, hold)))
     window_counts = count_windows(mates, matching, hold, scope == EXCLUSIVE)
 
     shaken = _in_irregular_windows(mates, window_counts, matching, hold)
     if any_irregular:
-        former = hold(_window_mates(stored, dirty | index.deleted, None, matching, hold))
+        before, gone = index.stored or Layers(stored), dirty | index.deleted
+        former = hold(_window_mates(before, gone, [before.pick(gone.keep)], matching, hold))
         shaken |= _in_irregular_windows(
             former, count_windows(former, matching, hold), matching, hold
         )
@@ -86,35 +87,40 @@ def compare_changed(
         )
     if shaken:
         dirty |= shaken
-        mates = hold(index.weighed(_window_mates(records, dirty, None, matching, hold)))
+        rows = [records.pick(dirty.keep)]
+        mates = hold(index.weighed(_window_mates(records, dirty, rows, matching, hold)))
         window_counts = count_windows(mates, matching, hold)
     return Workload(mates, window_counts, dirty)
 
 
 def _window_mates(
-    records: DataFrame, dirty: Selection, rows: DataFrame | None, matching: Matching, hold: Hold
+    records: Layers, dirty: Selection, rows: list[DataFrame], matching: Matching, hold: Hold
 ) -> DataFrame:
-    """The records that share a window with a dirty one. `rows` are the dirty, if at hand."""
-    slim = _linked_columns(records, matching)
-    own = memberships(dirty.keep(slim) if rows is None else rows, matching).select("window")
-    windows = Selection.of(own, hold) if dirty else NOTHING
-    if engine_of(records.sparkSession).copies_columns:
+    """The records that share a window with a dirty one. `rows` are the dirty."""
+    names = [window_column(position) for position in range(len(matching.pass_names))]
+    own = union(one.select(*names) for one in rows)
+    if not dirty:
+        mates = _linked_columns(records.bottom.limit(0), matching)
+    elif engine_of(own.sparkSession).copies_columns:
         # By their keys first, or every value would be copied once for each pass.
-        mates = Selection.of(_members_of(windows, slim, matching), hold).keep(slim)
+        members = Selection.of(records.pick(partial(_members_of, hold(own), dirty.count)), hold)
+        mates = records.pick(lambda some: members.keep(_linked_columns(some, matching)))
     else:
-        members = windows.keep(memberships(slim, matching, "*"), "window")
-        mates = members.select(*slim.columns).dropDuplicates([RECORD])
+        windows = Selection.of(memberships(own, matching).select("window"), hold)
+        slim = _linked_columns(records.pick(), matching)
+        placed = windows.keep(memberships(slim, matching, "*"), "window")
+        mates = placed.select(*slim.columns).dropDuplicates([RECORD])
     return dirty.mark(mates, "fresh")
 
 
-def _members_of(windows: Selection, records: DataFrame, matching: Matching) -> DataFrame:
+def _members_of(windows: DataFrame, count: int, records: DataFrame) -> DataFrame:
     """Their keys, with repeats. A scan for each pass copies less than an array of them all."""
     found = []
-    for position in range(len(matching.pass_names)):
-        number = window_numbers(records, position)
-        number = F.explode(number) if has_several(records, position) else number
-        found.append(windows.keep(records.select(RECORD, number.alias("window")), "window"))
-    return union(found).select(RECORD)
+    for position, name in enumerate(windows.columns):
+        key = F.explode(name) if has_several(windows, position) else F.col(name)
+        wanted = Selection.counted(windows.select(key), count)
+        found.append(wanted.keep(records.select(RECORD, key.alias("key")), "key").select(RECORD))
+    return union(found)
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:

@@ -1,23 +1,39 @@
 """Counts values and terms over all records. `scoring.frequencies` turns counts into weights."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
-from matching.engine.frames import Hold, joinable
+from matching.engine.frames import Hold, Selection, joinable, together, union
 from matching.engine.grouping import map_groups
-from matching.engine.sql import column
+from matching.engine.layers import Layers
+from matching.engine.sql import count_where
 from matching.scoring.frequencies import Frequency, rarities, terms_of, weighted_terms
 
 _TEXT = f"{PREFIX}counted"
-_MOVED = f"{PREFIX}moved"
+_NOW = f"{PREFIX}now"
 # Weighted terms are some ten times as long as the keys that the broadcast limit expects.
 _KEYS_TO_A_TEXT = 10
+
+
+@dataclass(frozen=True)
+class Moved:
+    """`values`: the `count` texts that some record lacks tonight's weight of, with that weight.
+
+    `stale` are those of them that stored records have under another weight.
+    """
+
+    frequency: Frequency
+    values: DataFrame
+    count: int
+    stale: Selection
 
 
 def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold: Hold) -> DataFrame:
@@ -26,7 +42,7 @@ def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold:
     if of_values := [frequency for frequency in frequencies if not frequency.by_term]:
         counted = _with_rarities(counted, records, of_values, hold)
     for frequency in (frequency for frequency in frequencies if frequency.by_term):
-        text = F.concat_ws(VALUE_SEPARATOR, *frequency.columns)
+        text = _text(frequency)
         texts = hold(records.groupBy(text.alias(_TEXT)).count())
         distinct, total = texts.agg(F.count("*"), F.sum("count")).collect()[0]
         weights = joinable(
@@ -38,23 +54,75 @@ def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold:
 
 def moved_frequencies(
     records: DataFrame, frequencies: Sequence[Frequency], hold: Hold
-) -> DataFrame:
-    """The key and the new frequency columns of the records whose own no longer hold."""
-    names = [frequency.column for frequency in frequencies]
-    values = dict.fromkeys(name for frequency in frequencies for name in frequency.columns)
-    before = (F.col(name).alias(f"{name}_before") for name in names)
-    counted = with_frequencies(records.select(RECORD, *values, *before), frequencies, hold)
-    differs = " OR ".join(f"NOT ({name} <=> {name}_before)" for name in names)
-    return counted.where(differs).select(RECORD, *names)
+) -> list[Moved]:
+    """In: records with the weights that were stored, which are null in tonight's."""
+    return together(*(partial(_moved, records, frequency, hold) for frequency in frequencies))
 
 
-def with_moved(records: DataFrame, moved: DataFrame) -> DataFrame:
-    """The records, with what `moved_frequencies` gave in place of their own."""
-    names = [name for name in moved.columns[1:] if name in records.columns]
-    now = (F.col(name).alias(f"{name}_now") for name in names)
-    joined = records.join(moved.select(RECORD, F.lit(True).alias(_MOVED), *now), RECORD, "left")
-    newest = {name: F.expr(f"if({_MOVED}, {name}_now, {name})").alias(name) for name in names}
-    return joined.select(*(newest.get(name, column(name)) for name in records.columns))
+def holders(records: Layers, moved: Sequence[Moved]) -> DataFrame | None:
+    """The keys of the records that have a stale value, with repeats."""
+
+    def of(rows: DataFrame) -> DataFrame:
+        return union(one.stale.keep(rows, _text(one.frequency)).select(RECORD) for one in stale)
+
+    stale = [one for one in moved if one.stale]
+    return records.pick(of) if stale else None
+
+
+def with_moved(records: DataFrame, moved: Sequence[Moved]) -> DataFrame:
+    """The records, with tonight's weights in place of their own."""
+    names = records.columns if moved else []
+    for one in (one for one in moved if one.count and one.frequency.column in names):
+        name, is_same = one.frequency.column, _text(one.frequency) == F.col(_TEXT)
+        joined = records.join(joinable(one.values, one.count), is_same, "left")
+        records = joined.withColumn(name, F.coalesce(_NOW, name)).drop(_TEXT, _NOW)
+    return records
+
+
+def _moved(records: DataFrame, frequency: Frequency, hold: Hold) -> Moved:
+    """One scan gives each value's count, beside the weight that its records have."""
+    stored = frequency.column
+    texts = records.groupBy(_text(frequency).alias(_TEXT)).agg(
+        F.count("*").alias("count"),
+        F.count(stored).alias("weighed"),
+        F.min(stored).alias("least"),
+        F.max(stored).alias("most"),
+    )
+    texts = hold(texts.where(F.col(_TEXT).isNotNull()))
+    histogram = dict(texts.groupBy("count").agg(F.count("*").alias("values")).collect())
+    if frequency.by_term:
+        total = sum(count * values for count, values in histogram.items())
+        weights = _term_weights(texts.select(_TEXT, "count"), frequency, total or 1)
+        texts = texts.join(weights.toDF(_TEXT, _NOW), _TEXT)
+    else:
+        texts = texts.withColumn(_NOW, _rarity(histogram, F.col("count")))
+    texts = texts.withColumn("stale", F.expr(f"least != {_NOW} OR most != {_NOW}"))
+    found = hold(texts.where("stale OR weighed < count").select(_TEXT, _NOW, "stale"))
+    count, stale = found.agg(F.count("*"), count_where(F.col("stale"))).collect()[0]
+    return Moved(
+        frequency,
+        found.drop("stale"),
+        count * (_KEYS_TO_A_TEXT if frequency.by_term else 1),
+        Selection.counted(found.where("stale").select(_TEXT), stale),
+    )
+
+
+def _text(frequency: Frequency) -> Column:
+    """What is counted of a record."""
+    if frequency.by_term:
+        return F.concat_ws(VALUE_SEPARATOR, *frequency.columns)
+    return F.col(frequency.columns[0])
+
+
+def _rarity(histogram: Mapping[int, int], count: Column) -> Column:
+    """`histogram` says how many values have each count. A null count is 1."""
+    own = {1: 0, **histogram}
+    bits = rarities(np.array([*own]), np.array([*own.values()])).tolist()
+    rarity = dict(zip(own, bits, strict=True))
+    # Rarity falls as the count rises, so each step needs only its least count.
+    steps = {rarity[least]: least for least in sorted(own, reverse=True)}
+    reached = (F.when(count >= least, bits) for bits, least in steps.items())
+    return F.coalesce(*reached, F.lit(rarity[1])).cast("byte")
 
 
 def _with_rarities(
@@ -68,15 +136,7 @@ def _with_rarities(
     histogram = counts.groupBy("position", "count").agg(F.count("*").alias("values")).collect()
     for position, frequency in enumerate(frequencies):
         own = {1: 0} | {count: values for of, count, values in histogram if of == position}
-        rarity = dict(
-            zip(own, rarities(np.array([*own]), np.array([*own.values()])).tolist(), strict=True)
-        )
-        # Rarity falls as the count rises, so each step needs only its least count.
-        steps = {rarity[count]: count for count in sorted(own, reverse=True)}
-        of_count = F.coalesce(
-            *(F.when(F.col(f"{_TEXT}_times") >= least, bits) for bits, least in steps.items()),
-            F.lit(rarity[1]),
-        )
+        of_count = _rarity(own, F.col(f"{_TEXT}_times"))
         repeated = counts.where(f"position = {position} AND count > 1").select(
             _TEXT, F.col("count").alias(f"{_TEXT}_times")
         )
@@ -84,9 +144,9 @@ def _with_rarities(
         joined = counted.join(
             joinable(repeated, sum(own.values()) - own[1]), value == F.col(_TEXT), "left"
         )
-        counted = joined.withColumn(
-            frequency.column, F.when(value.isNotNull(), of_count).cast("byte")
-        ).drop(_TEXT, f"{_TEXT}_times")
+        counted = joined.withColumn(frequency.column, F.when(value.isNotNull(), of_count)).drop(
+            _TEXT, f"{_TEXT}_times"
+        )
     return counted
 
 

@@ -13,6 +13,7 @@ from matching.columns import (
     COMPONENT,
     DIGEST,
     FINAL_KEY,
+    FROM_RUN,
     MATCH_KEY,
     PENDING,
     PREFIX,
@@ -20,11 +21,18 @@ from matching.columns import (
     born_in,
 )
 from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, joinable, together, union
+from matching.engine.layers import Layers
 from matching.engine.sql import column, source_of, user_columns
 from matching.fields.preparation import Conventions
 from matching.pipeline.live.writes import LiveWrites, digests
 from matching.pipeline.records.digests import digest
-from matching.pipeline.records.frequencies import moved_frequencies, with_frequencies, with_moved
+from matching.pipeline.records.frequencies import (
+    Moved,
+    holders,
+    moved_frequencies,
+    with_frequencies,
+    with_moved,
+)
 from matching.pipeline.records.missing_columns import refuse_vanished_columns
 from matching.pipeline.records.shared_values import holders_of_shared_values, without_shared_values
 from matching.pipeline.records.standardizing import prepare_and_check
@@ -68,14 +76,16 @@ class Stored:
     conventions: Conventions
     preparation: str
     is_from_other_code: bool
+    layers: Layers | None = None
 
 
 @dataclass(frozen=True)
 class Index:
     """`records` carry the component and keys that they had, if the store had any.
 
-    `unweighed` are the same, before `moved_frequencies` are joined to them. A night picks its few
-    records from those and weighs them afterwards, so that the wide index is not copied.
+    `layers` have the same records without tonight's term frequencies. A night picks its few from
+    those, and has them `weighed` afterwards, so that the wide index is not copied. `stored` are the
+    lowest of the layers, where those are the store's own.
 
     `source_counts` has the changes of each source in the input, by their kind. The live writes
     changed the `written` records, and have their own `written_counts`.
@@ -86,18 +96,18 @@ class Index:
     """
 
     plan: Plan
-    unweighed: DataFrame
+    layers: Layers
     conventions: Conventions
     source_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     changed: Selection = NOTHING
-    changed_rows: DataFrame | None = None
     deleted: Selection = NOTHING
     deleted_rows: DataFrame | None = None
     drifted: Selection = NOTHING
     reshaped: bool = False
     retyped: bool = False
     warnings: Sequence[str] = ()
-    moved_frequencies: DataFrame | None = None
+    moved_frequencies: Sequence[Moved] = ()
+    stored: Layers | None = None
     written: Selection = NOTHING
     written_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
@@ -111,16 +121,30 @@ class Index:
         if not self.written:
             return self
         changed, deleted = self.changed - self.written, self.deleted - self.written
-        rows = None if self.changed_rows is None else self.written.drop(self.changed_rows)
-        return replace(self, changed=changed, deleted=deleted, changed_rows=rows)
+        return replace(self, changed=changed, deleted=deleted)
+
+    @cached_property
+    def unweighed(self) -> DataFrame:
+        return self.layers.pick().drop(FROM_RUN)
 
     @cached_property
     def records(self) -> DataFrame:
         return self.weighed(self.unweighed)
 
+    @cached_property
+    def changed_rows(self) -> DataFrame:
+        """Tonight's added and updated records, unweighed."""
+        layers = self.over(self.stored.bottom.limit(0)) if self.stored else self.layers
+        return self.changed.keep(layers.pick()).drop(FROM_RUN)
+
+    def over(self, rows: DataFrame) -> Layers:
+        """With some of the stored rows in place of them all."""
+        assert self.stored
+        return self.layers.with_in_place_of(self.stored, rows)
+
     def weighed(self, rows: DataFrame) -> DataFrame:
         """Some of `unweighed`, with tonight's term frequencies."""
-        return rows if self.moved_frequencies is None else with_moved(rows, self.moved_frequencies)
+        return with_moved(rows, self.moved_frequencies)
 
 
 @dataclass(frozen=True)
@@ -137,12 +161,14 @@ def first_index(policy: Policy, arrival: Arrival, hold: Hold) -> Index:
     rows = mapped(policy, _stamped(incoming.withColumn(DIGEST, digest(incoming)), arrival.run_id))
     plan = plan_for(policy, rows)
     prepared = prepare_and_check(policy, plan, rows, {}, hold, takes_input=True)
-    records, moved = without_shared_values(plan, prepared.records, prepared.conventions, hold)
-    records = with_frequencies(records, plan.frequencies, hold)
+    layers, moved = without_shared_values(
+        plan, Layers(prepared.records), None, prepared.conventions, hold
+    )
+    records = with_frequencies(layers.pick(), plan.frequencies, hold)
     records = hold(records) if plan.frequencies or moved else records
     counts = {source: _NO_CHANGES | {ADDED: count} for source, count in prepared.counts.items()}
     return Index(
-        plan, records, prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
+        plan, Layers(records), prepared.conventions, counts, EVERYTHING, warnings=prepared.warnings
     )
 
 
@@ -179,26 +205,25 @@ def next_index(policy: Policy, arrival: Arrival, stored: Stored, hold: Hold) -> 
     reshaped = _types(stored.records) != _types(kept)
     index = Index(
         plan,
-        kept,
+        Layers(kept),
         stored.conventions,
         given.counts if given else {},
         changed,
-        None,
         deleted,
         deleted_rows,
-        NOTHING,
-        reshaped,
+        reshaped=reshaped,
     )
+    if not (reshaped or prepares_anew or is_widened or stored.is_from_other_code):
+        index = replace(index, stored=stored.layers)
     if taken:
         keys = Selection.counted(taken.rows.select(RECORD), sum(_totals(taken.counts).values()))
         index = replace(index, written=keys, written_counts=taken.counts)
     has_new_types = _has_other_types(stored.records, kept)
     index = _prepared(policy, index, rows, has_new_types or prepares_anew, hold)
     if has_new_types or prepares_anew:
-        index = _with_drift(index, holders_of_shared_values(plan, kept, hold))
+        index = replace(index, drifted=holders_of_shared_values(plan, kept, hold))
     if has_new_types or prepares_anew or changed or deleted:
-        records, moved = without_shared_values(plan, index.unweighed, index.conventions, hold)
-        index = _with_drift(replace(index, unweighed=records), moved)
+        index = _without_shared_values(index, hold)
     # A new year gives some dates in the past another value, though policy and code are the same.
     has_past_dates = any(spec.past for spec in plan.preparation.fields)
     may_be_new_year = prepares_anew and has_past_dates and not stored.is_from_other_code
@@ -256,7 +281,7 @@ def _without_idle_types(
 def _prepared(
     policy: Policy, index: Index, rows: DataFrame | None, all_again: bool, hold: Hold
 ) -> Index:
-    plan, kept = index.plan, index.records
+    plan, kept = index.plan, index.unweighed
     undeclared = {spec.name for spec in plan.preparation.fields if spec.second_convention is None}
     known = {name: sources for name, sources in index.conventions.items() if name in undeclared}
     if all_again:
@@ -268,20 +293,36 @@ def _prepared(
         bare = kept.select(*map(column, user_columns(kept)), *hidden_columns(kept), *own)
         every = bare if rows is None else union([bare, rows])
         done = prepare_and_check(policy, plan, every, known, hold, takes_input=rows is not None)
-        index = replace(index, unweighed=done.records, reshaped=True)
+        index = replace(index, layers=Layers(done.records), reshaped=True)
     elif rows is not None:
         done = prepare_and_check(
             policy, plan, rows, known, hold, ids_are_checked=True, takes_input=True
         )
-        index = replace(index, unweighed=union([kept, done.records]), changed_rows=done.records)
+        index = _with_rows(index, done.records)
     else:
-        return index
+        return _with_rows(index, None)
     return replace(index, conventions=done.conventions, warnings=done.warnings)
 
 
-def _with_drift(index: Index, moved: Selection) -> Index:
-    """Tonight's rows may be among them, and so are no longer at hand."""
-    return replace(index, drifted=index.drifted | moved, changed_rows=None) if moved else index
+def _with_rows(index: Index, rows: DataFrame | None) -> Index:
+    if index.stored:
+        return replace(index, layers=index.stored.under(rows, (index.changed | index.deleted).drop))
+    return index if rows is None else replace(index, layers=Layers(union([index.unweighed, rows])))
+
+
+def _without_shared_values(index: Index, hold: Hold) -> Index:
+    arrived = index.changed_rows if index.stored else None
+    layers, moved = without_shared_values(
+        index.plan, index.layers, arrived, index.conventions, hold
+    )
+    return _with_drift(replace(index, layers=layers), moved.keys, hold)
+
+
+def _with_drift(index: Index, records: DataFrame | None, hold: Hold) -> Index:
+    if records is None:
+        return index
+    drifted = Selection.of(index.changed.drop(records.toDF(RECORD)).distinct(), hold)
+    return replace(index, drifted=index.drifted | drifted)
 
 
 def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
@@ -295,18 +336,16 @@ def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
 
 
 def _recounted(index: Index, hold: Hold) -> Index:
-    """Counts term frequencies again, and finds the records whose own have changed."""
+    """Brings the term frequencies up to date, and finds the records whose own have changed."""
     frequencies, records = index.plan.frequencies, index.unweighed
     if any(frequency.column not in records.columns for frequency in frequencies):
         counted = hold(with_frequencies(records, frequencies, hold))
-        drifted = Selection.of(index.changed.drop(counted).select(RECORD), hold)
-        return replace(index, unweighed=counted, drifted=drifted)
+        index = replace(index, layers=Layers(counted), stored=None)
+        return _with_drift(index, counted.select(RECORD), hold)
     if not (frequencies and (index.changed or index.deleted)):
         return index
-    moved = hold(moved_frequencies(records, frequencies, hold))
-    drifted = Selection.of(index.changed.drop(moved).select(RECORD), hold)
-    moved = joinable(moved, drifted.count + index.changed.count)
-    return replace(index, moved_frequencies=moved, drifted=index.drifted | drifted)
+    moved = moved_frequencies(records, frequencies, hold)
+    return _with_drift(replace(index, moved_frequencies=moved), holders(index.layers, moved), hold)
 
 
 def _compare_both(

@@ -1,10 +1,14 @@
 """Counts the names that hold each value, and prepares again the records whose values moved."""
 
-from pyspark.sql import DataFrame
+from functools import reduce
+from operator import and_
+
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import NAME_KEY, RECORD, VALUE_SEPARATOR, shared_column, value_column
 from matching.engine.frames import NOTHING, Hold, Selection, joinable, union
+from matching.engine.layers import Layers
 from matching.fields.preparation import Conventions
 from matching.fields.spec import Field
 from matching.pipeline.records.standardizing import prepare
@@ -12,20 +16,21 @@ from matching.policy.plan import Plan
 
 
 def without_shared_values(
-    plan: Plan, records: DataFrame, conventions: Conventions, hold: Hold
-) -> tuple[DataFrame, Selection]:
-    """In and out: prepared records. Also those in which a value became shared, or ceased to be."""
+    plan: Plan, records: Layers, arrived: DataFrame | None, conventions: Conventions, hold: Hold
+) -> tuple[Layers, Selection]:
+    """In and out: prepared records. Also those in which a value became shared, or ceased to be.
+
+    With `arrived`, all other records are as the last run settled them.
+    """
     if not (limited := plan.preparation.limited_fields):
         return records, NOTHING
-    cells = union(_cells(records, number, spec) for number, spec in enumerate(limited))
-    value = ["field", "max_names", "value"]
-    # Names are counted only for the few values that repeat often enough, or were shared before.
-    digest, least = F.xxhash64("value"), min(spec.max_names or 0 for spec in limited)
-    weight = F.sum(F.when(F.col("was"), least + 1).otherwise(1)).alias("records")
-    counts = cells.groupBy(digest.alias("digest")).agg(weight)
-    if not (suspects := Selection.of(counts.where(f"records > {least}").select("digest"), hold)):
+    if arrived is None:
+        cells, count = _repeated_cells(records.pick(), limited, hold)
+    else:
+        cells, count = _touched_cells(records, arrived, limited, hold)
+    if not count:
         return records, NOTHING
-    cells = hold(suspects.keep(cells, digest))
+    value = ["field", "max_names", "value"]
     names = cells.select(*value, NAME_KEY).distinct()
     names = names.groupBy(*value).agg(F.count(NAME_KEY).alias("names"))
     is_shared = F.col("names") > F.col("max_names")
@@ -36,13 +41,18 @@ def without_shared_values(
         ).alias(shared_column(spec.name))
         for n, spec in enumerate(limited)
     )
-    by_record = cells.join(joinable(names, suspects.count), value).groupBy(RECORD)
+    by_record = cells.join(joinable(names, count), value).groupBy(RECORD)
     found = by_record.agg(F.max(is_shared != F.col("was")).alias("moved"), *shared)
     found = hold(found.where("moved").drop("moved"))
     if not (moved := Selection.counted(found.select(RECORD), found.count())):
         return records, NOTHING
-    rows = records.drop(*plan.preparation.schema.names).join(joinable(found, moved.count), RECORD)
-    return union([moved.drop(records), hold(prepare(plan, rows, conventions))]), moved
+    # Mostly they are tonight's, with a placeholder that is known, and the index needs no scan.
+    is_tonights = arrived is not None and moved.keep(arrived).count() == moved.count
+    rows = (Layers(arrived) if is_tonights else records).pick(moved.keep)
+    weights = (frequency.column for frequency in plan.frequencies)
+    rows = rows.drop(*plan.preparation.schema.names, *weights)
+    again = hold(prepare(plan, rows.join(joinable(found, moved.count), RECORD), conventions))
+    return records.under(again, moved.drop), moved
 
 
 def holders_of_shared_values(plan: Plan, records: DataFrame, hold: Hold) -> Selection:
@@ -52,18 +62,67 @@ def holders_of_shared_values(plan: Plan, records: DataFrame, hold: Hold) -> Sele
     return Selection.of(records.where(F.coalesce(*stored).isNotNull()).select(RECORD), hold)
 
 
-def _cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
-    """A row for each value of a field. `was` says that the record was prepared without it."""
+def _repeated_cells(records: DataFrame, limited: list[Field], hold: Hold) -> tuple[DataFrame, int]:
+    """Those of the few values that repeat often enough, or were shared; and how many values."""
+    cells = _cells(records, limited)
+    digest, least = F.xxhash64("value"), min(spec.max_names or 0 for spec in limited)
+    weight = F.sum(F.when(F.col("was"), least + 1).otherwise(1)).alias("records")
+    counts = cells.groupBy(digest.alias("digest")).agg(weight)
+    suspects = Selection.of(counts.where(f"records > {least}").select("digest"), hold)
+    return hold(suspects.keep(cells, digest)) if suspects else cells, suspects.count
+
+
+def _touched_cells(
+    records: Layers, arrived: DataFrame, limited: list[Field], hold: Hold
+) -> tuple[DataFrame, int]:
+    """Only a value that has arrived can become shared, and only a shared one can cease to be."""
+    names = [
+        name for spec in limited for name in (shared_column(spec.name), value_column(spec.name))
+    ]
+    is_plain = reduce(and_, (_is_plain(spec) for spec in limited))
+    others = hold(records.pick(lambda rows: rows.select(RECORD, NAME_KEY, *names).where(~is_plain)))
+    split = union(_split_cells(others, number, spec) for number, spec in enumerate(limited))
+    values = union([_cells(arrived, limited), split.where("was")]).select("value").distinct()
+    suspects = Selection.of(values, hold)
+
+    def plain(rows: DataFrame) -> DataFrame:
+        return union(
+            _plain_cells(suspects.keep(rows, value_column(spec.name)), number, spec)
+            for number, spec in enumerate(limited)
+        )
+
+    return hold(union([records.pick(plain), suspects.keep(split, "value")])), suspects.count
+
+
+def _cells(records: DataFrame, limited: list[Field]) -> DataFrame:
+    """A row for each value of each field. `was` says that the record was prepared without it."""
+    return union(
+        cells(records, number, spec)
+        for number, spec in enumerate(limited)
+        for cells in (_plain_cells, _split_cells)
+    )
+
+
+def _is_plain(spec: Field) -> Column:
+    """Splitting is dear, and most records have one value or none."""
+    has_several = F.col(value_column(spec.name)).contains(VALUE_SEPARATOR).eqNullSafe(True)
+    return F.col(shared_column(spec.name)).isNull() & ~has_several
+
+
+def _plain_cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
+    value = F.col(value_column(spec.name))
+    plain = records.where(_is_plain(spec) & value.isNotNull())
+    return _as_cells(plain, number, spec, value, F.lit(False))
+
+
+def _split_cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
     shared, kept = F.col(shared_column(spec.name)), F.col(value_column(spec.name))
-    # Splitting is dear, and most records have one value.
-    is_plain = shared.isNull() & ~kept.contains(VALUE_SEPARATOR)
-    plain = records.where(is_plain).select(
-        RECORD, NAME_KEY, kept.alias("value"), F.lit(False).alias("was")
-    )
     values = F.explode(F.split(F.coalesce(shared, kept), VALUE_SEPARATOR)).alias("value")
-    split = records.where(~is_plain).select(RECORD, NAME_KEY, values, kept.alias("kept"))
+    split = records.where(~_is_plain(spec)).select(RECORD, NAME_KEY, values, kept.alias("kept"))
     is_kept = F.array_contains(F.split("kept", VALUE_SEPARATOR), F.col("value"))
-    others = split.withColumn("was", ~is_kept.eqNullSafe(True)).drop("kept")
-    return union([plain, others]).withColumns(
-        {"field": F.lit(number), "max_names": F.lit(spec.max_names)}
-    )
+    return _as_cells(split, number, spec, F.col("value"), ~is_kept.eqNullSafe(True))
+
+
+def _as_cells(rows: DataFrame, number: int, spec: Field, value: Column, was: Column) -> DataFrame:
+    field = F.lit(number).alias("field"), F.lit(spec.max_names).alias("max_names")
+    return rows.select(RECORD, NAME_KEY, value.alias("value"), was.alias("was"), *field)
