@@ -124,10 +124,9 @@ def show_summary(summary: RunSummary) -> None:
         waiting = counted(summary.to_review, "pair waits", "pairs wait")
         say(f"{waiting} for a steward; see the review table")
     if summary.key_events:
-        say(
-            "Keys: "
-            + ", ".join(f"{count:,} {event}" for event, count in summary.key_events.items())
-        )
+        events = ", ".join(f"{count:,} {event}" for event, count in summary.key_events.items())
+        back = f"; {summary.returned_keys:,} of the created are old keys that came back"
+        say(f"Keys: {events}{back * bool(summary.returned_keys)}")
     for name, one in summary.groupings.items():
         several = f", {one['clusters']:,} of them for several match keys" * bool(one["clusters"])
         several += f" (the largest has {one['largest_cluster']:,})" * (one["clusters"] > 1)

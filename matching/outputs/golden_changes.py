@@ -55,10 +55,12 @@ def history_table(
     history = History(tables, latest)
     # The newest first, so that its spelling and order of the columns hold.
     generations = [history.versions(table, number) for number in history.generations(table)[::-1]]
-    rows = union(align(generations)).where(~F.col(ERASED) & (F.col(FROM_RUN) <= run.run_id))
+    rows = union(align(generations)).where(F.col(FROM_RUN) <= run.run_id)
     rows = rows if key is None else rows.where(F.col("match_key") == key)
+    if latest.state.last_erase:  # A customer who is erased whole leaves no rows.
+        rows = rows.join(rows.where(~F.col(ERASED)).select("match_key"), "match_key", "left_semi")
     rows = rows.withColumn(TO_RUN, F.when(F.col(TO_RUN) <= run.run_id, F.col(TO_RUN)))
-    ours = ["match_key", "valid_from", "valid_to", "from_run", "to_run"]
+    ours = ["match_key", "valid_from", "valid_to", "from_run", "to_run", "erased"]
     shown = beside(
         ours, [name for name in user_columns(_only(rows, columns)) if name not in ours[:1]]
     )
@@ -66,7 +68,7 @@ def history_table(
         runs = (tables.outer or tables).read(RUNS)
         times = runs.select("run_id", "finished_at").toDF(end, f"{end}_time")
         rows = rows.join(F.broadcast(times), end, "left")
-    spans = ("match_key", f"{FROM_RUN}_time", f"{TO_RUN}_time", FROM_RUN, TO_RUN)
+    spans = ("match_key", f"{FROM_RUN}_time", f"{TO_RUN}_time", FROM_RUN, TO_RUN, ERASED)
     named = (F.col(one).alias(name) for one, name in zip(spans, ours, strict=True))
     return rows.select(*named, *shown).orderBy("match_key", "from_run")
 

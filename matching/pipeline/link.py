@@ -68,4 +68,6 @@ def _link(job: Job, matching: Matching, work: Workload, exclusive: bool = False)
         )
     all_are_fresh = work.dirty.is_everything and work.settles_all
     linked = score_windows(work.records, matching, counts, job.hold, exclusive, all_are_fresh)
+    if work.again:
+        linked += _link(job, matching, work.again).linked
     return Linkage(matching, work, linked)

@@ -11,14 +11,14 @@ from matching.store.tables import Snapshot
 
 def open_links(snapshot: Snapshot, decided: DataFrame | None) -> DataFrame:
     """The doubtful links between two clusters on which no steward has spoken."""
-    links = doubtful(snapshot.links, decided)
+    links = doubtful(snapshot.links)
+    if decided is not None:
+        links = links.join(decided, ["left", "right"], "left_anti")
     keys = snapshot.records.select(RECORD, MATCH_KEY)
     keyed = links.join(keys.toDF("left", "left_key"), "left")
     keyed = keyed.join(keys.toDF("right", "right_key"), "right")
     return keyed.where("left_key != right_key").select(*links.columns)
 
 
-def doubtful(links: DataFrame, decided: DataFrame | None) -> DataFrame:
-    """Whether or not other links put their records in one cluster."""
-    links = links.where(F.col("action").isin(NOTIFY, CUT) & ~F.col("reason").eqNullSafe(DECISION))
-    return links if decided is None else links.join(decided, ["left", "right"], "left_anti")
+def doubtful(links: DataFrame) -> DataFrame:
+    return links.where(F.col("action").isin(NOTIFY, CUT) & ~F.col("reason").eqNullSafe(DECISION))

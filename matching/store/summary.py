@@ -65,6 +65,8 @@ class RunSummary:
     to_review: int | None = None
     # The erased records that the input still had.
     left_out: int = 0
+    # Those of the created keys that had been retired, and are back.
+    returned_keys: int = 0
     # The live writes that were waiting for it.
     live_writes: int = 0
     # The checks' figures: of each source in the input, and of each lasting field in the clusters.
@@ -94,7 +96,7 @@ class RunSummary:
         idle = replace(self, changes={}, pairs_scored=0, passes=passes, key_events={}, seconds={})
         quiet: dict[str, Any] = {"key_events": {}}
         groupings = {name: one | quiet for name, one in self.groupings.items()}
-        idle = replace(idle, left_out=0, live_writes=0, groupings=groupings)
+        idle = replace(idle, left_out=0, returned_keys=0, live_writes=0, groupings=groupings)
         return replace(idle, warnings=[], inputs={}, high_readings={}, alarms=[])
 
     def as_dict(self) -> dict[str, Any]:

@@ -77,8 +77,6 @@ class Writing:
             table_rows=draft.run.state.table_rows,
             generations=draft.run.state.generations,
             recent_records=0,
-            # An erase blanks decisions, which can put pairs back in the review queue.
-            tally={} if run.kind == ERASE else run.state.tally,
             history_from=history_from or before.history_from,
             abandoned_runs=sorted({*before.abandoned_runs, *self.abandoned}),
             last_erase=run.run_id if run.kind == ERASE else before.last_erase,

@@ -58,13 +58,19 @@ golden:
 """
 GUARDS = ["guards={no_conflict: [ssn], max_size: 5}"]
 FREQUENCIES = ["rules.person.compare.0.term_frequency=1"]
+MORE_COUNTS = ["rules.person.compare.1.term_frequency=1", "fields.phone={max_names: 1}"]
 OVERSIZED = ["max_window=12", "neighbours=3"]
 PROFILES = ["clustering={method: profile, rule: person, margin: 3}"]
 SURVIVAL = ["golden.pick=[longest]"]
 FINAL = ["final={rules: [person], guards: {max_size: 2}}"]
 RETYPED = ["fields.name=text"]
 # A night with the policy of the night before is the one that reuses most.
-POLICIES = [GUARDS + FREQUENCIES + OVERSIZED, GUARDS + PROFILES + FINAL, [], OVERSIZED + RETYPED]
+POLICIES = [
+    GUARDS + FREQUENCIES + OVERSIZED,
+    GUARDS + PROFILES + FINAL,
+    FREQUENCIES + MORE_COUNTS,
+    OVERSIZED + RETYPED,
+]
 
 
 class Warehouse:

@@ -46,6 +46,7 @@ def test_redirects_follow_and_an_undone_decision_gives_the_key_back(spark, tmp_p
     done = matching.run(None, None, tmp_path)
     assert keys_in(tmp_path) == first | {"e": first["c"]}
     assert redirects(tmp_path) == {first["e"]: first["c"]}
+    assert done.returned_keys == 1
     assert ("created", first["a"], None) in events_in(tmp_path, done.run_id)
     (last,) = nights(spark, tmp_path, RIGHT.replace("eve 3", "eve 1"))
     assert redirects(tmp_path) == {first["e"]: last["a"]}

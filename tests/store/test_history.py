@@ -187,6 +187,14 @@ def test_history_by_date(spark, store, capsys):
     assert opened.table("golden_history", 1).where("to_run IS NULL").count() == 4
 
 
+def test_an_erase_blanks_the_versions_that_a_record_had_a_part_in(store):
+    opened, keys = matching.open_store(store), keys_in(store)
+    opened.erase("a", "e")
+    versions = opened.table("golden_history").select("match_key", "from_run", "erased", "name")
+    found = [tuple(row) for row in versions.collect() if row.match_key in (keys["a"], keys["e"])]
+    assert found == [(keys["a"], 1, True, None), (keys["a"], 3, False, "bob")]
+
+
 def test_a_night_writes_only_the_versions_that_changed(store):
     past = read(store, "past_merged_records_1")
     assert sorted(row["name"] for row in past) == ["dan", "zebedee"]

@@ -54,7 +54,8 @@ def affected_components(
         known = [before.read(name) for name in _SCORED] if before else []
     else:
         ends = linked.links.select(F.explode(F.array("left", "right")))
-        touched = work.dirty | work.pending | Selection.counted(ends, 2 * linked.count)
+        touched = work.dirty | work.pending | work.reweighed
+        touched |= Selection.counted(ends, 2 * linked.count)
         touched |= NOTHING if decided is None else Selection.of(decided, hold)
         sources = [index.layers.pick(touched.keep), index.deleted_rows]
         labels = union(one.select(COMPONENT) for one in sources if one is not None)
@@ -69,6 +70,10 @@ def affected_components(
         return Affected(records, linked.links, linked.count, replaced, unlinked, stored)
     pairs = union(keyed_pairs(one.drop(FROM_RUN)) for one in known if one is not None)
     kept = unlinked.drop(unlinked.drop(pairs, "left"), "right")
+    if work.reweighed:
+        for end in ("left", "right"):
+            kept = work.reweighed.mark(kept, f"{end}_again", end)
+        kept = kept.where("NOT (left_again AND right_again)").drop("left_again", "right_again")
     links = hold(union([as_scored(kept), linked.links]))
     return Affected(records, links, links.count(), replaced, unlinked, stored)
 

@@ -5,15 +5,16 @@ from typing import Any
 
 from matching.code_stamp import STALE, upgrade_notices
 from matching.engine.frames import together
+from matching.keys.events import CREATED
 from matching.pipeline.job import Job
 from matching.pipeline.measures import statistics
 from matching.pipeline.measures.statistics import Tally
-from matching.pipeline.pairs.window_counts import name_windows
+from matching.pipeline.pairs.window_counts import PassCount, name_windows
 from matching.pipeline.survive import Outcome
 from matching.policy.advice import absent_sources
 from matching.policy.mapping import unmapped_columns
 from matching.store.summary import RunSummary
-from matching.store.table_names import FINAL_LINKS, LINKS
+from matching.store.table_names import FINAL_LINKS, LINKS, REDIRECTS
 from matching.wording import counted
 
 _NAMED_WINDOWS = 10
@@ -22,13 +23,14 @@ _WORRYING_INVALID = 0.2
 
 def tally_after(job: Job, outcome: Outcome) -> Tally:
     """The last run's counts, less the rows that this one replaces and with those that it writes."""
-    count = partial(statistics.tally, outcome.index.plan, decided=job.decided)
+    count = partial(statistics.tally, outcome.index.plan)
     kept, old = job.last_run and job.last_run.state.tally, outcome.affected.stored
-    if not (kept and old) or job.redo.new_decisions:
-        return count(outcome.tables)
+    if not (kept and old):
+        return count(outcome.tables, job.decided)
     new = {name: change.rows for name, change in outcome.changes.items() if change}
-    lost, gained = together(partial(count, old), partial(count, new))
-    return statistics.summed((1, kept), (-1, lost), (1, gained))
+    lost, gained = together(partial(count, old, None), partial(count, new, job.decided))
+    # Every run resolves the decided records again, so it has counted all of their pairs.
+    return statistics.summed((1, kept | {statistics.DECIDED: {}}), (-1, lost), (1, gained))
 
 
 def run_summary(job: Job, outcome: Outcome, events: Tally, tally: Tally) -> RunSummary:
@@ -38,9 +40,10 @@ def run_summary(job: Job, outcome: Outcome, events: Tally, tally: Tally) -> RunS
     for linkage, found in zip(outcome.linkages, links, strict=False):
         matching, work, linked = linkage.matching, linkage.work, linkage.linked
         for name, count in work.window_counts.passes.items():
+            again = work.again.window_counts.passes[name] if work.again else PassCount()
             passes[name] = {
-                "windows": count.windows,
-                "pairs": count.pairs,
+                "windows": count.windows + again.windows,
+                "pairs": count.pairs + again.pairs,
                 "scored": linked.scored[name],
                 "oversized": count.oversized,
                 "uncompared": count.uncompared,
@@ -73,12 +76,18 @@ def run_summary(job: Job, outcome: Outcome, events: Tally, tally: Tally) -> RunS
         left_out=job.left_out,
         live_writes=len(job.arrival.live.waiting) if job.arrival.live else 0,
         key_events=events.get("match_key", {}),
+        returned_keys=_returned_keys(job, outcome) if CREATED in events.get("match_key", {}) else 0,
         warnings=warnings,
         oversized_windows=[(one.pass_name, one.key, one.records) for one in oversized],
         agreement=job.last_run.statistics.get("agreement", {}) if job.last_run else {},
         **records,
     )
     return job.checks.noted_in(summary) if job.checks else summary
+
+
+def _returned_keys(job: Job, outcome: Outcome) -> int:
+    heirs = outcome.keyed.heirs if job.before and job.before.read(REDIRECTS) else []
+    return heirs[0].where("retired AND key = taken").count() if heirs else 0
 
 
 def pass_warnings(passes: dict[str, dict[str, int]]) -> list[str]:

@@ -23,6 +23,7 @@ from matching.store.tables import keyed_pairs
 Tally = dict[str, dict[str, int]]
 
 TALLIED = (RECORDS, LINKS, FINAL_LINKS)
+DECIDED = "decided"
 _STATES = {"blank": State.BLANK, "invalid": State.INVALID}
 
 
@@ -51,7 +52,8 @@ def record_figures(plan: Plan, counted: Tally) -> dict[str, Any]:
     return {
         "records": sum(sources.values()),
         "matched": sum(sizes.values()),
-        **{name: totals.get(name, 0) for name in ("keys", "clusters", "pending", "to_review")},
+        **{name: totals.get(name, 0) for name in ("keys", "clusters", "pending")},
+        "to_review": totals.get("doubtful", 0) - counted.get(DECIDED, {}).get("doubtful", 0),
         "sources": sources,
         "smallest_cluster": min(sizes, default=0),
         "largest_cluster": max(sizes, default=0),
@@ -101,10 +103,12 @@ def _of_links(table: str, links: DataFrame) -> dict[str, Counter[str]]:
 
 def _to_review(records: DataFrame, links: DataFrame, decided: DataFrame | None) -> Tally:
     """A record that is not among these is of another component, and so of another cluster."""
-    pairs = doubtful(keyed_pairs(links), decided).select("left", "right")
+    pairs = doubtful(keyed_pairs(links)).select("left", "right")
     for end in ("left", "right"):
         pairs = pairs.join(records.select(RECORD, MATCH_KEY).toDF(end, f"{end}_key"), end, "left")
-    return {"totals": {"to_review": pairs.where("NOT (left_key <=> right_key)").count()}}
+    pairs = pairs.where("NOT (left_key <=> right_key)")
+    closed = 0 if decided is None else pairs.join(decided, ["left", "right"], "left_semi").count()
+    return {"totals": {"doubtful": pairs.count()}, DECIDED: {"doubtful": closed}}
 
 
 def event_figures(events: DataFrame) -> dict[str, dict[str, int]]:

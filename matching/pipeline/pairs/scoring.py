@@ -45,6 +45,10 @@ class FoundLinks:
     count: int
     scored: dict[str, int]
 
+    def __add__(self, other: "FoundLinks") -> "FoundLinks":
+        scored = {name: count + other.scored[name] for name, count in self.scored.items()}
+        return FoundLinks(union([self.links, other.links]), self.count + other.count, scored)
+
 
 def score_windows(
     records: DataFrame,

@@ -231,6 +231,9 @@ def _crowds(
     records: DataFrame, large: Selection, matching: Matching, hold: Hold
 ) -> DataFrame | None:
     linking = matching.linking
+    # By their keys first, or every value would be copied once for each pass.
+    inside = large.keep(memberships(records, matching, RECORD), "window")
+    records = hold(Selection.of(inside.select(RECORD).distinct(), hold).keep(records))
     members = large.keep(memberships(records, matching, "*"), "window")
     signed = members.select(
         "window", "pass", "fresh", RECORD, signature(matching).alias("signature")

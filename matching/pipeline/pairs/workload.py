@@ -3,6 +3,9 @@
 The links of a dirty record are dropped and found again. A record is dirty if it changed, or if it
 shares with a changed record a window in which not all pairs are compared, since there one record
 more or less alters who meets whom.
+
+A value's rarity counts only where both records have that value. So the records that are merely
+reweighed are compared with each other, and keep their links to all others.
 """
 
 from dataclasses import dataclass
@@ -31,6 +34,7 @@ class Workload:
     """`records` fill the windows of the `dirty` ones, which are marked `fresh`.
 
     `pending` records are left with pairs to compare, which the next run of full scope takes up.
+    `again` compares the `reweighed` records with each other.
     """
 
     records: DataFrame
@@ -38,6 +42,8 @@ class Workload:
     dirty: Selection
     pending: Selection = NOTHING
     settles_all: bool = True
+    reweighed: Selection = NOTHING
+    again: "Workload | None" = None
 
 
 def compare_all(records: DataFrame, matching: Matching, scope: str, hold: Hold) -> Workload:
@@ -61,19 +67,23 @@ def compare_changed(
     hold: Hold,
 ) -> Workload:
     matching, records = index.plan.main, index.layers
-    stale = index.drifted
+    stale, reweighed = index.drifted, index.reweighed
+    if any_irregular or scope != FULL:  # Who meets whom then depends on a window's other records.
+        stale, reweighed = stale | reweighed, NOTHING
     if takes_pending:
         stale |= Selection.of(index.unweighed.where(PENDING).select(RECORD), hold)
     dirty = index.changed | stale if scope == FULL else index.changed
     compared = NOTHING if scope == UNMATCHED else dirty
     rows = [index.changed_rows, *[records.pick(stale.keep)] * bool(scope == FULL and stale)]
-    mates = hold(index.weighed(_window_mates(records, compared, rows, matching, hold)))
+    mates = hold(index.weighed(_window_mates(records, compared, rows, reweighed, matching, hold)))
     window_counts = count_windows(mates, matching, hold, scope == EXCLUSIVE)
 
     shaken = _in_irregular_windows(mates, window_counts, matching, hold)
     if any_irregular:
         before, gone = index.stored or Layers(stored), dirty | index.deleted
-        former = hold(_window_mates(before, gone, [before.pick(gone.keep)], matching, hold))
+        former = hold(
+            _window_mates(before, gone, [before.pick(gone.keep)], NOTHING, matching, hold)
+        )
         shaken |= _in_irregular_windows(
             former, count_windows(former, matching, hold), matching, hold
         )
@@ -88,28 +98,34 @@ def compare_changed(
     if shaken:
         dirty |= shaken
         rows = [records.pick(dirty.keep)]
-        mates = hold(index.weighed(_window_mates(records, dirty, rows, matching, hold)))
+        mates = hold(index.weighed(_window_mates(records, dirty, rows, reweighed, matching, hold)))
         window_counts = count_windows(mates, matching, hold)
-    return Workload(mates, window_counts, dirty)
+    if not (reweighed := reweighed - dirty):
+        return Workload(mates, window_counts, dirty)
+    again = compare_all(hold(reweighed.keep(mates)), matching, FULL, hold)
+    return Workload(mates, window_counts, dirty, reweighed=reweighed, again=again)
 
 
 def _window_mates(
-    records: Layers, dirty: Selection, rows: list[DataFrame], matching: Matching, hold: Hold
+    records: Layers,
+    dirty: Selection,
+    rows: list[DataFrame],
+    others: Selection,
+    matching: Matching,
+    hold: Hold,
 ) -> DataFrame:
-    """The records that share a window with a dirty one. `rows` are the dirty."""
+    """The records that share a window with a dirty one, and the `others`. `rows` are the dirty."""
     names = [window_column(position) for position in range(len(matching.pass_names))]
     own = union(one.select(*names) for one in rows)
     if not dirty:
-        mates = _linked_columns(records.bottom.limit(0), matching)
+        members = NOTHING
     elif engine_of(own.sparkSession).copies_columns:
-        # By their keys first, or every value would be copied once for each pass.
         members = Selection.of(records.pick(partial(_members_of, hold(own), dirty.count)), hold)
-        mates = records.pick(lambda some: members.keep(_linked_columns(some, matching)))
     else:
         windows = Selection.of(memberships(own, matching).select("window"), hold)
-        slim = _linked_columns(records.pick(), matching)
-        placed = windows.keep(memberships(slim, matching, "*"), "window")
-        mates = placed.select(*slim.columns).dropDuplicates([RECORD])
+        placed = windows.keep(memberships(records.pick(), matching, RECORD), "window")
+        members = Selection.of(placed.select(RECORD).distinct(), hold)
+    mates = records.pick(lambda some: (members | others).keep(_linked_columns(some, matching)))
     return dirty.mark(mates, "fresh")
 
 

@@ -90,9 +90,9 @@ class Index:
     `source_counts` has the changes of each source in the input, by their kind. The live writes
     changed the `written` records, and have their own `written_counts`.
 
-    `drifted` records are as they were, but for their term frequencies or shared values. `reshaped`
-    says that every record has new columns, and `retyped` that a new type or a new year changed
-    standard values.
+    `drifted` records are as they were, but for their terms' weights or shared values, and
+    `reweighed` ones but for a value's rarity. `reshaped` says that every record has new columns,
+    and `retyped` that a new type or a new year changed standard values.
     """
 
     plan: Plan
@@ -103,6 +103,7 @@ class Index:
     deleted: Selection = NOTHING
     deleted_rows: DataFrame | None = None
     drifted: Selection = NOTHING
+    reweighed: Selection = NOTHING
     reshaped: bool = False
     retyped: bool = False
     warnings: Sequence[str] = ()
@@ -319,10 +320,13 @@ def _without_shared_values(index: Index, hold: Hold) -> Index:
 
 
 def _with_drift(index: Index, records: DataFrame | None, hold: Hold) -> Index:
+    return replace(index, drifted=index.drifted | _unchanged(index, records, hold))
+
+
+def _unchanged(index: Index, records: DataFrame | None, hold: Hold) -> Selection:
     if records is None:
-        return index
-    drifted = Selection.of(index.changed.drop(records.toDF(RECORD)).distinct(), hold)
-    return replace(index, drifted=index.drifted | drifted)
+        return NOTHING
+    return Selection.of(index.changed.drop(records.toDF(RECORD)).distinct(), hold)
 
 
 def _has_other_values(plan: Plan, before: DataFrame, after: DataFrame) -> bool:
@@ -345,7 +349,10 @@ def _recounted(index: Index, hold: Hold) -> Index:
     if not (frequencies and (index.changed or index.deleted)):
         return index
     moved = moved_frequencies(records, frequencies, hold)
-    return _with_drift(replace(index, moved_frequencies=moved), holders(index.layers, moved), hold)
+    rare = holders(index.layers, [one for one in moved if not one.frequency.by_term])
+    index = replace(index, moved_frequencies=moved, reweighed=_unchanged(index, rare, hold))
+    terms = holders(index.layers, [one for one in moved if one.frequency.by_term])
+    return _with_drift(index, terms, hold)
 
 
 def _compare_both(
