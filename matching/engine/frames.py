@@ -89,18 +89,25 @@ NOTHING = Selection()
 
 def union(frames: Iterable[DataFrame]) -> DataFrame:
     """By name; a column that a frame lacks is null there."""
-    return reduce(_union_by_name, frames)
+    whole, *others = frames
+    engine = engine_of(whole.sparkSession)
+    if not others or (engine.types_missing_columns and engine.can_nest_unions):
+        return reduce(lambda one, other: one.unionByName(other, True), others, whole)
+    # Asking for a frame's columns costs the engine a plan, so only the parts are asked.
+    names = whole.columns
+    for other in others:
+        known = {name.casefold() for name in names}
+        if lacking := [field for field in other.schema if field.name.casefold() not in known]:
+            nulls = (F.lit(None).cast(field.dataType).alias(field.name) for field in lacking)
+            whole, names = whole.select("*", *nulls), [*names, *(one.name for one in lacking)]
+        whole = whole.toDF(*names).unionByName(other.toDF(*other.columns), allowMissingColumns=True)
+    return whole
 
 
-def _union_by_name(one: DataFrame, other: DataFrame) -> DataFrame:
-    if not engine_of(one.sparkSession).types_missing_columns:
-        known = {name.casefold() for name in one.columns}
-        lacking = [field for field in other.schema if field.name.casefold() not in known]
-        nulls = [F.lit(None).cast(field.dataType).alias(field.name) for field in lacking]
-        one = one.select("*", *nulls) if nulls else one
-    if not engine_of(one.sparkSession).can_nest_unions:
-        one, other = (frame.toDF(*frame.columns) for frame in (one, other))
-    return one.unionByName(other, allowMissingColumns=True)
+def stacked(frames: Iterable[DataFrame], *names: str) -> DataFrame:
+    """By position, under these names. Unlike `union`, it asks the engine nothing."""
+    named = (frame.toDF(*names) for frame in frames)
+    return reduce(lambda one, other: one.union(other).toDF(*names), named)
 
 
 def together(*jobs: Callable[[], Any]) -> list[Any]:

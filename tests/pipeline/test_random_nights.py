@@ -148,17 +148,35 @@ def check_figures(spark, store):
     assert run.statistics["to_review"] == open_links(snapshot, decided).count()
 
 
-def check_keys(before, after, births):
-    """A key goes to its largest part; a cluster keeps its largest key, then its oldest."""
-    parts = {}
+def check_keys(nights, successors, after):
+    """A key goes to the part with most of its original records, then of all that claim it.
+
+    A cluster keeps the key that most of its records have had, then a living one, then the oldest.
+    """
+    before, born, since = nights[-1], {}, {}
+    for night, keys in enumerate(nights):
+        for record, key in keys.items():
+            born.setdefault(key, night)
+            since.setdefault(record, {}).setdefault(key, night)
+    parts, holders = {}, Counter()
     for record in sorted(set(before) & set(after)):
-        parts.setdefault((before[record], after[record]), []).append(record)
-    ranked = sorted(parts, key=lambda part: (-len(parts[part]), births[part[0]], parts[part][0]))
-    claims = dict(reversed(ranked))
-    heirs = {new: old for old, new in reversed(ranked) if claims[old] == new}
+        for key, night in since[record].items():
+            holders[key, after[record]] += 1
+            if before[record] in (key, successors.get(key)):
+                is_original = night <= max(born[key], min(since[record].values()))
+                parts.setdefault((key, after[record]), {})[record] = is_original
+
+    def for_the_key(part):
+        return -sum(parts[part].values()), -len(parts[part]), min(parts[part])
+
+    def for_the_cluster(part):
+        return -holders[part], part[0] in successors, born[part[0]], min(parts[part]), part[0]
+
+    claims = dict(sorted(parts, key=for_the_key, reverse=True))
+    heirs = {new: old for old, new in sorted(claims.items(), key=for_the_cluster, reverse=True)}
     assert heirs
     for key in set(after.values()):
-        assert key == heirs[key] if key in heirs else key not in births
+        assert key == heirs[key] if key in heirs else key not in born
 
 
 def play(seed, store, engines, policies, **options):
@@ -189,15 +207,19 @@ def test_every_night_equals_a_run_from_scratch(spark, tmp_path, monkeypatch, see
     usual, other = (POLICIES[n % len(POLICIES)] for n in (seed, seed + seed // len(POLICIES)))
     # Half of the seeds go on to a night with a changed policy.
     policies = [usual, usual] + [other + SURVIVAL] * (seed % 5 == 0 or seed >= 12)
-    keys, births = {}, {}
+    nights, successors = [], {}
     for night, (policy, rows) in enumerate(play(seed, tmp_path, [spark] * len(policies), policies)):
-        before, keys = keys, keys_in(tmp_path)
+        keys = keys_in(tmp_path)
         if night:
             expected = without_keys(from_scratch(spark, policy, rows, tmp_path))
             assert without_keys(lambda name: read(tmp_path, name)) == expected, f"night {night}"
-            check_keys(before, keys, births)
+            check_keys(nights, successors, keys)
             check_figures(spark, tmp_path)
-        births = dict.fromkeys(keys.values(), night) | births
+        nights.append(keys)
+        if (tmp_path / "redirects").exists():
+            successors = {
+                row["retired_key"]: row["match_key"] for row in read(tmp_path, "redirects")
+            }
 
 
 @pytest.mark.long

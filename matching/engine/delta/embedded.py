@@ -35,6 +35,7 @@ from matching.engine.delta.tables import (
     with_comments,
 )
 from matching.engine.embedded_files import no_rows, plain_path
+from matching.engine.sql import column
 from matching.errors import MatchlakeError, NeedsSparkError
 from matching.fields.nesting import plain_table
 from matching.policy.golden import quoted
@@ -104,7 +105,7 @@ class EmbeddedDeltaTables(DeltaTables):
             mapping = MAPPING if needs_mapping(frame.schema) else {}
             return self._write(name, frame, "overwrite", **PROPERTIES, **mapping)
         stored = _schema_of(table)
-        if has_same_columns(stored, frame.schema):
+        if has_same_columns(stored, frame.schema) and all(one.nullable for one in stored):
             return self._write(name, frame, "overwrite")
         if "timestamp_ntz" in frame.schema.simpleString():
             _allow_local_timestamps(table)
@@ -196,7 +197,7 @@ class EmbeddedDeltaTables(DeltaTables):
 
     def _write(self, name: str, frame: DataFrame, mode: str, **options: str) -> None:
         self._make_folder(name)
-        frame.write.save(self._for_sail(name), "delta", mode, **options)
+        _nullable(frame).write.save(self._for_sail(name), "delta", mode, **options)
 
     def _write_files(
         self, name: str, frame: DataFrame, table: DeltaTable | None, mode: str
@@ -262,6 +263,17 @@ class EmbeddedDeltaTables(DeltaTables):
 
 def _schema_of(table: DeltaTable) -> T.StructType:
     return T.StructType.fromJson(json.loads(table.schema().to_json()))
+
+
+def _nullable(frame: DataFrame) -> DataFrame:
+    """Sail would declare a constant NOT NULL, and then can refuse rows that have no null."""
+    columns = (
+        column(one.name)
+        if one.nullable
+        else column(one.name).try_cast(one.dataType).alias(one.name)
+        for one in frame.schema
+    )
+    return frame.select(*columns)
 
 
 def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:

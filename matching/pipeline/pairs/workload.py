@@ -16,7 +16,7 @@ from pyspark.sql import functions as F
 
 from matching.columns import PENDING, RECORD, window_column
 from matching.engine.base import engine_of
-from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, union
+from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, stacked, union
 from matching.engine.layers import Layers
 from matching.pipeline.pairs.window_counts import (
     WindowCounts,
@@ -136,7 +136,7 @@ def _members_of(windows: DataFrame, count: int, records: DataFrame) -> DataFrame
         key = F.explode(name) if has_several(windows, position) else F.col(name)
         wanted = Selection.counted(windows.select(key), count)
         found.append(wanted.keep(records.select(RECORD, key.alias("key")), "key").select(RECORD))
-    return union(found)
+    return stacked(found, RECORD)
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:

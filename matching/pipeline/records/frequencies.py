@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
-from matching.engine.frames import Hold, Selection, joinable, together, union
+from matching.engine.frames import Hold, Selection, joinable, stacked, together
 from matching.engine.grouping import map_groups
 from matching.engine.layers import Layers
 from matching.engine.sql import count_where
@@ -63,7 +63,8 @@ def holders(records: Layers, moved: Sequence[Moved]) -> DataFrame | None:
     """The keys of the records that have a stale value, with repeats."""
 
     def of(rows: DataFrame) -> DataFrame:
-        return union(one.stale.keep(rows, _text(one.frequency)).select(RECORD) for one in stale)
+        found = (one.stale.keep(rows, _text(one.frequency)).select(RECORD) for one in stale)
+        return stacked(found, RECORD)
 
     stale = [one for one in moved if one.stale]
     return records.pick(of) if stale else None

@@ -1,5 +1,6 @@
 """Counts the names that hold each value, and prepares again the records whose values moved."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import and_
 
@@ -7,7 +8,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import NAME_KEY, RECORD, VALUE_SEPARATOR, shared_column, value_column
-from matching.engine.frames import NOTHING, Hold, Selection, joinable, union
+from matching.engine.frames import NOTHING, Hold, Selection, joinable, stacked
 from matching.engine.layers import Layers
 from matching.fields.preparation import Conventions
 from matching.fields.spec import Field
@@ -81,22 +82,22 @@ def _touched_cells(
     ]
     is_plain = reduce(and_, (_is_plain(spec) for spec in limited))
     others = hold(records.pick(lambda rows: rows.select(RECORD, NAME_KEY, *names).where(~is_plain)))
-    split = union(_split_cells(others, number, spec) for number, spec in enumerate(limited))
-    values = union([_cells(arrived, limited), split.where("was")]).select("value").distinct()
+    split = _all_of(_split_cells(others, number, spec) for number, spec in enumerate(limited))
+    values = _all_of([_cells(arrived, limited), split.where("was")]).select("value").distinct()
     suspects = Selection.of(values, hold)
 
     def plain(rows: DataFrame) -> DataFrame:
-        return union(
+        return _all_of(
             _plain_cells(suspects.keep(rows, value_column(spec.name)), number, spec)
             for number, spec in enumerate(limited)
         )
 
-    return hold(union([records.pick(plain), suspects.keep(split, "value")])), suspects.count
+    return hold(_all_of([records.pick(plain), suspects.keep(split, "value")])), suspects.count
 
 
 def _cells(records: DataFrame, limited: list[Field]) -> DataFrame:
     """A row for each value of each field. `was` says that the record was prepared without it."""
-    return union(
+    return _all_of(
         cells(records, number, spec)
         for number, spec in enumerate(limited)
         for cells in (_plain_cells, _split_cells)
@@ -126,3 +127,7 @@ def _split_cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
 def _as_cells(rows: DataFrame, number: int, spec: Field, value: Column, was: Column) -> DataFrame:
     field = F.lit(number).alias("field"), F.lit(spec.max_names).alias("max_names")
     return rows.select(RECORD, NAME_KEY, value.alias("value"), was.alias("was"), *field)
+
+
+def _all_of(cells: Iterable[DataFrame]) -> DataFrame:
+    return stacked(cells, RECORD, NAME_KEY, "value", "was", "field", "max_names")
