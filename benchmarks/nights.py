@@ -4,7 +4,9 @@ import os
 import shutil
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import median
 
@@ -12,37 +14,42 @@ import numpy as np
 import pandas as pd
 
 import matching
-from benchmarks.contenders import HEAP, MATCHLAKE, POLICY, run_matchlake
+from benchmarks.contenders import HEAP, MATCHLAKE, run_matchlake
 from benchmarks.data import TRUTH, customers, write_text
 from benchmarks.measure import measure
 from matching.demo.customers import generate_customers
 
 _MILLION = 1_000_000
+_PUBLIC = ("match_keys", "golden_records", "links")
 _WITH_DELETIONS = "record.deleted=deleted"
 
 
 def nightly(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None) -> None:
-    """One night that changes 1% of the records, as a share of the first run.
+    """A night that changes 1% of the records, as a share of the first run; then ten changes.
 
     The policy is the one that `init` learns from a million of such records, or --policy.
     """
-    firsts, later = [], []
+    firsts, later, least = [], [], []
     with tempfile.TemporaryDirectory() as folder:
         policy = policy or _learned(records, Path(folder))
-        (changes,) = _nights(records, 1, records // 100, Path(folder))
+        changes, few = _nights(records, [records // 100, 10], Path(folder))
         store, options = Path(folder, "store"), ("--set", _WITH_DELETIONS)
         for _ in range(rounds):
             first = run_matchlake(customers(records).records, store, *options, policy=policy)
             print(f"{'first run':24}{first}")
             night = run_matchlake(changes, store, "--changes", *options, policy=policy)
             print(f"{'night':24}{night}")
+            small = run_matchlake(few, store, "--changes", *options, policy=policy)
+            print(f"{'ten changes':24}{small}")
             firsts.append(first.seconds)
+            least.append(small.seconds)
             later.append(night.seconds)
             shutil.rmtree(store)
     print(
         f"Median of {rounds}: the night took {median(later):.1f} s, "
         f"{median(later) / median(firsts):.2f} times the first run ({median(firsts):.1f} s), "
-        f"and scored {night.pairs / first.pairs:.1%} of its pairs."
+        f"and scored {night.pairs / first.pairs:.1%} of its pairs. "
+        f"Ten changes took {median(least):.1f} s."
     )
 
 
@@ -51,7 +58,7 @@ def checks(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None
     seconds: dict[str, list[float]] = {"on": [], "off": [], "own": []}
     with tempfile.TemporaryDirectory() as folder:
         policy = policy or _learned(records, Path(folder))
-        (changes,) = _nights(records, 1, records // 100, Path(folder))
+        (changes,) = _nights(records, [records // 100], Path(folder))
         first, options = Path(folder, "first"), ("--set", _WITH_DELETIONS)
         run_matchlake(customers(records).records, first, *options, policy=policy)
         for state in ["on", "off"] * rounds:
@@ -69,21 +76,36 @@ def checks(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None
     )
 
 
-def nights(records: int = 20_000, rounds: int = 30) -> None:
-    """Thirty small nights in one process, after one to warm it: the last should be no slower."""
+def nights(records: int = 50_000, rounds: int = 30, policy: Path | None = None) -> None:
+    """Thirty nights of 1% in one process: how the store grows, and whether they get slower."""
     os.environ["MATCHLAKE_MEMORY"] = HEAP
-    policy, seconds = matching.load_policy(POLICY, [_WITH_DELETIONS]), []
+    seconds, sizes = [], []
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
-        matching.run(policy, customers(records).records, store)
-        for changes in _nights(records, rounds + 1, max(records // 1000, 10), Path(folder)):
+        chosen = matching.load_policy(policy or _learned(records, Path(folder)), [_WITH_DELETIONS])
+        matching.run(chosen, customers(records).records, store)
+        size, first_run = _bytes_in(store), _first_run(store)
+        for changes in _nights(records, [records // 100] * rounds, Path(folder)):
             began = time.perf_counter()
-            summary = matching.run(policy, changes, store, changes=True)
+            matching.run(chosen, changes, store, changes=True)
             seconds.append(time.perf_counter() - began)
-            print(f"night {len(seconds) - 1:2}{seconds[-1]:7.1f} s   {summary.changes}")
+            sizes.append(_bytes_in(store) / size)
+            print(f"night {len(seconds):2}{seconds[-1]:7.1f} s{sizes[-1]:7.2f} times the size")
+        is_same = _first_run(store) == first_run
     few = max(rounds // 6, 1)
-    first, last = median(seconds[1 : few + 1]), median(seconds[-few:])
+    first, last = median(seconds[:few]), median(seconds[-few:])
     print(f"Median of the first {few} nights: {first:.1f} s. Of the last {few}: {last:.1f} s.")
+    print(f"The store was at most {max(sizes):.2f} times its first size of {size / 1e6:.0f} MB.")
+    print(f"Run 1 reads {'as it did' if is_same else 'DIFFERENTLY'}.")
+
+
+def _bytes_in(store: Path) -> int:
+    return sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
+
+
+def _first_run(store: Path) -> list[Counter[tuple]]:
+    tables = (matching.open_store(store).table(name, 1) for name in _PUBLIC)
+    return [Counter(map(tuple, table.collect())) for table in tables]
 
 
 def _learned(records: int, folder: Path) -> Path:
@@ -92,13 +114,12 @@ def _learned(records: int, folder: Path) -> Path:
     return policy
 
 
-def _nights(records: int, nights: int, changed: int, folder: Path) -> Iterator[Path]:
-    """A file of changes for each night. No stored record changes twice."""
-    stored = customers(records).sample(nights * changed)
-    for night in range(nights):
+def _nights(records: int, sizes: list[int], folder: Path) -> Iterator[Path]:
+    """A file of so many changes for each night. No stored record changes twice."""
+    stored = customers(records).sample(sum(sizes))
+    for night, (start, end) in enumerate(pairwise(accumulate(sizes, initial=0))):
         file = folder / f"night-{night}.parquet"
-        rows = stored.iloc[night * changed : (night + 1) * changed]
-        write_text(_changes(rows, records + night * changed, records), file)
+        write_text(_changes(stored.iloc[start:end], records + start, records), file)
         yield file
 
 

@@ -112,7 +112,7 @@ def erase(
         list[str] | None, typer.Option(help="A match key: erase all its records. Repeatable.")
     ] = None,
 ) -> None:
-    """Remove records from every table and its history. All other history stays."""
+    """Remove records from every table and its history. Other customers' history stays."""
     done = matching.open_store(store).erase(*records or (), key=key or ())
     is_one = len(set(records or ())) == 1 and not key
     erased = "The record is" if is_one else "All the records that you named are"

@@ -1,7 +1,7 @@
 """The figures of a run. They are stored, so they hold no record values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -29,7 +29,7 @@ _STATES = {"blank": State.BLANK, "invalid": State.INVALID}
 
 def tally(plan: Plan, tables: Mapping[str, DataFrame], decided: DataFrame | None) -> Tally:
     """In: those of `TALLIED` that the run has."""
-    jobs = [
+    jobs: list[Callable[[], Any]] = [
         partial(_of_records, plan, tables[RECORDS]),
         partial(_to_review, tables[RECORDS], tables[LINKS], decided),
         *(partial(_of_links, name, tables[name]) for name in TALLIED[1:] if name in tables),

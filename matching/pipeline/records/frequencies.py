@@ -90,7 +90,8 @@ def _moved(records: DataFrame, frequency: Frequency, hold: Hold) -> Moved:
         F.max(stored).alias("most"),
     )
     texts = hold(texts.where(F.col(_TEXT).isNotNull()))
-    histogram = dict(texts.groupBy("count").agg(F.count("*").alias("values")).collect())
+    counts = texts.groupBy("count").agg(F.count("*").alias("values"))
+    histogram: dict[int, int] = dict(counts.collect())
     if frequency.by_term:
         total = sum(count * values for count, values in histogram.items())
         weights = _term_weights(texts.select(_TEXT, "count"), frequency, total or 1)
