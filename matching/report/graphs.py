@@ -24,7 +24,9 @@ def cluster_graph(
     inside.sort(key=lambda one: (one.left, one.right))
     weakest = _weakest(policy, inside)
     return {
-        "nodes": [_node(policy, row) if values else {"label": "", "title": ""} for row in records],
+        "nodes": _nodes(policy, records)
+        if values
+        else [{"label": "", "title": ""} for _ in records],
         "links": [
             {
                 "source": positions[one.left],
@@ -47,14 +49,20 @@ def record_label(policy: Policy, row: Row) -> str:
     return " ".join(text.title() if is_made else text for text, is_made in given if text)
 
 
-def _node(policy: Policy, row: Row) -> dict[str, str]:
+def _nodes(policy: Policy, records: Sequence[Row]) -> list[dict[str, str]]:
+    """A record is labelled with its id where its name does not tell it from the others."""
     fields = [name for name, one in policy.settings.fields.items() if not one.of]
-    given = [field_value(policy, name, row).given for name in fields]
-    record_id = split_record_key(row[RECORD])[1]
-    return {
-        "label": record_label(policy, row) or record_id,
-        "title": " · ".join(filter(None, [record_id, *given])),
-    }
+    names = [record_label(policy, row) for row in records]
+
+    def node(row: Row, name: str) -> dict[str, str]:
+        given = [field_value(policy, field, row).given for field in fields]
+        record_id = split_record_key(row[RECORD])[1]
+        return {
+            "label": name if name and names.count(name) == 1 else record_id,
+            "title": " · ".join(filter(None, [record_id, *given])),
+        }
+
+    return list(map(node, records, names))
 
 
 def _weakest(policy: Policy, links: list[Link]) -> Link | None:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import matching
 from matching.web.workbench.open_run import OpenRun
-from tests.web.browsing import click, idle, pair_on_screen, question
+from tests.web.browsing import click, enter, idle, pair_on_screen, question
 from tests.web.conftest import bench_of
 
 POLICY = """\
@@ -59,7 +59,7 @@ def test_a_record_that_fits_two_people_is_not_merged_with_both_unawares(family, 
     page.get_by_label("Filter by reason").blur()
     expect(page.locator(".remaining")).to_have_text("2 pairs waiting")
     assert pair_on_screen(page) == ["j", "jane"]
-    expect(page.locator(".caution")).to_contain_text("who else fits: John Lee john")
+    expect(page.locator(".caution")).to_contain_text("See who else fits: John Lee john")
     page.keyboard.press("a")
     expect(page.get_by_role("button", name="Reject 2 pairs")).to_be_visible()
     click(page, "To merge")
@@ -88,3 +88,15 @@ def test_a_customers_page_has_the_household_and_each_relative_with_its_reason(fa
     warm = family.open_run()
     cold, key = OpenRun(family.store.tables, warm.run), warm.place("default\x01john").key
     assert cold.relatives.related(key) == warm.relatives.related(key)
+
+
+def test_an_override_that_is_no_phone_number_is_asked_about(family, serve, page):
+    page.goto(f"{serve(family)}#look?source=default&id=son")
+    click(page, "Override phone")
+    with question(page, accept=False) as asked:
+        enter(page, "New value of phone", "call her mum")
+    assert asked[0].startswith('"call her mum" is not a valid phone.')
+    page.get_by_label("New value of phone").click()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Override phone")).to_be_focused()
+    assert family.store.decisions() == []

@@ -101,23 +101,24 @@ def test_review_split_and_apply_now(steward, own_bench, own_store):
     expect(steward.locator(".entry .state")).to_contain_text("in effect until the next run")
 
 
-def test_a_page_that_is_left_takes_no_keys_and_keeps_its_place(steward, own_bench):
-    first = pair_on_screen(steward)
-    steward.keyboard.press("s")
-    second = pair_on_screen(steward, first)
-    with slow(steward, "decide"):
-        steward.keyboard.press("r")
-        third = pair_on_screen(steward, second)
+def test_a_page_that_is_left_takes_no_keys_and_keeps_its_place(page, serve, caller_bench):
+    page.goto(f"{serve(caller_bench)}#review")
+    first = pair_on_screen(page)
+    page.keyboard.press("s")
+    second = pair_on_screen(page, first)
+    with slow(page, "decide"):
+        page.keyboard.press("r")
+        third = pair_on_screen(page, second)
         for name in ("Look", "Review", "Look"):
-            click(steward, name, "link")
-    expect(steward.locator("tr.action").first).to_be_visible()
-    idle(steward)
-    steward.keyboard.type("Smith")
-    steward.go_back()
-    assert pair_on_screen(steward) == third
-    expect(steward.locator(".remaining")).to_contain_text("1 skipped")
-    idle(steward)
-    assert decided(own_bench) == ["reject"]
+            click(page, name, "link")
+    expect(page.locator("tr.action").first).to_be_visible()
+    idle(page)
+    page.keyboard.type("Smith")
+    page.go_back()
+    assert pair_on_screen(page) == third
+    expect(page.locator(".remaining")).to_contain_text("1 skipped")
+    idle(page)
+    assert decided(caller_bench) == ["reject"]
 
 
 def test_a_second_press_cannot_decide_a_pair_unseen(steward, own_bench):
@@ -198,12 +199,14 @@ def test_a_decision_that_parts_a_sure_cluster_is_asked_about_first(steward, own_
     assert "which are in one cluster now" in asked[0]
     alert(steward, "was not stored. You cancelled it.")
     assert decided(own_bench) == ["reject", "merge"]
-    pair_on_screen(steward, pair)
-    steward.keyboard.press("s")
-    expect(steward.locator(".values th .record")).to_have_text(pair)
-    pair_on_screen(steward)
+    click(steward, "Look", "link")
+    for record in pair:
+        enter(steward, "Search", record)
+        steward.get_by_label(f"Select {record}").check()
+    click(steward, "Compare two")
     with question(steward, accept=True):
-        steward.keyboard.press("m")
+        click(steward, "Merge them")
+    click(steward, "Review", "link")
     expect(steward.locator(".log .entry .tag")).to_have_text(["merge", "merge", "reject"])
 
 

@@ -143,6 +143,29 @@ def test_claims_hold_whole_clusters_and_end(team, monkeypatch):
     assert deal(ann)["total"] == callers.QUEUED - 3  # The two merges settle the third pair.
 
 
+def test_nobody_is_asked_what_follows_from_decisions_or_is_left_to_another(team):
+    ann, bo = as_user(team, "ann"), as_user(team, "bo")
+    tess = [{"left": ["crm", f"tess{a}"], "right": ["crm", f"tess{b}"]} for a, b in ("01", "12")]
+
+    def deal(who, **asked):
+        return who.post("review/deal", desk="one", **asked)
+
+    assert len(ids(deal(ann, kept=tess))) == 2
+    ann.post("review/pass", run=1, seen=0, to="bo", **tess[0])
+    hers = deal(ann, kept=tess)
+    assert (ids(hers), hers["total"]) == ([], callers.QUEUED - 3)
+    assert ids(deal(bo, more=1)) == [("tess0", "tess1")]
+    bo.decide("merge", "crm:tess0", "crm:tess1")
+    bo.decide("reject", "crm:tess0", "crm:tess2", seen=1)
+    assert deal(bo)["total"] == callers.QUEUED - 3
+    bo.post("undo", decision=1)
+    assert deal(bo)["reasons"] == {"passed on": 1, "rule name": callers.QUEUED - 2}
+
+    one, skipped = ({"left": ["crm", f"c{n}"], "right": ["shop", f"o{n}"]} for n in (0, 2))
+    alike = ann.post("review/alike", desk="one", action="reject", skipped=[skipped], **one)
+    assert (ids(alike), alike["leftOut"]) == ([("c0", "o0"), ("c4", "o4")], 1)
+
+
 @pytest.mark.long
 def test_a_queue_is_filtered_passed_on_and_decided_in_bulk(visit, caller_bench):
     ann, bo = visit("ann", "review"), visit("bo", "decisions")

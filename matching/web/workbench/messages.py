@@ -100,6 +100,7 @@ class OverrideValue(Viewed):
     column: str
     value: str | None
     why: Note = ""
+    accepted: str | None = None
 
 
 class PassOn(Viewed, Ends):
@@ -129,6 +130,7 @@ class Deal(OfDesk):
 
 class Alike(OfDesk, Ends):
     action: Literal["merge", "reject"]
+    skipped: list[Ends] = []
 
 
 class Apply(OfRun):

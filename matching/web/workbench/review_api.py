@@ -26,6 +26,7 @@ from matching.web.workbench.review_queue import (
     TO_APPROVE,
     have_other_candidates,
     open_referrals,
+    touching,
     waiting_pairs,
 )
 from matching.web.workbench.staleness import view_of
@@ -45,13 +46,17 @@ def deal(bench: TheBench, user: TheUser, asked: Deal) -> dict[str, Any]:
         listed &= waiting["left_source"].eq(asked.source) | waiting["right_source"].eq(asked.source)
     if asked.reason:
         listed &= waiting["reason"] == asked.reason
+    kept = list(map(keys_of, asked.kept))
     # Asked for by name, referred pairs show to all, so that none waits for someone who is away.
     if asked.reason not in (PASSED_ON, TO_APPROVE):
-        listed &= ~waiting["pair"].isin(
-            [p for p, one in referrals.items() if not _is_for(user, one)]
-        )
+        is_own = waiting["pair"].isin([p for p, one in referrals.items() if _is_for(user, one)])
+        is_referred = waiting["reason"].isin([PASSED_ON, TO_APPROVE])
+        # A claim on another pair of their clusters would keep them from those they are meant for.
+        is_for_others = touching(waiting, waiting[is_referred & ~is_own]) & ~is_own
+        listed &= ~is_for_others
+        left_alone = set(waiting["pair"][is_for_others])
+        kept = [pair for pair in kept if pair not in left_alone]
     is_skipped = listed & waiting["pair"].isin(list(map(keys_of, asked.skipped)))
-    kept = list(map(keys_of, asked.kept))
     hand = bench.claims.deal(desk, waiting, listed & ~is_skipped, kept, asked.more)
     is_taken = bench.claims.are_taken(desk, waiting) & ~waiting.index.isin(hand.index)
     differing = waiting["right_source"][waiting["left_source"] != waiting["right_source"]]
@@ -94,8 +99,8 @@ def alike(bench: TheBench, user: TheUser, asked: Alike) -> dict[str, Any]:
     """The waiting pairs whose fields agree and differ as this one's do, itself first.
 
     To be merged with it they score no lower, and to be rejected no higher. `leftOut` counts those
-    that another steward has open, that a decision forbids, that need a second steward, or whose
-    merge is a choice between candidates.
+    that were skipped, that another steward has open, that a decision forbids, that need a second
+    steward, or whose merge is a choice between candidates.
     """
     opened, history, pair = bench.open_run(), bench.store.decisions(), keys_of(asked)
     waiting = waiting_pairs(opened, history, open_referrals(bench.store.referrals(), history))
@@ -107,6 +112,7 @@ def alike(bench: TheBench, user: TheUser, asked: Alike) -> dict[str, Any]:
     is_alike = waiting["score"] >= one["score"] if is_merge else waiting["score"] <= one["score"]
     is_alike &= (waiting[kind] == one[kind]).all(axis=1)
     is_free = ~bench.claims.are_taken((user.name, asked.desk), waiting)
+    is_free &= ~waiting["pair"].isin(list(map(keys_of, asked.skipped)))
     judgements, planned = Judgements(history), PlannedMerges(opened, history)
     if is_merge:
         is_free &= ~have_other_candidates(waiting, planned)

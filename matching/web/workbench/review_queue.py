@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from matching.clusters.decisions import Decision, standing
+from matching.clusters.decisions import MERGE, Decision, standing
 from matching.columns import split_record_key
 from matching.report.contributions import margins
 from matching.store.referrals import Referral
@@ -27,33 +27,39 @@ def open_referrals(
     referrals: Mapping[int, Referral], history: Sequence[Decision]
 ) -> dict[Pair, Referral]:
     latest = {(one.left, one.right): one for one in referrals.values()}
-    decided = {one.pair: one.number for one in history if one.right} if latest else {}
+    decided = {one.pair: one.number for one in standing(history)} if latest else {}
     return {pair: one for pair, one in latest.items() if decided.get(pair, 0) <= one.after_decision}
 
 
 def waiting_pairs(
     opened: OpenRun, history: Sequence[Decision], referrals: Mapping[Pair, Referral]
 ) -> pd.DataFrame:
-    """The columns of `_in_order`. Referred pairs lead, whether or not a run has queued them.
+    """The columns of `_in_order`, with one key for clusters that waiting merges will join.
 
-    A pair is gone once it is decided, or once other merges will put its records in one cluster.
+    A pair is gone once its answer follows from the decisions. Referred pairs lead, and wait for
+    an answer of their own, even if a run has joined them meanwhile.
     """
     if opened not in _ORDERED:
         _ORDERED[opened] = _in_order(opened)
+    decided = standing(history)
+    apart = [one.pair for one in decided if one.action != MERGE]
+    roots = PlannedMerges(opened, history).roots()
+    places = opened.places([end for pair in (*apart, *referrals) for end in pair])
+    keys = {record: roots.get(place.key, place.key) for record, place in places.items()}
     pairs = _ORDERED[opened]
-    pairs = pairs[~pairs["pair"].isin([*(one.pair for one in standing(history)), *referrals])]
-    places = opened.places([end for pair in referrals for end in pair])
-    if referred := [
+    pairs = pairs[~pairs["pair"].isin([*(one.pair for one in decided), *referrals])]
+    left, right = (pairs[end].map(roots).fillna(pairs[end]) for end in ("left_key", "right_key"))
+    held_apart = [(keys.get(a), keys.get(b)) for pair in apart for a, b in (pair, pair[::-1])]
+    is_apart = pd.Series(zip(left, right, strict=True), pairs.index, object).isin(held_apart)
+    pairs = pairs.assign(left_key=left, right_key=right)[(left != right) & ~is_apart]
+    referred = [
         {"pair": pair, "reason": TO_APPROVE if one.proposed_by else PASSED_ON}
-        | {f"{end}_key": places[getattr(one, end)].key for end in ("left", "right")}
+        | {"left_key": keys[one.left], "right_key": keys[one.right]}
         | {f"{end}_source": split_record_key(getattr(one, end))[0] for end in ("left", "right")}
         for pair, one in referrals.items()
-        if places.keys() >= set(pair) and places[one.left].key != places[one.right].key
-    ]:
-        pairs = pd.concat([pd.DataFrame(referred), pairs], ignore_index=True)
-    roots = PlannedMerges(opened, history).roots()
-    # Keys that no merge joins map to NaN, which equals nothing.
-    return pairs[pairs["left_key"].map(roots) != pairs["right_key"].map(roots)]
+        if keys.keys() >= set(pair) and not (one.proposed_by and keys[one.left] == keys[one.right])
+    ]
+    return pd.concat([pd.DataFrame(referred), pairs], ignore_index=True) if referred else pairs
 
 
 def have_other_candidates(waiting: pd.DataFrame, planned: PlannedMerges) -> pd.Series:
@@ -111,7 +117,7 @@ class Claims:
             own = waiting[is_kept & (is_free | waiting["pair"].isin(held))]
             own = own.iloc[np.argsort([kept.index(pair) for pair in own["pair"]])]
             free = waiting[wanted & is_free & ~is_kept]
-            related_first = np.argsort(~_touching(free, own).to_numpy(), kind="stable")
+            related_first = np.argsort(~touching(free, own).to_numpy(), kind="stable")
             hand = pd.concat([own, free.iloc[related_first[:more]]])
             self._claims[desk] = _Claim(list(hand["pair"]), time.monotonic() + CLAIM_SECONDS)
             return hand
@@ -124,7 +130,7 @@ class Claims:
         others = [
             pair for one, claim in self._live().items() if one != desk for pair in claim.pairs
         ]
-        return _touching(waiting, waiting[waiting["pair"].isin(others)])
+        return touching(waiting, waiting[waiting["pair"].isin(others)])
 
     def stewards(self) -> set[str]:
         return {name for (name, _), claim in self._live().items() if claim.pairs}
@@ -134,6 +140,6 @@ class Claims:
         return {desk: claim for desk, claim in self._claims.copy().items() if claim.until > now}
 
 
-def _touching(pairs: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+def touching(pairs: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     keys = {*others["left_key"], *others["right_key"]}
     return pairs["left_key"].isin(keys) | pairs["right_key"].isin(keys)

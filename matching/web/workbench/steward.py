@@ -17,8 +17,12 @@ from matching.clusters.decisions import (
     standing_overrides,
 )
 from matching.errors import MatchlakeError
+from matching.fields.values import standard_values
+from matching.lookup.search_keys import IDENTIFYING_TYPES
 from matching.operations.overrides import Correction, override
 from matching.operations.stewardship import DecisionRequest, judge
+from matching.policy.golden import field_reading
+from matching.policy.readers import field_spec
 from matching.store.referrals import Referral, append_referral
 from matching.web.workbench.access import User
 from matching.web.workbench.bench import Bench
@@ -107,6 +111,9 @@ class Steward:
             if repeated and self._is_own(repeated, asked):
                 return {"decision": repeated.number}
             refuse_newer_run(opened, asked)
+            warning = value and _invalid_warning(opened, asked.column, value)
+            if warning and warning != asked.accepted:
+                return {"warning": warning}
 
             def check(history: list[Decision]) -> None:
                 refuse_newer_decisions(opened, history, asked, [record])
@@ -192,6 +199,15 @@ def _already_said(history: Sequence[Decision], action: str, pairs: list[Pair]) -
 def _repeat(earlier: Decision) -> MatchlakeError:
     """Undoing a repeated decision would seem to take it back, while the first one stood."""
     return MatchlakeError(f"Decision {earlier.number} already says so. Nothing more was stored.")
+
+
+def _invalid_warning(opened: OpenRun, column: str, value: str) -> str | None:
+    """No refusal, as a steward may know a number that the field takes for a placeholder."""
+    field = field_reading(opened.policy.settings, column)
+    spec = field_spec(opened.policy.settings, field) if field else None
+    if spec and spec.type in IDENTIFYING_TYPES and standard_values(spec, (value,)) == [None]:
+        return f'"{value}" is not a valid {spec.type.replace("_", " ")}.'
+    return None
 
 
 def _latest_override(

@@ -42,12 +42,15 @@ def clustering_note(opened: OpenRun, left: str, right: str, link: Link | None) -
             return float(average_scores(scorer.scores, *ends, cluster)[0])
         return float(profile_scores(scorer, *ends, cluster)[0])
 
+    cause = ""
     if len(sizes) > 1:
         found = score(members[MATCH_KEY].to_numpy() == opened.place(left).key)
         figures = "Their clusters, of {} and {}, score {:.3g}".format(*sizes.values(), found)
+        if found >= profile.merge_at:
+            cause = " That is enough, so a decision, a guard or a rival cluster keeps them apart."
     else:
         scores = {one: score(members[RECORD].to_numpy() == one) for one in (left, right)}
         figures = "Against the rest of the cluster, " + " and ".join(
             f"{opened.describe(record)} scores {found:.3g}" for record, found in scores.items()
         )
-    return f"{words} {figures}; it joins from {profile.merge_at:g}."
+    return f"{words} {figures}; it joins from {profile.merge_at:g}.{cause}"

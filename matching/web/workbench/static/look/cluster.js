@@ -69,6 +69,7 @@ function Members({ cluster: { records, columns, size, page, pageSize, run }, ask
       setWhy("");
     }, notDone("The split"));
     setStoring(false);
+    document.querySelector(".records .scroll")?.focus(); // The button has lost the focus, being disabled.
   }
 
   function compareWithAnother() {
@@ -98,7 +99,7 @@ function Links({ cluster: { links, graph, records }, compare }) {
   const draw = (one) => charts.graph(one, { onLink: (left, right) => compare(records[left].record, records[right].record) });
   const method = Object.keys(CLUSTERING).find((one) => links.some((link) => link.reason === one));
   return html`
-    <${Card} title="Links" about=${links.length > 0 && "The weakest first. Choose one to see its working."}>
+    <${Card} title="Links" about=${links.length > 0 && "The lowest score first. The drawing marks the weakest link that the cluster needs. Choose one to see its working."}>
       ${method && html`<p class="notice">${CLUSTERING[method]} So a link by “${method}” may join records that score too little as a pair, or be cut although they score enough. Choose it to see the groups' score.</p>`}
       ${graph.nodes.length > 1 && html`<${Chart} of=${graph} draw=${draw} />`}
       ${links.length ? html`

@@ -5,7 +5,8 @@ import { html } from "../common/html.js";
 import { notDone, toast } from "../common/notices.js";
 import { Answer, Card, RecordId, Why } from "../common/parts.js";
 import { useAnswer } from "../common/requests.js";
-import { may, write } from "../common/store.js";
+import { may } from "../common/store.js";
+import { writeOnceSure } from "../steward/deciding.js";
 
 /** `decided` is the cluster's decisions, with the `view` that a write names and its coming `parts`. */
 export function Golden({ record, run, decided }) {
@@ -20,7 +21,9 @@ export function Golden({ record, run, decided }) {
 }
 
 function GoldenValue({ column, value, rule, records, count, fixed, next, record, run, decided }) {
-  const [editing, setEditing] = useState(false);
+  const [editing, setEditing] = useState(null);
+  const button = useRef(null);
+  useLayoutEffect(() => void (editing === false && button.current?.focus()), [editing]);
   return html`
     <div class="golden-value">
       <span class="soft">${column}</span>
@@ -33,7 +36,7 @@ function GoldenValue({ column, value, rule, records, count, fixed, next, record,
           ${count > records.length && html`<span>and ${number(count - records.length)} more</span>`}
         </div>
       </div>
-      ${!fixed && !editing && decided && may("decide") && html`<button class="quiet" aria-label="Override ${column}" onClick=${() => setEditing(true)}>Override</button>`}
+      ${!fixed && !editing && decided && may("decide") && html`<button ref=${button} class="quiet" aria-label="Override ${column}" onClick=${() => setEditing(true)}>Override</button>`}
       ${editing && decided && html`<${Override} column=${column} start=${next === undefined ? value : next} record=${record} run=${run} ...${decided} close=${() => setEditing(false)} />`}
     </div>`;
 }
@@ -53,7 +56,8 @@ function Override({ column, start, record, run, view, parts, close }) {
     event.preventDefault();
     const part = parts[new FormData(event.target).get("part")];
     setStoring(true);
-    await write("override", { ...view, run, record: part?.record ?? record, column, value: value.trim() || null, why }).then(({ decision }) => {
+    const body = { ...view, run, record: part?.record ?? record, column, value: value.trim() || null, why };
+    await writeOnceSure("override", body, "store it").then(({ decision }) => {
       toast(`Stored as decision ${decision}. It takes effect with the next run.`);
       close();
     }, notDone(`The override of ${column}`));
@@ -61,7 +65,7 @@ function Override({ column, start, record, run, view, parts, close }) {
   }
 
   return html`
-    <form class="row" onSubmit=${store}>
+    <form class="row" onSubmit=${store} onKeyDown=${({ key }) => key === "Escape" && close()}>
       <input ref=${box} aria-label="New value of ${column}" placeholder="Leave empty to make it blank" value=${value} disabled=${storing} onInput=${({ target }) => setValue(target.value)} />
       ${parts.length > 0 && html`
         <fieldset key=${view.seen}>

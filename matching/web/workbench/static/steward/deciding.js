@@ -39,7 +39,7 @@ export function useDecisions(path, values) {
 
 /** A pair of the run, with what else a decision on it would touch. */
 export const PairInContext = ({ pair, linked }) => html`
-  <${ExplainedPair} pair=${pair} linked=${linked} caution=${pair.rivals.length > 0 && html`Before you merge, see who else fits: <${Side} records=${pair.rivals} />`}>
+  <${ExplainedPair} pair=${pair} linked=${linked} caution=${pair.rivals.length > 0 && html`If you merge, the next run may join another too, unless you reject that pair. See who else fits: <${Side} records=${pair.rivals} />`}>
     ${pair.decisions.length > 0 && html`
       <${Card} kind="pending" title="Already decided for these clusters">${pair.decisions.map((one) => html`<${DecisionEntry} key=${one.id} decision=${one} fixed />`)}<//>`}
   <//>`;

@@ -17,8 +17,12 @@ export class PairQueue extends Shared {
     super({ read, withdraw, waiting: [], passed: [], total: null, found: {}, error: null, undoing: false });
   }
 
+  get skippedPairs() {
+    return this.passed.filter((step) => !step.stored).map((step) => step.pair);
+  }
+
   get skipped() {
-    return this.passed.filter((step) => !step.stored).length;
+    return this.skippedPairs.length;
   }
 
   get storing() {
@@ -28,8 +32,8 @@ export class PairQueue extends Shared {
   /** On `opening` the page, the first pair goes too if it has been answered or taken elsewhere. */
   async refresh(opening = false) {
     try {
-      const pairsOf = (is) => this.passed.filter(is).map((step) => step.pair);
-      const found = await inTurn(() => this.read({ kept: this.waiting, storing: pairsOf((step) => step.storing), skipped: pairsOf((step) => !step.stored) }));
+      const storing = () => this.passed.filter((step) => step.storing).map((step) => step.pair);
+      const found = await inTurn(() => this.read({ kept: this.waiting, storing: storing(), skipped: this.skippedPairs }));
       const { total } = found;
       const pairs = found.pairs.filter((pair) => !this.passed.some((step) => step.storing && step.settles(step.pair, pair)));
       const open = new Map(pairs.map((pair) => [identity(pair), pair]));

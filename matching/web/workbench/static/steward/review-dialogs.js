@@ -20,7 +20,8 @@ export function PassOn({ shown: { left, right, view }, pair, answer, close }) {
     event.preventDefault();
     const to = new FormData(event.target).get("to") || null;
     const body = { ...view, left, right, to, note: (pair.why = note.current.value) };
-    answer(() => write("review/pass", body).then((receipt) => (toast(`Passed on to ${to ?? "the other stewards"}.`), receipt)));
+    const store = () => write("review/pass", body).then((receipt) => (toast(`Passed on to ${to ?? "the other stewards"}.`), receipt));
+    answer(store, (_, other) => other.clusters.some((key) => pair.clusters.includes(key)));
   };
   return html`
     <${Dialog} title="Pass this pair on" kind="narrow" close=${close}>
@@ -32,10 +33,10 @@ export function PassOn({ shown: { left, right, view }, pair, answer, close }) {
     <//>`;
 }
 
-export function Alike({ desk, shown: { left, right }, pair, answer, close }) {
+export function Alike({ desk, skipped, shown: { left, right }, pair, answer, close }) {
   const [action, setAction] = useState("reject");
   const [why, setWhy] = useState(pair.why ?? "");
-  const found = useAnswer("review/alike", { desk, action, left, right }, { by: "POST" });
+  const found = useAnswer("review/alike", { desk, skipped, action, left, right }, { by: "POST" });
   const [verb, bound] = action === "merge" ? ["Merge", "lower"] : ["Reject", "higher"];
   const decideAll = ({ pairs, view }) => {
     const all = new Set(pairs.map(identity));
@@ -56,7 +57,7 @@ export function Alike({ desk, shown: { left, right }, pair, answer, close }) {
             <tr>${side(one.left, one.names[0])}${side(one.right, one.names[1])}<td class="number">${number(one.score)}</td></tr>`)}
           </tbody><//>
         </div>
-        ${alike.leftOut > 0 && html`<p class="small soft">Left out: ${counted(alike.leftOut, "pair")} that another steward has open, that a decision forbids, that need approval, whose clusters have another candidate to merge with, or that come after the first 1,000.</p>`}
+        ${alike.leftOut > 0 && html`<p class="small soft">Left out: ${counted(alike.leftOut, "pair")} that you skipped, that another steward has open, that a decision forbids, that need approval, whose clusters have another candidate to merge with, or that come after the first 1,000.</p>`}
         <div class="card decide row">
           <${Why} value=${why} set=${setWhy} />
           <button class=${action === "merge" ? "primary" : "danger"} disabled=${found.loading || !alike.pairs.length} onClick=${() => decideAll(alike)}>${verb} ${counted(alike.pairs.length, "pair")}</button>

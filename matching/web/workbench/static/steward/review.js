@@ -2,6 +2,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import { number } from "../common/format.js";
 import { html } from "../common/html.js";
+import { toast } from "../common/notices.js";
 import { Answer, Card, Empty, Why } from "../common/parts.js";
 import { post } from "../common/requests.js";
 import { Shared, useShared } from "../common/shared.js";
@@ -26,19 +27,19 @@ const queue = new PairQueue({
     desk, source: filter.source, reason: filter.reason,
     kept: named([...kept, ...storing]), skipped: named(skipped), more: Math.max(HAND - kept.length, 0),
   }),
-  withdraw: ({ decision, referral }) => (decision ? write("undo", { decision, batch: true }) : write("review/withdraw", { referral })),
+  withdraw: ({ decision, referral }) => (decision ? write("undo", { decision, batch: true }) : write("review/withdraw", { referral })).then(() => toast("Your last answer is taken back.")),
 });
 
 const leave = () => post("review/leave", { desk }, { keepalive: true }).catch(() => {});
 
+const ofBothClusters = (pair, other) => `${pair.clusters}` === `${other.clusters}`;
+const deciding = (action) => ({ store: (shown, { why }) => decide(action, [shown], shown.view, why), settles: ofBothClusters });
+
 const ANSWERS = [
-  {
-    key: "m", label: "Merge", kind: "primary", store: (shown, { why }) => decide("merge", [shown], shown.view, why),
-    settles: (pair, other) => `${pair.clusters}` === `${other.clusters}`,
-  },
-  { key: "r", label: "Reject", kind: "danger", store: (shown, { why }) => decide("reject", [shown], shown.view, why) },
+  { key: "m", label: "Merge", kind: "primary", ...deciding("merge") },
+  { key: "r", label: "Reject", kind: "danger", ...deciding("reject") },
   { key: "p", label: "Pass on", ask: (props) => html`<${PassOn} ...${props} />` },
-  { key: "a", label: "Alike", ask: (props) => html`<${Alike} desk=${desk} ...${props} />` },
+  { key: "a", label: "Alike", ask: (props) => html`<${Alike} desk=${desk} skipped=${named(queue.skippedPairs)} ...${props} />` },
 ];
 
 // The reason is kept with its pair, so it is still there if the pair comes back.

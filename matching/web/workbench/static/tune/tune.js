@@ -23,6 +23,8 @@ export function Tune({ store }) {
     draft.refresh();
     return () => (draft.inView = false);
   }, []);
+  // Whoever proposed the draft learns that it is published. No approver's draft changes under their hand.
+  useLayoutEffect(() => void (draft.stored?.proposer === store.user && draft.refresh()), [store]);
   if (!draft.stored) return draft.error ? html`<${Problem} error=${draft.error} retry=${() => draft.refresh()} />` : html`<${Empty}>Reading the policy…<//>`;
   const names = Object.keys(mapping(draft.data?.rules));
   const rule = chosen.rule === WHOLE || names.includes(chosen.rule) ? chosen.rule : names[0] ?? WHOLE;
