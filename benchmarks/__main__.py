@@ -15,7 +15,7 @@ from benchmarks.preparing import preparing
 from benchmarks.reading import reading
 from benchmarks.trips import trips
 from benchmarks.write_histories import write_histories
-from benchmarks.writes import writes
+from benchmarks.writes import waiting_writes, writes
 
 
 def prepare() -> None:
@@ -44,6 +44,7 @@ for command in (
     lookup,
     lookup_agreement,
     writes,
+    waiting_writes,
     write_histories,
     preparing,
     reading,

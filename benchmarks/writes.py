@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from http.client import HTTPException
 from itertools import count
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ import numpy as np
 from benchmarks.data import TRUTH, customers
 from benchmarks.lookup import learned_store, own_copy, questions, verdict
 from benchmarks.lookup_server import RunningServer, ask, serving
+from matching.columns import record_key
 from matching.demo.customers import generate_customers
+from matching.store.write_log import Write, WriteLog
 
 _WARMING, _TIMED, _CLIENTS = 20, 500, 16
 _AT_MOST = {
@@ -33,30 +36,58 @@ class Request(NamedTuple):
 def writes(
     records: int = 1_000_000, workers: int = 2, rate: int = 200, load_seconds: int = 600
 ) -> None:
-    """Searches and single writes, then steady writes, then lookups with all those waiting."""
-    for name, value in _figures(records, workers, rate, load_seconds):
+    """Searches and single writes, and then writes at a steady rate."""
+    _show(_figures(records, workers, rate, load_seconds))
+
+
+def waiting_writes(records: int = 1_000_000, waiting: int = 100_000) -> None:
+    """Lookups in a store with writes waiting, in turn with the same in a store with none."""
+    _show(_waiting_figures(records, waiting))
+
+
+def _show(figures: Iterator[tuple[str, float]]) -> None:
+    for name, value in figures:
         limit = _AT_MOST.get(name)
         target = "" if limit is None else verdict(f"at most {limit}", value <= limit)
-        print(f"{name:42}{value:10,.{2 if isinstance(value, float) else 0}f}   {target}")
+        print(
+            f"{name:42}{value:10,.{2 if isinstance(value, float) else 0}f}   {target}", flush=True
+        )
 
 
 def _figures(records: int, workers: int, rate: int, seconds: int) -> Iterator[tuple[str, float]]:
     asked = questions(records)[: _WARMING + _TIMED]
-    lookups = [Request("/v1/match", one) for one in asked]
     changes = write_requests(records, len(asked) + rate * seconds)
+    kinds = {
+        "lookup": [Request("/v1/match", one) for one in asked],
+        "search": searches(asked),
+        "write": changes[: len(asked)],
+    }
     with (
         own_copy(learned_store(records)) as store,
         serving(store, store.with_name("cache"), workers, writes=True) as server,
     ):
-        yield "a lookup, median, ms", (before := float(np.median(timed(server, lookups))))
-        for name, requests in (("search", searches(asked)), ("write", changes[: len(asked)])):
-            milliseconds = timed(server, requests)
+        for name, requests in kinds.items():
+            milliseconds = timed([server], requests)
             yield f"a {name}, median, ms", np.median(milliseconds)
             yield f"a {name}, 99th percentile, ms", np.percentile(milliseconds, 99)
         yield from steady_load(server, changes[len(asked) :], rate)
-        yield "writes waiting", len(changes)
-        yield "a lookup with those, median, ms", (after := np.median(timed(server, lookups)))
-        yield "lookups, times as long as before", after / before
+
+
+def _waiting_figures(records: int, waiting: int) -> Iterator[tuple[str, float]]:
+    """The writes go straight to the log, as if the server had lost its cache."""
+    asked = [Request("/v1/match", one) for one in questions(records)[: _WARMING + _TIMED]]
+    with own_copy(learned_store(records)) as idle, own_copy(learned_store(records)) as busy:
+        with closing(WriteLog(busy)) as log, log.writing() as journal:
+            for path, values, _ in write_requests(records, waiting):
+                journal.add(Write(record_key(*path.split("/")[-2:]), values))
+        began = time.perf_counter()
+        with serving(busy, busy.with_name("cache")) as one:
+            yield "start with the writes waiting, s", time.perf_counter() - began
+            with serving(idle, idle.with_name("cache")) as other:
+                after, before = np.median(timed([one, other], asked), axis=0)
+    yield "a lookup with none waiting, median, ms", before
+    yield "a lookup with those, median, ms", after
+    yield "lookups, times as long as before", after / before
 
 
 def searches(asked: Sequence[dict[str, Any]]) -> list[Request]:
@@ -87,15 +118,16 @@ def write_requests(records: int, total: int) -> list[Request]:
     return requests
 
 
-def timed(server: RunningServer, requests: Sequence[Request]) -> np.ndarray:
-    """Milliseconds, one request at a time."""
-    milliseconds = []
-    with server.connect() as connection:
-        for request in requests:
+def timed(servers: Sequence[RunningServer], requests: Sequence[Request]) -> np.ndarray:
+    """Milliseconds, requests by servers. One request is sent at a time."""
+    milliseconds = np.zeros((len(requests), len(servers)))
+    with ExitStack() as stack:
+        connections = [stack.enter_context(one.connect()) for one in servers]
+        for row, column in np.ndindex(milliseconds.shape):
             began = time.perf_counter()
-            ask(connection, *request)
-            milliseconds.append((time.perf_counter() - began) * 1000)
-    return np.array(milliseconds[_WARMING:])
+            ask(connections[column], *requests[row])
+            milliseconds[row, column] = (time.perf_counter() - began) * 1000
+    return milliseconds[_WARMING:]
 
 
 def steady_load(
