@@ -18,7 +18,7 @@ from matching.columns import record_key
 from matching.demo.customers import generate_customers
 from matching.store.write_log import Write, WriteLog
 
-_WARMING, _TIMED, _CLIENTS = 20, 500, 16
+_WARMING, _TIMED, _CLIENTS = 20, 500, 128
 _AT_MOST = {
     "a search, median, ms": 5,
     "a write, median, ms": 15,

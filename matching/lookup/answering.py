@@ -20,7 +20,6 @@ from matching.lookup.live.writer import Writer
 from matching.lookup.live.written_records import written_key
 from matching.lookup.questions import RecordError, argument_text
 from matching.lookup.searching import search
-from matching.store.write_log import Write
 
 Record = Mapping[str, Any]
 
@@ -33,7 +32,7 @@ class Lookup:
 
     def __init__(self, follower: Follower, latest: bool = True) -> None:
         self._follower, self._latest = follower, latest
-        self._writer = Writer(follower, latest)
+        self.writer = Writer(follower, latest)
 
     @overload
     def find(self, record: Record, source: str | None = None) -> Answer: ...
@@ -83,11 +82,11 @@ class Lookup:
 
     def put(self, source: str, record_id: str, record: Record) -> Written:
         """Adds a record, or replaces it whole. It is on disk, with a lasting key, on return."""
-        write = self._live().records.checked(written_key(source, record_id), record)
-        return cast(Written, self._writer.write(write))
+        written = self.writer.submit(written_key(source, record_id), lambda: record)
+        return cast(Written, written.result())
 
     def delete(self, source: str, record_id: str) -> Deleted:
-        return cast(Deleted, self._writer.write(Write(written_key(source, record_id), None)))
+        return cast(Deleted, self.writer.submit(written_key(source, record_id), None).result())
 
     def _live(self) -> LiveIndex:
         return self._follower.finder(self._latest).live

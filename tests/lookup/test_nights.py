@@ -104,7 +104,7 @@ def test_changes_overrule_a_write_unless_their_file_is_older(store, tmp_path):
 
 def test_writes_go_on_during_a_run_and_in_a_server_that_has_not_moved_on(store, monkeypatch):
     lookup, behind, given = matching.open_lookup(store), matching.open_lookup(store), {}
-    behind._latest = behind._writer._latest = False
+    behind._latest = behind.writer._latest = False
     fay, publish = lookup.put("web", "f", FAY).match_key, flow.publish
 
     def write_first(*arguments):

@@ -14,7 +14,7 @@ from matching.lookup.candidates import digested, window_keys_of
 from matching.lookup.components import Reclustered
 from matching.lookup.joining import TOO_LARGE_TO_CLUSTER, edges_among
 from matching.lookup.linking import LinkedQuestions
-from matching.lookup.live.written_records import WrittenRecords
+from matching.lookup.live.written_records import PreparedPuts
 from matching.lookup.overlay import GONE, Place
 from matching.lookup.parts import lowest_of_parts
 from matching.lookup.search_keys import stored_keys
@@ -35,7 +35,7 @@ class Applied:
 
 
 def apply_writes(
-    view: View, records: WrittenRecords, writes: Sequence[Write], judges: bool = False
+    view: View, prepared: PreparedPuts, writes: Sequence[Write], judges: bool = False
 ) -> Iterator[Applied]:
     """For writes of distinct records. Those that share no window are applied in one round.
 
@@ -47,15 +47,12 @@ def apply_writes(
         yield Applied(deletions, _recluster(view, {one.component for one in old}, [], old))
     if not (puts := [one for one in writes if one.columns is not None]):
         return
-    questions = [records.question(one) for one in puts]
-    prepared = records.reader.prepare(questions)
-    for chosen in _rounds(view, prepared):
+    for chosen in _rounds(view, prepared.of(puts)[1]):
         own = [puts[n] for n in chosen]
         old = _remove(view, own)
-        rows = prepared if len(own) == len(puts) else prepared.take(chosen)
-        linked = LinkedQuestions(view, records.reader, [questions[n] for n in chosen], rows)
+        linked = LinkedQuestions(view, prepared.reader, *prepared.of(own))
         touched = _add(view, linked, old, judges)
-        yield Applied(own, touched, linked.flags, records.reader.invalid_fields(linked.asked))
+        yield Applied(own, touched, linked.flags, prepared.reader.invalid_fields(linked.asked))
 
 
 def _rounds(view: View, prepared: pa.RecordBatch) -> list[list[int]]:

@@ -91,7 +91,7 @@ class LiveIndex:
                         continue
                     view = View(self._index, found, journal)
                     missing = journal.writes_after(found.totals.applied)
-                    for applied in apply_writes(view, self.records, missing):
+                    for applied in apply_writes(view, self.records.prepared(missing), missing):
                         touched += applied.touched
                     name_clusters(view, journal, touched)
                     yield view, journal
@@ -130,7 +130,9 @@ class LiveIndex:
             writes = journal.writes_after(found.totals.applied, _REPLAYED_AT_ONCE)
         if len(writes) < _REPLAYED_AT_ONCE:
             return False
-        for applied in apply_writes(View(self._index, found), self.records, writes):
+        for applied in apply_writes(
+            View(self._index, found), self.records.prepared(writes), writes
+        ):
             touched += applied.touched
         found.totals.applied = writes[-1].number
         return True

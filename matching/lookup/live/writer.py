@@ -2,23 +2,31 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from matching.columns import split_record_key
 from matching.lookup.answers import Deleted, Written
 from matching.lookup.following import Follower
 from matching.lookup.limits import MAX_RECORDS, MAX_SOURCES
 from matching.lookup.live.applying import Applied, apply_writes
+from matching.lookup.live.live_index import LiveIndex
 from matching.lookup.live.naming import Named, name_clusters
-from matching.lookup.live.written_records import WrittenRecords
+from matching.lookup.live.written_records import PreparedPuts
 from matching.lookup.questions import RecordError
 from matching.lookup.view import View
 from matching.store.database import SECONDS_BETWEEN_TRIES
 from matching.store.erased_digests import ErasedDigests
 from matching.store.write_log import Journal, Write
 
-Outcome = Written | Deleted | RecordError
+Outcome = Written | Deleted | Exception
+
+
+class _Request(NamedTuple):
+    record: str
+    values: Callable[[], object] | None
+    future: Future[Written | Deleted]
 
 
 class ErasedError(RecordError):
@@ -26,47 +34,62 @@ class ErasedError(RecordError):
 
 
 class Writer:
+    """One thread does all the work, since several would only wait for Python's lock in turn."""
+
     def __init__(self, follower: Follower, latest: bool) -> None:
         self._follower, self._latest = follower, latest
-        self._queue: deque[tuple[Write, Future[Outcome]]] = deque()
+        self._queue: deque[_Request] = deque()
         self._thread = ThreadPoolExecutor(1, "matchlake-writer")
 
-    def write(self, write: Write) -> Written | Deleted:
-        """Returns once the write is on disk."""
+    def submit(self, record: str, values: Callable[[], object] | None) -> Future[Written | Deleted]:
+        """A put, or with no values a deletion. It is on disk once the future has its result."""
         if self._follower.is_copy:  # No night would take the write in.
             raise RecordError("Only a store in a local folder takes writes.")
-        future: Future[Outcome] = Future()
-        self._queue.append((write, future))
+        request = _Request(record, values, Future())
+        request.future.set_running_or_notify_cancel()
+        self._queue.append(request)
         self._thread.submit(self._write_the_queue)
-        if isinstance(outcome := future.result(), RecordError):
-            raise outcome
-        return outcome
+        return request.future
 
     def _write_the_queue(self) -> None:
         """A second write of one record stays for the call that it has submitted."""
-        batch: dict[str, tuple[Write, Future[Outcome]]] = {}
-        while self._queue and self._queue[0][0].record not in batch and len(batch) < MAX_RECORDS:
-            batch[self._queue[0][0].record] = self._queue[0]
+        batch: dict[str, _Request] = {}
+        while self._queue and self._queue[0].record not in batch and len(batch) < MAX_RECORDS:
+            batch[self._queue[0].record] = self._queue[0]
             self._queue.popleft()
         if not batch:
             return
         try:
-            live = self._follower.finder(self._latest).live
-            with live.writing() as (view, journal):
-                writes = [write for write, _ in batch.values()]
-                outcomes = dict(_take(view, journal, live.records, live.erased, writes))
-            for record, (_, future) in batch.items():
-                future.set_result(outcomes[record])
+            outcomes = _write(self._follower.finder(self._latest).live, batch.values())
         except Exception as error:
-            for _, future in batch.values():
-                future.set_exception(error)
+            outcomes = dict.fromkeys(batch, error)
+        for record, request in batch.items():
+            if isinstance(outcome := outcomes[record], Exception):
+                request.future.set_exception(outcome)
+            else:
+                request.future.set_result(outcome)
         time.sleep(2 * SECONDS_BETWEEN_TRIES)  # Another worker may be waiting for its turn.
+
+
+def _write(live: LiveIndex, requests: Iterable[_Request]) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    writes = []
+    for record, values, _ in requests:
+        try:
+            writes.append(live.records.checked(record, values()) if values else Write(record, None))
+        except Exception as error:
+            outcomes[record] = error
+    if writes:
+        prepared = live.records.prepared(writes)
+        with live.writing() as (view, journal):
+            outcomes.update(_take(view, journal, prepared, live.erased, writes))
+    return outcomes
 
 
 def _take(
     view: View,
     journal: Journal,
-    records: WrittenRecords,
+    prepared: PreparedPuts,
     erased: ErasedDigests,
     writes: Sequence[Write],
 ) -> Iterator[tuple[str, Outcome]]:
@@ -95,7 +118,7 @@ def _take(
             sources.add(source)
         journal.add(write)
         fresh.append(write)
-    for applied in apply_writes(view, records, fresh, judges=True):
+    for applied in apply_writes(view, prepared, fresh, judges=True):
         yield from _answers(view, applied, name_clusters(view, journal, applied.touched))
 
 

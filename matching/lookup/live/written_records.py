@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -33,6 +33,7 @@ from matching.store.write_log import Write
 from matching.store.written_values import DOES_NOT_FIT, typed
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+_YEAR_FIRST = re.compile(r"\d{4}-\d\d-\d\d")
 _SECOND, _FIRST = State.SECOND_ONLY, State.FIRST_ONLY
 
 
@@ -44,6 +45,24 @@ def written_key(source: object, record_id: object) -> str:
                 f"{what} must be 1 to {LONGEST_NAME:,} characters, with no control character."
             )
     return record_key(*names)
+
+
+@dataclass(frozen=True)
+class PreparedPuts:
+    """Preparing needs no other record, so a writer does it before its turn."""
+
+    reader: QuestionReader
+    questions: list[Question]
+    rows: pa.RecordBatch | None
+
+    def of(self, puts: Sequence[Write]) -> tuple[list[Question], pa.RecordBatch]:
+        """For some of them, in the same order."""
+        assert self.rows is not None
+        if len(puts) == len(self.questions):
+            return self.questions, self.rows
+        wanted = {one.record for one in puts}
+        chosen = [n for n, one in enumerate(self.questions) if one.record in wanted]
+        return [self.questions[n] for n in chosen], self.rows.take(chosen)
 
 
 class WrittenRecords:
@@ -83,7 +102,14 @@ class WrittenRecords:
         self._refuse_spellings(self._spelling_reader.read_as(record, stored))
         return Write(record, columns)
 
-    def question(self, write: Write) -> Question:
+    def prepared(self, writes: Sequence[Write]) -> PreparedPuts:
+        puts = [one for one in writes if one.columns is not None]
+        questions = list(map(self._question, puts))
+        return PreparedPuts(
+            self.reader, questions, self.reader.prepare(questions) if puts else None
+        )
+
+    def _question(self, write: Write) -> Question:
         """A write that a later policy cannot read matches nothing, until a run takes it in."""
         try:
             return self.reader.read_as(write.record, self._as_stored(write.columns or {}))
@@ -117,7 +143,7 @@ class WrittenRecords:
                 )
 
     def _refuse_spellings(self, question: Question) -> None:
-        if not any(question.texts.values()):
+        if all(_is_plain(spec, question.texts[spec.name]) for spec in self._spelled):
             return
         prepared = self._spelling_reader.prepare([question])
         for spec in self._spelled:
@@ -140,6 +166,12 @@ class WrittenRecords:
             is_date = spec.type in ("date", "moment")
             return "looks like a spreadsheet's serial number, not a date" if is_date else None
         return None
+
+
+def _is_plain(spec: Field, text: str | list[str]) -> bool:
+    """Blank, or a date that can be read in one way only. That spares most puts a preparation."""
+    is_date = spec.type in ("date", "moment") and isinstance(text, str)
+    return not text or (is_date and bool(_YEAR_FIRST.match(str(text))))
 
 
 def _logged(column: pa.Field, value: Any) -> Any:

@@ -1,10 +1,16 @@
-"""The routes that change records. They have a token of their own."""
+"""The routes that change records. They have a token of their own.
+
+A write that waits for its turn holds no thread, so that it holds up no lookup.
+"""
+
+from asyncio import wrap_future
+from typing import cast
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from matching.lookup.answering import Lookup
 from matching.lookup.answers import Deleted, Written
+from matching.lookup.live.written_records import written_key
 from matching.web.application import json_response
 from matching.web.lookup.metrics import Metrics
 from matching.web.lookup.routes import READ_ONLY, RECORD, Token, json_body, parsed, refusals
@@ -26,14 +32,16 @@ def write_routes(lookup: Lookup, token: str | None, metrics: Metrics) -> APIRout
     async def put(request: Request, source: str, record_id: str) -> Response:
         """Adds a record or replaces it whole, and gives its lasting key."""
         body = await request.body()
-        written = await run_in_threadpool(lambda: lookup.put(source, record_id, parsed(body)))
+        done = lookup.writer.submit(written_key(source, record_id), lambda: parsed(body))
+        written = cast(Written, await wrap_future(done))
         metrics.count_write("created" if written.created else "found", written.flags)
         return json_response(written)
 
     @routes.delete(_PATH, response_model=Deleted)
-    def delete(source: str, record_id: str) -> Response:
+    async def delete(source: str, record_id: str) -> Response:
         """Removes a record."""
-        deleted = lookup.delete(source, record_id)
+        done = lookup.writer.submit(written_key(source, record_id), None)
+        deleted = cast(Deleted, await wrap_future(done))
         metrics.count_write("deleted" if deleted.deleted else "absent", [])
         return json_response(deleted)
 
