@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from matching.columns import NAME_KEY, VALUE_SEPARATOR, shared_column, value_column
 from matching.fields.spec import Field
+from matching.fields.text import may_hold
 from matching.fields.window_keys import KeyPart, window_keys
 
 Records: TypeAlias = pa.Table | pa.RecordBatch
@@ -45,7 +46,14 @@ def reduced_columns(
 def values_by_row(records: Records, field: str) -> tuple[np.ndarray, pa.Array]:
     """Every standard value of a field, shared or not, and the row of each."""
     texts = pc.coalesce(records[shared_column(field)], records[value_column(field)])
-    texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    return split_values(texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts)
+
+
+def split_values(texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The values that some texts hold, and the row of each."""
+    if len(texts) == 1 and not may_hold(texts, VALUE_SEPARATOR):  # As in most lookups.
+        count = 1 - texts.null_count
+        return np.zeros(count, np.int64), texts[:count]
     lists = pc.split_pattern(texts, VALUE_SEPARATOR)
     return pc.list_parent_indices(lists).to_numpy(), lists.flatten()
 

@@ -41,10 +41,7 @@ class LookupIndex:
         self.links = MappedTable(folder, "links")
         passes = range(len(served.matching.pass_names))
         self.windows = [MappedTable(folder, f"windows_{position}") for position in passes]
-        self.counts = {
-            frequency: MappedTable(folder, f"counts_{position}")
-            for position, frequency in enumerate(served.frequencies)
-        }
+        self.counts = [MappedTable(folder, f"counts_{n}") for n in range(len(served.frequencies))]
         fields = range(len(served.search_fields))
         self.postings = [*self.windows, *(MappedTable(folder, f"holders_{n}") for n in fields)]
         self.decisions: dict[str, list[tuple[str, str]]] = defaultdict(list)

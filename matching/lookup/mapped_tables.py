@@ -109,9 +109,10 @@ def positions_in(ordered: pa.Array, texts: pa.Array | pa.ChunkedArray) -> np.nda
 
 def numbered(texts: pa.Array) -> np.ndarray:
     """A 64-bit digest of each text. None may be null."""
-    slices = (texts[at : at + _TEXTS_AT_ONCE] for at in range(0, len(texts), _TEXTS_AT_ONCE))
-    digests = [pd.util.hash_array(one.to_numpy(False), categorize=False) for one in slices]
-    return np.concatenate([np.zeros(0, np.uint64), *digests])
+    if len(texts) <= _TEXTS_AT_ONCE:
+        return np.asarray(pd.util.hash_array(texts.to_numpy(False), categorize=False))
+    starts = range(0, len(texts), _TEXTS_AT_ONCE)
+    return np.concatenate([numbered(texts[at : at + _TEXTS_AT_ONCE]) for at in starts])
 
 
 def _write_column(path: Path, name: str, column: Column) -> pa.Field:

@@ -21,7 +21,7 @@ CREATE TABLE IF NOT EXISTS records (row INTEGER PRIMARY KEY, standard_values TEX
 CREATE TABLE IF NOT EXISTS postings (
     digest INTEGER, kind INTEGER, row INTEGER, PRIMARY KEY (digest, kind, row)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS counts (
-    kind INTEGER, digest INTEGER, change INTEGER, PRIMARY KEY (kind, digest)) WITHOUT ROWID;
+    kind INTEGER, digest INTEGER, change INTEGER, PRIMARY KEY (digest, kind)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS components (id INTEGER PRIMARY KEY, size INTEGER, links TEXT);
 CREATE TABLE IF NOT EXISTS places (
     row INTEGER PRIMARY KEY, record TEXT, component INTEGER, pivot INTEGER, key TEXT,
@@ -88,13 +88,14 @@ class Overlay:
             found[kind, digest].append(row)
         return [found.get(pair, ()) for pair in zip(kinds.tolist(), wanted, strict=True)]
 
-    def count_changes(self, kind: int, digests: np.ndarray) -> np.ndarray | int:
+    def count_changes(self, kinds: np.ndarray, digests: np.ndarray) -> np.ndarray | int:
         if not self._connection:
             return 0
         wanted = _signed(digests)
-        rows = self._select("digest, change FROM counts", f"kind = {kind} AND digest", wanted)
-        changes = dict(rows)
-        return np.array([changes.get(digest, 0) for digest in wanted], np.int64)
+        rows = self._select("* FROM counts", "digest", set(wanted))
+        changes = {(kind, digest): change for kind, digest, change in rows}
+        pairs = zip(kinds.tolist(), wanted, strict=True)
+        return np.array([changes.get(pair, 0) for pair in pairs], np.int64)
 
     def component_sizes(self, components: Iterable[int]) -> dict[int, int]:
         """Members and links together, of those that are here."""
@@ -117,11 +118,11 @@ class Overlay:
         self._change("DELETE FROM postings WHERE (digest, kind, row) = (?, ?, ?)", postings)
         self._change("DELETE FROM records WHERE row = ?", [(row,) for row in rows])
 
-    def change_counts(self, kind: int, digests: np.ndarray, changes: np.ndarray) -> None:
+    def change_counts(self, kinds: np.ndarray, digests: np.ndarray, changes: np.ndarray) -> None:
         self._change(
-            f"INSERT INTO counts VALUES ({kind}, ?, ?) "
-            "ON CONFLICT (kind, digest) DO UPDATE SET change = change + excluded.change",
-            zip(_signed(digests), changes.tolist(), strict=True),
+            "INSERT INTO counts VALUES (?, ?, ?) "
+            "ON CONFLICT (digest, kind) DO UPDATE SET change = change + excluded.change",
+            zip(kinds.tolist(), _signed(digests), changes.tolist(), strict=True),
         )
 
     def set_places(self, places: Iterable[Place]) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.columns import VALUE_SEPARATOR, shared_column, state_column, value_column
+from matching.columns import shared_column, state_column, value_column
 from matching.errors import MatchlakeError
 from matching.fields.joins import Join, read_join
+from matching.fields.shared_values import split_values
 from matching.fields.spec import Field, State
 from matching.fields.values import prepare_field
 from matching.policy.golden import bare_column
@@ -51,7 +52,9 @@ class Sought:
         """
         texts = self.join.run(column) if self.join else column(self.name)
         readings = [prepare_field(spec, texts) for spec in _readings(self.spec)]
-        rows, values = _together([_split(one[value_column(self.spec.name)]) for one in readings])
+        rows, values = _together(
+            [split_values(one[value_column(self.spec.name)]) for one in readings]
+        )
         is_given = readings[0][state_column(self.spec.name)].to_numpy() != State.BLANK
         if self.spec.type != "phone":
             return (rows, values), is_given
@@ -109,7 +112,7 @@ def stored_keys(spec: Field, column: Callable[[str], pa.Array]) -> Keys:
     """Each standard value is a key. A phone has another, without its calling code."""
     columns = list(map(column, stored_columns(spec)))
     texts = pc.coalesce(*columns) if len(columns) > 1 else columns[0]
-    rows, values = _split(texts)
+    rows, values = split_values(texts)
     if spec.type != "phone":
         return rows, values
     return _together([(rows, values), (rows, _prefixed("+", _national(values)))])
@@ -133,11 +136,6 @@ def _national(numbers: pa.Array) -> pa.Array:
 
 def _prefixed(prefix: str, texts: pa.Array) -> pa.Array:
     return pc.utf8_replace_slice(texts, 0, 0, prefix)
-
-
-def _split(texts: pa.Array) -> Keys:
-    lists = pc.split_pattern(texts, VALUE_SEPARATOR)
-    return pc.list_parent_indices(lists).to_numpy(), lists.flatten()
 
 
 def _together(keys: list[Keys]) -> Keys:

@@ -21,6 +21,8 @@ def shared_by_question(view: View, asked: pa.RecordBatch) -> dict[int, dict[str,
     for spec in view.served.preparation.limited_fields:
         assert spec.max_names
         questions, values = values_by_row(asked, spec.name)
+        if not len(values):
+            continue
         owners, rows = view.holders(view.index.kind_of(spec), numbered(values))
         for n in np.flatnonzero(np.bincount(owners) >= spec.max_names):
             name, holders = asked[NAME_KEY][questions[n]].as_py(), rows[owners == n]

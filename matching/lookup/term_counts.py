@@ -1,5 +1,7 @@
 """Term frequencies as a run would count them: over the view's records and the one asked about."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,13 +30,20 @@ def change_counts(view: View, records: pa.Table, sign: int) -> None:
     """Counts records into the overlay, or with a sign of -1 out of it."""
     totals = view.overlay.totals
     totals.records += sign * len(records)
-    for kind, frequency in enumerate(view.served.frequencies):
-        digests, counts = _count(frequency, records)
-        before, changes = view.counts(frequency, digests), sign * counts
-        view.overlay.change_counts(kind, digests, changes)
-        sums = totals.sums.setdefault(frequency.column, [0, 0])
-        sums[0] += int(changes.sum())
-        sums[1] += int(((before + changes) ** 2 - before**2).sum())
+    if not (frequencies := view.served.frequencies):
+        return
+    tallies = [_tally(frequency, records) for frequency in frequencies]
+    kinds = np.repeat(np.arange(len(tallies)), list(map(len, tallies)))
+    digests = numbered(pa.array([text for one in tallies for text in one], pa.string()))
+    changes = sign * np.array([count for one in tallies for count in one.values()], np.int64)
+    before = view.counts(kinds, digests)
+    view.overlay.change_counts(kinds, digests, changes)
+    squares = (before + changes) ** 2 - before**2
+    for kind, change, square in zip(
+        kinds.tolist(), changes.tolist(), squares.tolist(), strict=True
+    ):
+        sums = totals.sums.setdefault(frequencies[kind].column, [0, 0])
+        sums[:] = sums[0] + change, sums[1] + square
 
 
 def with_frequencies(view: View, rows: pa.Table, asked: np.ndarray | None) -> pa.Table:
@@ -49,6 +58,13 @@ def with_frequencies(view: View, rows: pa.Table, asked: np.ndarray | None) -> pa
     for frequency in (frequency for frequency in view.served.frequencies if frequency.by_term):
         columns[frequency.column] = _term_weights(view, frequency, rows, asked)
     return pa.table(columns)
+
+
+def _tally(frequency: Frequency, records: pa.Table) -> Counter[str]:
+    """As `_count`, for a few records."""
+    texts = counted_texts(frequency, records)
+    held = _terms(frequency, texts.drop_null())[1] if frequency.by_term else texts
+    return Counter(text for text in held.to_pylist() if text is not None)
 
 
 def _count(frequency: Frequency, records: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +91,8 @@ def _rarities(
     encoded = pa.concat_arrays(chunks).dictionary_encode()
     codes = encoded.indices.fill_null(-1).to_numpy().reshape(len(frequencies), -1)
     digests = np.append(numbered(encoded.dictionary), np.uint64(0))[codes]
-    counts = np.array(list(map(view.counts, frequencies, digests)))
+    kinds = np.repeat(list(map(view.served.frequencies.index, frequencies)), codes.shape[1])
+    counts = view.counts(kinds, digests.ravel()).reshape(codes.shape)
     total, squares = np.array(list(map(view.count_sums, frequencies))).T[:, :, None]
     if asked is not None:
         adds = codes[:, asked] >= 0
@@ -90,7 +107,8 @@ def _term_weights(
     encoded = counted_texts(frequency, rows).dictionary_encode()
     owners, held = _terms(frequency, encoded.dictionary)
     digests = numbered(held)
-    holders, records = view.counts(frequency, digests), view.record_count
+    kinds = np.full(len(digests), view.served.frequencies.index(frequency))
+    holders, records = view.counts(kinds, digests), view.record_count
     if asked is not None:
         is_asked = np.isin(digests, digests[owners == encoded.indices[asked[0]].as_py()])
         holders, records = holders + is_asked, records + 1

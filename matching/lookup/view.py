@@ -12,6 +12,7 @@ from matching.columns import RECORD
 from matching.fields.preparation import one_batch
 from matching.keys.heirs import Claim
 from matching.lookup.index import LookupIndex
+from matching.lookup.mapped_tables import KEY
 from matching.lookup.overlay import GONE, Overlay, Place
 from matching.scoring.frequencies import Frequency
 from matching.scoring.overlaps import expand_ranges
@@ -126,13 +127,16 @@ class View:
             table = pa.concat_tables([table, pa.table(columns, schema=LINKS)])
         return rows, (owners, table)
 
-    def counts(self, frequency: Frequency, digests: np.ndarray) -> np.ndarray:
-        """How many records hold each value or term."""
-        table = self.index.counts[frequency]
-        starts, counts = table.ranges(digests)
-        counts[counts > 0] = table.numbers("count")[starts[counts > 0]]
-        kind = self.served.frequencies.index(frequency)
-        return np.asarray(counts + self.overlay.count_changes(kind, digests))
+    def counts(self, kinds: np.ndarray, digests: np.ndarray) -> np.ndarray:
+        """How many records hold each value or term. A kind is a frequency's position."""
+        counts = np.zeros(len(digests), np.int64)
+        for kind, table in enumerate(self.index.counts):
+            (own,) = (kinds == kind).nonzero()
+            if len(own) and len(table):
+                held, wanted = table.numbers(KEY), digests[own]
+                places = np.minimum(held.searchsorted(wanted), len(held) - 1)
+                counts[own] = table.numbers("count")[places] * (held[places] == wanted)
+        return counts + self.overlay.count_changes(kinds, digests)
 
     def count_sums(self, frequency: Frequency) -> np.ndarray:
         """The total of all counts, and that of their squares."""

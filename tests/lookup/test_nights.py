@@ -70,6 +70,7 @@ def test_an_older_export_undoes_no_write(spark, store, monkeypatch):
     assert groups(keys_in(store)) == "a b | c | d | e"
 
 
+@pytest.mark.long
 def test_the_first_export_after_a_write_never_overrules_it(spark, store, monkeypatch):
     monkeypatch.setattr(writes, "_DAY", 0)
     matching.open_lookup(store).put("default", "f", FAY)
@@ -77,6 +78,7 @@ def test_the_first_export_after_a_write_never_overrules_it(spark, store, monkeyp
     assert not matching.run(None, people(spark, PEOPLE), store).published
 
 
+@pytest.mark.long
 def test_an_export_that_is_known_to_be_later_overrules_a_write(spark, store):
     lookup, old = matching.open_lookup(store), people(spark, PEOPLE)
     lookup.put("default", "f", FAY)
@@ -92,6 +94,7 @@ def test_an_export_that_is_known_to_be_later_overrules_a_write(spark, store):
         matching.run(None, old, store, exported_at="2999-01-01")
 
 
+@pytest.mark.long
 def test_changes_overrule_a_write_unless_their_file_is_older(store, tmp_path):
     lookup, file = matching.open_lookup(store), tmp_path / "changes.csv"
     for age, phone in ((60, "777"), (0, "888")):
@@ -126,6 +129,7 @@ def test_writes_go_on_during_a_run_and_in_a_server_that_has_not_moved_on(store, 
     assert {one: key for one, key in keys_in(store).items() if one > "e"} == given
 
 
+@pytest.mark.long
 def test_a_promise_during_a_run_takes_no_key_from_its_holders(spark, store, monkeypatch):
     lookup, keys, publish = matching.open_lookup(store), keys_in(store), flow.publish
 
@@ -171,6 +175,7 @@ def test_a_second_machine_neither_runs_nor_erases(store):
             act()
 
 
+@pytest.mark.long
 def test_values_keep_their_stored_types(typed_store, tmp_path):
     store = shutil.copytree(typed_store, tmp_path / "store")
     lookup = matching.open_lookup(store)
@@ -185,6 +190,7 @@ def test_values_keep_their_stored_types(typed_store, tmp_path):
     assert keys_in(store)["007"] == odd
 
 
+@pytest.mark.long
 def test_a_mapped_source_and_an_unlisted_one_are_taken_in(spark, tmp_path):
     ann = {"first": "Ann", "last": "Lee", "home": "617 555 0101", "mobile": "617 555 0188"}
     rows, store = (
