@@ -23,8 +23,8 @@ from matching.store.run_rows import Run
 from matching.store.runs import read_runs
 from matching.store.table_names import DERIVED_TABLES, KEY_EVENTS, PAST_PREFIX, VERSIONED
 
-# The runs whose files stay.
-KEPT_RUNS = 3
+# The runs whose files stay. The private tables are most of a store, and only Matchlake reads them.
+KEPT_RUNS, _KEPT_PRIVATE_RUNS = 3, 2
 # Delta's VACUUM costs jobs and commits, and compacting writes much of the history again.
 _RUNS_BETWEEN_VACUUMS, _RUNS_BETWEEN_COMPACTIONS = 10, 100
 # Stewards write without the store's lock, so files that they have just begun must stay.
@@ -71,11 +71,12 @@ def clear(tables: DeltaTables, kept: Sequence[Run], by_vacuum: bool) -> None:
         if by_vacuum and name not in kept[0].table_versions:
             tables.empty(name)
         properties = tables.properties(name)
+        own = kept if name in (KEY_EVENTS, *DERIVED_TABLES) else kept[:_KEPT_PRIVATE_RUNS]
         if properties.get(RETENTION) != PROPERTIES[RETENTION]:
             by_hours[None].append(name)
-        elif not _clear_folder(tables, name, kept):
+        elif not _clear_folder(tables, name, own):
             has_feed = properties.get(CHANGE_FEED, "").lower() == "true"
-            by_hours[max(_hours_to_keep(kept), _HOURS_OF_A_CHANGE_FEED * has_feed)].append(name)
+            by_hours[max(_hours_to_keep(own), _HOURS_OF_A_CHANGE_FEED * has_feed)].append(name)
     if not by_vacuum:
         return
     for retention, names in by_hours.items():

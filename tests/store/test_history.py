@@ -227,9 +227,9 @@ def test_old_files_go_by_themselves_unless_the_owner_keeps_them(spark, tmp_path)
     first = {
         name: set(tmp_path.glob(f"{name}/*.parquet")) for name in ("records", "golden_records")
     }
-    for night in (SECOND, FIRST):
-        matching.run(policy(), people(spark, night), tmp_path)
+    matching.run(policy(), people(spark, SECOND), tmp_path)
     assert all(path.exists() for path in first["records"])
+    matching.run(policy(), people(spark, FIRST), tmp_path)
     matching.run(policy(), people(spark, "a ann 1 - 7", [*COLUMNS, "age"]), tmp_path, changes=True)
     assert not any(path.exists() for path in first["records"])
     assert all(path.exists() for path in first["golden_records"])

@@ -60,6 +60,8 @@ _PARQUET = {
     "allow_single_file_parallelism": "false",
     "max_row_group_size": "131072",
 }
+# What is appended is kept for good, and seldom read.
+_FOR_HISTORY = {"compression": "zstd(3)"}
 
 
 class EmbeddedDeltaTables(DeltaTables):
@@ -205,7 +207,8 @@ class EmbeddedDeltaTables(DeltaTables):
         """Sail's Delta writer takes three times as long as its Parquet writer, and no options."""
         self._make_folder(name)
         before = {one.path for one in self._listed(name)}
-        frame.write.options(**_PARQUET).parquet(f"{self._for_sail(name)}/", mode="append")
+        options = _PARQUET | (_FOR_HISTORY if mode == "append" else {})
+        frame.write.options(**options).parquet(f"{self._for_sail(name)}/", mode="append")
         new = (one for one in self._listed(name) if one.path not in before)
         added = [self._addition(one) for one in new if one.extension == "parquet"]
         stored = _schema_of(table) if table else T.StructType()
