@@ -10,6 +10,7 @@ import pytest
 import matching
 from matching.engine.delta.tables import DeltaTables
 from matching.store import tidying
+from tests.conftest import IS_ALL_ON_SPARK
 from tests.store.nights import FIRST, SECOND, Crash, crash_after, traces
 from tests.stores import (
     COLUMNS,
@@ -240,8 +241,14 @@ def test_old_files_go_by_themselves_unless_the_owner_keeps_them(spark, tmp_path)
     assert matching.open_store(tmp_path).table("pass_through", 1).count() == 5
 
 
+SLOWEST = pytest.mark.skipif(not IS_ALL_ON_SPARK, reason="takes minutes; see `make test-spark`")
+
+
 @pytest.mark.long
-def test_in_a_catalog_a_night_merges_and_keeps_what_the_owner_set(jvm, tmp_path, monkeypatch):
+@pytest.mark.parametrize("goes_on", [False, pytest.param(True, marks=SLOWEST)])
+def test_in_a_catalog_a_night_merges_and_keeps_what_the_owner_set(
+    jvm, tmp_path, monkeypatch, goes_on
+):
     monkeypatch.setenv("MATCHLAKE_CACHE", str(tmp_path / "cache"))
     jvm.sql(f"CREATE SCHEMA owned LOCATION '{tmp_path / 'owned'}'")
     owned = {"delta.enableDeletionVectors": "true", "delta.enableChangeDataFeed": "true", "a": "b"}
@@ -260,6 +267,8 @@ def test_in_a_catalog_a_night_merges_and_keeps_what_the_owner_set(jvm, tmp_path,
         assert sorted(row.id for row in jvm.table("owned.golden_records").collect()) == [*"ace"]
         lookup = matching.open_lookup("catalog:owned", jvm)
         assert lookup.find({"phone": "3"}).matches[0].golden["id"] == "c"
+        if not goes_on:
+            return
 
         wider = people(jvm, "a ann 1 - 7", [*COLUMNS, "age"])
         matching.run(policy(), wider, "catalog:owned", changes=True)

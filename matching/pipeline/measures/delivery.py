@@ -20,6 +20,7 @@ from matching.checks.samples import (
 )
 from matching.columns import CHANGED_RUN, PREFIX, RECORD, RECORD_SEPARATOR, split_record_key
 from matching.engine.frames import Selection, together, union
+from matching.engine.layers import Layers
 from matching.engine.sql import column, find_column, id_of, null, source_of, user_columns
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
@@ -166,8 +167,12 @@ def _stored(
     if touched.keys is not None:
         keys = touched.keys.toDF(RECORD).where(is_drawn_by_source(change_steps))
         touched = Selection.counted(keys, min(touched.count, _MAX_SAMPLE))
-    rows = touched.mark(job.before.records.where(is_drawn_by_source(change_steps)), _TOUCHED)
-    rows = rows.where(drawn | F.col(_TOUCHED))
+    records = index.stored or Layers(job.before.records)
+    # One join finds both samples, and copies no other row: a drawn record passes for a blank key.
+    blank = Selection.counted(records.bottom.sparkSession.range(1).select(F.lit("")), 1)
+    key = F.when(drawn, "").otherwise(F.col(RECORD))
+    rows = records.pick(lambda some: (touched | blank).keep(some, key))
+    rows = touched.mark(rows.where(is_drawn_by_source(change_steps)), _TOUCHED)
     if comparable and _is_prepared_anew(job, index):  # Other code may give other standard values.
         unlimited = tuple(replace(one, max_names=None) for one in comparable)
         readers = {one.name: index.plan.readers[one.name] for one in comparable}
