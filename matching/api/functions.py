@@ -25,7 +25,7 @@ from matching.pipeline.plan import SCOPES
 from matching.policy.loading import Policy, as_policy
 from matching.profiling.stage.forecast import Forecast, forecast
 from matching.sources.inputs import Inputs, Source, read_inputs, session_for
-from matching.store.policies import current_policy, inheritance_notices
+from matching.store.policies import current_policy, displacement_notices, inheritance_notices
 from matching.store.runs import moment_of
 from matching.store.summary import Progress, RunSummary, Stopwatch
 from matching.store.writing import writing
@@ -83,7 +83,10 @@ def run(
         frames = read_inputs(spark, inputs, read, may_be_empty=changes)
     tables = DeltaTables(spark, os.fspath(store))
     with writing(tables) as held:
-        notices = [] if chosen else inheritance_notices(tables, held.last_run)
+        if chosen:
+            notices = displacement_notices(tables, held.last_run, chosen)
+        else:
+            notices = inheritance_notices(tables, held.last_run)
         chosen = chosen or current_policy(tables, held.last_run, overrides)
         job = make_job(
             tables,

@@ -106,3 +106,16 @@ def inheritance_notices(tables: DeltaTables, last_run: Run | None) -> list[str]:
         f"This run has the policy of the last one, with its overrides of {', '.join(paths)}. "
         "To drop them, name the policy file."
     ]
+
+
+def displacement_notices(tables: DeltaTables, last_run: Run | None, given: Policy) -> list[str]:
+    """For a run that is given a policy: the published one that was in force until now."""
+    for latest in read_policies(tables)[-1:]:
+        is_new = not (ended := last_run and last_run.finished_at) or latest.published_at > ended
+        was_used = last_run and last_run.policy_fingerprint == latest.fingerprint
+        if latest.fingerprint != given.fingerprint and (is_new or was_used):
+            return [
+                f"This run's policy differs from version {latest.version}, the last that was "
+                "published. To use that one, name no policy."
+            ]
+    return []

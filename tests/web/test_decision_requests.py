@@ -97,3 +97,16 @@ def test_erasing_a_record_takes_the_note_that_was_passed_on_with_it(
     files = Path(caller_store.location, "referrals").glob("*.parquet")
     assert [row["note"] for file in files for row in pq.read_table(file).to_pylist()] == [None]
     assert server.get("overview")["queue"]["passedOn"] == 0
+
+
+@pytest.mark.long
+def test_a_night_says_when_its_file_replaces_what_the_team_published(spark, tmp_path):
+    def is_warned(records):
+        night = matching.run(matching.parse_policy(POLICY), records, tmp_path, spark=spark)
+        return any("differs from version 1" in one for one in night.warnings)
+
+    assert not is_warned(CALLERS[:1])
+    published = matching.parse_policy(f"{POLICY}max_window: 99\n")
+    matching.open_store(tmp_path, spark).publish(published)
+    assert is_warned(CALLERS[:2])
+    assert not is_warned(CALLERS)

@@ -100,6 +100,7 @@ def test_a_header_counts_only_from_the_proxy(warm_bench, serve, gate, roles):
     assert pat.get("store")["roles"] == ["look"]
     roles.write_text("look: [")
     assert pat.status("GET", "api/store") == 503
+    assert pat.session.get(address).text.startswith("The file of roles has a mistake")
 
 
 @pytest.mark.parametrize(
@@ -109,6 +110,7 @@ def test_a_header_counts_only_from_the_proxy(warm_bench, serve, gate, roles):
         (ROLES, "short", [], "16 characters"),
         (ROLES, "", ["proxy"], "--proxy-address"),
         ("decides: [ann]", SECRET, [], 'Did you mean "decide"'),
+        ("look: []\ndecide: [bo]]", SECRET, [], "See line 2"),
         ("- ann", SECRET, [], "must list names by role"),
     ],
 )

@@ -169,8 +169,9 @@ def _parse_roles(text: str, file: str) -> dict[str, str]:
     mistake = MatchlakeError(f'"{file}" must list names by role, as in `decide: [ann, bo]`.')
     try:
         listed = YAML(typ="base").load(text)
-    except YAMLError:
-        raise mistake from None
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise MatchlakeError(f"{mistake} See line {mark.line + 1}." if mark else mistake) from None
     if not isinstance(listed, dict):
         raise mistake
     for role in listed:

@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from fastapi import Depends, FastAPI, Request, Response, params
+from fastapi import Depends, FastAPI, HTTPException, Request, Response, params
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from matching.errors import MatchlakeError
@@ -59,7 +59,8 @@ def listen(bench: Bench, gate: Gate, port: int = 0, host: str | None = None) -> 
 
 
 def create_app(bench: Bench, gate: Gate) -> FastAPI:
-    app = application(Rules(_MAX_BODY_BYTES, lambda text: {"error": text}, _HEADERS, gate.admit))
+    admit = partial(_admit, gate)
+    app = application(Rules(_MAX_BODY_BYTES, lambda text: {"error": text}, _HEADERS, admit))
     app.state.bench, app.state.gate = bench, gate
     app.exception_handler(MatchlakeError)(_mistake)
     app.exception_handler(RequestValidationError)(_malformed)
@@ -78,6 +79,16 @@ def create_app(bench: Bench, gate: Gate) -> FastAPI:
     app.mount("/static", StaticFiles(directory=_PAGE.parent))
     app.mount("/shared", StaticFiles(directory=STATIC))
     return app
+
+
+def _admit(gate: Gate, request: Request) -> Response | None:
+    """Whoever is refused the page itself reads the reason as it is, so it is not JSON."""
+    try:
+        return gate.admit(request)
+    except HTTPException as refusal:
+        if request.scope["path"] != "/":
+            raise
+        return PlainTextResponse(refusal.detail, refusal.status_code)
 
 
 async def _mistake(_: Request, error: MatchlakeError) -> Response:
