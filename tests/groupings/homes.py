@@ -1,5 +1,9 @@
 """A few people in a few homes. Records of one e-mail address are one person."""
 
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
 import matching
 from tests.stores import groups, people
 
@@ -41,6 +45,12 @@ groupings:
 
 def policy(*overrides):
     return matching.parse_policy(POLICY + HOUSEHOLD, overrides=overrides)
+
+
+def on_disk(store, text):
+    """Whether any data file of the store has this text in any value."""
+    files = (one for one in Path(store).rglob("*.parquet") if "_delta_log" not in str(one))
+    return any(text in str(pq.read_table(one).to_pylist()) for one in files)
 
 
 class Town:

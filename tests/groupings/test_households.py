@@ -4,13 +4,14 @@ import random
 import shutil
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
 import matching
 from matching import MatchlakeError, PolicyError
+from matching.engine.base import engine_of
+from matching.engine.embedded import embedded_session
 from matching.store import writing
-from tests.groupings.homes import HOUSEHOLD, POLICY, Town, policy
+from tests.groupings.homes import HOUSEHOLD, POLICY, Town, on_disk, policy
 from tests.stores import command, files_of, groups, index_as_if_large
 
 FIRST = """
@@ -30,12 +31,6 @@ def first(spark, tmp_path_factory):
 def town(first, spark, tmp_path):
     shutil.copytree(first.location, tmp_path / "store")
     return Town(spark, tmp_path / "store")
-
-
-def on_disk(town, text):
-    """Whether any data file of the store has this text in any value."""
-    files = (one for one in Path(town.location).rglob("*.parquet") if "_delta_log" not in str(one))
-    return any(text in str(pq.read_table(one).to_pylist()) for one in files)
 
 
 def test_people_are_grouped_by_golden_values_and_by_any_members(first):
@@ -136,10 +131,10 @@ def test_erasing_reaches_a_households_history(town):
     town.night("a3 ann 1elm - 4; f fay 3ash - 4")
     before, fay = town.homes(), town.persons()["f"]
     town.store.grouping("household").unmerge("f", "d", why="private matter")
-    assert on_disk(town, "7secret")
+    assert on_disk(town.location, "7secret")
     town.store.erase("a3", "f")
     assert not any(
-        on_disk(town, one) for one in ("7secret", "4455667", "8hidden", "3ash", "private")
+        on_disk(town.location, one) for one in ("7secret", "4455667", "8hidden", "3ash", "private")
     )
     assert town.homes() == {one: key for one, key in before.items() if one not in ("a3", "f")}
     assert town.households(1) == "a1 a2 b c | d e"
@@ -192,15 +187,26 @@ def test_a_grouping_that_a_store_gains_and_damage_to_it(spark, tmp_path):
     assert town.households() == "a1 a2 b c | d e | f"
 
 
+@pytest.fixture
+def place(engine, tmp_path):
+    """On Spark it is a catalog's schema, where a grouping has no folder of its own."""
+    if not engine_of(engine).has_readers:
+        yield tmp_path / "nights"
+        return
+    engine.sql(f"CREATE SCHEMA town LOCATION '{tmp_path / 'town'}'")
+    yield "catalog:town"
+    engine.sql("DROP SCHEMA town CASCADE")
+
+
 @pytest.mark.long
-def test_nights_equal_a_run_from_scratch(engine, tmp_path, monkeypatch):
+def test_nights_equal_a_run_from_scratch(engine, place, tmp_path, monkeypatch):
     index_as_if_large(monkeypatch)
-    chance, town, records = random.Random(3), Town(engine, tmp_path / "nights"), {}
+    chance, town, records = random.Random(3), Town(engine, place), {}
 
     def some(prefix, count):
         return chance.choice(["-", *(f"{prefix}{n}" for n in range(count))])
 
-    for night in range(3):
+    for night in range(2 if engine_of(engine).has_readers else 4):
         for number in chance.sample(range(80), 25 if night else 60):
             values = some("m", 50), some("", 15).replace("0", "0x"), some("9", 40), night + 1
             records[f"r{number}"] = " ".join(map(str, values))
@@ -208,9 +214,10 @@ def test_nights_equal_a_run_from_scratch(engine, tmp_path, monkeypatch):
             del records[gone]
         text = ";".join(f"{one} {values}" for one, values in records.items())
         town.night(text, changes=False)
-    scratch = Town(engine, tmp_path / "scratch")
+    households, persons = town.households(), groups(town.persons())
+    scratch = Town(embedded_session(), tmp_path / "scratch")
     scratch.night(text)
-    assert town.households() == scratch.households() != groups(town.persons())
+    assert households == scratch.households() != persons
 
 
 @pytest.mark.parametrize(

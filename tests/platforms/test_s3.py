@@ -18,6 +18,7 @@ from benchmarks.lookup_server import MATCHLAKE
 from matching.engine.delta.tables import DeltaTables
 from matching.lookup import following
 from matching.store import local_copy, tidying
+from tests.groupings.homes import Town, on_disk
 from tests.processes import finish, free_port, is_listening, running, wait_until
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES, traces
 from tests.stores import CONTACTS, command, contacts, groups, people
@@ -107,6 +108,19 @@ def test_nights_decisions_a_rollback_and_an_erase(s3, spark, store, tmp_path):
     del first["private-13"]
     assert keys_of(store) == keys_of(store, 1) == first
     assert command("vacuum", store) == command("verify", store) == 0
+
+
+def test_households(s3, spark, tmp_path):
+    town = Town(spark, f"s3://stores/{uuid.uuid4().hex}")
+    town.night("a ann 1elm - 1; b bob 1elm - 1; c cy 2private - 1")
+    town.night("c cy 1elm - 2")
+    assert (town.households(1), town.households()) == ("a b | c", "a b c")
+    found = matching.open_lookup(town.location, spark).record("default", "c")
+    assert found.groupings == {"household_key": town.homes()["a"]}
+    assert on_disk(downloaded(s3, town.location, tmp_path / "before"), "2private")
+    town.store.erase("c")
+    assert not on_disk(downloaded(s3, town.location, tmp_path / "after"), "2private")
+    town.store.verify()
 
 
 def test_a_night_vacuums_now_and_then(s3, spark, store, monkeypatch):
