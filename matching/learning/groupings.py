@@ -22,8 +22,10 @@ from matching.policy.model import Reference
 # A flat share has fewer family names than a care home, and a group's seat fewer than an agent's.
 _MAX_NAMES_OF_A_HOME, _MAX_NAMES_OF_A_SEAT = 5, 3
 _MAX_HOUSEHOLD, _MAX_SISTERS = 25, 200
-_ONE_DOOR = "whole_address 0.85"
 _NEVER = -100
+_MERGE, _NOTIFY = {"at": 10, "action": "merge"}, {"at": 6, "action": "notify"}
+_HAS_NUMBER = {"field": "address", "part": "number", "required": True}
+_SAME_ADDRESS = {"field": "address", "weight": 10}
 _FAMILY_PARTS = {"surname": None, "full_name": "family", "name": "family"}
 _ORDER = ("number", "street", "unit", "city", "region", "postal_code")
 _PARENT = re.compile(r"parent|mutter|holding|moeder|matriz|capogruppo", re.IGNORECASE)
@@ -39,7 +41,7 @@ class _Address:
     reads: Options
     columns: list[str]
     street: str
-    place: Options
+    has_code: bool
 
 
 @dataclass
@@ -112,12 +114,15 @@ def _household(meant: Mapping[str | None, Reading], address: _Address | None) ->
     if address:
         _add_address(own, address, _MAX_NAMES_OF_A_HOME if has_family else None)
         hints = [{"field": name, "weight": 4} for name in ["family"] * has_family + contacts]
-        door = {"field": "address", "levels": {"exact": 10, _ONE_DOOR: 6, "else": _NEVER}}
-        note = "one address; or nearly, and something else in common"
-        own.rules["same_home"] = note, [_HAS_NUMBER, door, *hints], [_MERGE]
-        own.windows["building"] = [{"field": "address", "part": "number"}, address.place]
-        parts = ("number", "unit", "postal_code")
-        own.guards["no_conflict"] = [{"field": "address", "part": one} for one in parts]
+        own.rules["same_address"] = "as standardized", [_HAS_NUMBER, _SAME_ADDRESS], [_MERGE]
+        town = {"postal_code": {"exact": 0}} if address.has_code else {"city": {"edits 1": 0}}
+        alike = {"street": {"jaro_winkler 0.9": 6}, "unit": {"exact": 0}, **town}
+        parts = [_part(name, levels=one | {"else": _NEVER}) for name, one in alike.items()]
+        note = "a typing error, or a missing part, and something else in common"
+        own.rules["similar_address"] = note, [_HAS_NUMBER, *parts, *hints], [_MERGE]
+        place = _part("postal_code") if address.has_code else _part("street", take=4)
+        own.windows["building"] = [_part("number"), place]
+        own.guards["no_conflict"] = [_part(one) for one in ("number", "unit", "postal_code")]
     if address and contacts:
         own.fields["has_address"] = {"type": "identifier", "column": address.street}
         in_contact.append({"field": "has_address", "levels": {"exact": _NEVER, "else": _NEVER}})
@@ -138,9 +143,8 @@ def _company_group(
     near: list[Options] = []
     if address:
         _add_address(own, address, _MAX_NAMES_OF_A_SEAT)
-        seat = {"field": "address", "weight": 10}
-        own.rules["same_seat"] = "but not an agent's", [_HAS_NUMBER, seat], [_MERGE]
-        near = [{"field": "address", "part": "postal_code", "weight": 4}]
+        own.rules["same_seat"] = "but not an agent's", [_HAS_NUMBER, _SAME_ADDRESS], [_MERGE]
+        near = [_part("postal_code", weight=4)]
     if "account" in meant:
         own.of_any_member("account", "account", meant["account"])
         own.fields["account"]["max_names"] = _MAX_NAMES_OF_A_SEAT
@@ -153,8 +157,8 @@ def _company_group(
     return own
 
 
-_MERGE, _NOTIFY = {"at": 10, "action": "merge"}, {"at": 6, "action": "notify"}
-_HAS_NUMBER = {"field": "address", "part": "number", "required": True}
+def _part(name: str, **options: Any) -> Options:
+    return {"field": "address", "part": name, **options}
 
 
 def _add_address(own: _Grouping, address: _Address, max_names: int | None) -> None:
@@ -176,24 +180,27 @@ def _address(
     for part in () if is_whole else ("house_number", "unit", "city", "postal_code"):
         if part in meanings and part.removeprefix("house_") not in found.values():
             found.setdefault(meanings[part], part.removeprefix("house_"))
-    has_code = reading.filled("postal_code") if is_whole else "postal_code" in meant
+    has_code = reading.filled("postal_code") > 0 if is_whole else "postal_code" in meant
     # Beside a postal code a state says nothing, and a column of that name may be a status.
     parts = (part for part in _ORDER if not (part == "region" and has_code))
     by_part = {part: [name for name in texts if found.get(name) == part] for part in parts}
     by_part["street"] = [street, *(name for name in by_part["street"] if name != street)]
     columns = list(dict.fromkeys(name for names in by_part.values() for name in names))
-    place = {"part": "postal_code"} if has_code else {"part": "street", "take": 4}
-    place = {"field": "address", **place}
     if reading.column.expression:
-        return _Address({"from": reading.column.expression}, reading.column_names, street, place)
+        return _Address({"from": reading.column.expression}, reading.column_names, street, has_code)
     if len(columns) == 1:
-        return _Address({"column": None if street == "address" else street}, columns, street, place)
+        return _Address(
+            {"column": None if street == "address" else street}, columns, street, has_code
+        )
     line, rest = [*by_part["number"], street], columns[columns.index(street) + 1 :]
     pieces = [in_sql(name) for name in (street, *rest)]
     pieces[0] = f"concat_ws(' ', {', '.join(map(in_sql, line))})" if line[1:] else pieces[0]
     whole = {"from": f"concat_ws(', ', {', '.join(pieces)})"}
     return _Address(
-        whole, [*dict.fromkeys([*columns, *(one for one in texts if one in found)])], street, place
+        whole,
+        [*dict.fromkeys([*columns, *(one for one in texts if one in found)])],
+        street,
+        has_code,
     )
 
 
