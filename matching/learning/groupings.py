@@ -4,7 +4,7 @@ These rules are fixed, not learned. The data decide only which columns they read
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -184,24 +184,20 @@ def _address(
     # Beside a postal code a state says nothing, and a column of that name may be a status.
     parts = (part for part in _ORDER if not (part == "region" and has_code))
     by_part = {part: [name for name in texts if found.get(name) == part] for part in parts}
-    by_part["street"] = [street, *(name for name in by_part["street"] if name != street)]
-    columns = list(dict.fromkeys(name for names in by_part.values() for name in names))
     if reading.column.expression:
         return _Address({"from": reading.column.expression}, reading.column_names, street, has_code)
-    if len(columns) == 1:
-        return _Address(
-            {"column": None if street == "address" else street}, columns, street, has_code
-        )
-    line, rest = [*by_part["number"], street], columns[columns.index(street) + 1 :]
-    pieces = [in_sql(name) for name in (street, *rest)]
-    pieces[0] = f"concat_ws(' ', {', '.join(map(in_sql, line))})" if line[1:] else pieces[0]
-    whole = {"from": f"concat_ws(', ', {', '.join(pieces)})"}
-    return _Address(
-        whole,
-        [*dict.fromkeys([*columns, *(one for one in texts if one in found)])],
-        street,
-        has_code,
-    )
+    line = [*(name for name in by_part.pop("number") if name != street), street]
+    rest = [name for names in by_part.values() for name in names if name != street]
+    reads: Options = {"column": None if street == "address" else street}
+    if rest or line[1:]:
+        start = _joined(" ", map(in_sql, line)) if line[1:] else in_sql(street)
+        reads = {"from": _joined(", ", [start, *map(in_sql, rest)]) if rest else start}
+    kept = dict.fromkeys([*line, *rest, *(name for name in texts if name in found)])
+    return _Address(reads, list(kept), street, has_code)
+
+
+def _joined(separator: str, pieces: Iterable[str]) -> str:
+    return f"concat_ws('{separator}', {', '.join(pieces)})"
 
 
 def _parent(table: pd.DataFrame, ids: pd.Series) -> Options | None:
