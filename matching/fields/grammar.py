@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TypeVar, cast
 
 import numpy as np
@@ -173,7 +173,14 @@ class Parse:
     def __init__(self, grammar: Grammar, texts: pa.Array) -> None:
         self._words, numbers, offsets = _number_words(grammar, texts)
         self._numbers, self._offsets = _join_phrases(grammar, self._words, numbers, offsets)
-        shapes, self._shape_of_row = _distinct_shapes(self._words, self._numbers, self._offsets)
+        codes: dict[frozenset[str], int] = {}
+        self._kinds_of_word = np.array(
+            [codes.setdefault(word.kinds, len(codes)) for word in self._words], np.int16
+        )
+        self._kinds = list(codes)
+        shapes, self._shape_of_row = _distinct_shapes(
+            self._kinds, self._kinds_of_word[self._numbers], self._offsets
+        )
         self._templates = [grammar.cached_templates(shape) for shape in shapes]
         self._forms: dict[str, pa.Array] = {}
 
@@ -214,9 +221,16 @@ class Parse:
 
     def _in_form(self, form: str) -> pa.Array:
         if form not in self._forms:
-            texts = [word.forms.get(form, word.text) for word in self._words]
-            self._forms[form] = pa.array(texts, pa.string())
+            has_it = np.array([form in kinds for kinds in self._kinds], bool)[self._kinds_of_word]
+            own = [self._words[number].forms[form] for number in np.flatnonzero(has_it).tolist()]
+            self._forms[form] = pc.replace_with_mask(
+                self._plain_words, has_it, pa.array(own, pa.string())
+            )
         return self._forms[form]
+
+    @cached_property
+    def _plain_words(self) -> pa.Array:
+        return pa.array([word.text for word in self._words], pa.string())
 
 
 @lru_cache(maxsize=1 << 14)
@@ -250,8 +264,10 @@ def _join_phrases(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Makes one word of each listed phrase, and adds it to `words`."""
     may_start = np.array([word.text in grammar.first_of_phrases for word in words], bool)
-    may_follow = np.array([word.text in grammar.second_of_phrases for word in words], bool)
-    starts = np.flatnonzero(may_start[numbers[:-1]] & may_follow[numbers[1:]])
+    starts = np.flatnonzero(may_start[numbers[:-1]])
+    next_words, which = np.unique(numbers[starts + 1], return_inverse=True)
+    may_follow = [words[number].text in grammar.second_of_phrases for number in next_words.tolist()]
+    starts = starts[np.array(may_follow, bool)[which]]
     if not len(starts):
         return numbers, offsets
     ends = np.minimum(
@@ -273,16 +289,13 @@ def _join_phrases(
 
 
 def _distinct_shapes(
-    words: list[Word], numbers: np.ndarray, offsets: np.ndarray
+    kinds: list[frozenset[str]], codes: np.ndarray, offsets: np.ndarray
 ) -> tuple[list[tuple[frozenset[str], ...]], np.ndarray]:
-    """The shapes, and which one each text has."""
-    codes: dict[frozenset[str], int] = {}
-    code_of_word = np.array([codes.setdefault(word.kinds, len(codes)) for word in words], np.int16)
-    buffers = [(offsets * code_of_word.itemsize).astype(np.int32), code_of_word[numbers]]
+    """The shapes, and which one each text has. `codes` has each word's place in `kinds`."""
+    buffers = [(offsets * codes.itemsize).astype(np.int32), codes]
     encoded = pa.Array.from_buffers(
         pa.binary(), len(offsets) - 1, [None, *map(pa.py_buffer, buffers)]
     ).dictionary_encode()
-    kinds = list(codes)
     shapes = [
         tuple(kinds[code] for code in memoryview(shape).cast("h"))
         for shape in encoded.dictionary.to_pylist()

@@ -51,9 +51,10 @@ class FullNameGrammar(Grammar):
         return _TOKEN.findall(plain(text, _SIGNS))
 
     def words(self, written: str) -> list[Word]:
+        if written.isascii() and written.isalpha():  # As nearly every word is.
+            return [*self._words_of_token(written.lower(), _case(written))]
         written = _QUOTED.sub(r"(\1)", written).translate(_SAME_SIGNS)
-        letters = "".join(filter(str.isalpha, written))
-        case = "capitals" if letters.isupper() else "capitalized" if letters.istitle() else "lower"
+        case = _case("".join(filter(str.isalpha, written)))
         tokens = _TOKEN.findall(plain(written, f"{_SIGNS}.-"))
         return [word for token in tokens for word in self._words_of_token(token, case)]
 
@@ -149,6 +150,10 @@ class AnyNameGrammar(FullNameGrammar):
             "partner": partner.templates[VALUE],
             "kind": COUPLE,
         }
+
+
+def _case(letters: str) -> str:
+    return "capitals" if letters.isupper() else "capitalized" if letters.istitle() else "lower"
 
 
 def _kinds(text: str, case: str) -> Iterator[str]:
