@@ -19,7 +19,7 @@ from tests.learning.test_look_alikes import catalogue
 from tests.learning.test_shapes import merges, opening
 
 # One title lies within the other, so that only labels can tell the two apart.
-NESTED = ("", "plus")
+NESTED = ("", "duet")
 
 
 def siblings(table):
