@@ -21,7 +21,8 @@ from matching.policy.model import Reference
 
 # A flat share has fewer family names than a care home, and a group's seat fewer than an agent's.
 _MAX_NAMES_OF_A_HOME, _MAX_NAMES_OF_A_SEAT = 5, 3
-_MAX_HOUSEHOLD, _MAX_SISTERS = 25, 200
+_MAX_PEOPLE_OF_A_HOUSE, _MAX_HOUSEHOLD, _MAX_SISTERS = 10, 25, 200
+_SAME_TOWN = {"postal_code": {"exact": 0}, "city": {"edits 1": 0}}
 _NEVER = -100
 _MERGE, _NOTIFY = {"at": 10, "action": "merge"}, {"at": 6, "action": "notify"}
 _HAS_NUMBER = {"field": "address", "part": "number", "required": True}
@@ -36,12 +37,15 @@ Options = dict[str, Any]
 
 @dataclass(frozen=True)
 class _Address:
-    """`reads` is a field's `column` or `from`. `street` is blank where there is no address."""
+    """`reads` is a field's `column` or `from`. `street` is blank where there is no address.
+
+    `town` has the part that tells one town from another, if most addresses have one.
+    """
 
     reads: Options
     columns: list[str]
     street: str
-    has_code: bool
+    town: list[str]
 
 
 @dataclass
@@ -54,6 +58,7 @@ class _Grouping:
     fields: dict[str, Options] = field(default_factory=dict)
     rules: dict[str, tuple[str, list[Options], list[Options]]] = field(default_factory=dict)
     windows: dict[str, list[Any]] = field(default_factory=dict)
+    limits: dict[str, int] = field(default_factory=dict)
     guards: Options = field(default_factory=dict)
     keep: list[str] = field(default_factory=list)
 
@@ -78,7 +83,8 @@ class _Grouping:
             yield f"        thresholds: {flow(thresholds)}"
         yield "    passes:"
         for name, window in self.windows.items():
-            one = {"window": window, "max_window": self.most, "oversized": "skip"}
+            most = self.limits.get(name, self.most)
+            one = {"window": window, "max_window": most, "oversized": "skip"}
             yield f"      {name}: {flow(one)}"
         yield from [f"    guards: {flow(self.guards)}"] if self.guards else []
         yield from [f"    golden: {flow({'keep': self.keep})}"] if self.keep else []
@@ -115,13 +121,17 @@ def _household(meant: Mapping[str | None, Reading], address: _Address | None) ->
         _add_address(own, address, _MAX_NAMES_OF_A_HOME if has_family else None)
         hints = [{"field": name, "weight": 4} for name in ["family"] * has_family + contacts]
         own.rules["same_address"] = "as standardized", [_HAS_NUMBER, _SAME_ADDRESS], [_MERGE]
-        town = {"postal_code": {"exact": 0}} if address.has_code else {"city": {"edits 1": 0}}
-        alike = {"street": {"jaro_winkler 0.9": 6}, "unit": {"exact": 0}, **town}
+        alike = {"street": {"jaro_winkler 0.9": 6, "edits 1": 6}, "unit": {"exact": 0}}
+        alike |= {name: _SAME_TOWN[name] for name in address.town}
         parts = [_part(name, levels=one | {"else": _NEVER}) for name, one in alike.items()]
         note = "a typing error, or a missing part, and something else in common"
         own.rules["similar_address"] = note, [_HAS_NUMBER, *parts, *hints], [_MERGE]
-        place = _part("postal_code") if address.has_code else _part("street", take=4)
-        own.windows["building"] = [_part("number"), place]
+        number, town = _part("number"), [_part(one) for one in address.town]
+        # In a block of flats, an address without its unit is not enough by itself.
+        own.windows["house"] = [number, _part("street"), *town]
+        own.limits["house"] = _MAX_PEOPLE_OF_A_HOUSE
+        own.windows["flat"] = ["address", _part("unit")]
+        own.windows |= {"family": [number, *town, "family"]} if has_family else {}
         own.guards["no_conflict"] = [_part(one) for one in ("number", "unit", "postal_code")]
     if address and contacts:
         own.fields["has_address"] = {"type": "identifier", "column": address.street}
@@ -144,6 +154,7 @@ def _company_group(
     if address:
         _add_address(own, address, _MAX_NAMES_OF_A_SEAT)
         own.rules["same_seat"] = "but not an agent's", [_HAS_NUMBER, _SAME_ADDRESS], [_MERGE]
+        own.windows["seat"] = ["address"]
         near = [_part("postal_code", weight=4)]
     if "account" in meant:
         own.of_any_member("account", "account", meant["account"])
@@ -163,7 +174,6 @@ def _part(name: str, **options: Any) -> Options:
 
 def _add_address(own: _Grouping, address: _Address, max_names: int | None) -> None:
     own.fields["address"] = {"type": "address", **address.reads, "max_names": max_names}
-    own.windows["address"] = ["address"]
     own.keep = address.columns
 
 
@@ -180,12 +190,15 @@ def _address(
     for part in () if is_whole else ("house_number", "unit", "city", "postal_code"):
         if part in meanings and part.removeprefix("house_") not in found.values():
             found.setdefault(meanings[part], part.removeprefix("house_"))
-    has_code = reading.filled("postal_code") > 0 if is_whole else "postal_code" in meant
+    if is_whole:
+        town = [part for part in _SAME_TOWN if reading.filled(part) > reading.filled() / 2][:1]
+    else:
+        town = [part for part in _SAME_TOWN if part in meant][:1]
     # Beside a postal code a state says nothing, and a column of that name may be a status.
-    parts = (part for part in _ORDER if not (part == "region" and has_code))
+    parts = (part for part in _ORDER if not (part == "region" and "postal_code" in town))
     by_part = {part: [name for name in texts if found.get(name) == part] for part in parts}
     if reading.column.expression:
-        return _Address({"from": reading.column.expression}, reading.column_names, street, has_code)
+        return _Address({"from": reading.column.expression}, reading.column_names, street, town)
     line = [*(name for name in by_part.pop("number") if name != street), street]
     rest = [name for names in by_part.values() for name in names if name != street]
     reads: Options = {"column": None if street == "address" else street}
@@ -193,7 +206,7 @@ def _address(
         start = _joined(" ", map(in_sql, line)) if line[1:] else in_sql(street)
         reads = {"from": _joined(", ", [start, *map(in_sql, rest)]) if rest else start}
     kept = dict.fromkeys([*line, *rest, *(name for name in texts if name in found)])
-    return _Address(reads, list(kept), street, has_code)
+    return _Address(reads, list(kept), street, town)
 
 
 def _joined(separator: str, pieces: Iterable[str]) -> str:

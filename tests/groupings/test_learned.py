@@ -25,7 +25,10 @@ def test_a_large_family_is_a_household_and_a_care_home_is_none(spark, tmp_path):
     customers.loc[home, place] = "7 Rest Lane", "Salem", "01970"
     customers.loc[home[:3], "phone"] = "978-741-2200"
     customers.loc[family, [*place, "last_name"]] = "8 Rest Lane", "Salem", "01970", "Quiverfull"
-    truth = truth.drop([*home, *family])
+    block = once[23:37]
+    customers.loc[block, place] = "9 Rest Lane", "Salem", "01970"
+    customers.loc[block[2:], "street"] = [f"9 Rest Lane Apt {n // 2}" for n in range(12)]
+    truth = truth.drop([*home, *family, *block])
     records = customers.drop(columns=["entity_id", "household_id"])
     policy = matching.init(records, id="record_id", spark=spark)
     matching.run(policy, records, tmp_path / "store", spark=spark)
@@ -33,6 +36,7 @@ def test_a_large_family_is_a_household_and_a_care_home_is_none(spark, tmp_path):
     keys = keys_by_record(store, "household")
     assert keys[customers.record_id[home]].is_unique
     assert keys[customers.record_id[family]].nunique() == 1
+    assert keys[customers.record_id[block]].nunique() == 2 + 6  # Two left their flat out.
     found = store.evaluate(truth, key="household_key", entity="household_id").pairwise
     assert found.precision > 0.98 and found.f1 > 0.8
 
