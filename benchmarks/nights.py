@@ -79,19 +79,21 @@ def checks(records: int = 1_000_000, rounds: int = 3, policy: Path | None = None
 def nights(records: int = 50_000, rounds: int = 30, policy: Path | None = None) -> None:
     """Thirty nights of 1% in one process: how the store grows, and whether they get slower."""
     os.environ["MATCHLAKE_MEMORY"] = HEAP
+    spark = None if os.environ.get("MATCHLAKE_ENGINE") == "spark" else matching.embedded_session()
     seconds, sizes = [], []
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
         chosen = matching.load_policy(policy or _learned(records, Path(folder)), [_WITH_DELETIONS])
-        matching.run(chosen, customers(records).records, store)
-        size, first_run = _bytes_in(store), _first_run(store)
+        matching.run(chosen, customers(records).records, store, spark=spark)
+        opened = matching.open_store(store, spark)
+        size, first_run = _bytes_in(store), _first_run(opened)
         for changes in _nights(records, [records // 100] * rounds, Path(folder)):
             began = time.perf_counter()
-            matching.run(chosen, changes, store, changes=True)
+            matching.run(chosen, changes, store, spark=spark, changes=True)
             seconds.append(time.perf_counter() - began)
             sizes.append(_bytes_in(store) / size)
             print(f"night {len(seconds):2}{seconds[-1]:7.1f} s{sizes[-1]:7.2f} times the size")
-        is_same = _first_run(store) == first_run
+        is_same = _first_run(opened) == first_run
     few = max(rounds // 6, 1)
     first, last = median(seconds[:few]), median(seconds[-few:])
     print(f"Median of the first {few} nights: {first:.1f} s. Of the last {few}: {last:.1f} s.")
@@ -103,8 +105,8 @@ def _bytes_in(store: Path) -> int:
     return sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
 
 
-def _first_run(store: Path) -> list[Counter[tuple]]:
-    tables = (matching.open_store(store).table(name, 1) for name in _PUBLIC)
+def _first_run(store: matching.Store) -> list[Counter[tuple]]:
+    tables = (store.table(name, 1) for name in _PUBLIC)
     return [Counter(map(tuple, table.collect())) for table in tables]
 
 

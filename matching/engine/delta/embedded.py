@@ -36,7 +36,7 @@ from matching.engine.delta.tables import (
 )
 from matching.engine.embedded_files import no_rows, plain_path
 from matching.engine.sql import column
-from matching.errors import MatchlakeError, NeedsSparkError
+from matching.errors import MatchlakeError, NeedsSparkError, StoreBusyError
 from matching.fields.nesting import plain_table
 from matching.policy.golden import quoted
 
@@ -213,10 +213,19 @@ class EmbeddedDeltaTables(DeltaTables):
         added = [self._addition(one) for one in new if one.extension == "parquet"]
         stored = _schema_of(table) if table else T.StructType()
         schema = Schema.from_json(with_comments(frame.schema.toNullable(), stored).json())
-        if table:
-            table.create_write_transaction([*added], mode, schema)
-        else:
-            create_table_with_add_actions(self._uri(name), schema, added, configuration=PROPERTIES)
+        seen = table.version() if table else -1
+        try:
+            if table:
+                table.create_write_transaction([*added], mode, schema)
+            else:
+                uri = self._uri(name)
+                create_table_with_add_actions(uri, schema, added, configuration=PROPERTIES)
+        except DeltaError:
+            if not self.exists(name) or self.version(name) == seen:
+                raise
+            raise StoreBusyError(
+                f"Another run wrote to the store {self.location} meanwhile. Run again."
+            ) from None
 
     def _addition(self, file: fs.FileInfo) -> AddAction:
         with self._files().open_input_file(file.path) as stream:
