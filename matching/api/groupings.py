@@ -13,6 +13,7 @@ from matching.engine.delta.tables import DeltaTables
 from matching.engine.failures import plain_failures
 from matching.errors import MatchlakeError, check_choice
 from matching.operations.stewardship import DecisionRequest, decide, requests_from
+from matching.outputs.grouping_tables import keys_table
 from matching.sources.inputs import Source, read_inputs
 from matching.store.record_index import read_index
 from matching.store.record_names import RecordName, find_records
@@ -45,7 +46,7 @@ class Grouping:
         by: str | None = None,
         why: str | None = None,
     ) -> int:
-        """Holds two clusters in different groups, or one apart from the rest of its group."""
+        """Holds a cluster apart from the rest of its group, or from one `other` outside it."""
         return self._decide([DecisionRequest(UNMERGE, one, other, by=by, why=why)])[0]
 
     def reject(
@@ -83,7 +84,22 @@ class Grouping:
         for one in keyed:
             if one.left and one.left == one.right:
                 raise MatchlakeError(f"Both names are of the cluster {one.left}. Name two.")
+        self._refuse_unclear([one for one in keyed if one.action == UNMERGE and one.right])
         return decide(self._tables.within(self._name), keyed)
+
+    def _refuse_unclear(self, partings: list[DecisionRequest]) -> None:
+        """The rest of the group would fit both clusters, and so be kept from both."""
+        if not (named := [end for one in partings for end in (one.left, one.right)]):
+            return
+        keys = keys_table(self._tables, find_run(self._tables), self._name)
+        rows = keys.where(F.col("match_key").isin(named)).collect()
+        groups = {member: group for member, group, size in rows if size > 2}
+        for one in partings:
+            if one.left in groups and groups[one.left] == groups.get(one.right):
+                raise MatchlakeError(
+                    f"Others share the {self._name} of {one.left} and {one.right}, and would fit "
+                    "both. Name only the one who leaves. Nothing was stored."
+                )
 
     def _match_keys(self, names: list[RecordName], from_file: bool) -> dict[RecordName | None, str]:
         records = read_index(self._tables, find_run(self._tables))

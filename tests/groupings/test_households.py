@@ -49,6 +49,11 @@ def test_a_lookup_answers_with_the_household(first):
     assert lookup.record("default", "a1").groupings == home
 
 
+def test_parting_two_of_three_needs_to_say_who_leaves(first):
+    with pytest.raises(MatchlakeError, match="Name only the one who leaves"):
+        first.store.grouping("household").unmerge("a1", "b")
+
+
 def test_relationships_name_what_two_clusters_share(first):
     persons = first.persons()
     found = first.rows("relationships")
