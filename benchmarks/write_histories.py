@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyspark.sql import SparkSession
 
 import matching
 from benchmarks.data import TRUTH, kept
@@ -22,16 +23,18 @@ Record = dict[str, Any]
 
 def write_histories(records: int = 10_000, days: int = 2, puts: int = 1400, seed: int = 0) -> None:
     """Counts the keys that puts were given, by what the night made of them."""
+    spark = matching.embedded_session()
     rows = generate_customers(records + days * puts, seed).drop(columns=TRUTH)
     pool = rows.sample(frac=1, random_state=seed).drop(columns="record_id").to_dict("records")
 
     def learn(folder: Path) -> None:
-        learned = matching.init(generate_customers(records).drop(columns=TRUTH), id="record_id")
+        others = generate_customers(records).drop(columns=TRUTH)
+        learned = matching.init(others, id="record_id", spark=spark)
         (folder / "policy.yaml").write_text(learned.text)
 
     policy = matching.load_policy(kept(f"history-policy-{records}", learn) / "policy.yaml")
     with tempfile.TemporaryDirectory() as folder:
-        history = History(policy, Path(folder), pool[:records], pool[records:], seed)
+        history = History(spark, policy, Path(folder), pool[:records], pool[records:], seed)
         for day in range(days):
             history.day(puts)
             history.night(with_export=bool(day % 2))
@@ -47,6 +50,7 @@ class History:
     Of the puts, `changes` change two values of a stored record. As many again delete one.
     """
 
+    spark: SparkSession
     policy: Policy
     folder: Path
     first: Sequence[Record]
@@ -60,7 +64,7 @@ class History:
         self._random, self._store = random.Random(self.seed), self.folder / "store"
         self._records = {f"r{number}": one for number, one in enumerate(self.first)}
         self._export = self._frame()
-        matching.run(self.policy, self._export, self._store)
+        matching.run(self.policy, self._export, self._store, spark=self.spark)
         self._lookup = matching.open_lookup(self._store)
         self._given: dict[str, str] = {}
 
@@ -82,11 +86,12 @@ class History:
         """The export is that of the first night, so it is older than every write."""
         given = self._given.items()
         evening = {name: self._lookup.record("default", name).match_key for name, _ in given}
-        matching.run(None, self._export if with_export else None, self._store, accept=True)
+        export = self._export if with_export else None
+        matching.run(None, export, self._store, spark=self.spark, accept=True)
         scratch = Path(tempfile.mkdtemp(dir=self.folder))
-        matching.run(self.policy, self._frame(), scratch)
-        night = _keys(self._store)
-        assert _clusters(night) == _clusters(_keys(scratch))
+        matching.run(self.policy, self._frame(), scratch, spark=self.spark)
+        night = _keys(self.spark, self._store)
+        assert _clusters(night) == _clusters(_keys(self.spark, scratch))
         for name, key in given:
             found = self._lookup.cluster(key)
             cause = "a later write" if evening[name] == night[name] else "the night"
@@ -114,8 +119,8 @@ class History:
         return pd.DataFrame(named)
 
 
-def _keys(store: Path) -> dict[str, str]:
-    keys = matching.open_store(store).table("match_keys").select("record_id", "match_key")
+def _keys(spark: SparkSession, store: Path) -> dict[str, str]:
+    keys = matching.open_store(store, spark).table("match_keys").select("record_id", "match_key")
     return dict(keys.collect())
 
 

@@ -18,13 +18,15 @@ class Claim(NamedTuple):
     is_first: bool
     is_promised: bool
     born: int
+    is_rewritten: bool = False
 
 
 def inherited_keys(claims: Iterable[Claim]) -> dict[int, list[str]]:
     """For each cluster, the keys that go to it. The first is the key that it takes.
 
     A key goes to the part in which most records have had it all along, then to that in which most
-    have it now. Of several keys a published one wins, then the commonest, then the oldest.
+    have it now. A record that is being rewritten counts last, as it may now be someone else.
+    Of several keys a published one wins, then the commonest, then the oldest.
     """
     parts: dict[tuple[str, int], list[Claim]] = defaultdict(list)
     for claim in sorted(claims):
@@ -33,8 +35,9 @@ def inherited_keys(claims: Iterable[Claim]) -> dict[int, list[str]]:
     def holders(part: list[Claim]) -> int:
         return sum(one.is_current for one in part)
 
-    def right_to_key(part: list[Claim]) -> tuple[int, int, int]:
-        return -sum(one.is_current and one.is_first for one in part), -holders(part), -len(part)
+    def right_to_key(part: list[Claim]) -> tuple[int, ...]:
+        steady = [one for one in part if one.is_current and not one.is_rewritten]
+        return -sum(one.is_first for one in steady), -len(steady), -holders(part), -len(part)
 
     def rank(part: list[Claim]) -> tuple[bool, int, int, str]:
         is_promised, born = min((one.is_promised, one.born) for one in part)

@@ -68,8 +68,9 @@ class Lookup:
             records = sorted(view.values(rows[:MAX_MEMBERS], [RECORD]).column(0).to_pylist())
             (golden,) = view.golden([key])
             members = [RecordId(*split_record_key(record)) for record in records]
-            run_id = view.index.run.run_id
-            return StoredCluster(run_id, key, len(rows), golden, members, view.groupings(key))
+            run_id, groupings = view.index.run.run_id, view.groupings(key)
+            writes_wait = set(rows.tolist()) != set(view.published_rows(key).tolist())
+            return StoredCluster(run_id, key, len(rows), golden, members, groupings, writes_wait)
 
     def record(self, source: str, record_id: str) -> StoredRecord | None:
         """A stored record's key. None if there is no such record."""

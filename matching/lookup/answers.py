@@ -113,7 +113,10 @@ class RecordId:
 
 @dataclass(frozen=True)
 class StoredCluster:
-    """`match_key` is the living key: the one asked for, or its successor."""
+    """`match_key` is the living key: the one asked for, or its successor.
+
+    With `writes_wait`, its records have changed since the run that made `golden`.
+    """
 
     run: int
     match_key: str
@@ -121,6 +124,7 @@ class StoredCluster:
     golden: dict[str, Any]
     members: list[RecordId]
     groupings: GroupKeys
+    writes_wait: bool
 
 
 @dataclass(frozen=True)

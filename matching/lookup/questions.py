@@ -181,6 +181,8 @@ class QuestionReader:
 
 
 def by_name_key(record: object) -> dict[str, Any]:
+    if isinstance(record, list):
+        raise RecordError("Give one record, as an object (a dict), and not a list.")
     if not isinstance(record, Mapping) or not all(isinstance(name, str) for name in record):
         raise RecordError(
             "A record must be an object (a dict) of column names and their values. "

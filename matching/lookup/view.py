@@ -184,10 +184,7 @@ class View:
 
     def cluster(self, key: str) -> tuple[str, np.ndarray] | None:
         """The key or its successor, with its rows."""
-        published = np.zeros(0, np.int32)
-        if (row := self._golden_row(key)) is not None:
-            (start,), (size,) = self.index.members.ranges([row])
-            published = self.index.members.numbers("row")[start : start + size]
+        published = self.published_rows(key)
         taken_over = self.overlay.places("published", [key])
         rows = [one.row for one in self.overlay.places("key", [key]) if one.component != GONE]
         if len(members := np.array(rows if taken_over else [*published, *rows], np.int64)):
@@ -198,6 +195,12 @@ class View:
             or self._key_of(list({one.record for one in self.promises(key=[key])}))
         )
         return self.cluster(successor) if successor else None
+
+    def published_rows(self, key: str) -> np.ndarray:
+        if (row := self._golden_row(key)) is None:
+            return np.zeros(0, np.int32)
+        (start,), (size,) = self.index.members.ranges([row])
+        return self.index.members.numbers("row")[start : start + size]
 
     def _key_of(self, records: list[str]) -> str | None:
         return _commonest(one.key for one in self.places_of(records).values())

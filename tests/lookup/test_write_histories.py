@@ -17,7 +17,9 @@ def test_each_night_equals_a_run_from_scratch_and_keeps_the_keys(spark, tmp_path
         {name: f"{name}{draw.randrange(250)}" for name in ("name", "phone", "email")}
         for _ in range(190)
     ]
-    history = History(contacts(*overrides), tmp_path, rows[:40], rows[40:], seed, changes=0.3)
+    history = History(
+        spark, contacts(*overrides), tmp_path, rows[:40], rows[40:], seed, changes=0.3
+    )
     for with_export in (False, True):
         history.day(75)
         history.night(with_export)

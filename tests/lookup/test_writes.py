@@ -63,6 +63,15 @@ def test_a_write_joins_and_parts_clusters_and_their_keys_follow(store):
     assert parted.created and members(lookup, keys["a"]) == ["a"]
 
 
+def test_a_record_that_becomes_someone_else_leaves_its_key_behind(store):
+    lookup, keys = matching.open_lookup(store), keys_in(store)
+    stranger = lookup.put("default", "a", {"name": "zed", "phone": "999"})
+    assert stranger.created and members(lookup, keys["a"]) == ["b"]
+    assert [lookup.cluster(keys[one]).writes_wait for one in "ac"] == [True, False]
+    matching.run(None, None, store)
+    assert keys_in(store) == keys | {"a": stranger.match_key}
+
+
 def test_a_key_that_was_given_leads_on_when_its_stored_records_are_deleted(store):
     lookup = matching.open_lookup(store)
     given = lookup.put("web", "f", {"phone": "222"}).match_key

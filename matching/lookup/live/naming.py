@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from matching.keys.heirs import inherited_keys
@@ -26,7 +26,9 @@ class Named:
     joined: dict[str, list[str]] = field(default_factory=dict)
 
 
-def name_clusters(view: View, journal: Journal, rows: Sequence[int]) -> Named:
+def name_clusters(
+    view: View, journal: Journal, rows: Sequence[int], written: Collection[str] = ()
+) -> Named:
     """The overlay must have all of the journal's writes. Each change of key is promised there."""
     if not (places := _rivals(view, rows)):
         return Named()
@@ -37,7 +39,9 @@ def name_clusters(view: View, journal: Journal, rows: Sequence[int]) -> Named:
     # A write during a run was promised a key by the run before, which the new one may have moved.
     published = {one.key for one in claims if not one.is_promised}
     taken = set(filter(view.is_taken, {one.key for one in claims} - published))
-    inherited = inherited_keys(one for one in claims if one.key not in taken)
+    inherited = inherited_keys(
+        one._replace(is_rewritten=one.record in written) for one in claims if one.key not in taken
+    )
     living = {keys[0] for keys in inherited.values()}
     for pivot, members in clusters.items():
         if pivot in inherited:

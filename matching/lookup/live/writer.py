@@ -119,7 +119,8 @@ def _take(
         journal.add(write)
         fresh.append(write)
     for applied in apply_writes(view, prepared, fresh, judges=True):
-        yield from _answers(view, applied, name_clusters(view, journal, applied.touched))
+        named = name_clusters(view, journal, applied.touched, {w.record for w in applied.writes})
+        yield from _answers(view, applied, named)
 
 
 def _answers(view: View, applied: Applied, named: Named) -> Iterator[tuple[str, Written]]:
