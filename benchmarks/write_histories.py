@@ -21,8 +21,17 @@ SAME = "the night's"
 Record = dict[str, Any]
 
 
-def write_histories(records: int = 10_000, days: int = 2, puts: int = 1400, seed: int = 0) -> None:
-    """Counts the keys that puts were given, by what the night made of them."""
+def write_histories(
+    records: int = 10_000,
+    days: int = 2,
+    puts: int = 1400,
+    seed: int = 0,
+    policy: Path | None = None,
+) -> None:
+    """Counts the keys that puts were given, by what the night made of them.
+
+    By default the policy is learned.
+    """
     spark = matching.embedded_session()
     rows = generate_customers(records + days * puts, seed).drop(columns=TRUTH)
     pool = rows.sample(frac=1, random_state=seed).drop(columns="record_id").to_dict("records")
@@ -32,9 +41,10 @@ def write_histories(records: int = 10_000, days: int = 2, puts: int = 1400, seed
         learned = matching.init(others, id="record_id", spark=spark)
         (folder / "policy.yaml").write_text(learned.text)
 
-    policy = matching.load_policy(kept(f"history-policy-{records}", learn) / "policy.yaml")
+    policy = policy or kept(f"history-policy-{records}", learn) / "policy.yaml"
+    loaded = matching.load_policy(policy)
     with tempfile.TemporaryDirectory() as folder:
-        history = History(spark, policy, Path(folder), pool[:records], pool[records:], seed)
+        history = History(spark, loaded, Path(folder), pool[:records], pool[records:], seed)
         for day in range(days):
             history.day(puts)
             history.night(with_export=bool(day % 2))
