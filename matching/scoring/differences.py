@@ -132,6 +132,11 @@ def _traits(text: str, known: Knowledge) -> Iterator[tuple[str, str]]:
     editions = known["editions"].keys() & words
     yield "+".join(["", *sorted({*words} - editions)]), "+".join(["", *sorted(editions)])
     pieces = ["", *_pieces(" ".join(known["numerals"].get(word, word) for word in words)), ""]
+    # So does a number at the end, as of a sequel or a later year's model.
+    whole = "=" + " ".join(pieces[1:-1])
+    yield whole, whole
+    if pieces[-2].isdigit():
+        yield "=" + " ".join(pieces[1:-2]), pieces[-2]
     for before, piece, after in zip(pieces, pieces[1:], pieces[2:], strict=False):
         if piece.isdigit():
             # "Silver 8" and "silver 226420" are no two models.

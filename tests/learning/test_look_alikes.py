@@ -3,7 +3,6 @@
 import pytest
 
 from benchmarks.shapes.clerk import Clerk
-from tests.learning.test_shapes import merges
 
 
 def catalogue(models=("mini", "maxi"), copies=0, lines=60):
@@ -15,13 +14,10 @@ def catalogue(models=("mini", "maxi"), copies=0, lines=60):
 
 
 @pytest.mark.parametrize(
-    "models", [("mini", "maxi"), ("KC-705", "KC-710"), ("red", "blue"), ("", "plus")]
+    "models",
+    [("mini", "maxi"), ("KC-705", "KC-710"), ("red", "blue"), ("", "plus"), ("705", "705 2024")],
 )
 @pytest.mark.parametrize("copies", [0, 20])
 def test_only_copies_merge_and_never_two_models(models, copies):
     table = catalogue(models, copies)
     assert table.accuracy(table.learn()).f1 == 1
-
-
-def test_a_number_that_one_text_leaves_out_is_no_doubt():
-    assert merges(catalogue(models=["705", "705 2024"]).learn())

@@ -75,6 +75,7 @@ LISTED = {"dictionary": "words.txt"}
         ("same_variant", {}, "8GB card", "card 16 GB", 0),
         ("same_variant", {}, "8GB card", "card, class 10", 1),
         ("same_variant", {}, "Rocky II", "Rocky 3", 0),
+        ("same_variant", {}, "Rocky", "Rocky II", 0),
         ("same_variant", {}, "2007 tax guide", "tax guide 2008", 0),
         ("same_variant", {}, "42", "44", 0),
         ("distance", {"tolerance": 112}, "10.0, 20.0", "10.001, 20.0", 1),
