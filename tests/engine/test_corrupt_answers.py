@@ -103,7 +103,7 @@ def test_a_corrupt_answer_is_not_taken_for_damage_to_the_store(first_night):
         run = find_run(tables)
         relay.flip_at = relay.passed + 120
         with pytest.raises(EngineError):
-            health.unreadable_tables(tables, run)
+            health.unreadable(tables, run, "records")
 
 
 @pytest.mark.long

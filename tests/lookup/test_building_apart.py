@@ -19,7 +19,7 @@ def test_another_process_builds_the_index_or_says_why_not(spark, tmp_path, cache
     assert lookup.find({"phone": "111"}).verdict == "match"
 
     shutil.rmtree(cache)
-    for path in list((store / "golden_records").rglob("*.parquet")):
+    for path in list((store / "merged_records").rglob("*.parquet")):
         path.unlink()
     with pytest.raises(StoreDamagedError, match="is missing"):
         Follower(store, building_apart.build_apart)
