@@ -3,6 +3,7 @@
 import pyarrow as pa
 from hypothesis import strategies as st
 
+from matching.errors import PolicyError
 from matching.fields.phonetics import CODES
 from matching.fields.window_keys import CHARACTERS
 from matching.golden.methods import METHODS
@@ -213,7 +214,12 @@ def random_policy(random, wide=False, limits_names=True, **sections):
     for name, limit in sometimes(random, 0.3, zip=[1, 2, 3], labels=[2, 3, 5]).items():
         rule = fields[name] if isinstance(fields[name], dict) else {"type": fields[name]}
         fields[name] = rule | {"max_names": limit} if limits_names else rule
-    return policy_of(fields, rules, passes, **(usual | sections))
+    try:
+        return policy_of(fields, rules, passes, **(usual | sections))
+    except PolicyError as refusal:
+        if "this window can give one record" not in str(refusal):
+            raise
+        return random_policy(random, wide, limits_names, **sections)
 
 
 def cases(count, wide=False):

@@ -23,7 +23,7 @@ from tests.golden.masters import dicts, golden_of, policy_with, rows, values
 from tests.pipeline.test_random_nights import COLUMNS, POLICY, Warehouse, without_keys
 from tests.postgres import find_programs, running_postgres
 from tests.stores import command, events_in, frame_of, keys_in, read
-from tests.test_manual import blocks
+from tests.test_manual import ROOT, blocks
 
 SEEDS = [int(seed) for seed in os.environ.get("CHANGE_SEEDS", "0").split(",")]
 POLICIES = [
@@ -195,8 +195,8 @@ def test_a_copy_that_applies_the_changes_equals_the_golden_records(spark, tmp_pa
 def test_the_recipe_keeps_a_postgres_table_in_step(three_nights, jvm, monkeypatch):
     if (programs := find_programs()) is None:
         pytest.skip("needs PostgreSQL's initdb and pg_ctl")
-    create, apply_changes = blocks("docs/master.md", "sql")
-    (recipe,) = (block for block in blocks("docs/master.md", "sh") if "psql" in block)
+    create, apply_changes = blocks(ROOT / "docs/master.md", "sql")
+    (recipe,) = (block for block in blocks(ROOT / "docs/master.md", "sh") if "psql" in block)
     monkeypatch.chdir(three_nights.parent)
     (three_nights.parent / "apply_changes.sql").write_text(apply_changes)
 

@@ -17,7 +17,7 @@ BATCHES = ["id|who|name\n1|a|Ann\n2|b|Bo", "id|who|name\n2|a|Bob\n3|c|Cy"]
 STREAM = """
 import os, signal, sys
 import matching
-from matching.engines.session import spark_session
+from matching.engine.session import spark_session
 
 take_batch = matching.stream_into("store", "policy.yaml")
 

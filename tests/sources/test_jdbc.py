@@ -103,7 +103,7 @@ def test_a_table_is_replaced_only_when_asked(jvm, database):
 COPY_TWICE = """
 import sys
 from matching.errors import MatchlakeError
-from matching.engines.session import spark_session
+from matching.engine.session import spark_session
 from matching.store.exports import write_export
 from matching.sources.reading import read_source
 

@@ -1,6 +1,5 @@
 """Commands that only read a store do no more work than their answer needs."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -49,13 +48,17 @@ def test_a_match_reads_only_around_the_batch_and_misses_nothing(spark, opened, o
     assert found and found == opened.match(people(spark, BATCH), output).collect()
 
 
+# A child's peak starts at its parent's size, so a small process stands between.
+MEASURING = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def peak_memory(*arguments):
-    program = Path(sys.executable).with_name("matchlake")
-    process = subprocess.Popen([program, *arguments, "--engine", "embedded"])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return usage.ru_maxrss
+    command = [Path(sys.executable).with_name("matchlake"), *arguments, "--engine", "embedded"]
+    return int(subprocess.check_output([sys.executable, "-c", MEASURING, *command]))
 
 
 @pytest.mark.long
