@@ -39,7 +39,7 @@ def test_a_policy_gives_what_the_manual_showed(request, tmp_path, fragment, modu
 @pytest.mark.long
 def test_its_first_steps_and_its_python_run(spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert command("demo", "--records", 400) == 0
+    assert command("demo", "--records", 500) == 0
     for file in Path("matchlake-demo").glob("*.csv"):
         shutil.copy(file, ".")
     for page in ("first-steps", "learning"):
