@@ -29,6 +29,8 @@ CLUSTER_BITS = 7
 # Two subjects that no field tells apart make up to this share of the merges: where there is a
 # witness, and where there is none.
 UNSEEN, UNSEEN_UNCHECKED = 0.005, 0.1
+# A witness that a smaller share of the merged pairs have says nothing of the others.
+MIN_WITNESSED = 0.05
 # For the high end: of the merges with less than this probability, at least this share are wrong.
 PLAINLY_WRONG, AT_LEAST_WRONG = 0.05, 0.75
 # A rule fails if more than this share of its merges, and of at least so many, are contradicted.
@@ -116,12 +118,13 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     for number in mixture.of_kind("company"):
         is_other = np.append(mixture.points[number] < 0, False)[pairs.level[number]]
         most += np.average(is_other, weights=pairs.weight)
-    most += UNSEEN if check.fields else UNSEEN_UNCHECKED
+    is_checked = bool(check.fields) and has_one >= MIN_WITNESSED
+    most += UNSEEN if is_checked else UNSEEN_UNCHECKED
     basis = (
         f"The model was checked against {' and '.join(check.fields)}, held out of its scores; "
         f"{has_one:.0%} of the merged pairs have such a field."
-        if check.fields
-        else "There is no date of birth or id to check the model against, so the range is wide."
+        if is_checked
+        else "Too few pairs have a date of birth or id to check against, so the range is wide."
     )
     return merged.precision_range(least, most, basis)
 
