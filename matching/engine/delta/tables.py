@@ -28,11 +28,12 @@ CATALOG_PREFIX = "catalog:"
 S3_SCHEMES = ("s3", "s3a")
 
 RETENTION = "delta.deletedFileRetentionDuration"
+_LOG_RETENTION = "delta.logRetentionDuration"
 PROPERTIES = {
     # Statistics would copy record values into the log, from which `erase` cannot take them.
     "delta.dataSkippingNumIndexedCols": "0",
     # A pinned version has to outlive a quiet year, so only Matchlake itself deletes old files.
-    "delta.logRetentionDuration": "interval 3650 days",
+    _LOG_RETENTION: "interval 3650 days",
     RETENTION: "interval 3650 days",
 }
 DELETION_VECTORS, CHANGE_FEED = "delta.enableDeletionVectors", "delta.enableChangeDataFeed"
@@ -329,13 +330,16 @@ class DeltaTables:
             self.spark.sql(f"VACUUM {self.identifier(name)} {retention}").collect()
 
         def by_property(name: str) -> None:
-            own = self.properties(name).get(RETENTION, "interval 1 week")
-            both = f"SET TBLPROPERTIES ('{RETENTION}' = '{{}}', '{_SUSPENDED_RETENTION}' = '{{}}')"
-            self._alter(name, both.format(f"interval {hours} hours", own))
+            known = self.properties(name)
+            own = known.get(RETENTION, "interval 1 week")
+            # Delta holds a new retention to the log's, which it takes from the same statement.
+            of_log = {_LOG_RETENTION: known.get(_LOG_RETENTION, "interval 30 days")}
+            lowered = {RETENTION: f"interval {hours} hours", _SUSPENDED_RETENTION: own}
+            self._set_properties(name, of_log | lowered)
             try:
                 vacuum_one(name)
             finally:
-                self._alter(name, both.format(own, ""))
+                self._set_properties(name, of_log | {RETENTION: own, _SUSPENDED_RETENTION: ""})
 
         with ExitStack() as settings:
             clear = partial(vacuum_one, retention="" if hours is None else f"RETAIN {hours} HOURS")
@@ -382,6 +386,10 @@ class DeltaTables:
         if self.schema and name[0] != "_" and engine_of(self.spark).is_on_databricks:
             with suppress(PySparkException):  # Only managed tables of Unity Catalog have it.
                 self._alter(name, "DISABLE PREDICTIVE OPTIMIZATION")
+
+    def _set_properties(self, name: str, properties: Mapping[str, str]) -> None:
+        listed = ", ".join(f"'{key}' = '{value}'" for key, value in properties.items())
+        self._alter(name, f"SET TBLPROPERTIES ({listed})")
 
     def _alter(self, name: str, how: str) -> None:
         self.spark.sql(f"ALTER TABLE {self.identifier(name)} {how}").collect()
