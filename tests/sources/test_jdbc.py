@@ -104,7 +104,7 @@ COPY_TWICE = """
 import sys
 from matching.errors import MatchlakeError
 from matching.engine.session import spark_session
-from matching.store.exports import write_export
+from matching.outputs.exports.writing import write_export
 from matching.sources.reading import read_source
 
 url, user = sys.argv[1:]
