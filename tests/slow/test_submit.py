@@ -80,7 +80,7 @@ def test_a_driver_on_the_cluster_gets_the_policy_and_what_it_names(spark_home, t
     )
     assert sent["words"][-2:] == ["matchlake-policy/policy.yaml", "--changes"]
     assert sent["files"]["matchlake-policy"] == ["mine.py", "policy.yaml", "words/names.csv"]
-    assert "matching/engines/session.py" in sent["files"]["matchlake-library"]
+    assert "matching/engine/session.py" in sent["files"]["matchlake-library"]
     packages = {name.split("/")[0] for name in sent["files"]["matchlake-packages"]}
     assert {"rapidfuzz", "pydantic_core", "graphframes"} <= packages
     assert not {"pyspark", "pytest"} & packages

@@ -68,3 +68,15 @@ def test_a_run_within_the_days_to_keep_stays_readable(spark, store):
     opened = matching.open_store(store)
     opened.vacuum(0.02)
     assert len(opened.table("match_keys", 1).collect()) == 5
+
+
+def test_nights_go_on_after_a_history_with_lists_is_compacted(spark, tmp_path):
+    policy = contacts("passes.name.window=[{field: name, each: token}]")
+
+    def night(phone):
+        return matching.run(policy, people(spark, f"a ann {phone} -; n{phone} bob 9 -"), tmp_path)
+
+    for phone in (1, 2, 3):
+        night(phone)
+    matching.open_store(tmp_path).vacuum(30)
+    assert [night(phone).records for phone in (4, 5)] == [2, 2]

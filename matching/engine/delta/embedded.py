@@ -167,7 +167,9 @@ class EmbeddedDeltaTables(DeltaTables):
 
     def compact(self, name: str) -> None:
         table = self._table(name)
-        if MAPPING.items() <= table.metadata().configuration.items():  # delta-rs refuses these.
+        # delta-rs refuses mapped columns, and writes lists that Sail cannot read beside its own.
+        has_lists = "array<" in _schema_of(table).simpleString()
+        if has_lists or MAPPING.items() <= table.metadata().configuration.items():
             return self.replace(name, self._load(name, None))
         table.optimize.compact()
 
