@@ -14,9 +14,8 @@ import numpy as np
 import pandas as pd
 
 import matching
-from benchmarks.contenders import HEAP, MATCHLAKE, run_matchlake
+from benchmarks.contenders import HEAP, learn, run_matchlake
 from benchmarks.data import TRUTH, customers, write_text
-from benchmarks.measure import measure
 from matching.demo.customers import generate_customers
 
 _MILLION = 1_000_000
@@ -112,7 +111,7 @@ def _first_run(store: matching.Store) -> list[Counter[tuple]]:
 
 def _learned(records: int, folder: Path) -> Path:
     policy, known = folder / "learned.yaml", customers(min(records, _MILLION))
-    measure([MATCHLAKE, "init", "--input", known.records, "--id=record_id", "--out", policy])
+    learn(known, policy)
     return policy
 
 
