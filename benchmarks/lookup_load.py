@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_REQUESTS = 0.02
 _REQUESTS_OF_A_CONNECTION = 20
 # Memory is read after so long with one run.
 _SECONDS_TO_SETTLE = 5
-_LONGEST_WAIT = 1200
+_MAX_WAIT = 1200
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def across_a_new_run(
                 time.sleep(0.5)
                 server.megabytes()
                 last_old = max(one.ended for one in replies.copy() if one.run == old_run)
-                if last_old > published + _LONGEST_WAIT:
+                if last_old > published + _MAX_WAIT:
                     raise SystemExit("The server did not take up the new run.")
             after = server.megabytes().own
         finally:

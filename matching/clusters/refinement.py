@@ -199,7 +199,7 @@ def _within_crowds(
     refinement: Refinement, batch: Batch, constraints: Constraints, links: Links
 ) -> np.ndarray:
     """Marks the links from a record to its many identical copies, which cannot be ambiguous."""
-    leads = np.bincount(links.left, minlength=len(batch)) >= rounds.LARGEST_CLIQUE
+    leads = np.bincount(links.left, minlength=len(batch)) >= rounds.MAX_CLIQUE
     found = leads[links.left]
     if found.any():
         values = (batch.vocabulary(column).codes[0] for column in refinement.columns)

@@ -7,7 +7,7 @@ import numpy as np
 # So many of a cluster's first members stand for it.
 SHOWN_MEMBERS = 16
 # More identical records than this in one window are a crowd, linked only to its lowest.
-LARGEST_CLIQUE = 100
+MAX_CLIQUE = 100
 PAIRS_AT_ONCE = 200_000
 TOLERANCE = 1e-6
 

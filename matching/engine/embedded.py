@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # pyspark's functions build columns for Spark Connect while this is set, and else for a JVM.
 _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
 _LOOPBACK = "127.0.0.1"
-_LONGEST_WAIT = 2**31 - 1
+_MAX_WAIT = 2**31 - 1
 
 # The cores that this process may use, which in a container are fewer than the machine has.
 PARALLELISM = (
@@ -35,7 +35,7 @@ _SETTINGS = {
     # Milliseconds for which freed memory is kept. The system would clear it for the next batch.
     "MIMALLOC_PURGE_DELAY": "5000",
     "SAIL_MODE": "local",
-    "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_LONGEST_WAIT),
+    "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_MAX_WAIT),
     "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(PARALLELISM),
     "SAIL_EXECUTION__BATCH_SIZE": "65536",
     # pyspark cannot name Arrow's view types, and several of Sail's own functions refuse them.
@@ -90,7 +90,7 @@ def _start() -> SparkSession:
         f"sc://{_LOOPBACK}:{port}",
         [
             # The one connection has to last, since no second will be accepted.
-            ("grpc.client_idle_timeout_ms", _LONGEST_WAIT),
+            ("grpc.client_idle_timeout_ms", _MAX_WAIT),
             ("grpc.enable_http_proxy", 0),
         ],
     )

@@ -31,7 +31,7 @@ from matching.fields.text import (
     words,
 )
 
-LONGEST_VALUE = 1000
+MAX_VALUE_LENGTH = 1000
 MAX_VALUES = 100
 _REMEMBERED_VALUES = 4096
 _WITH_BIRTH_NAMES = ("surname", "full_name", "name")
@@ -277,16 +277,16 @@ def _original(texts: pa.Array) -> pa.Array:
 
 def _shorten(values: pa.Array) -> pa.Array:
     """Bounds the cost of a comparison. The digest keeps different long values different."""
-    if values.get_total_buffer_size() <= LONGEST_VALUE:
+    if values.get_total_buffer_size() <= MAX_VALUE_LENGTH:
         return values
-    long = pc.fill_null(pc.greater(pc.binary_length(values), LONGEST_VALUE), False)
+    long = pc.fill_null(pc.greater(pc.binary_length(values), MAX_VALUE_LENGTH), False)
     if not long.true_count:
         return values
 
     def short(text: str) -> str:
-        if len(text) <= LONGEST_VALUE:
+        if len(text) <= MAX_VALUE_LENGTH:
             return text
-        return text[: LONGEST_VALUE - 16] + blake2b(text.encode(), digest_size=8).hexdigest()
+        return text[: MAX_VALUE_LENGTH - 16] + blake2b(text.encode(), digest_size=8).hexdigest()
 
     return pc.replace_with_mask(values, long, map_values(values.filter(long), short))
 

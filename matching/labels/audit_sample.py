@@ -18,7 +18,7 @@ from matching.labels.strata import (
 _SHARES = dict(zip(MERGED_STRATA, (0.12, 0.16, 0.19, 0.23), strict=True))
 _SHARES |= dict.fromkeys((*NEAR_STRATA, WITHIN), 0.06)
 _MIN_OF_A_STRATUM = 2
-SMALLEST_AUDIT = 20
+MIN_AUDIT_SIZE = 20
 
 
 def draw_audit(pool: pd.DataFrame, size: int, seed: int) -> list[DrawnPair]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from matching.clusters.graph import lowest_member
-from matching.lookup.limits import LARGEST_WHOLE_COMPONENT
+from matching.lookup.limits import MAX_WHOLE_COMPONENT
 
 
 def lowest_of_parts(
@@ -14,7 +14,7 @@ def lowest_of_parts(
     A weak link neither scored a merge, nor joined two clusters.
     """
     components = lowest_member(count, left[joins], right[joins])
-    is_dropped = is_weak & (np.bincount(components)[components[left]] > LARGEST_WHOLE_COMPONENT)
+    is_dropped = is_weak & (np.bincount(components)[components[left]] > MAX_WHOLE_COMPONENT)
     if not is_dropped.any():
         return components
     return lowest_member(count, left[joins & ~is_dropped], right[joins & ~is_dropped])

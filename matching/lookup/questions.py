@@ -22,7 +22,7 @@ from matching.fields.preparation import Conventions, Shared, field_text, prepare
 from matching.fields.spec import Field, State
 from matching.fields.value_text import to_text
 from matching.fields.values import MAX_VALUES
-from matching.lookup.limits import LONGEST_TEXT
+from matching.lookup.limits import MAX_TEXT_LENGTH
 from matching.lookup.served_policy import FieldColumns, ServedPolicy
 from matching.policy import mapping
 from matching.policy.mapping import name_key
@@ -250,9 +250,9 @@ def value_text(column: str, value: Any, spec: Field | None = None) -> str | None
             text = (field_text(spec, typed) if spec else to_text(typed))[0].as_py()
     except (ValueError, TypeError, OverflowError, pa.ArrowException):
         raise RecordError(f'"{column}" is neither valid text, a number nor a date.') from None
-    if text and len(text) > LONGEST_TEXT:
+    if text and len(text) > MAX_TEXT_LENGTH:
         raise RecordError(
-            f'"{column}" has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.'
+            f'"{column}" has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.'
         )
     return text
 

@@ -24,7 +24,7 @@ from matching.store.record_index import read_index
 from matching.store.record_names import RecordName, find_records, show_record
 from matching.store.runs import find_run
 
-LARGEST_CLUSTER_TO_LEAVE = 10_000
+MAX_CLUSTER_TO_LEAVE = 10_000
 
 
 @dataclass(frozen=True)
@@ -126,12 +126,12 @@ def _pairs(
 def _cluster_mates(records: DataFrame, record: str) -> list[str]:
     key = records.where(F.col(RECORD) == record).select(MATCH_KEY).collect()[0][0]
     mates = records.where((F.col(MATCH_KEY) == key) & (F.col(RECORD) != record)).select(RECORD)
-    found = sorted(row[0] for row in mates.limit(LARGEST_CLUSTER_TO_LEAVE + 1).collect())
-    if not 0 < len(found) <= LARGEST_CLUSTER_TO_LEAVE:
+    found = sorted(row[0] for row in mates.limit(MAX_CLUSTER_TO_LEAVE + 1).collect())
+    if not 0 < len(found) <= MAX_CLUSTER_TO_LEAVE:
         size = (
             "alone in its cluster"
             if not found
-            else f"in a cluster of over {LARGEST_CLUSTER_TO_LEAVE:,}"
+            else f"in a cluster of over {MAX_CLUSTER_TO_LEAVE:,}"
         )
         raise MatchlakeError(f"{show_record(record)} is {size}. Name the record to keep it from.")
     return found

@@ -7,7 +7,7 @@ from matching.policy.model import Compare
 from matching.scoring.comparators import COMPARATORS
 
 ELSE = "else"
-LARGEST_WHOLE = 100_000
+MAX_WHOLE = 100_000
 # For these a level's number is an option, and the level is reached or not.
 _NUMBER_MEANS = {
     "edits": "distance",
@@ -46,7 +46,7 @@ def read_level(key: str, using: str) -> LevelKey | None:
 
 def is_whole(number: float) -> bool:
     """Whether a number can count edits, days, months or years."""
-    return number <= LARGEST_WHOLE and number == int(number)
+    return number <= MAX_WHOLE and number == int(number)
 
 
 def ordered_levels(compare: Compare) -> list[tuple[LevelKey, float]]:

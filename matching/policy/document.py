@@ -13,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from matching.errors import PolicyError
 
 MAX_POLICY_SIZE = 1_000_000
-DEEPEST_NESTING = 20
+MAX_NESTING = 20
 MAX_NODES = 100_000
 MAX_CHARACTERS = 10 * MAX_POLICY_SIZE
 
@@ -82,7 +82,7 @@ def _compose(text: str, name: str) -> Node | None:
     except (AssertionError, ValueError, OverflowError):
         raise PolicyError(f"{name}: this is not valid YAML: a bad directive or escape.") from None
     except RecursionError:
-        raise PolicyError(f"{name}: a policy may nest {DEEPEST_NESTING} deep at most.") from None
+        raise PolicyError(f"{name}: a policy may nest {MAX_NESTING} deep at most.") from None
 
 
 def _convert(node: Node | None, path: Path, document: Document) -> Any:
@@ -103,9 +103,9 @@ def _count(node: Node, path: Path, document: Document) -> None:
     document.characters += len(str(path[-1])) if path else 0
     document.characters += len(node.value) if isinstance(node, ScalarNode) else 0
     is_too_large = document.nodes > MAX_NODES or document.characters > MAX_CHARACTERS
-    if is_too_large or len(path) > DEEPEST_NESTING:
+    if is_too_large or len(path) > MAX_NESTING:
         raise PolicyError(
-            f"{document.name}:{document.line(path)}: a policy may nest {DEEPEST_NESTING} deep and "
+            f"{document.name}:{document.line(path)}: a policy may nest {MAX_NESTING} deep and "
             f"hold {MAX_NODES:,} values at most, of {MAX_CHARACTERS:,} characters in all, "
             "aliases included."
         )

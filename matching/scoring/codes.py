@@ -11,7 +11,7 @@ from matching.scoring.overlaps import incidence, overlap
 MIN_CODE_LENGTH = 4
 # "DMR-EA-18K" is three words.
 _MAX_WORDS = 3
-_LONGEST_CODE = 24
+_MAX_CODE_LENGTH = 24
 _WORD = re.compile("[a-z0-9]+")
 
 
@@ -35,13 +35,13 @@ def shared_codes(values: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.nd
 
 
 def _is_code(word: str) -> bool:
-    return MIN_CODE_LENGTH <= len(word) <= _LONGEST_CODE and not word.isalpha()
+    return MIN_CODE_LENGTH <= len(word) <= _MAX_CODE_LENGTH and not word.isalpha()
 
 
 def _spellings(text: str) -> set[str]:
     """Every start of a few neighbouring words run together: "fs100s" holds "fs100"."""
     words = _WORD.findall(text)
-    runs = {"".join(words[at : at + _MAX_WORDS])[:_LONGEST_CODE] for at in range(len(words))}
+    runs = {"".join(words[at : at + _MAX_WORDS])[:_MAX_CODE_LENGTH] for at in range(len(words))}
     return {
         run[:size]
         for run in runs

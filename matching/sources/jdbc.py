@@ -15,7 +15,7 @@ _ROWS_PER_TRIP = "10000"
 _NAME = r'(?:[\w$]+|"[^"]+"|`[^`]+`|\[[^\]]+\])'
 _TABLE_NAME = re.compile(rf"{_NAME}(?:\.{_NAME}){{0,2}}")
 _DRIVERS = {"postgresql": "org.postgresql.Driver"}
-_LONGEST_ORACLE_TEXT = 4000
+_MAX_ORACLE_TEXT = 4000
 
 
 def is_jdbc(location: str) -> bool:
@@ -86,7 +86,7 @@ def writing_settings(url: str, schema: StructType) -> dict[str, str]:
     texts = [field.name for field in schema if isinstance(field.dataType, StringType)]
     if _database(url) == "oracle" and texts:
         # Spark would give each 255 bytes.
-        types = (f"`{name.replace('`', '``')}` VARCHAR({_LONGEST_ORACLE_TEXT})" for name in texts)
+        types = (f"`{name.replace('`', '``')}` VARCHAR({_MAX_ORACLE_TEXT})" for name in texts)
         settings["createTableColumnTypes"] = ", ".join(types)
     return settings
 

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.clusters.rounds import LARGEST_CLIQUE
+from matching.clusters.rounds import MAX_CLIQUE
 from matching.columns import RECORD, RECORD_SEPARATOR, window_column
 from matching.fields.nesting import plain_table
 from matching.scoring.batch import Batch
@@ -125,7 +125,7 @@ def lay_out_in_memory(
     unsettled = members["window"][skipped]
     members = members[~skipped] if skipped.any() else members
 
-    large = members[has_crowds & (_sizes(members) > LARGEST_CLIQUE)]
+    large = members[has_crowds & (_sizes(members) > MAX_CLIQUE)]
     followers, crowd_links = _crowds(matching, prepared, large)
     crowded = members["window"][followers]
     members = members.drop(followers) if len(followers) else members
@@ -230,7 +230,7 @@ def _crowds(
     signed = members.assign(signature=signatures[rows], rank=ranks[rows]).sort_values("rank")
     identical = signed.groupby(["window", "signature"])["row"]
     crowds = signed.assign(leader=identical.transform("first"))
-    crowds = crowds[identical.transform("size") > LARGEST_CLIQUE]
+    crowds = crowds[identical.transform("size") > MAX_CLIQUE]
 
     leading = crowds[crowds["row"] == crowds["leader"]]
     if leading.empty:

@@ -7,7 +7,7 @@ from matching.columns import VALUE_SEPARATOR, state_column, value_column
 from matching.errors import MatchlakeError
 from matching.fields.spec import Field, State, Validity
 from matching.fields.standardizers import FIELD_TYPES, ORDERING_TYPES
-from matching.fields.values import LONGEST_VALUE, MAX_VALUES, bag_of_words, prepare_field
+from matching.fields.values import MAX_VALUE_LENGTH, MAX_VALUES, bag_of_words, prepare_field
 from matching.pipeline.in_memory import prepare_records
 from tests.trials import points_rule, policy_of, table_of
 
@@ -312,7 +312,7 @@ def test_a_composite_is_a_bag_of_words():
 def test_long_values_are_bounded_and_stay_different(letter):
     one, other, same = prepared("text", [letter * 50_000 + end for end in "xyx"])[0]
     assert one == same != other
-    assert len(one) == LONGEST_VALUE
+    assert len(one) == MAX_VALUE_LENGTH
 
 
 SPELLINGS = [text for values in STANDARD.values() for texts in values.values() for text in texts]

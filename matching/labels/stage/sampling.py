@@ -7,7 +7,7 @@ from matching.clusters.refinement import TOGETHER
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError, check_choice
-from matching.labels.audit_sample import SMALLEST_AUDIT, draw_audit
+from matching.labels.audit_sample import MIN_AUDIT_SIZE, draw_audit
 from matching.labels.learning_sample import draw_for_learning
 from matching.labels.pairs import AUDIT, DIFFERENT, LEARNING, MATCH, PURPOSES, Labels, PairSample
 from matching.labels.stage.kept import keep_sample, standing_labels
@@ -17,18 +17,18 @@ from matching.store.decisions import read_decisions
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
 
-LARGEST_SAMPLE = 10_000
+MAX_SAMPLE_SIZE = 10_000
 USUAL_SIZES = {LEARNING: 50, AUDIT: 300}
 
 
 def _checked_size(purpose: str, size: int | None) -> int:
     check_choice("purpose", purpose, PURPOSES)
     size = USUAL_SIZES[purpose] if size is None else size
-    least = SMALLEST_AUDIT if purpose == AUDIT else 1
-    if not least <= size <= LARGEST_SAMPLE:
+    least = MIN_AUDIT_SIZE if purpose == AUDIT else 1
+    if not least <= size <= MAX_SAMPLE_SIZE:
         raise MatchlakeError(
             f"A sample for {'an audit' if purpose == AUDIT else purpose} has {least} to "
-            f"{LARGEST_SAMPLE:,} pairs, not {size:,}."
+            f"{MAX_SAMPLE_SIZE:,} pairs, not {size:,}."
         )
     return size
 

@@ -28,7 +28,7 @@ from matching.store.runs import find_run
 from matching.store.tables import Snapshot
 
 STANDARD_OUTPUT = "-"
-_LONGEST_SHOWN = 2_000
+_MAX_SHOWN_LENGTH = 2_000
 
 
 def side_by_side(tables: DeltaTables, sample: PairSample, labels: Labels) -> pd.DataFrame:
@@ -116,7 +116,7 @@ def _values(snapshot: Snapshot, keys: list[str]) -> pd.DataFrame:
     # What the policy does not read may be just what tells a person the answer.
     others = [name for name in user_columns(records) if name not in _naming_columns(snapshot)]
     texts = [
-        _readable(records.schema[name]).substr(1, _LONGEST_SHOWN).alias(name)
+        _readable(records.schema[name]).substr(1, _MAX_SHOWN_LENGTH).alias(name)
         for name in dict.fromkeys([*shown_columns(snapshot), *others])
     ]
     found = records.join(F.broadcast(wanted), RECORD).select(RECORD, *texts)

@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
 from matching.engine.sql import as_text, column
-from matching.fields.values import LONGEST_VALUE, MAX_VALUES
+from matching.fields.values import MAX_VALUE_LENGTH, MAX_VALUES
 from matching.learning.columns import sampling_columns
 from matching.learning.sample import Sample
 
@@ -64,7 +64,7 @@ def as_texts(records: DataFrame, names: Sequence[str]) -> Iterator[Column]:
             text = F.array_join(F.slice(column(name), 1, MAX_VALUES), VALUE_SEPARATOR)
         else:
             text = as_text(column(name), kind)
-        yield text.substr(1, LONGEST_VALUE).alias(name)
+        yield text.substr(1, MAX_VALUE_LENGTH).alias(name)
 
 
 def draw_sample(

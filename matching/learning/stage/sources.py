@@ -12,7 +12,7 @@ from pyspark.sql import types as T
 from matching.columns import DEFAULT_SOURCE, RECORD, record_key
 from matching.engine.sql import as_text, column, find_column, source_of, user_columns
 from matching.errors import MatchlakeError, suggest
-from matching.fields.values import LONGEST_VALUE
+from matching.fields.values import MAX_VALUE_LENGTH
 from matching.learning.mapping.lookalikes import MAX_PAIRS
 from matching.learning.mapping.own_columns import OwnColumn, SourceSample
 from matching.learning.mapping.proposal import ProposedSources, propose
@@ -128,7 +128,7 @@ def _samples(
     left_out = set(map(name_key, unwanted))
     kinds = {name: records.schema[name].dataType for name in user_columns(records)}
     texts = {
-        name: as_text(column(name), kind).substr(1, LONGEST_VALUE).alias(name)
+        name: as_text(column(name), kind).substr(1, MAX_VALUE_LENGTH).alias(name)
         for name, kind in kinds.items()
         if name_key(name) not in left_out and not _is_nested(kind)
     }

@@ -15,7 +15,7 @@ from matching.fields.preparation import Preparation
 from matching.fields.spec import Field, State
 from matching.fields.values import MAX_VALUES
 from matching.lookup.index import LookupIndex
-from matching.lookup.limits import LONGEST_NAME
+from matching.lookup.limits import MAX_NAME_LENGTH
 from matching.lookup.questions import (
     LISTS,
     Question,
@@ -40,9 +40,9 @@ _SECOND, _FIRST = State.SECOND_ONLY, State.FIRST_ONLY
 def written_key(source: object, record_id: object) -> str:
     names = [argument_text("source", source), argument_text("record_id", record_id)]
     for what, name in zip(("source", "record_id"), names, strict=True):
-        if not name.strip() or len(name) > LONGEST_NAME or _CONTROL_CHARACTER.search(name):
+        if not name.strip() or len(name) > MAX_NAME_LENGTH or _CONTROL_CHARACTER.search(name):
             raise RecordError(
-                f"{what} must be 1 to {LONGEST_NAME:,} characters, with no control character."
+                f"{what} must be 1 to {MAX_NAME_LENGTH:,} characters, with no control character."
             )
     return record_key(*names)
 

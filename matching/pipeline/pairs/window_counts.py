@@ -13,7 +13,7 @@ from matching.engine.frames import Hold, Selection, joinable
 from matching.engine.grouping import map_groups
 from matching.engine.sql import count_where, source_of
 from matching.fields.window_keys import show_key
-from matching.windows.layout import LARGEST_CLIQUE, matching_themselves
+from matching.windows.layout import MAX_CLIQUE, matching_themselves
 from matching.windows.passes import Matching
 
 _MAX_NAMED_IRREGULAR = 100_000
@@ -134,11 +134,11 @@ def count_windows(
     window_counts = _window_counts(
         sizes.withColumn("crowded", F.lit(False)), None, matching, exclusive
     )
-    if all(one.largest <= LARGEST_CLIQUE for one in window_counts.passes.values()):
+    if all(one.largest <= MAX_CLIQUE for one in window_counts.passes.values()):
         return window_counts
-    most_large = sum(one.records for one in window_counts.passes.values()) // LARGEST_CLIQUE
+    most_large = sum(one.records for one in window_counts.passes.values()) // MAX_CLIQUE
     large = Selection.counted(
-        sizes.where(f"size > {LARGEST_CLIQUE} AND NOT skipped").select("window"), most_large
+        sizes.where(f"size > {MAX_CLIQUE} AND NOT skipped").select("window"), most_large
     )
     crowds = _crowds(records, large, matching, hold)
     if crowds is None:
@@ -241,7 +241,7 @@ def _crowds(
     counts = signed.groupBy("window", "pass", "signature").agg(
         F.count("*").alias("members"), count_where(F.col("fresh")).alias("fresh_members")
     )
-    identical = hold(counts.where(F.col("members") > LARGEST_CLIQUE))
+    identical = hold(counts.where(F.col("members") > MAX_CLIQUE))
     if not (found := identical.count()):
         return None
     keys = ["window", "pass", "signature"]

@@ -15,7 +15,7 @@ from matching.fields.values import MAX_VALUES
 from matching.lookup.answering import Lookup
 from matching.lookup.answers import Answer, SearchAnswer, StoredCluster, StoredRecord
 from matching.lookup.following import Follower
-from matching.lookup.limits import LONGEST_TEXT, MAX_BODY_BYTES, MAX_RECORDS
+from matching.lookup.limits import MAX_BODY_BYTES, MAX_RECORDS, MAX_TEXT_LENGTH
 from matching.lookup.questions import RecordError
 from matching.web.application import json_response
 from matching.web.lookup.metrics import CONTENT_TYPE, Metrics
@@ -178,7 +178,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _record_schema(columns: Sequence[str]) -> dict[str, Any]:
     """The columns are those of the policy that is served, which can change with any run."""
-    value = {"type": ["string", "number", "boolean", "null"], "maxLength": LONGEST_TEXT}
+    value = {"type": ["string", "number", "boolean", "null"], "maxLength": MAX_TEXT_LENGTH}
     values = {"type": "array", "items": value, "maxItems": MAX_VALUES}
     return {
         "type": "object",

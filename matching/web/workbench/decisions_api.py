@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from matching.columns import RECORD, record_key
 from matching.errors import MatchlakeError
-from matching.operations.stewardship import LARGEST_CLUSTER_TO_LEAVE
+from matching.operations.stewardship import MAX_CLUSTER_TO_LEAVE
 from matching.web.workbench.access import TheUser
 from matching.web.workbench.bench import TheBench
 from matching.web.workbench.messages import (
@@ -35,9 +35,9 @@ def split(bench: TheBench, user: TheUser, asked: Split) -> Receipt:
     opened, leaving = bench.open_run(), {record_key(*record) for record in asked.records}
     refuse_newer_run(opened, asked)
     cluster = opened.place(min(leaving))
-    if len(leaving) * (cluster.size - len(leaving)) > LARGEST_CLUSTER_TO_LEAVE:
+    if len(leaving) * (cluster.size - len(leaving)) > MAX_CLUSTER_TO_LEAVE:
         raise MatchlakeError(
-            f"That would hold over {LARGEST_CLUSTER_TO_LEAVE:,} pairs apart. "
+            f"That would hold over {MAX_CLUSTER_TO_LEAVE:,} pairs apart. "
             "A cluster of this size is better mended by a rule or a guard."
         )
     members = set(opened.browser.members_of([cluster.key])[RECORD].to_pylist())

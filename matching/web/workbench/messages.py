@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from matching.columns import record_key
 from matching.errors import MatchlakeError
 
-LARGEST_SAMPLE = 50_000
+MAX_SAMPLE_SIZE = 50_000
 MAX_AT_ONCE = 1000
 
 RecordName = tuple[str, str]
@@ -55,7 +55,7 @@ class Version(OfDraft):
 
 
 class Reload(Message):
-    size: Annotated[int, Field(ge=2, le=LARGEST_SAMPLE)] | None = None
+    size: Annotated[int, Field(ge=2, le=MAX_SAMPLE_SIZE)] | None = None
     fresh: bool = False
 
 

@@ -15,14 +15,14 @@ from matching.web.workbench import listings
 from matching.web.workbench.bench import Bench, TheBench
 from matching.web.workbench.differences import marked_rows, pair_json
 from matching.web.workbench.draft import Draft
-from matching.web.workbench.messages import LARGEST_SAMPLE, Count, Reload
+from matching.web.workbench.messages import MAX_SAMPLE_SIZE, Count, Reload
 from matching.web.workbench.tuning import DraftOutcome, TuningSample
 
 routes = APIRouter()
 
 _GROUPS_A_PAGE = 20
 _MEMBERS_A_PAGE = 30
-_SAMPLE_SIZES = (1000, 5000, 20_000, LARGEST_SAMPLE)
+_SAMPLE_SIZES = (1000, 5000, 20_000, MAX_SAMPLE_SIZE)
 
 
 @routes.post("/sample")
