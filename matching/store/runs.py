@@ -145,7 +145,7 @@ def commit_run(tables: DeltaTables, run: Run) -> None:
     row = tables.spark.range(0, 1, 1, 1).select(
         F.lit(run.run_id).cast("long").alias("run_id"),
         F.lit(run.kind).alias("kind"),
-        F.timestamp_seconds(F.lit(run.finished_at.timestamp())).alias("finished_at"),
+        F.lit(run.finished_at.isoformat()).cast("timestamp").alias("finished_at"),
         F.lit(STORE_FORMAT).alias("format_version"),
         F.lit(json.loads(run.state.policy)["text"]).alias("policy"),
         F.lit(run.policy_fingerprint).alias("policy_fingerprint"),

@@ -176,7 +176,8 @@ def test_history_by_date(spark, store, capsys):
             opened.table("match_keys", as_of=time)
 
     wider = people(spark, "a ada 1 - 7", [*COLUMNS, "age"])
-    matching.run(contacts(), wider, store, changes=True)
+    third = matching.run(contacts(), wider, store, changes=True)
+    assert opened.runs()[-1].finished_at == third.finished_at
     versions = opened.table("golden_history", key=keys["a"])
     assert [(row.from_run, row.to_run, row["name"], row.age) for row in versions.collect()] == [
         (1, 3, "ann", None),
