@@ -100,7 +100,9 @@ def refine_rows(
     scorer = _ClusterScorer(profile, batch)
 
     joining, reasons = np.zeros(len(left), bool), np.empty(len(left), object)
-    considered, redone = edges.merges | is_own, np.ones(len(batch), bool)
+    # A profile knows nothing of stewards, and might put a torn record with the other candidate.
+    is_last = together & bool(profile)
+    considered, redone = (edges.merges | is_own) & ~is_last, np.ones(len(batch), bool)
     is_judged = refinement.is_needed & ~_within_crowds(refinement, batch, constraints, edges)
     for rounds_left in reversed(range(MAX_ROUNDS)):
         is_inside = redone[left] & redone[right]
@@ -123,6 +125,10 @@ def refine_rows(
         if not redone.any():
             break
 
+    if is_last.any():
+        (chosen,) = np.nonzero(is_last | (joining & (pivots[left] == pivots[right])))
+        pivots, refused = rebuild(constraints, left[chosen], right[chosen], edges.score[chosen])
+        reasons[chosen[list(refused)]] = list(refused.values())
     reasons[cut & merges] = AMBIGUOUS
     joined = pivots[left] == pivots[right]
     changed = np.where(joined, joining & ~scored_merge & ~together, joining | scored_merge)

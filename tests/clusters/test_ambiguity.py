@@ -1,6 +1,8 @@
 import pytest
 
+import matching
 from matching.pipeline.in_memory import try_policy
+from tests.stores import keys_in
 from tests.trials import clusters_of, points_rule, policy_of, table_of
 
 FIELDS = dict.fromkeys(["first", "home", "mail"], "text")
@@ -44,6 +46,21 @@ def test_a_record_that_fits_two_clusters_joins_neither(case, method):
     for step in (1, -1):
         trial = found(records.split()[::step], **METHODS[method])
         assert clusters_of(trial) == grouped(letters[::step])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("chosen", ["1", "2"])
+def test_a_stewards_choice_of_one_cluster_does_not_bring_in_the_other(
+    spark, tmp_path, method, chosen
+):
+    policy = policy_of(FIELDS, {"rule": RULE}, **METHODS[method])
+    table = table_of(first=["john", "jane", ""], home=["h"] * 3, mail=[""] * 3)
+    matching.run(policy, table, tmp_path, spark=spark)
+    matching.open_store(tmp_path, spark).merge("3", chosen)
+    matching.run(None, None, tmp_path, spark=spark)
+    keys = keys_in(tmp_path)
+    assert keys["3"] == keys[chosen]
+    assert keys["1"] != keys["2"]
 
 
 def test_a_crowd_that_fits_two_clusters_stays_together():
