@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matching.fields.spec import Field
 from matching.lookup.mapped_tables import MappedTable
+from matching.lookup.refusals import Refusals
 from matching.lookup.served_policy import ServedPolicy
 from matching.store.run_rows import Run
 
@@ -35,6 +36,7 @@ class LookupIndex:
         self.places = MappedTable(folder, "places")
         self.golden = MappedTable(folder, "golden")
         self.groupings = MappedTable(folder, "groupings") if run.groupings else None
+        self.refusals = Refusals(served, self.golden.rows.schema)
         self.redirects = MappedTable(folder, "redirects")
         self.members = MappedTable(folder, "members")
         self.components = MappedTable(folder, "components")

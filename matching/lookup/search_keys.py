@@ -57,7 +57,7 @@ class Sought:
         )
         is_given = readings[0][state_column(self.spec.name)].to_numpy() != State.BLANK
         if self.spec.type != "phone":
-            return (rows, values), is_given
+            return (rows, _key_of(self.spec, values)), is_given
         bare, national = pc.utf8_ltrim(values, "0"), _national(values)
         with_zeros = (_prefixed("0", one) for one in (bare, national))
         spellings = (values, bare, national, *with_zeros, _prefixed("+", bare))
@@ -114,7 +114,7 @@ def stored_keys(spec: Field, column: Callable[[str], pa.Array]) -> Keys:
     texts = pc.coalesce(*columns) if len(columns) > 1 else columns[0]
     rows, values = split_values(texts)
     if spec.type != "phone":
-        return rows, values
+        return rows, _key_of(spec, values)
     return _together([(rows, values), (rows, _prefixed("+", _national(values)))])
 
 
@@ -125,6 +125,14 @@ def _readings(spec: Field) -> Iterator[Field]:
         yield replace(spec, second_convention=True)
     if spec.type == "phone" and (spec.region or spec.region_from):
         yield replace(spec, region=None, region_from=None)
+
+
+def _key_of(spec: Field, values: pa.Array) -> pa.Array:
+    """Gmail delivers to one mailbox however it is dotted, and under either of its domains."""
+    if spec.type != "email":
+        return values
+    marked = pc.replace_substring_regex(values, r"@(?:gmail|googlemail)\.com$", "@")
+    return pc.if_else(pc.ends_with(marked, "@"), pc.replace_substring(marked, ".", ""), values)
 
 
 def _national(numbers: pa.Array) -> pa.Array:

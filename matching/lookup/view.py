@@ -169,7 +169,21 @@ class View:
         return not self.overlay.places("published", [key])
 
     def golden(self, keys: Sequence[str]) -> list[dict[str, Any]]:
-        """As published, without the key. It is empty for a key that no run has published."""
+        """As published, but for the refusals that writes have brought. Empty for a new key."""
+        found = self._published_golden(keys)
+        if not (self.overlay.totals.writes and self._journal and self.index.refusals.columns):
+            return found
+        members = [one for one in self.overlay.places("key", keys) if one.component != GONE]
+        for key, golden in zip(keys, found, strict=True):
+            if golden and (own := [one for one in members if one.key == key]):
+                seen = self.index.run.state.writes_seen
+                writes = self._journal.writes_of([one.record for one in own], seen)
+                joined = self._published_golden(sorted({one.published or key for one in own}))
+                rows = [golden, *joined, *(one.columns or {} for one in writes)]
+                golden |= self.index.refusals.among(rows)
+        return found
+
+    def _published_golden(self, keys: Sequence[str]) -> list[dict[str, Any]]:
         rows = [self._golden_row(key) for key in keys]
         found = self.index.golden.take([row for row in rows if row is not None]).to_pylist()
         by_key = {one.pop("match_key"): one for one in found}

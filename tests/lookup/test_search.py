@@ -27,7 +27,7 @@ PEOPLE = [
     ["a", "Ann", "Lee", "1980-04-03", "Ann <ANN@lee.org>", "(617) 555-0142", None],
     ["a2", "Ann", "Lee", "1980-04-03", "a@work.org; ann@old.org", None, "07911 123456"],
     ["b", "Bo", "Lee", "1980-04-03", "ann@lee.org", "+49 30 9182736", None],
-    ["c", "Cy", "Ray", None, "till@shop.org", "030 5647382", None],
+    ["c", "Cy", "Ray", None, "till@shop.org; c.ray@gmail.com", "030 5647382", None],
     ["d", "Di", "Moss", None, "till@shop.org", None, None],
     ["e", "Ed", "Kim", None, "till@shop.org", None, None],
 ]
@@ -35,6 +35,8 @@ PEOPLE = [
 SEARCHES = [
     ({"email": " mailto:Ann+news@Lee.org"}, {"a": "email", "b": "email"}),
     ({"email": "ann@old.org"}, {"a": "email"}),
+    ({"email": "a.nn@old.org"}, {}),
+    ({"email": "CRay@googlemail.com"}, {"c": "email"}),
     ({"email": "till@shop.org"}, dict.fromkeys("cde", "email")),
     ({"phone": "+1 617.555.0142 x12"}, {"a": "phone"}),
     ({"mobile": "617 555 0142"}, {"a": "mobile"}),

@@ -12,7 +12,7 @@ from matching import MatchlakeError
 from matching.lookup import joining
 from matching.lookup.live import live_index
 from tests.lookup.test_lookups import MAPPED
-from tests.stores import keys_in
+from tests.stores import contacts, keys_in
 
 
 def members(lookup, key):
@@ -31,6 +31,22 @@ def test_a_new_person_gets_a_key_that_every_later_call_sees(store):
     for again in (reader.put("web", "f", fay), reader.put("web", "g", {"phone": "555"})):
         assert (again.match_key, again.created) == (first.match_key, False)
     assert members(writer, first.match_key) == ["f", "g"]
+
+
+def test_a_refusal_shows_in_the_golden_record_before_the_night(spark, tmp_path):
+    rows = {"id": ["a", "b"], "name": "ann", "phone": ["111", None], "email": [None, "b@x"]}
+    rows |= {"born": None, "opt_in": ["yes", "no"], "Deceased": False}
+    matching.run(contacts(), pd.DataFrame(rows), tmp_path / "store", spark=spark)
+    lookup, key = matching.open_lookup(tmp_path / "store"), keys_in(tmp_path / "store")["a"]
+
+    def wishes():
+        golden = lookup.find({"phone": "111"}).matches[0].golden
+        return golden["opt_in"], golden["Deceased"], golden["name"]
+
+    lookup.put("web", "c", {"phone": "111", "name": "annie", "opt_in": "Y", "deceased": True})
+    assert wishes() == ("yes", True, "ann")
+    assert lookup.put("web", "c", {"phone": "111", "email": "b@x"}).match_key == key
+    assert wishes() == ("no", False, "ann")
 
 
 def test_a_repeated_request_changes_nothing(store):
