@@ -6,9 +6,11 @@ read the value. The first convention is month first, or the decimal point.
 
 import re
 import warnings
-from datetime import datetime, timezone
+from collections import Counter
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,10 +42,8 @@ _ISO_TIME = r"(?:[ t](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?"
 _FIRST_YEAR_OF_TWO_DIGITS = 1940
 _FIRST_YEAR = 1000
 _LONGEST = 64
-# Hours east of UTC: the zones that RFC 5322 names, and Central Europe's.
-_WINTER_HOURS = {"EST": -5, "CST": -6, "MST": -7, "PST": -8, "CET": 1}
-_SUMMER_HOURS = {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "CEST": 2}
-_ZONE_HOURS = _WINTER_HOURS | _SUMMER_HOURS
+# Fixed, so that a zone's name means the same in every year that it is read.
+_WINTER_AND_SUMMER = (datetime(2024, 1, 15), datetime(2024, 7, 15))
 
 # Between digits a space or an apostrophe only groups thousands: "12 34" is no number.
 _DECORATION = re.compile(r"[$€£¥₹]|(?<!\d)\s|\s(?!\d)|[\s'](?=\d{3}(?!\d))")
@@ -184,7 +184,18 @@ _SPELLING = _FixedCentury()
 
 def _offset(zone: str | None, seconds: int | None) -> int | None:
     """Left to itself, the parser knows the name of this machine's zone and of no other."""
-    return _ZONE_HOURS[zone] * 3600 if seconds is None and zone in _ZONE_HOURS else seconds
+    return _zone_seconds().get(zone) if zone and seconds is None else seconds
+
+
+@cache
+def _zone_seconds() -> dict[str | None, int]:
+    """East of UTC. A name with several meanings has that of most zones, but IST is India's."""
+    zones = map(ZoneInfo, sorted(available_timezones()))
+    times = (day.replace(tzinfo=zone) for zone in zones for day in _WINTER_AND_SUMMER)
+    meanings = Counter((one.tzname(), one.utcoffset() or timedelta()) for one in times)
+    found = {name: offset for (name, offset), _ in reversed(meanings.most_common())}
+    found["IST"] = timedelta(hours=5.5)
+    return {name: int(offset.total_seconds()) for name, offset in found.items()}
 
 
 def _parse(text: str, default: datetime) -> datetime:

@@ -28,6 +28,7 @@ _FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 _LIKELY_DELETION_COLUMN = re.compile(r"_*(?:is[_ ]?)?deleted", re.IGNORECASE)
 _DELETION_MARKS = ("true", "t", "yes", "y", "1", "d", "delete", "deleted")
 _OTHER_MARKS = ("", "false", "f", "no", "n", "0", "i", "insert", "u", "update", "upsert")
+_SUBTOTAL = r"(?i)^(sub-?total|total\s)|\stotal$"
 _SHOWN = 5
 _BAD_SOURCE = "holds the control character U+0001, which no source's name may. Remove it."
 
@@ -67,7 +68,7 @@ def named_records(policy: Policy, one: Input, allow_missing_columns: bool = Fals
     ids = {name: find_column(frame, id_column(settings, name)) for name in sources}
     marks = {name: find_column(frame, deletion_column(settings, name)) for name in sources}
     record_id = _each_by_its_own(source, ids, lambda own: _text_or_null(frame, own))
-    record_id = _unless_header(frame, record_id)
+    record_id = _unless_header_or_subtotal(frame, record_id)
     deleted = _each_by_its_own(source, marks, _is_deletion)
     named = frame.withColumns({RECORD: record_of(source, record_id), DELETED: deleted})
     if one.is_change_feed:
@@ -218,17 +219,22 @@ def _checked_source(frame: DataFrame, name: str | None) -> Column:
     return F.when(source.contains(RECORD_SEPARATOR), refusal.cast("string")).otherwise(source)
 
 
-def _unless_header(frame: DataFrame, record_id: Column) -> Column:
+def _unless_header_or_subtotal(frame: DataFrame, record_id: Column) -> Column:
     """The first column is passed over, as it may hold the next file's byte-order mark."""
     texts = [one.name for one in frame.schema.fields[1:] if isinstance(one.dataType, T.StringType)]
     if len(texts) < 2:
         return record_id
-    refusal = F.raise_error(
-        "MatchlakeError: A row of the input repeats the header, as when files are joined end to "
-        "end. Remove it, or give the files as a folder.\n"
+
+    def refusal(words: str) -> Column:
+        return F.raise_error(f"MatchlakeError: A row of the input {words}\n").cast("string")
+
+    first, second = column(texts[0]), column(texts[1])
+    joined = "as when files are joined end to end. Remove it, or give the files as a folder."
+    return (
+        F.when((first == texts[0]) & (second == texts[1]), refusal(f"repeats the header, {joined}"))
+        .when(first.isNull() & record_id.rlike(_SUBTOTAL), refusal("is a subtotal. Remove it."))
+        .otherwise(record_id)
     )
-    is_header = (column(texts[0]) == texts[0]) & (column(texts[1]) == texts[1])
-    return F.when(is_header, refusal.cast("string")).otherwise(record_id)
 
 
 def _is_deletion(name: str | None) -> Column:

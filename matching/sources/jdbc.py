@@ -52,12 +52,9 @@ def read_jdbc(spark: SparkSession, url: str, options: ReadOptions) -> DataFrame:
 
 def write_jdbc(frame: DataFrame, url: str, options: WriteOptions) -> None:
     connection = _connection(url, options, "--write")
-    writer = frame.write.format("jdbc").options(
-        **connection,
-        **writing_settings(url, frame.schema),
-        dbtable=options.table,
-        numPartitions=options.partitions,
-    )
+    settings = connection | writing_settings(url, frame.schema)
+    writer = frame.repartition(options.partitions).write.format("jdbc")
+    writer = writer.options(**settings, dbtable=options.table)
     try:
         with _failure(f"Cannot write the table {options.table}", connection):
             writer.mode("errorifexists" if options.mode == "create" else options.mode).save()

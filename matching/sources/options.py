@@ -50,6 +50,8 @@ class ReadOptions(JdbcOptions):
 
 
 class WriteOptions(JdbcOptions):
+    # Each partition is a transaction, so only one gives all rows or none.
+    partitions: int = Field(1, ge=1, le=1000)
     mode: Literal["create", "append", "overwrite"] = "create"
 
 

@@ -1,9 +1,14 @@
 """One sheet of a workbook, as rows of text."""
 
 import datetime as dt
+import re
+import warnings
+import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -21,6 +26,12 @@ from matching.sources.headers import (
 )
 from matching.sources.options import ReadOptions
 
+# Such as 00000 for a postal code, or 000\-00\-0000.
+_DIGITS_FORMAT = re.compile(r'00[0\\" -]*')
+
+# The texts of some cells, by row from 1 and by column from 0.
+Shown = dict[int, dict[int, str]]
+
 
 @dataclass(frozen=True)
 class SheetLayout(Layout):
@@ -34,7 +45,7 @@ def inspect_sheet(path: str, stream: IO[bytes], options: ReadOptions) -> SheetLa
     try:
         workbook = _open(stream)
         sheet = _choose_sheet(path, workbook, options.sheet)
-        rows = [] if sheet is None else list(_rows(workbook, sheet))
+        rows = [] if sheet is None else list(_rows(workbook, sheet, {}))
     except CalamineError as error:
         raise MatchlakeError(
             f"{path} cannot be opened as a workbook ({error}). Save it again without a "
@@ -54,9 +65,32 @@ def inspect_sheet(path: str, stream: IO[bytes], options: ReadOptions) -> SheetLa
 
 
 def sheet_rows(path: str, stream: IO[bytes], layout: SheetLayout) -> Iterator[list[str]]:
-    for number, cells in _rows(_open(stream), layout.sheet):
+    padded = _padded_numbers(stream, layout.sheet)
+    for number, cells in _rows(_open(stream), layout.sheet, padded):
         if number > layout.header_row:
             yield cells[layout.first_column :]
+
+
+def _padded_numbers(stream: IO[bytes], sheet: str) -> Shown:
+    """The numbers that their format shows with leading zeros, as codes are.
+
+    Only openpyxl reads formats. It is far slower, so it is spared a workbook that has no such one.
+    """
+    styles = zipfile.is_zipfile(stream) and zipfile.Path(stream, "xl/styles.xml")
+    if not (styles and styles.exists() and b'formatCode="00' in styles.read_bytes()):
+        return {}
+    import openpyxl
+
+    found: Shown = defaultdict(dict)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They concern what saving it again would lose.
+        cells = openpyxl.load_workbook(stream, read_only=True, data_only=True)[sheet]
+        cells.reset_dimensions()
+        for cell in chain.from_iterable(cells.iter_rows()):
+            if type(cell.value) is int and _DIGITS_FORMAT.fullmatch(cell.number_format):
+                digits = cell.number_format.count("0")
+                found[cell.row][cell.column - 1] = str(cell.value).zfill(digits)
+    return found
 
 
 def _open(stream: IO[bytes]) -> CalamineWorkbook:
@@ -84,12 +118,14 @@ def _choose_sheet(path: str, workbook: CalamineWorkbook, wanted: str | None) -> 
     return names[0] if names else None
 
 
-def _rows(workbook: CalamineWorkbook, name: str) -> Iterator[NumberedRow]:
+def _rows(workbook: CalamineWorkbook, name: str, shown: Shown) -> Iterator[NumberedRow]:
     """The rows that are not empty, numbered as Excel shows them."""
     sheet = workbook.get_sheet_by_name(name)
-    first = sheet.start[0] + 1 if sheet.start else 1
-    for number, values in enumerate(sheet.to_python(skip_empty_area=True), first):
+    top, left = sheet.start or (0, 0)
+    for number, values in enumerate(sheet.to_python(skip_empty_area=True), top + 1):
         cells = [value if isinstance(value, str) else _as_text(value) for value in values]
+        for place, text in shown.get(number, {}).items():
+            cells[place - left] = text
         if not is_blank(cells):
             yield number, cells
 

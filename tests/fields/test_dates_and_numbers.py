@@ -38,7 +38,18 @@ def test_a_month_in_words(text):
 
 
 @pytest.mark.parametrize(
-    ("time", "hour"), [("12:00 est", 17), ("11:00 pst", 19), ("12:00 cest", 10), ("12:00 gmt", 12)]
+    ("time", "hour"),
+    [
+        ("12:00 est", 17),
+        ("11:00 pst", 19),
+        ("12:00 cest", 10),
+        ("12:00 gmt", 12),
+        ("12:00 cst", 18),
+        ("12:00 bst", 11),
+        ("20:00 jst", 11),
+        ("17:30 ist", 12),
+        ("23:00 aedt", 12),
+    ],
 )
 def test_a_named_zone_counts(time, hour):
     assert dates_and_numbers.read_moment(f"2024-06-01 {time}")[0] == f"2024-06-01T{hour}:00:00"

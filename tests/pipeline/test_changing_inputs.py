@@ -220,6 +220,7 @@ def test_a_stray_serial_date_is_named_and_a_renamed_source_stops(spark, tmp_path
         ("a,,1,,45000.25\nb,,2,,45001.5", '"seen" in source "default": 2 of its dates'),
         ("a,,1,,\nTotal,,1,,", "a.csv:3: the last row looks like a row of totals"),
         ("a,,1,,\n\ufeffid,born,phone,email,seen\nb,,2,,", "repeats the header"),
+        ("a,,1,,\nNorth Total,,1,,\nb,,2,,", "is a subtotal"),
         (None, "a.csv is empty"),
     ],
 )

@@ -21,7 +21,7 @@ PACKAGE = Path(matching.__file__).parent
 # These carry and compute values, but know no words and no measure of likeness.
 PLUMBING = {"numpy", "pandas", "pyarrow", "pyspark", "scipy", "ruamel-yaml", "pydantic"}
 PLUMBING |= {"pydantic-core", "typing-extensions", "psutil", "filelock", "platformdirs", "py4j"}
-PLUMBING |= {"pysail", "deltalake", "sqlglot", "python-calamine", "packaging"}
+PLUMBING |= {"pysail", "deltalake", "sqlglot", "python-calamine", "openpyxl", "packaging"}
 
 STANDARDIZE = """
 import json

@@ -91,13 +91,22 @@ def test_a_table_is_replaced_only_when_asked(jvm, database):
     frame = jvm.range(0, 8, 1, 2).selectExpr("id", "array('=a') AS `Given Names`")
     write_export(frame, database.url, options("crm.golden"))
     assert database.sql('SELECT "Given Names" FROM crm.golden WHERE id = 7') == ['["=a"]']
-    assert database.sql("SELECT count(DISTINCT xmin::text) FROM crm.golden") == ["2"]
     with pytest.raises(MatchlakeError, match=r"already exists.*mode=overwrite"):
         write_export(frame, database.url, options("crm.golden"))
     write_export(frame, database.url, options("crm.golden", mode="append"))
     assert database.sql("SELECT count(*) FROM crm.golden") == ["16"]
     write_export(frame.limit(3), database.url, options("crm.golden", mode="overwrite"))
     assert database.sql("SELECT count(*) FROM crm.golden") == ["3"]
+
+
+def test_an_export_is_one_transaction_unless_it_is_given_partitions(jvm, database):
+    frame = jvm.range(0, 8, 1, 2)
+    database.sql("CREATE TABLE small (id bigint CHECK (id < 7))")
+    with pytest.raises(MatchlakeError, match="Cannot write the table small"):
+        write_export(frame, database.url, options("small", mode="append"))
+    assert database.sql("SELECT count(*) FROM small") == ["0"]
+    write_export(frame, database.url, options("parts", partitions="2"))
+    assert database.sql("SELECT count(DISTINCT xmin::text) FROM parts") == ["2"]
 
 
 COPY_TWICE = """

@@ -48,6 +48,16 @@ def test_a_typed_cell_becomes_the_text_it_means(value, text):
     assert table(workbook(Data=[["value"], [value]])) == [["value"], [text]]
 
 
+def test_a_number_keeps_the_zeros_that_its_format_shows():
+    stream = io.BytesIO()
+    with Workbook(stream) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(2, 1, ["zip", "ssn", "amount", "count"])
+        for place, shown in enumerate(["00000", r"000\-00\-0000", "00000.00", "0"], 1):
+            sheet.write(3, place, 2134, book.add_format({"num_format": shown}))
+    assert table(stream.getvalue())[1] == ["02134", "000002134", "2134", "2134"]
+
+
 def test_the_table_is_found_under_a_title_and_away_from_the_corner():
     content = workbook(
         corner=(2, 1), Data=[["Customers"], [], ["", *TABLE[0]], [], ["", *TABLE[1]]]
