@@ -19,6 +19,8 @@ from matching.golden.recipe import Restriction, Step
 
 LABEL = "most_restrictive"
 YES, NO = "yes", "no"
+# The types of the fields that may read a flag, a status or a date of death.
+MAY_RESTRICT = ("text", "identifier", "date", "integer")
 
 _MAX_CHARACTERS_READ = 64
 

@@ -6,8 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from matching.golden.recipe import Restriction
-from matching.golden.restrictions import restriction_of, restricts
+from matching.golden.restrictions import MAY_RESTRICT, restriction_of, restricts
 from matching.lookup.served_policy import ServedPolicy
+from matching.policy.golden import field_reading
 from matching.store.written_values import typed
 
 
@@ -22,9 +23,11 @@ class Refusals:
             if one not in golden or pa.types.is_nested(one.type):
                 continue
             rule = settings.golden.columns.get(one.name)
+            field = settings.fields.get(field_reading(settings, one.name, or_split=True) or "")
+            meant = restriction_of(one.name, locales)
             if rule and rule.restrictive:
                 self.columns[one.name] = Restriction(rule.restrictive, locales)
-            elif (meant := restriction_of(one.name, locales)).is_status:
+            elif meant.is_status and (not field or field.type in MAY_RESTRICT):
                 self.columns[one.name] = meant
 
     def among(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

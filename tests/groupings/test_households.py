@@ -49,6 +49,19 @@ def test_a_lookup_answers_with_the_household(first):
     assert lookup.record("default", "a1").groupings == home
 
 
+@pytest.mark.long
+def test_the_night_puts_live_writes_into_households(town):
+    lookup, before = matching.open_lookup(town.location), town.homes()
+    newcomer = lookup.put("default", "g", {"email": "gus", "street": "3ash", "seen": 2}).match_key
+    lookup.put("default", "e", {"email": "eve", "street": "1elm", "seen": 2})
+    lookup.delete("default", "c")
+    assert lookup.cluster(newcomer).groupings == {"household_key": None}
+    town.night()
+    assert town.households() == "a1 a2 b e | d | f g"
+    assert lookup.cluster(newcomer).groupings == {"household_key": before["f"]}
+    assert [town.homes()[one] for one in "de"] == [before["d"], before["b"]]
+
+
 def test_parting_two_of_three_needs_to_say_who_leaves(first):
     with pytest.raises(MatchlakeError, match="Name only the one who leaves"):
         first.store.grouping("household").unmerge("a1", "b")

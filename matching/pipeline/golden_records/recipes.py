@@ -33,7 +33,7 @@ from matching.golden.recipe import (
     Tidying,
     Usable,
 )
-from matching.golden.restrictions import restriction_of
+from matching.golden.restrictions import MAY_RESTRICT, restriction_of
 from matching.golden.survivorship import method_named
 from matching.pipeline.golden_records import orders
 from matching.pipeline.golden_records.member_columns import MemberColumns
@@ -45,8 +45,6 @@ from matching.policy.loading import Policy
 from matching.policy.readers import time_field, typed_field
 
 _NESTED = T.ArrayType | T.MapType | T.StructType
-# The types of the fields that may read a flag, a status or a date of death.
-_MAY_RESTRICT = ("text", "identifier", "date", "integer")
 
 
 @dataclass(frozen=True)
@@ -167,7 +165,7 @@ class RecipeWriter:
         if origin.rule.restrictive and golden.takes_one_value(origin.rule):
             return Restriction(origin.rule.restrictive, locales)
         field = self._field_of(reading.column)
-        if not origin.is_default or (field and field.type not in _MAY_RESTRICT):
+        if not origin.is_default or (field and field.type not in MAY_RESTRICT):
             return None
         meant = restriction_of(origin.name, locales)
         return meant if meant.values or isinstance(reading.kind, T.StringType) else None
