@@ -12,7 +12,6 @@ from benchmarks.false_alarms import false_alarms
 from benchmarks.lookup import lookup
 from benchmarks.lookup_agreement import lookup_agreement
 from benchmarks.preparing import preparing
-from benchmarks.reading import reading
 from benchmarks.trips import trips
 from benchmarks.write_histories import write_histories
 from benchmarks.writes import waiting_writes, writes
@@ -47,7 +46,6 @@ for command in (
     waiting_writes,
     write_histories,
     preparing,
-    reading,
     workbench.workbench,
     accuracy.accuracy,
     labelling.labels,

@@ -1,6 +1,5 @@
 """The learner: its accuracy without labels, how well that holds up, and its speed."""
 
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from enum import Enum
@@ -11,10 +10,9 @@ import numpy as np
 import typer
 
 import matching
-from benchmarks.contenders import HEAP, HERE, POLICY, match_keys, run_matchlake
+from benchmarks.contenders import HERE, POLICY, learn, match_keys, run_matchlake
 from benchmarks.data import customers
 from benchmarks.labelled import Labelled
-from benchmarks.measure import measure
 from benchmarks.shapes import SHAPES
 from benchmarks.systems import ID_COLUMNS, Systems
 from matching.sources.inputs import Inputs
@@ -168,10 +166,7 @@ def _speed(data: Path, records: int) -> Iterator[bool]:
             (50_578, historical, MAX_SECONDS),
             (records, made.records, MAX_SECONDS_LARGE),
         ):
-            command = [Path(sys.executable).with_name("matchlake"), "init", "--input", location]
-            took = measure(
-                [*command, "--id=record_id", "--out", learned], {"MATCHLAKE_MEMORY": HEAP}
-            )
+            took = learn(location, learned)
             yield _report(
                 f"{f'init on {count:,}':24}{took}   at most {most} s", took.seconds <= most
             )

@@ -75,8 +75,9 @@ def matchlake(data: DataSet, options: Sequence[str] = (), policy: Path = POLICY)
         return replace(result, accuracy=data.accuracy(match_keys(store)))
 
 
-def learn(data: DataSet, policy: Path) -> Measurement:
-    return measure([MATCHLAKE, "init", "--input", data.records, "--id=record_id", "--out", policy])
+def learn(records: Path, policy: Path) -> Measurement:
+    command = [MATCHLAKE, "init", "--input", records, "--id=record_id", "--out", policy]
+    return measure(command, {"MATCHLAKE_MEMORY": HEAP})
 
 
 def match_keys(store: Path) -> pd.DataFrame:

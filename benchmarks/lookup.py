@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.contenders import learn, run_matchlake
 from benchmarks.data import TRUTH, customers, kept, write_text
 from benchmarks.lookup_load import across_a_new_run
 from benchmarks.lookup_server import MATCHLAKE, RunningServer, ask, serving
@@ -91,9 +92,9 @@ def learned_store(records: int) -> Path:
     data = customers(records)
 
     def make(folder: Path) -> None:
-        policy, given = folder / "policy.yaml", ["--input", data.records]
-        print("init", measure([*MATCHLAKE, "init", *given, "--id", "record_id", "--out", policy]))
-        print("run ", measure([*MATCHLAKE, "run", policy, *given, "--store", folder / "store"]))
+        policy = folder / "policy.yaml"
+        print("init", learn(data.records, policy))
+        print("run ", run_matchlake(data.records, folder / "store", policy=policy).measurement)
 
     return kept(f"lookup-{data.folder.name}-{code_stamps()[CLUSTERING][:8]}", make) / "store"
 

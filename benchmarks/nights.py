@@ -111,7 +111,7 @@ def _first_run(store: matching.Store) -> list[Counter[tuple]]:
 
 def _learned(records: int, folder: Path) -> Path:
     policy, known = folder / "learned.yaml", customers(min(records, _MILLION))
-    learn(known, policy)
+    learn(known.records, policy)
     return policy
 
 

@@ -23,7 +23,7 @@ def ledger(
     options = ("--resolver", resolver)
     with tempfile.TemporaryDirectory() as scratch:
         learned = Path(scratch, "policy.yaml")
-        print(f"{'init':24}{learn(data, learned)}")
+        print(f"{'init':24}{learn(data.records, learned)}")
         contenders = {
             "written policy": lambda: matchlake(data, options),
             "learned policy": lambda: matchlake(data, options, learned),
