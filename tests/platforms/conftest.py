@@ -68,6 +68,13 @@ def results(store):
     return tables
 
 
+@pytest.fixture
+def users_environment(monkeypatch):
+    """Without the suite's choice of engine, which the programs of a test would inherit."""
+    monkeypatch.delenv("MATCHLAKE_ENGINE")
+    monkeypatch.delenv("MATCHLAKE_SPARK_CONF")
+
+
 @pytest.fixture(scope="session")
 def job(tmp_path_factory):
     made = Job(tmp_path_factory.mktemp("job"))
@@ -78,7 +85,8 @@ def job(tmp_path_factory):
     (made.folder / "words" / "names.csv").write_text("Robert,Bob\nWilliam,Bill\n")
     customers = generate_customers(2000).drop(columns=["entity_id", "household_id"])
     customers[:1900].to_parquet(made.folder / "all.parquet", index=False)
-    customers[1850:].assign(ssn="").to_parquet(made.folder / "changes.parquet", index=False)
+    customers.loc[1850:1865, "ssn"] = ""  # Few enough to pass the checks for a broken feed.
+    customers[1850:].to_parquet(made.folder / "changes.parquet", index=False)
     return made
 
 

@@ -10,6 +10,8 @@ from matching.engine.jars import jar_paths
 from tests.platforms.conftest import results
 from tests.processes import ROOT, finish, free_port, is_listening, running, wait_until
 
+pytestmark = pytest.mark.usefixtures("users_environment")
+
 SPARK_HOME = Path(pyspark.__file__).parent
 CLIENT = ROOT / ".venv-connect" / "bin"
 

@@ -11,6 +11,8 @@ import pytest
 from tests.platforms.conftest import results
 from tests.processes import ROOT, finish, free_port, kill_with_children, running, wait_until
 
+pytestmark = pytest.mark.usefixtures("users_environment")
+
 SPARK_HOME = Path(pyspark.__file__).parent
 
 

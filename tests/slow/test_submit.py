@@ -46,13 +46,16 @@ def test_the_job_runs_and_a_plain_delta_client_reads_its_result(tmp_path):
     done = finish(
         *(SUBMIT, POLICY, "--input", "my customers.csv", "--store", "store", "--job", "nightly"),
         *("--master", "local[2]", "--driver-java-options=-XX:TieredStopAtLevel=1"),
+        *("--conf", "spark.sql.shuffle.partitions=2"),
         cwd=tmp_path,
         MATCHLAKE_PYTHON=sys.executable,
+        MATCHLAKE_ENGINE=None,  # The suite's own choice is the embedded engine.
     )
     keys = {row["record_id"]: row["match_key"] for row in delta_rows(tmp_path / "store/match_keys")}
     found = customers.groupby(customers.record_id.map(keys)).record_id.agg(frozenset)
     assert set(found) == set(customers.groupby("entity_id").record_id.agg(frozenset))
-    assert json.loads(done.stdout.splitlines()[-1])["status"] == "published"
+    outcome = json.loads(done.stdout.splitlines()[-1])
+    assert (outcome["status"], outcome["engine"]) == ("published", "spark")
     assert {path.name for path in tmp_path.iterdir()} == {"my customers.csv", "store"}
 
 
