@@ -9,7 +9,8 @@ from matching.fields.window_keys import CHARACTERS
 from matching.golden.methods import METHODS
 from matching.policy.comparisons import most_points
 from matching.policy.golden import DEFAULT_TAGS, NUMERIC_METHODS
-from matching.policy.model import CRITERIA, Compare
+from matching.policy.golden_model import CRITERIA
+from matching.policy.model import Compare
 from matching.scoring.comparators import COMPARATORS
 from tests.trials import policy_of
 

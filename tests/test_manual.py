@@ -82,5 +82,5 @@ def check_options(page):
 def test_every_command_and_public_name_is_in_the_manual():
     commands, python = ((ROOT / "docs" / page).read_text() for page in ("commands.md", "python.md"))
     assert [name for name in COMMANDS if f"| `{name}" not in commands] == []
-    methods = [name for name in vars(matching.Store) if not name.startswith("_")]
+    methods = [name for name in dir(matching.Store) if not name.startswith("_")]
     assert [name for name in (*matching.__all__, *methods) if f"`{name}" not in python] == []

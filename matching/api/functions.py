@@ -119,9 +119,7 @@ def check(
     """
     chosen = as_policy(policy)
     spark = session_for(inputs, spark)
-    with Scratch(
-        spark, None if scratch is None else DeltaTables(spark, os.fspath(scratch))
-    ) as space:
+    with Scratch(spark, _tables_at(spark, scratch)) as space:
         return forecast(chosen, read_inputs(spark, inputs, read), space.hold)
 
 
@@ -158,8 +156,7 @@ def init(
     left_out = [exclude] if isinstance(exclude, str) else exclude
     rows = read_labels(spark, labels)
     lesson = LearningOptions(id, source, left_out, types or {}, entity, known, decided, rows)
-    tables = None if scratch is None else DeltaTables(spark, os.fspath(scratch))
-    with Scratch(spark, tables) as space:
+    with Scratch(spark, _tables_at(spark, scratch)) as space:
         return learn_policy(read_inputs(spark, inputs, read), lesson, space.hold)
 
 
@@ -182,10 +179,13 @@ def profile(
         raise MatchlakeError("There is nothing to profile. Name an input, a store or both.")
     chosen = None if policy is None else as_policy(policy)
     spark = session_for(inputs, spark)
-    tables = None if store is None else DeltaTables(spark, os.fspath(store))
-    return profiling.profile(chosen, read_inputs(spark, inputs, read), tables)
+    return profiling.profile(chosen, read_inputs(spark, inputs, read), _tables_at(spark, store))
 
 
 def open_store(location: Location, spark: SparkSession | None = None) -> Store:
     """A store in a folder, under an object-store URI, or in a catalog schema."""
     return Store(spark_session(spark), os.fspath(location))
+
+
+def _tables_at(spark: SparkSession, location: Location | None) -> DeltaTables | None:
+    return None if location is None else DeltaTables(spark, os.fspath(location))

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from pyspark.sql import functions as F
 
-from matching.clusters.decisions import ACTIONS, MERGE, REJECT, UNDO, UNMERGE
+from matching.api.decisions import Decisions
+from matching.clusters.decisions import ACTIONS, UNMERGE
 from matching.columns import MATCH_KEY, RECORD
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.failures import plain_failures
@@ -20,10 +21,11 @@ from matching.store.record_names import RecordName, find_records
 from matching.store.runs import find_run
 
 
-class Grouping:
+class Grouping(Decisions):
     """Use `Store.grouping`. A cluster is named by its match key, or by one of its records.
 
-    The decisions hold from the next run on, and have their own numbers.
+    Its decisions have their own numbers. To `unmerge` one of a group of three or more, name only
+    the cluster that leaves.
     """
 
     def __init__(self, tables: DeltaTables, name: str) -> None:
@@ -31,32 +33,6 @@ class Grouping:
             raise MatchlakeError("The store has no grouping: its policy has no `groupings`.")
         check_choice("grouping", name, known)
         self._tables, self._name = tables, name
-
-    def merge(
-        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
-    ) -> int:
-        """Holds two clusters in one group. Returns the decision's number."""
-        return self._decide([DecisionRequest(MERGE, one, other, by=by, why=why)])[0]
-
-    def unmerge(
-        self,
-        one: RecordName,
-        other: RecordName | None = None,
-        *,
-        by: str | None = None,
-        why: str | None = None,
-    ) -> int:
-        """Holds a cluster apart from the rest of its group, or from one `other` outside it."""
-        return self._decide([DecisionRequest(UNMERGE, one, other, by=by, why=why)])[0]
-
-    def reject(
-        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
-    ) -> int:
-        """Says that two clusters under review are not of one group."""
-        return self._decide([DecisionRequest(REJECT, one, other, by=by, why=why)])[0]
-
-    def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
-        return self._decide([DecisionRequest(UNDO, undoes=decision, by=by, why=why)])[0]
 
     @plain_failures
     def decide_from(

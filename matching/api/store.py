@@ -5,7 +5,6 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING
@@ -13,29 +12,20 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
+from matching.api.decisions import Decisions
 from matching.api.groupings import Grouping
-from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE, decided_pairs
+from matching.api.tables import Filters, read_table
+from matching.clusters.decisions import MERGE, OVERRIDE, REJECT, UNDO, UNMERGE
 from matching.engine.delta.tables import DeltaTables
 from matching.engine.failures import plain_failures
 from matching.engine.scratch import Scratch
 from matching.errors import MatchlakeError, check_choice
 from matching.operations import erasing, history, overrides, stewardship, verifying
+from matching.operations.stewardship import DecisionRequest
 from matching.outputs import grouping_tables
-from matching.outputs.catalog import (
-    GOLDEN_CHANGES,
-    GOLDEN_HISTORY,
-    OVERRIDES,
-    RELATIONSHIPS,
-    TABLE_NAMES,
-    held_for_views,
-    view,
-)
+from matching.outputs.catalog import held_for_views, view
 from matching.outputs.explanation import Explanation
 from matching.outputs.exports.writing import write_export
-from matching.outputs.golden_changes import changes_table, history_table
-from matching.outputs.grouping_tables import OWN_TABLES
-from matching.outputs.override_list import overrides_table
-from matching.outputs.relationships import relationships
 from matching.outputs.views import VIEWS, OutputRequest
 from matching.pipeline.flow import compute
 from matching.pipeline.job import make_job, whole_snapshot
@@ -43,7 +33,7 @@ from matching.pipeline.plan import EXCLUSIVE, FULL, PARTIAL
 from matching.pipeline.records.missing_columns import refuse_unrelated_batch
 from matching.policy.loading import Policy, as_policy, policy_from_json
 from matching.sources.inputs import Inputs, Source, read_inputs
-from matching.store import decisions, policies, runs
+from matching.store import policies, runs
 from matching.store.record_names import RecordName, find_records
 from matching.store.summary import RunSummary, summary_of
 from matching.store.tables import Snapshot
@@ -57,7 +47,7 @@ if TYPE_CHECKING:
     from matching.report.page import Report
 
 
-class Store:
+class Store(Decisions):
     """Use `open_store`. Every call sees the latest published run, unless it names another.
 
     A record is named "ID", "SOURCE:ID" or (source, id). On a cluster a few views keep scratch
@@ -108,82 +98,12 @@ class Store:
         key: str | None = None,
     ) -> DataFrame:
         """A table or an output view, as of a run. The filters are those of `matchlake export`."""
-        grouped = {} if name in TABLE_NAMES else grouping_tables.table_names(self._tables)
-        check_choice("table", name, (*TABLE_NAMES, *grouped))
-        grouping, name = grouped.get(name, (None, name))
-        if name != GOLDEN_CHANGES and (since is not None or old_values):
-            raise MatchlakeError("Only golden_changes takes --since and --old-values.")
-        if name not in (GOLDEN_HISTORY, RELATIONSHIPS, *OWN_TABLES) and key is not None:
-            raise MatchlakeError(
-                "Only golden_history, relationships, and a grouping's keys and tree take --key."
-            )
         if as_of is not None:
             if run is not None:
                 raise MatchlakeError("Give either --run or --as-of.")
             run = runs.run_before(self._tables, as_of)
-        if name == runs.POLICIES:
-            return policies.policies_table(self._tables).drop("source").orderBy("policy_version")
-        found = runs.find_run(self._tables, run)
-        is_filtered = min_score is not None or rows != "all" or master is not None
-        if name in (RELATIONSHIPS, *OWN_TABLES) and (is_filtered or only or columns):
-            raise MatchlakeError("Of the filters, this table takes only --key.")
-        if grouping and grouping not in found.state.groupings:
-            raise MatchlakeError(f'Run {found.run_id} had no grouping "{grouping}" yet.')
-        if grouping and name in OWN_TABLES:
-            frame = OWN_TABLES[name](self._tables, found, grouping, key)
-            return frame.orderBy(f"{grouping}_key", "match_key")
-        if grouping:
-            since = grouping_tables.since_its_start(self._tables, grouping, since)
-            frame = self._within(grouping).table(
-                name,
-                run,
-                columns=columns,
-                only=only,
-                min_score=min_score,
-                rows=rows,
-                master=master,
-                since=since,
-                old_values=old_values,
-                key=key,
-            )
-            return grouping_tables.renamed(frame, grouping, name)
-        if name == runs.RUNS:
-            return runs.public_runs(self._tables).where(f"run_id <= {found.run_id}")
-        if name == runs.DECISIONS:
-            frame = decisions.decisions_table(self._tables).orderBy(
-                "decision_id", "left_id", "right_id"
-            )
-            return (
-                frame
-                if run is None
-                else frame.where(f"decision_id <= {found.state.decisions_seen}")
-            )
-        if name in (GOLDEN_CHANGES, GOLDEN_HISTORY):
-            if is_filtered or only:
-                raise MatchlakeError(f"Of the filters, {name} takes only --column.")
-            if name == GOLDEN_HISTORY:
-                return history_table(self._tables, found, key, columns)
-            return changes_table(self._tables, since, found, columns, old_values)
-        if name == OVERRIDES:
-            if is_filtered or columns is not None or only not in (None, "stale"):
-                raise MatchlakeError("Of the filters, overrides takes only --only stale.")
-            listed = overrides_table(self._tables, found, with_waiting=run is None)
-            return listed.where("stale") if only else listed
-        snapshot = whole_snapshot(self._tables, found)
-        request = OutputRequest(
-            snapshot, self._scratch.hold, None, columns, only, min_score, rows, master
-        )
-        if name in ("review", RELATIONSHIPS):
-            known = decisions.read_decisions(self._tables)
-            known = [
-                one for one in known if run is None or one.number <= found.state.decisions_seen
-            ]
-            request = replace(
-                request, decided=decisions.pairs_frame(self._tables, decided_pairs(known))
-            )
-        if name == RELATIONSHIPS:
-            return relationships(snapshot, request.decided, key)
-        return view(name, request, list(found.statistics["sources"]))
+        filters = Filters(columns, only, min_score, rows, master, since, old_values, key)
+        return read_table(self._tables, name, run, filters, self._scratch.hold)
 
     @plain_failures
     def export(
@@ -327,29 +247,6 @@ class Store:
         """For stewards' decisions on households, or on another grouping."""
         return Grouping(self._tables, name)
 
-    def merge(
-        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
-    ) -> int:
-        """Holds two records together from the next run on. Returns the decision's number."""
-        return self._decide(stewardship.DecisionRequest(MERGE, one, other, by=by, why=why))
-
-    def unmerge(
-        self,
-        one: RecordName,
-        other: RecordName | None = None,
-        *,
-        by: str | None = None,
-        why: str | None = None,
-    ) -> int:
-        """Holds two records apart, or one record apart from the rest of its present cluster."""
-        return self._decide(stewardship.DecisionRequest(UNMERGE, one, other, by=by, why=why))
-
-    def reject(
-        self, one: RecordName, other: RecordName, *, by: str | None = None, why: str | None = None
-    ) -> int:
-        """Says that a pair under review is no match, and holds its records apart."""
-        return self._decide(stewardship.DecisionRequest(REJECT, one, other, by=by, why=why))
-
     @plain_failures
     def override(
         self,
@@ -361,9 +258,6 @@ class Store:
     ) -> int:
         """Sets golden values of the record's cluster from the next run on. None makes one blank."""
         return overrides.override(self._tables, [overrides.Correction(record, values, by, why)])[0]
-
-    def undo(self, decision: int, *, by: str | None = None, why: str | None = None) -> int:
-        return self._decide(stewardship.DecisionRequest(UNDO, undoes=decision, by=by, why=why))
 
     @plain_failures
     def decide_from(
@@ -381,8 +275,7 @@ class Store:
         if action == OVERRIDE:
             corrections = overrides.corrections_from(frame, by, why)
             return overrides.override(self._tables, corrections, from_file=True)
-        requests = stewardship.requests_from(frame, action, by, why)
-        return stewardship.decide(self._tables, requests, from_file=True)
+        return self._decide(stewardship.requests_from(frame, action, by, why), from_file=True)
 
     @plain_failures
     def erase(self, *records: RecordName, key: str | Sequence[str] = ()) -> RunSummary:
@@ -421,15 +314,9 @@ class Store:
     def policies(self) -> list[policies.PublishedPolicy]:
         return policies.read_policies(self._tables)
 
-    def _within(self, grouping: str) -> Store:
-        """To read from."""
-        inner = copy(self)
-        inner._tables = self._tables.within(grouping)
-        return inner
-
     def _snapshot(self, run: int | None) -> Snapshot:
         return whole_snapshot(self._tables, runs.find_run(self._tables, run))
 
     @plain_failures
-    def _decide(self, request: stewardship.DecisionRequest) -> int:
-        return stewardship.decide(self._tables, [request])[0]
+    def _decide(self, requests: list[DecisionRequest], from_file: bool = False) -> list[int]:
+        return stewardship.decide(self._tables, requests, from_file)

@@ -16,7 +16,6 @@ from matching.cli import (
     labelling,
     learning,
     running,
-    searching,
     serving,
     stewarding,
     tables,
@@ -28,14 +27,7 @@ from matching.errors import MatchlakeError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Match": [
-        demo.demo,
-        learning.init,
-        running.check,
-        running.run,
-        running.match,
-        searching.search,
-    ],
+    "Match": [demo.demo, learning.init, running.check, running.run, running.match, running.search],
     "Look": [
         tables.export,
         labelling.sample,

@@ -32,7 +32,7 @@ def evaluate(
     ] = None,
     examples: Annotated[int, typer.Option(help="How many mistakes of each kind to show.")] = 3,
     brief: Annotated[bool, typer.Option("--brief", help="Only the figures.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    as_json: options.AsJson = False,
     run: options.RunNumber = None,
     read: options.ReadOptions = None,
 ) -> None:

@@ -11,7 +11,6 @@ from matching.cli import display, options
 from matching.errors import MatchlakeError
 
 Record = Annotated[str, typer.Argument(metavar="RECORD", help="ID, or SOURCE:ID.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def explain(
@@ -19,7 +18,7 @@ def explain(
     one: Record,
     other: Record,
     run: options.RunNumber = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show why two records match, or why they do not."""
     from matching.cli.findings import show_explanation
@@ -42,7 +41,7 @@ def profile(
         typer.Option(help="Count what is new to this store; with no input, profile the store."),
     ] = None,
     read: options.ReadOptions = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Count each field's values, and warn of those that may spoil matching."""
     from matching.cli.findings import show_profile

@@ -44,9 +44,7 @@ def init(
     ] = None,
     labels: options.LabelFiles = None,
     read: options.ReadOptions = None,
-    scratch: Annotated[
-        str | None, typer.Option(help="A place for working tables, where Spark may not checkpoint.")
-    ] = None,
+    scratch: options.Scratch = None,
 ) -> None:
     """Learn a policy from the input. It needs no labels."""
     if out.is_dir() or not out.parent.is_dir():

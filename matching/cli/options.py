@@ -40,6 +40,10 @@ LabelFiles = Annotated[
     list[str] | None,
     typer.Option("--labels", metavar="FILE", help="Labelled pairs. Repeat it for several files."),
 ]
+Scratch = Annotated[
+    str | None, typer.Option(help="A place for working tables, where Spark may not checkpoint.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 RunNumber = Annotated[int | None, typer.Option("--run", help="As of this run, not the latest.")]
 
 

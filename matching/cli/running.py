@@ -1,4 +1,4 @@
-"""`matchlake check`, `run` and `match`."""
+"""`matchlake check`, `run`, `match` and `search`."""
 
 import json
 from pathlib import Path
@@ -21,9 +21,7 @@ def check(
     inputs: options.Inputs = None,
     overrides: options.Overrides = None,
     read: options.ReadOptions = None,
-    scratch: Annotated[
-        str | None, typer.Option(help="A place for working tables, where Spark may not checkpoint.")
-    ] = None,
+    scratch: options.Scratch = None,
 ) -> None:
     """Check a policy. With input, count each pass's pairs and name its largest windows."""
     loaded = _load(policy, overrides)
@@ -128,6 +126,21 @@ def match(
     """Show what a batch would match, and leave the store unchanged."""
     with matching.open_store(store) as opened:
         found = opened.match(inputs, output, scope=scope, rows=rows, read=options.key_values(read))
+        opened.export(found, to, options.key_values(write))
+
+
+def search(
+    store: options.StoreArgument,
+    values: Annotated[
+        str, typer.Option("--input", metavar="LOCATION", help="A list of the values to look for.")
+    ],
+    to: options.Target = "-",
+    read: options.ReadOptions = None,
+    write: options.WriteOptions = None,
+) -> None:
+    """Find the clusters that hold each row's values, such as an e-mail address alone."""
+    with matching.open_store(store) as opened:
+        found = opened.search(values, read=options.key_values(read))
         opened.export(found, to, options.key_values(write))
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from matching.cli import options
 from matching.lookup.store_location import store_folder
 
 _TOKEN_VARIABLE = "MATCHLAKE_TOKEN"
@@ -13,10 +14,7 @@ _WRITE_TOKEN_VARIABLE = "MATCHLAKE_WRITE_TOKEN"
 
 
 def serve(
-    store: Annotated[
-        str,
-        typer.Argument(metavar="STORE", help="A folder, an object-store URI or catalog:SCHEMA."),
-    ],
+    store: options.StoreArgument,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes; at most one a core.")] = 1,

@@ -1,5 +1,6 @@
 """A steward's commands: `merge`, `unmerge`, `reject`, `override`, `undo`, `erase`, `readmit`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -21,43 +22,27 @@ Grouping = Annotated[
 ]
 
 
-def merge(
-    store: options.StoreArgument,
-    records: Records = None,
-    file: File = None,
-    by: By = None,
-    why: Why = None,
-    read: options.ReadOptions = None,
-    grouping: Grouping = None,
-) -> None:
-    """Hold two records together in every later run."""
-    _decide("merge", store, records or [], (2,), file, by, why, read, grouping)
+def _on_records(action: str, counts: tuple[int, ...], help: str) -> Callable[..., None]:
+    def command(
+        store: options.StoreArgument,
+        records: Records = None,
+        file: File = None,
+        by: By = None,
+        why: Why = None,
+        read: options.ReadOptions = None,
+        grouping: Grouping = None,
+    ) -> None:
+        _decide(action, store, records or [], counts, file, by, why, read, grouping)
+
+    command.__name__, command.__doc__ = action, help
+    return command
 
 
-def unmerge(
-    store: options.StoreArgument,
-    records: Records = None,
-    file: File = None,
-    by: By = None,
-    why: Why = None,
-    read: options.ReadOptions = None,
-    grouping: Grouping = None,
-) -> None:
-    """Hold two records apart, or one record apart from the rest of its cluster."""
-    _decide("unmerge", store, records or [], (1, 2), file, by, why, read, grouping)
-
-
-def reject(
-    store: options.StoreArgument,
-    records: Records = None,
-    file: File = None,
-    by: By = None,
-    why: Why = None,
-    read: options.ReadOptions = None,
-    grouping: Grouping = None,
-) -> None:
-    """Say that a pair under review is no match."""
-    _decide("reject", store, records or [], (2,), file, by, why, read, grouping)
+merge = _on_records("merge", (2,), "Hold two records together in every later run.")
+unmerge = _on_records(
+    "unmerge", (1, 2), "Hold two records apart, or one record apart from the rest of its cluster."
+)
+reject = _on_records("reject", (2,), "Say that a pair under review is no match.")
 
 
 def override(

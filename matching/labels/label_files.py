@@ -12,8 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 from matching.errors import MatchlakeError
 from matching.labels.exact_ids import EXACT_IDS, may_become, unpack
 from matching.labels.pairs import DIFFERENT, MATCH, UNSURE
+from matching.store.table_names import ENDS
 
-ENDS = ("left_source", "left_id", "right_source", "right_id")
 READ_COLUMNS = (*ENDS, "label", EXACT_IDS)
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 

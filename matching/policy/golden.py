@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from matching.fields.joins import read_join
 from matching.policy.document import Path
-from matching.policy.model import ColumnRule, Criterion, Settings, TagChange
+from matching.policy.golden_model import ColumnRule, Criterion, TagChange
+from matching.policy.model import Settings
 
 NUMERIC_METHODS = ("add", "average")
 RANKED_KEYS = ("max_values", "max_sources", "source_weights", "length_weight")

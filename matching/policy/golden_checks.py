@@ -4,7 +4,8 @@ from matching.golden.methods import METHODS
 from matching.policy import golden
 from matching.policy.checks import Problems, check_choice
 from matching.policy.document import Path, Problem
-from matching.policy.model import CRITERIA, ColumnRule, Settings
+from matching.policy.golden_model import CRITERIA, ColumnRule
+from matching.policy.model import Settings
 from matching.policy.resources import Resources
 from matching.policy.rule_checks import check_choice_or_function
 

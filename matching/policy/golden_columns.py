@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from matching.policy.golden import SOURCE_NAMES, column_rule, same_name, takes_one_value
-from matching.policy.model import ColumnRule, Settings
+from matching.policy.golden_model import ColumnRule
+from matching.policy.model import Settings
 
 OF_THE_SURVIVOR = "pick"
 

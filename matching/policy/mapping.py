@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -151,12 +151,10 @@ def map_record(
     settings: Settings,
     source: str,
     record: Mapping[str, str | None],
-    run_sql: Callable[[str], Any] | None = None,
     wanted: Collection[str] | None = None,
 ) -> dict[str, Any]:
     """One record's own columns of text, with the common ones over them. What it lacks is blank.
 
-    `run_sql` gives an expression's value for this record, where the caller has an engine.
     With `wanted`, only the common columns of those name keys are made.
     """
     own = {name_key(name): value for name, value in record.items()}
@@ -172,8 +170,6 @@ def map_record(
     def value(name: str, recipe: CommonColumn) -> Any:
         if listed := listed_columns(recipe):
             return filled(listed) or None
-        if recipe.expression and run_sql:
-            return run_sql(recipe.expression)
         if recipe.expression:
             raise MatchlakeError(
                 f'Source "{source}" makes "{name}" by SQL, which needs an engine. '

@@ -1,11 +1,9 @@
 """The policy as written: its keys, their types and their defaults."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -19,31 +17,16 @@ from pydantic_core import PydanticCustomError
 from matching.fields.phonetics import CODES
 from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.window_keys import CHARACTERS
-from matching.golden.methods import METHODS
+from matching.policy.golden_model import Golden
+from matching.policy.sections import Count, Points, Section, Text, one_of, shorthand
 from matching.scoring.comparators import COMPARATORS
 
 POLICY_FORMAT = 1
 
-CRITERIA = ("latest", "earliest", "most_complete", "longest", "quality", "pivot")
 # What the id and the update time are called where only `sources` names their columns.
 COMMON_ID, COMMON_TIME = "record_id", "updated_at"
 ALL_CHECKS = "all"
 OFF: Literal["off"] = "off"
-FUNCTION_NAME = r"^[A-Za-z_][\w.]*:[A-Za-z_]\w*$"
-
-
-def _one_of(choices: Iterable[str], or_function: bool = False) -> WithJsonSchema:
-    """Choices for editors. `checks` holds a policy to them, among its other mistakes."""
-    named = {"enum": list(choices)}
-    function = {"type": "string", "pattern": FUNCTION_NAME}
-    return WithJsonSchema({"anyOf": [named, function]} if or_function else named)
-
-
-def _shorthand(model: Any, expand: Callable[[Any], Any], short: Any = str) -> BeforeValidator:
-    def validate(value: Any) -> Any:
-        return value if isinstance(value, dict | BaseModel) else expand(value)
-
-    return BeforeValidator(validate, json_schema_input_type=model | short)
 
 
 def _typed(name: Any) -> dict[str, Any]:
@@ -59,27 +42,11 @@ def _unless_mapped(key: str) -> Callable[[dict[str, Any]], None]:
     return lambda schema: schema["required"].remove(key)
 
 
-Text = Annotated[
-    str, Field(min_length=0), WithJsonSchema({"type": ["string", "number", "boolean"]})
-]
-TypeName = Annotated[str, _one_of(FIELD_TYPES)]
-CriterionName = Annotated[str, _one_of(CRITERIA)]
-Count = Annotated[int, Field(ge=1, le=10**9)]
+TypeName = Annotated[str, one_of(FIELD_TYPES)]
 WindowSize = Annotated[int, Field(ge=2, le=10**9)]
-Points = Annotated[float, Field(ge=-(10**6), le=10**6)]
 Share = Annotated[float, Field(ge=0, le=1)]
 DateOrder = Literal["dmy", "mdy"]
 Blank = Annotated[Share | Literal["skip"], Field(union_mode="left_to_right")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_min_length=1)
-
-    @property
-    def given(self) -> list[str]:
-        """The keys that the policy sets here."""
-        fields = type(self).model_fields
-        return [info.alias or key for key, info in fields.items() if key in self.model_fields_set]
 
 
 class Record(Section):
@@ -102,7 +69,7 @@ class CommonColumn(Section):
     expression: str | None = Field(default=None, alias="from")
 
 
-ShortCommonColumn = Annotated[CommonColumn, _shorthand(CommonColumn, _joining, str | list[str])]
+ShortCommonColumn = Annotated[CommonColumn, shorthand(CommonColumn, _joining, str | list[str])]
 
 
 class SourceRule(Section):
@@ -133,7 +100,7 @@ class FieldRule(Section):
     of: tuple[str, ...] = ()
     split: str | None = None
     ignore: tuple[Text, ...] = ()
-    valid: Annotated[Valid, _shorthand(Valid, lambda text: {"pattern": text})] | None = None
+    valid: Annotated[Valid, shorthand(Valid, lambda text: {"pattern": text})] | None = None
     synonyms: dict[str, tuple[Text, ...]] = {}
     order: DateOrder | None = None
     decimal_mark: Literal[".", ","] | None = None
@@ -145,7 +112,7 @@ class FieldRule(Section):
     max_names: Annotated[Count | Literal["off"], Field(union_mode="left_to_right")] | None = None
 
 
-ShortFieldRule = Annotated[FieldRule, _shorthand(FieldRule, _typed, TypeName | None)]
+ShortFieldRule = Annotated[FieldRule, shorthand(FieldRule, _typed, TypeName | None)]
 
 
 class Reference(Section):
@@ -163,13 +130,13 @@ class Reference(Section):
         return f"{self.field}.{self.part}" if self.part else self.field
 
 
-ShortReference = Annotated[Reference, _shorthand(Reference, lambda name: {"field": name})]
+ShortReference = Annotated[Reference, shorthand(Reference, lambda name: {"field": name})]
 
 
 class Compare(Reference):
     """One comparison of a rule."""
 
-    using: Annotated[str, _one_of(COMPARATORS, or_function=True)] = "exact"
+    using: Annotated[str, one_of(COMPARATORS, or_function=True)] = "exact"
     required: bool = False
     weight: Points | None = None
     weights: dict[str, Points] = {}
@@ -214,7 +181,7 @@ class ThresholdSection(Section):
     """What happens to a pair that scores `at` or more."""
 
     at: Points
-    action: Annotated[str, _one_of(("merge", "notify"), or_function=True)]
+    action: Annotated[str, one_of(("merge", "notify"), or_function=True)]
     name: str | None = None
 
 
@@ -236,15 +203,15 @@ class WindowPart(Section):
     expression: str | None = Field(default=None, alias="from")
     part: str | None = None
     take: Annotated[int, Field(ge=-1000, le=1000)] | None = None
-    chars: Annotated[str, _one_of(CHARACTERS)] = "all"
+    chars: Annotated[str, one_of(CHARACTERS)] = "all"
     repeats: bool = True
-    code: Annotated[str, _one_of(CODES)] | None = None
+    code: Annotated[str, one_of(CODES)] | None = None
     each: Literal["token", "value"] | None = None
     within: Annotated[float, Field(ge=1, le=10**7)] | None = None
     grams: Annotated[int, Field(ge=1, le=9)] | None = None
 
 
-ShortWindowPart = Annotated[WindowPart, _shorthand(WindowPart, lambda name: {"field": name})]
+ShortWindowPart = Annotated[WindowPart, shorthand(WindowPart, lambda name: {"field": name})]
 
 
 class Pass(Section):
@@ -280,81 +247,6 @@ class Clustering(Section):
     lead: Annotated[Points, Field(ge=0)] = 0
 
 
-class Criterion(Section):
-    """One way to order a cluster's records."""
-
-    by: CriterionName | None = None
-    source: tuple[Text, ...] = ()
-    has: str | None = None
-    most_frequent: str | None = None
-    longest: str | None = None
-    highest: str | None = None
-    lowest: str | None = None
-
-
-ShortCriterion = Annotated[
-    Criterion, _shorthand(Criterion, lambda name: {"by": name}, CriterionName)
-]
-
-
-class ColumnRule(Section):
-    """How one column of the golden record is chosen."""
-
-    strategy: str | None = None
-    method: Annotated[str, _one_of(METHODS, or_function=True)] | None = None
-    expression: str | None = Field(default=None, alias="from")
-    highest: str | None = None
-    lowest: str | None = None
-    pick: tuple[ShortCriterion, ...] = ()
-    restrictive: tuple[Text, ...] = ()
-    tidy: bool = False
-    judge_by: Literal["text", "standard"] = "text"
-    separator: Annotated[str, Field(min_length=0)] = ""
-    distinct: bool = False
-    into: tuple[str, ...] = ()
-    max_values: Count = 99
-    max_sources: Count | None = None
-    source_weights: dict[str, Points] = {}
-    length_weight: Points = 0
-
-
-class ColumnGroup(Section):
-    """Columns of the golden record that come from one record, or not at all."""
-
-    columns: Annotated[tuple[str, ...], Field(min_length=1)]
-    if_present: tuple[str, ...] = ()
-    pick: tuple[ShortCriterion, ...] = ()
-
-
-class TagChange(Section):
-    """Changes an event's default tag."""
-
-    add: tuple[Text, ...] = ()
-    remove: tuple[Text, ...] = ()
-    replace: tuple[Text, ...] | None = None
-
-
-class Tags(Section):
-    """The tags that each event sets."""
-
-    on_merge: TagChange = TagChange()
-    on_no_match: TagChange = TagChange()
-    on_archive: TagChange = TagChange()
-    on_notification: TagChange = TagChange()
-
-
-class Golden(Section):
-    """How a cluster becomes one record."""
-
-    pick: tuple[ShortCriterion, ...] = ()
-    strategies: dict[str, ColumnRule] = {}
-    default: str | None = None
-    columns: dict[str, ColumnRule] = {}
-    groups: dict[str, ColumnGroup] = {}
-    keep: tuple[str, ...] = ()
-    tags: Tags = Tags()
-
-
 def _limit(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     try:
         return validate(value)
@@ -373,7 +265,7 @@ class CheckRule(Section):
     sources: dict[str, CheckLimit] = {}
 
 
-ShortCheckRule = Annotated[CheckRule, _shorthand(CheckRule, lambda one: {"limit": one}, CheckLimit)]
+ShortCheckRule = Annotated[CheckRule, shorthand(CheckRule, lambda one: {"limit": one}, CheckLimit)]
 CheckRules = dict[str, ShortCheckRule]
 
 
@@ -395,7 +287,7 @@ class Grouping(Section):
     """Matches clusters with each other, by their golden values and those of `any_member`."""
 
     any_member: tuple[ShortReference, ...] = ()
-    parent: Annotated[Parent, _shorthand(Parent, lambda name: {"column": name})] | None = None
+    parent: Annotated[Parent, shorthand(Parent, lambda name: {"column": name})] | None = None
     fields: dict[str, ShortFieldRule] = {}
     rules: dict[str, RuleSection] = {}
     passes: dict[str, Pass] = {}
@@ -427,7 +319,7 @@ class Settings(Section):
     max_component_links: Annotated[int, Field(ge=1, le=10**18)] = 10_000_000
     max_key_change: Annotated[float, Field(ge=0, le=100)] | None = None
     checks: Annotated[
-        CheckRules, _shorthand(CheckRules, lambda one: {ALL_CHECKS: one}, Literal["off"])
+        CheckRules, shorthand(CheckRules, lambda one: {ALL_CHECKS: one}, Literal["off"])
     ] = {}
     approvals: Approvals = Approvals()
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from matching.columns import value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
-from matching.fields.spec import Field, Validity
+from matching.fields.spec import MEASURED_TYPES, Field, Validity
 from matching.fields.standardizers import FIELD_TYPES, NATIONAL_TYPES, ORIGINAL, WITH_COUNTRY
 from matching.fields.window_keys import KeyPart
 from matching.policy import comparisons, golden
@@ -19,7 +19,6 @@ from matching.policy.document import Path
 from matching.policy.model import Compare, Guards, Reference, Settings, WindowPart
 
 _SECOND_CONVENTION = {"dmy": True, "mdy": False, ",": True, ".": False, None: None}
-_TYPED = ("date", "integer", "decimal")
 # More than a family has, with its misspellings.
 _USUAL_MAX_NAMES = dict.fromkeys(("email", "phone"), 6)
 # The types of names, each with the part that a family shares; None is the whole.
@@ -87,7 +86,7 @@ def typed_field(settings: Settings, kind: str, expression: str) -> str:
     if kind == "sortable" and column and updated_at and golden.same_name(column, updated_at):
         return f"@{updated_at}"
     declared = golden.field_reading(settings, column)
-    if declared and settings.fields[declared].type in _TYPED:
+    if declared and settings.fields[declared].type in MEASURED_TYPES:
         return declared
     return f"@{column or expression} ({'number' if kind == 'decimal' else 'order'})"
 

@@ -8,8 +8,9 @@ from matching.errors import PolicyError
 from matching.policy import comparisons
 from matching.policy.checks import Problems, check_choice, check_reference
 from matching.policy.document import Path, Problem
-from matching.policy.model import FUNCTION_NAME, Compare, RuleSection, Settings
+from matching.policy.model import Compare, RuleSection, Settings
 from matching.policy.resources import Resources
+from matching.policy.sections import FUNCTION_NAME
 from matching.scoring.comparators import COMPARATORS
 from matching.scoring.frequencies import MAX_RARITY
 

@@ -1,14 +1,13 @@
 """Whether the `sources` section can work, as far as can be told without the data."""
 
-from collections.abc import Iterator
-
 from matching.columns import PREFIX
+from matching.policy.checks import Problems
 from matching.policy.document import Path, Problem
 from matching.policy.mapping import name_key
 from matching.policy.model import CommonColumn, Settings, SourceRule
 
 
-def check_sources(settings: Settings) -> Iterator[Problem]:
+def check_sources(settings: Settings) -> Problems:
     for name, source in settings.sources.items():
         path: Path = ("sources", name)
         if source.order and not (source.updated_at or settings.record.updated_at):
@@ -18,7 +17,7 @@ def check_sources(settings: Settings) -> Iterator[Problem]:
             yield from _check_recipe((*path, "columns", common), recipe)
 
 
-def _check_names(settings: Settings, path: Path, source: SourceRule) -> Iterator[Problem]:
+def _check_names(settings: Settings, path: Path, source: SourceRule) -> Problems:
     record = settings.record
     taken = {name_key(record.id): "the record's id. Set the source's `id`."}
     if record.source:
@@ -34,7 +33,7 @@ def _check_names(settings: Settings, path: Path, source: SourceRule) -> Iterator
         taken[name_key(name)] = "mapped twice: case does not count in a name. Keep one."
 
 
-def _check_recipe(path: Path, recipe: CommonColumn) -> Iterator[Problem]:
+def _check_recipe(path: Path, recipe: CommonColumn) -> Problems:
     if bool(recipe.join) == bool(recipe.expression):
         yield Problem(
             path, f'"{path[-1]}" takes one column, a list of columns to join, or SQL in `from`.'

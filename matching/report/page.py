@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from matching.errors import MatchlakeError
+from matching.keys.events import CHANGED, CREATED, MERGED, RETIRED, SPLIT
 from matching.labels.audit import Audit
 from matching.permissions import create_private
 from matching.profiling.profiles import Profile, percent_of
@@ -23,7 +24,7 @@ SETTLED = "settled"
 
 _SCRIPTS = ("vendor/d3.min.js", "vendor/plot.min.js", "charts.js", "report.js")
 _LICENCES = ("vendor/LICENSE.d3.txt", "vendor/LICENSE.plot.txt")
-_KEY_EVENTS = ("created", "changed", "merged", "split", "retired")
+_KEY_EVENTS = (CREATED, CHANGED, MERGED, SPLIT, RETIRED)
 _MIN_SHARE_DRAWN = 0.05
 
 Figures = dict[str, Any]

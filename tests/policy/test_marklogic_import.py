@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from matching.errors import MatchlakeError
 from matching.pipeline.in_memory import try_policy
 from matching.policy.golden import column_rule, tags_of
+from matching.policy.golden_model import ColumnRule
 from matching.policy.importers.marklogic import import_marklogic
 from matching.policy.loading import load_policy
-from matching.policy.model import ColumnRule
 from tests.policy.test_policy_mistakes import holders
 from tests.trials import clusters_of, links_of
 

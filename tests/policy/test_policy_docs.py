@@ -17,7 +17,7 @@ from matching.fields.standardizers import FIELD_TYPES
 from matching.fields.window_keys import CHARACTERS, show_key
 from matching.golden.methods import METHODS
 from matching.pipeline.in_memory import prepare_records, try_policy
-from matching.policy.model import CRITERIA
+from matching.policy.golden_model import CRITERIA
 from matching.policy.structure import json_schema
 from matching.scoring.comparators import COMPARATORS
 from tests.trials import final_trial, links_of, points_rule, policy_of, score_of, table_of

@@ -131,7 +131,6 @@ def test_only_a_near_miss_is_an_oversight_in_a_listed_source():
 
 def test_sql_needs_an_engine_for_one_record():
     settings = policy("sources.web.columns.name={from: upper(full_name)}").settings
-    assert map_record(settings, "web", {}, lambda sql: sql)["name"] == "upper(full_name)"
     with pytest.raises(MatchlakeError, match='makes "name" by SQL'):
         map_record(settings, "web", {"full_name": "Ann"})
 

@@ -18,13 +18,14 @@ from matching.engine.delta.tables import DeltaTables
 from matching.engine.sql import as_text, column, find_column, names_beside, user_columns
 from matching.errors import MatchlakeError
 from matching.labels.exact_ids import EXACT_IDS, pack
-from matching.labels.label_files import ENDS, read_label_file
+from matching.labels.label_files import read_label_file
 from matching.labels.pairs import AUDIT, Labels, PairSample
 from matching.outputs.exports.delimited import write_csv
 from matching.outputs.exports.workbooks import write_workbook
 from matching.outputs.exports.writing import replacing
 from matching.store.publishing import snapshot_of
 from matching.store.runs import find_run
+from matching.store.table_names import ENDS
 from matching.store.tables import Snapshot
 
 STANDARD_OUTPUT = "-"

@@ -12,7 +12,8 @@ from matching.golden.recipe import Order, SortKey
 from matching.pipeline.golden_records.member_columns import MemberColumns
 from matching.policy.golden import bare_column, field_joining, field_reading
 from matching.policy.golden_columns import data_columns
-from matching.policy.model import ColumnRule, Criterion, Settings
+from matching.policy.golden_model import ColumnRule, Criterion
+from matching.policy.model import Settings
 from matching.policy.readers import time_field, typed_field
 
 # Spelled out, as engines differ on what white space is.

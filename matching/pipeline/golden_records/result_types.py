@@ -5,7 +5,7 @@ from pyspark.sql import types as T
 from matching.golden import sums
 from matching.golden.survivorship import method_named
 from matching.policy import golden
-from matching.policy.model import ColumnRule
+from matching.policy.golden_model import ColumnRule
 
 _WIDEST_DECIMAL = 38
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from matching.errors import MatchlakeError
+from matching.policy.golden import quoted_parts
 from matching.policy.resources import read_text
 
 CUSTOM_MODULE = "custom_rules"
@@ -73,7 +74,4 @@ def leaf_name(path: str) -> str:
 
 def nested_sql(path: str) -> str | None:
     """The SQL that reads a property inside another, such as Address.Zip."""
-    steps = path.split(".")
-    if len(steps) == 1:
-        return None
-    return ".".join(f"`{step.replace('`', '``')}`" for step in steps)
+    return quoted_parts(path) if "." in path else None
