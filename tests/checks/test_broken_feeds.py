@@ -61,6 +61,17 @@ def test_harm_to_columns_that_no_rule_reads_stops(spark, tmp_path, table):
     assert night(spark, tmp_path, ordinary).published
 
 
+@pytest.mark.parametrize("form", ["$1,{:03}.50", "1.{:03},50 EUR"])
+def test_amounts_are_checked_however_they_are_written(spark, tmp_path, table, form):
+    rows = table[:300].assign(spent=[form.format(n) for n in range(300)])
+    night(spark, tmp_path, rows)
+    cents = [f"1{n:03}50" for n in range(300)]
+    assert "[checks.scaled" in stop(spark, tmp_path, rows.assign(spent=cents))
+    assert "[checks.emptied" in stop(spark, tmp_path, rows.assign(spent="0.00"))
+    plain = [f"1{n:03}.5" for n in range(300)]
+    assert night(spark, tmp_path, rows.assign(spent=plain)).published
+
+
 def test_an_old_file_stops_with_update_times_and_without(spark, store, table):
     newer = table.assign(updated_at=table.updated_at.mask(every(table, 50), "2026-02-01"))
     night(spark, store, pd.concat([newer, customers(40, start=3000)]))
