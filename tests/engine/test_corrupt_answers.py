@@ -7,7 +7,6 @@ import threading
 from contextlib import contextmanager, suppress
 
 import pytest
-from pyspark.sql.connect import client
 
 import matching
 from matching.engine import embedded
@@ -20,6 +19,7 @@ from tests.store.nights import FIRST, SECOND
 from tests.stores import contacts, contents, people
 
 pytest.importorskip("pysail")
+client = pytest.importorskip("pyspark.sql.connect.client")
 
 
 class Relay:

@@ -5,10 +5,11 @@ from itertools import product
 import pytest
 from pyspark.sql import types as T
 
-from matching.engine import tested_sql
 from matching.engine.embedded import embedded_session
 from matching.engine.session import spark_session
 from matching.errors import NeedsSparkError
+
+tested_sql = pytest.importorskip("matching.engine.tested_sql")
 
 TEXTS = [None, "", " ", " a b ", "\ta\n", "a@b@c,;1-2"]
 TEXTS += ["Straße", "ΟΔΟΣ", "İıǆ", "山田 太郎", "😀x", "e\u0301"]
