@@ -12,6 +12,7 @@ from deltalake import DeltaTable, QueryBuilder
 import matching
 from matching.cli.app import main
 from matching.engine import frames
+from matching.engine.delta import small_files
 from matching.engine.delta.tables import DeltaTables
 from matching.pipeline.pairs import layout
 from matching.pipeline.pairs import scoring as link
@@ -48,7 +49,8 @@ def contacts(*overrides):
 
 
 def index_as_if_large(monkeypatch):
-    """Nights then leave each private table as it is, and write the recent rows beside it."""
+    """Nights then write recent rows beside each private table, and merge into the public ones."""
+    monkeypatch.setattr(small_files, "_ROWS_OF_A_FILE", 2)
     monkeypatch.setattr(draft, "_MIN_ROWS_FOR_RECENT", 0)
     monkeypatch.setattr(draft, "_MAX_RECENT_SHARE", 100)
 

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import ERASED, FROM_RUN, TO_RUN
-from matching.engine.delta.tables import DeltaTables
+from matching.engine.delta.tables import DeltaTables, Use
 from matching.engine.frames import MAX_BROADCAST_ROWS, Hold, together, union
 from matching.engine.sql import column, id_of, source_of
 from matching.errors import EngineError
@@ -96,10 +96,10 @@ class Draft(History):
         if table.recent in self._versions:
             self._set_standing(table, self.standing(table))
 
-    def replace(self, name: str, rows: DataFrame | None) -> None:
+    def replace(self, name: str, rows: DataFrame | None, use: Use | None = None) -> None:
         """With None, the run does without the table."""
         if rows is not None:
-            self.tables.replace(name, rows)
+            self.tables.replace(name, rows, use)
             self._pin(name)
         elif self._versions.pop(name, None) is not None:
             self._rows.pop(name, None)
@@ -138,7 +138,7 @@ class Draft(History):
             self.replace(table.recent, union([*rows, found.gone]))
 
     def _set_standing(self, table: Versioned, rows: DataFrame | None) -> None:
-        self.replace(table.base, rows)
+        self.replace(table.base, rows, Use.PICKING)
         self.replace(table.recent, None)
 
     def _show(self, table: Versioned, name: str, differs: Difference | bool) -> None:
@@ -149,20 +149,22 @@ class Draft(History):
         can_stay = differs is not True and self._parent and name in self._versions
         if can_stay and not differs and self._is_in_step(name):
             self._versions[name] = self.tables.version(name)
-        elif can_stay and isinstance(differs, Difference) and self._can_merge(name):
+        elif can_stay and isinstance(differs, Difference) and self._can_merge(name, differs):
             self.tables.merge(name, *_to_merge(table, differs))
             self._pin(name)
         else:
             standing = self.standing(table)
             assert standing is not None
-            self.replace(name, _public(table, standing))
+            is_large = self._rows[table.base] >= _MIN_ROWS_FOR_RECENT
+            self.replace(name, _public(table, standing), Use.MERGING if is_large else None)
 
     def _is_in_step(self, name: str) -> bool:
         assert self._parent
         return not (self._has_moved(name) or health.damage_in(self.tables, self._parent, [name]))
 
-    def _can_merge(self, name: str) -> bool:
-        return self.tables.exists(name) and self.tables.can_merge(name) and self._is_in_step(name)
+    def _can_merge(self, name: str, found: Difference) -> bool:
+        can_merge = self.tables.exists(name) and self.tables.can_merge(name, found.touched_count)
+        return can_merge and self._is_in_step(name)
 
     def _tell(self, events: DataFrame | None) -> None:
         if events is not None:

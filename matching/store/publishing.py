@@ -32,7 +32,7 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
 
     def layers(name: str) -> Layers | None:
         is_standing = run.keeps_versions and not run.latest
-        return History(tables, run).layers(VERSIONED[name]) if is_standing else None
+        return History(tables.for_picking(), run).layers(VERSIONED[name]) if is_standing else None
 
     return Snapshot(
         cache(lambda name: read_table(tables, run, name)),
@@ -47,7 +47,7 @@ def snapshot_of(tables: DeltaTables, run: Run, policy: Policy | None = None) -> 
 
 def _past_records(tables: DeltaTables, run: Run) -> list[DataFrame]:
     if run.keeps_versions:
-        return History(tables, run.latest or run).past(VERSIONED[RECORDS])
+        return History(tables.for_picking(), run.latest or run).past(VERSIONED[RECORDS])
     return [
         read_index(tables, one).withColumns(
             {FROM_RUN: F.lit(one.run_id).cast("long"), TO_RUN: F.lit(one.run_id + 1).cast("long")}

@@ -8,13 +8,8 @@ from datetime import datetime, timezone
 from itertools import count, takewhile
 
 from matching.engine.delta.log import GROUPINGS
-from matching.engine.delta.tables import (
-    CHANGE_FEED,
-    DELETION_VECTORS,
-    PROPERTIES,
-    RETENTION,
-    DeltaTables,
-)
+from matching.engine.delta.properties import CHANGE_FEED, DELETION_VECTORS, PROPERTIES, RETENTION
+from matching.engine.delta.tables import DeltaTables
 from matching.errors import MatchlakeError
 from matching.store.draft import Draft
 from matching.store.health import SHARED_TABLES, parts_of

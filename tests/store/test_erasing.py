@@ -7,7 +7,8 @@ from pyspark.sql import functions as F
 
 import matching
 from matching.engine.delta.log import DeltaLog
-from matching.engine.delta.tables import PROPERTIES, DeltaTables
+from matching.engine.delta.properties import PROPERTIES
+from matching.engine.delta.tables import DeltaTables
 from matching.operations import erasing
 from matching.store.stops import last_stop
 from tests.processes import finish

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import networkx
 import pytest
+from deltalake import DeltaTable
 
 import matching
 from matching.engine.delta.tables import DeltaTables
@@ -17,11 +18,14 @@ from tests.stores import (
     command,
     contacts,
     frame_of,
+    groups,
     index_as_if_large,
     keys_in,
     people,
     read,
 )
+
+PUBLIC = ("match_keys", "golden_records", "links")
 
 
 def policy():
@@ -200,6 +204,26 @@ def test_an_erase_blanks_the_versions_that_a_record_had_a_part_in(store):
 def test_a_night_writes_only_the_versions_that_changed(store):
     past = read(store, "past_merged_records_1")
     assert sorted(row["name"] for row in past) == ["dan", "zebedee"]
+
+
+@pytest.mark.skipif(IS_ALL_ON_SPARK, reason="Spark merges by deletion vectors")
+def test_a_small_night_rewrites_only_the_public_files_that_it_changes(spark, tmp_path, monkeypatch):
+    def night(text):
+        rows = people(spark, text, [*COLUMNS, "gone"]).selectExpr("*", "name AS `.known.as`")
+        matching.run(policy(), rows, tmp_path, changes=True)
+        return {name: set(DeltaTable(tmp_path / name).file_uris()) for name in PUBLIC}
+
+    index_as_if_large(monkeypatch)
+    before = night(";".join(f"r{n} n{n} {n // 2} - -" for n in range(80)))
+    # One leaves a cluster for another, one is deleted, and one is new.
+    after = night("r0 n0 1 - -; r9 - - - true; new nia 99 - -")
+    opened = matching.open_store(tmp_path)
+    opened.verify()
+    for name in PUBLIC:
+        assert 0 < len(before[name] - after[name]) < len(before[name]) / 2
+        expected = [row.asDict() for row in opened.table(name).collect()]
+        assert sorted(read(tmp_path, name), key=str) == sorted(expected, key=str)
+    assert groups(keys_in(tmp_path)).startswith("new | r0 r2 r3 | r1 | r10 r11")
 
 
 def test_history_is_compacted_whatever_its_columns_are_called(spark, tmp_path, monkeypatch):

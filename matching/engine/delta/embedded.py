@@ -3,10 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import (
     CommitProperties,
@@ -18,18 +21,22 @@ from deltalake import (
 )
 from deltalake.exceptions import DeltaError
 from deltalake.fs import DeltaStorageHandler
-from deltalake.transaction import AddAction, create_table_with_add_actions
+from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 from pyarrow import fs
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_schema
 
+from matching.engine.collecting import collect
+from matching.engine.delta import small_files
+from matching.engine.delta.log import NO_VERSION
+from matching.engine.delta.properties import MAPPING, PROPERTIES
 from matching.engine.delta.tables import (
     CATALOG_PREFIX,
-    MAPPING,
-    PROPERTIES,
     S3_SCHEMES,
     WRITER_ID,
     DeltaTables,
+    Use,
     has_same_columns,
     needs_mapping,
     with_comments,
@@ -62,6 +69,8 @@ _PARQUET = {
 }
 # What is appended is kept for good, and seldom read.
 _FOR_HISTORY = {"compression": "zstd(3)"}
+# A row costs the page that it is in. LZ4 is a third quicker to read, but not every client has it.
+_FOR_PICKING = {"compression": "lz4_raw", "data_page_row_count_limit": "4096"}
 
 
 class EmbeddedDeltaTables(DeltaTables):
@@ -93,16 +102,21 @@ class EmbeddedDeltaTables(DeltaTables):
             at = str(table.version())
             return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=at)
         # Sail would replay the log for each query, which is much of a small run.
-        paths = table.get_add_actions().column("path").to_pylist()
-        files = sorted(f"{self._for_sail(name)}/{unquote(path)}" for path in paths)
+        files = sorted(f"{self._for_sail(name)}/{unquote(path)}" for path in _paths_in(table))
         declared = ", ".join(f"{quoted(one.name)} {one.dataType.simpleString()}" for one in schema)
-        reader = self.spark.read.schema(declared)
+        # With this, a join reads its key first, and then only the pages that have a row for it.
+        reader = self.spark.read.schema(declared).option("pushdown_filters", self._is_for_picking)
         return reader.parquet(*files) if files else no_rows(self.spark, schema)
 
-    def replace(self, name: str, frame: DataFrame) -> None:
+    def replace(self, name: str, frame: DataFrame, use: Use | None = None) -> None:
         table = self._table(name) if self.exists(name) else None
         if _is_plain(frame.schema, table) and not needs_mapping(frame.schema):
-            return self._write_files(name, frame, table, "overwrite")
+            write = partial(
+                self._write_files, name, frame, _FOR_PICKING if use is Use.PICKING else {}
+            )
+            if use is Use.MERGING and self.folder and not _has_lists(frame.schema):
+                write = partial(small_files.write_small_files, frame, self.folder / name)
+            return self._commit_files(name, write, frame.schema, table, "overwrite")
         if not table:
             mapping = MAPPING if needs_mapping(frame.schema) else {}
             return self._write(name, frame, "overwrite", **PROPERTIES, **mapping)
@@ -121,12 +135,36 @@ class EmbeddedDeltaTables(DeltaTables):
             return self.replace(name, frame)
         table = self._table(name)
         if _is_plain(frame.schema, table) and has_same_columns(_schema_of(table), frame.schema):
-            return self._write_files(name, frame, table, mode)
+            write = partial(
+                self._write_files, name, frame, _FOR_HISTORY if mode == "append" else {}
+            )
+            return self._commit_files(name, write, frame.schema, table, mode)
         self._write(name, frame, mode, mergeSchema="true", **options)
 
-    def can_merge(self, name: str) -> bool:
-        """Neither library writes deletion vectors."""
-        return False
+    def can_merge(self, name: str, changes: int) -> bool:
+        """Neither library writes deletion vectors, so it pays only where most files are spared."""
+        if not (log := self.log(name)) or changes >= len(log.files(log.newest())):
+            return False
+        table = self._table(name)
+        schema = _schema_of(table)
+        return _is_plain(schema, table) and not _has_lists(schema)
+
+    def merge(self, name: str, rows: DataFrame, gone: DataFrame, key: Sequence[str]) -> None:
+        assert self.folder
+        table, folder = self._table(name), self.folder / name
+        schema = _schema_of(table)
+        given = collect(rows).select(schema.names).cast(to_arrow_schema(schema.toNullable()))
+        keys = pa.concat_tables([given.select(key), collect(gone)], promote_options="default")
+        if not len(keys):
+            return
+        paths = {folder / unquote(one): one for one in _paths_in(table)}
+        sizes = {file: file.stat().st_size for file in paths}
+        # The smallest file takes the new rows, or each night would leave one more.
+        touched = {min(paths, key=sizes.__getitem__), *small_files.files_with(keys, paths)}
+        write = partial(small_files.write_merged, touched, keys, given, folder)
+        now = time.time_ns() // 10**6
+        removed = [RemoveAction(paths[file], True, now, sizes[file], {}) for file in touched]
+        self._commit_files(name, write, schema, table, "append", removed)
 
     def rewrite(self, name: str, rows: Callable[[], DataFrame]) -> None:
         while not self._commit_next(name, self._table(name), rows(), "overwrite", []):
@@ -149,16 +187,21 @@ class EmbeddedDeltaTables(DeltaTables):
         marks: list[Transaction],
     ) -> bool:
         """Commits a few rows, unless another writer has committed since `known` was opened."""
-        seen = known.version() if known else -1
+        commit = partial(
+            write_deltalake,
+            known or self._uri(name),
+            plain_table(frame.toArrow()),
+            mode=mode if known else "error",
+            schema_mode="merge" if known else None,
+            configuration=None if known else PROPERTIES,
+            commit_properties=CommitProperties(max_commit_retries=0, app_transactions=marks),
+        )
+        return self._wins_race(name, known, commit)
+
+    def _wins_race(self, name: str, known: DeltaTable | None, commit: Callable[[], None]) -> bool:
+        seen = known.version() if known else NO_VERSION
         try:
-            write_deltalake(  # type: ignore[call-overload]
-                known or self._uri(name),
-                plain_table(frame.toArrow()),
-                mode=mode if known else "error",
-                schema_mode="merge" if known else None,
-                configuration=None if known else PROPERTIES,
-                commit_properties=CommitProperties(max_commit_retries=0, app_transactions=marks),
-            )
+            commit()
         except DeltaError:
             if not self.exists(name) or self.version(name) == seen:
                 raise
@@ -168,8 +211,8 @@ class EmbeddedDeltaTables(DeltaTables):
     def compact(self, name: str) -> None:
         table = self._table(name)
         # delta-rs refuses mapped columns, and writes lists that Sail cannot read beside its own.
-        has_lists = "array<" in _schema_of(table).simpleString()
-        if has_lists or MAPPING.items() <= table.metadata().configuration.items():
+        is_mapped = MAPPING.items() <= table.metadata().configuration.items()
+        if is_mapped or _has_lists(_schema_of(table)):
             return self.replace(name, self._load(name, None))
         table.optimize.compact()
 
@@ -203,31 +246,36 @@ class EmbeddedDeltaTables(DeltaTables):
         self._make_folder(name)
         _nullable(frame).write.save(self._for_sail(name), "delta", mode, **options)
 
-    def _write_files(
-        self, name: str, frame: DataFrame, table: DeltaTable | None, mode: str
-    ) -> None:
+    def _write_files(self, name: str, frame: DataFrame, options: dict[str, str]) -> None:
         """Sail's Delta writer takes three times as long as its Parquet writer, and no options."""
+        frame.write.options(**_PARQUET | options).parquet(f"{self._for_sail(name)}/", mode="append")
+
+    def _commit_files(
+        self,
+        name: str,
+        write: Callable[[], None],
+        columns: T.StructType,
+        table: DeltaTable | None,
+        mode: str,
+        removed: Sequence[RemoveAction] = (),
+    ) -> None:
+        """Commits the files that `write` puts into the table's folder."""
         self._make_folder(name)
         before = {one.path for one in self._listed(name)}
-        options = _PARQUET | (_FOR_HISTORY if mode == "append" else {})
-        frame.write.options(**options).parquet(f"{self._for_sail(name)}/", mode="append")
+        write()
         new = (one for one in self._listed(name) if one.path not in before)
         added = [self._addition(one) for one in new if one.extension == "parquet"]
         stored = _schema_of(table) if table else T.StructType()
-        schema = Schema.from_json(with_comments(frame.schema.toNullable(), stored).json())
-        seen = table.version() if table else -1
-        try:
-            if table:
-                table.create_write_transaction([*added], mode, schema)
-            else:
-                uri = self._uri(name)
-                create_table_with_add_actions(uri, schema, added, configuration=PROPERTIES)
-        except DeltaError:
-            if not self.exists(name) or self.version(name) == seen:
-                raise
+        schema = Schema.from_json(with_comments(columns.toNullable(), stored).json())
+        if table:
+            commit = partial(table.create_write_transaction, [*added, *removed], mode, schema)
+        else:
+            create = partial(create_table_with_add_actions, configuration=PROPERTIES)
+            commit = partial(create, self._uri(name), schema, added)
+        if not self._wins_race(name, table, commit):
             raise StoreBusyError(
                 f"Another run wrote to the store {self.location} meanwhile. Run again."
-            ) from None
+            )
 
     def _addition(self, file: fs.FileInfo) -> AddAction:
         with self._files().open_input_file(file.path) as stream:
@@ -294,6 +342,14 @@ def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:
     if table and (table.protocol().min_reader_version > 1 or table.metadata().partition_columns):
         return False
     return all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)
+
+
+def _paths_in(table: DeltaTable) -> list[str]:
+    return list(table.get_add_actions().column("path").to_pylist())
+
+
+def _has_lists(schema: T.StructType) -> bool:
+    return "array<" in schema.simpleString()
 
 
 def _allow_local_timestamps(table: DeltaTable) -> None:

@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlparse
@@ -18,8 +19,17 @@ from pyspark.sql import types as T
 
 from matching.engine.base import engine_of
 from matching.engine.delta.log import GROUPINGS, NO_VERSION, DeltaLog
+from matching.engine.delta.properties import (
+    CHANGE_FEED,
+    DELETION_VECTORS,
+    MAPPING,
+    PROPERTIES,
+    RETENTION,
+    SUSPENDED_RETENTION,
+)
+from matching.engine.delta.vacuuming import vacuum_tables, with_settings
 from matching.engine.failures import plain_failure, unreadable_as
-from matching.engine.frames import together, union
+from matching.engine.frames import union
 from matching.engine.session import TEMPORARY_WAREHOUSE
 from matching.errors import MatchlakeError, StoreDamagedError
 from matching.policy.golden import quoted, quoted_parts
@@ -27,23 +37,10 @@ from matching.policy.golden import quoted, quoted_parts
 CATALOG_PREFIX = "catalog:"
 S3_SCHEMES = ("s3", "s3a")
 
-RETENTION = "delta.deletedFileRetentionDuration"
-_LOG_RETENTION = "delta.logRetentionDuration"
-PROPERTIES = {
-    # Statistics would copy record values into the log, from which `erase` cannot take them.
-    "delta.dataSkippingNumIndexedCols": "0",
-    # A pinned version has to outlive a quiet year, so only Matchlake itself deletes old files.
-    _LOG_RETENTION: "interval 3650 days",
-    RETENTION: "interval 3650 days",
-}
-DELETION_VECTORS, CHANGE_FEED = "delta.enableDeletionVectors", "delta.enableChangeDataFeed"
-# Holds a table's own retention while a vacuum has lowered it, in case that vacuum dies.
-_SUSPENDED_RETENTION = "matchlake.suspendedRetention"
 # Delta keeps these up by itself, and refuses them from anyone else.
 _DELTAS_OWN = ("delta.columnMapping.maxColumnId", "delta.rowTracking.materialized")
 # Delta adds this by itself to a new table, but not to one that is replaced.
 _LOCAL_TIMESTAMPS = {"delta.feature.timestampNtz": "supported"}
-MAPPING = {"delta.columnMapping.mode": "name"}
 WRITER_ID = "matchlake"
 _NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 _LOST_A_RACE = re.compile(
@@ -57,13 +54,13 @@ _HOUSEKEEPING = (
 )
 _GONE = "_ml_gone"
 _APPENDING_LOCK = ".appending.lock"
-_WHILE_VACUUMING = {
-    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
-    # From Delta 4.1, a retention other than 0 is otherwise ignored in silence.
-    "spark.databricks.delta.vacuum.retentionWindowIgnore.enabled": "false",
-    # By default a table's one folder is listed in 10,000 tasks.
-    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
-}
+
+
+class Use(Enum):
+    """What later runs do with a large table. An engine may lay its files out to suit."""
+
+    PICKING = "they read a few of its rows"
+    MERGING = "they change a few of its rows"
 
 
 class DeltaTables:
@@ -74,6 +71,7 @@ class DeltaTables:
 
     grouping: str | None = None
     outer: "DeltaTables | None" = None
+    _is_for_picking = False
 
     def __new__(cls, spark: SparkSession, location: str) -> "DeltaTables":
         """As `Path` does, this gives the subclass that suits the engine."""
@@ -107,12 +105,15 @@ class DeltaTables:
 
     def within(self, grouping: str) -> "DeltaTables":
         """A grouping's tables: in a folder of their own, or in a catalog under a prefix."""
-        inner = object.__new__(type(self))
-        vars(inner).update(vars(self), grouping=grouping, outer=self)
+        inner = self._with(grouping=grouping, outer=self)
         inner.location = f"{self.location} (grouping {grouping})"
         inner.root = f"{self.root}/{GROUPINGS}/{grouping}"
         inner.folder = self.folder and Path(inner.root)
         return inner
+
+    def for_picking(self) -> "DeltaTables":
+        """The same tables, for a reader that wants few of their rows."""
+        return self._with(_is_for_picking=True)
 
     def identifier(self, name: str) -> str:
         if not self.schema:
@@ -161,7 +162,7 @@ class DeltaTables:
     def properties(self, name: str) -> dict[str, str]:
         log = self.log(name)
         found = log.properties() if log else self._properties(name)
-        suspended = found.pop(_SUSPENDED_RETENTION, None)
+        suspended = found.pop(SUSPENDED_RETENTION, None)
         return found | {RETENTION: suspended} if suspended else found
 
     def rows(self, name: str, version: int) -> int:
@@ -187,7 +188,7 @@ class DeltaTables:
         A Spark Connect server may refuse the setting.
         """
         checks = {"parquet.page.verify-checksum.enabled": "true"}
-        return _settings(self.spark, {} if engine_of(self.spark).is_connect else checks)
+        return with_settings(self.spark, {} if engine_of(self.spark).is_connect else checks)
 
     def reading(self, name: str) -> AbstractContextManager[None]:
         """Within it, an engine's failure is damage to this table."""
@@ -206,7 +207,7 @@ class DeltaTables:
                 return
         self.replace(name, self._load(name, version).limit(0))
 
-    def replace(self, name: str, frame: DataFrame) -> None:
+    def replace(self, name: str, frame: DataFrame, use: Use | None = None) -> None:
         """What the table's owner has set on it stays, such as properties and comments."""
         if not self.exists(name):
             self._table_writer(name, frame).createOrReplace()
@@ -224,7 +225,7 @@ class DeltaTables:
         )
         self._table_writer(name, frame.select(*columns), kept).createOrReplace()
 
-    def can_merge(self, name: str) -> bool:
+    def can_merge(self, name: str, changes: int) -> bool:
         """Without deletion vectors a MERGE rewrites every file, which only a change feed repays."""
         properties = self.properties(name)
         return "true" in (
@@ -325,29 +326,8 @@ class DeltaTables:
 
     def vacuum(self, names: list[str], hours: int | None) -> None:
         """Deletes the files that went out of use `hours` ago; with None, as each table says."""
-
-        def vacuum_one(name: str, retention: str = "") -> None:
-            self.spark.sql(f"VACUUM {self.identifier(name)} {retention}").collect()
-
-        def by_property(name: str) -> None:
-            known = self.properties(name)
-            own = known.get(RETENTION, "interval 1 week")
-            # Delta holds a new retention to the log's, which it takes from the same statement.
-            of_log = {_LOG_RETENTION: known.get(_LOG_RETENTION, "interval 30 days")}
-            lowered = {RETENTION: f"interval {hours} hours", _SUSPENDED_RETENTION: own}
-            self._set_properties(name, of_log | lowered)
-            try:
-                vacuum_one(name)
-            finally:
-                self._set_properties(name, of_log | {RETENTION: own, _SUSPENDED_RETENTION: ""})
-
-        with ExitStack() as settings:
-            clear = partial(vacuum_one, retention="" if hours is None else f"RETAIN {hours} HOURS")
-            try:
-                settings.enter_context(_settings(self.spark, _WHILE_VACUUMING if names else {}))
-            except Exception:  # Serverless compute refuses them, and a platform may in any way.
-                clear = partial(vacuum_one if hours is None else by_property)
-            together(*(partial(clear, name) for name in names))
+        tables = {self.identifier(name): partial(self.properties, name) for name in names}
+        vacuum_tables(self.spark, tables, hours)
 
     def any_file(self) -> str | None:
         """The name of some file under a URI, if there is one."""
@@ -365,6 +345,11 @@ class DeltaTables:
         for folder in Path(self.root).glob(f"{prefix}*"):
             shutil.rmtree(folder)
         return True
+
+    def _with(self, **changes: object) -> "DeltaTables":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **changes)
+        return other
 
     def _load(self, name: str, version: int | None) -> DataFrame:
         reader = self.spark.read.format("delta")
@@ -385,14 +370,8 @@ class DeltaTables:
         """Predictive optimization would analyze the table, and so put values into its log."""
         if self.schema and name[0] != "_" and engine_of(self.spark).is_on_databricks:
             with suppress(PySparkException):  # Only managed tables of Unity Catalog have it.
-                self._alter(name, "DISABLE PREDICTIVE OPTIMIZATION")
-
-    def _set_properties(self, name: str, properties: Mapping[str, str]) -> None:
-        listed = ", ".join(f"'{key}' = '{value}'" for key, value in properties.items())
-        self._alter(name, f"SET TBLPROPERTIES ({listed})")
-
-    def _alter(self, name: str, how: str) -> None:
-        self.spark.sql(f"ALTER TABLE {self.identifier(name)} {how}").collect()
+                table = self.identifier(name)
+                self.spark.sql(f"ALTER TABLE {table} DISABLE PREDICTIVE OPTIMIZATION").collect()
 
     def _detail(self, name: str) -> Row:
         return self.spark.sql(f"DESCRIBE DETAIL {self.identifier(name)}").collect()[0]
@@ -477,20 +456,3 @@ def needs_mapping(kind: T.DataType) -> bool:
     if isinstance(kind, T.MapType):
         return needs_mapping(kind.keyType) or needs_mapping(kind.valueType)
     return isinstance(kind, T.ArrayType) and needs_mapping(kind.elementType)
-
-
-@contextmanager
-def _settings(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
-    before = {}
-    try:
-        for key, value in settings.items():
-            known = spark.conf.get(key, None)
-            spark.conf.set(key, value)
-            before[key] = known
-        yield
-    finally:
-        for key, known in before.items():
-            if known is None:
-                spark.conf.unset(key)
-            else:
-                spark.conf.set(key, known)
