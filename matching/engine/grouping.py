@@ -1,6 +1,7 @@
 """Kernels that see whole groups of rows: a window, a component, a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from matching.fields.nesting import plain_table
 _ROWS_OF_A_TABLE = 50_000
 _MAX_BYTES_OF_PLAIN_TEXT = 2**31 - 1
 
-# Takes a table of whole groups, sorted by their key.
+# Takes a table of whole groups, each in one run of rows.
 GroupKernel = Callable[[pa.Table], Iterable[pa.RecordBatch] | pa.Table]
 
 
@@ -45,7 +46,7 @@ def map_shuffled_groups(
     engine_sorts = engine_of(frame.sparkSession).keeps_layout
 
     def by_group(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in whole_groups(batches if engine_sorts else _sorted(batches, key), key):
+        for table in (whole_groups if engine_sorts else _gathered)(batches, key):
             found = kernel(table)
             yield from found.to_batches() if isinstance(found, pa.Table) else found
 
@@ -85,17 +86,29 @@ def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
     return pa.table(columns, names)
 
 
-def _sorted(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:
-    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches]
+def _gathered(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+    """As `whole_groups`, for rows in any order. A group stays where its first row was, which moves
+    far fewer rows than sorting would.
+    """
+    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch)]
     if not tables:
         return
     schema, columns = tables[0].schema, pa.concat_tables(tables).columns
     del tables
-    order = pc.sort_indices(columns[schema.get_field_index(key)].combine_chunks())
+    keys = columns[schema.get_field_index(key)].combine_chunks()
+    if keys.null_count:
+        raise EngineError("The engine handed over rows that belong to no group.")
+    groups = keys.dictionary_encode().indices.to_numpy()
+    # Sorting numbers is several times as fast as sorting by them.
+    groups, order = np.divmod(
+        np.sort(groups * np.int64(len(keys)) + np.arange(len(keys))), len(keys)
+    )
     # A column at a time, so that the rows are in memory only once.
     for position, column in enumerate(columns):
         columns[position] = column.take(order)
-    yield from pa.table(columns, schema=schema).to_batches(_ROWS_OF_A_TABLE)
+    rows = pa.table(columns, schema=schema)
+    starts = np.unique(groups.searchsorted(groups[::_ROWS_OF_A_TABLE]))
+    yield from (rows[start:end] for start, end in pairwise([*starts, len(rows)]))
 
 
 def _check_order(pieces: list[pa.Array]) -> None:

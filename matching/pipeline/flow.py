@@ -1,8 +1,10 @@
 """The stages of a run, in order. The first run is a nightly run against an empty store."""
 
 from dataclasses import replace
+from functools import partial
 
 from matching.engine.base import engine_of
+from matching.engine.frames import together
 from matching.pipeline.groupings.jobs import grouping_job, with_successors
 from matching.pipeline.identify import identify
 from matching.pipeline.job import Job
@@ -10,7 +12,7 @@ from matching.pipeline.link import link
 from matching.pipeline.live.taking import after_run, with_live_writes
 from matching.pipeline.measures.run_summary import pass_warnings
 from matching.pipeline.prepare import prepare
-from matching.pipeline.publish import publish, rehearse
+from matching.pipeline.publish import publish, rehearse, write_tables
 from matching.pipeline.records.erased import leave_out
 from matching.pipeline.records.one_zone import run_in_utc
 from matching.pipeline.resolve import resolve
@@ -72,11 +74,20 @@ def _compute_groupings(store: Writing, job: Job, outcome: Outcome | None) -> Par
 def _publish_all(
     store: Writing, job: Job, outcome: Outcome | None, parts: Parts, kind: str
 ) -> RunSummary:
+    """The tables of the store and of its groupings are written side by side."""
+    if not parts:
+        return publish(store, job, outcome, kind)
+    inner = [(store.groupings()[name], *part) for name, part in parts.items()]
+    writes = [*inner, (store, job, outcome)] if outcome else inner
+    with job.clock.stage("publish"):
+        for each, _, _ in writes:
+            each.begin()
+        written = together(*(partial(write_tables, *one) for one in writes))
     warnings = []
-    for name, part in parts.items():
-        with job.clock.stage("group", is_announced=False):
-            warnings += _warnings_of(name, publish(store.groupings()[name], *part, kind))
-    return publish(store, replace(job, notices=[*job.notices, *warnings]), outcome, kind)
+    for name, one, figures in zip(parts, inner, written, strict=False):
+        warnings += _warnings_of(name, publish(*one, kind, figures))
+    job = replace(job, notices=[*job.notices, *warnings])
+    return publish(store, job, outcome, kind, written[-1] if outcome else None)
 
 
 def _rehearse_all(job: Job, outcome: Outcome | None, parts: Parts) -> RunSummary:

@@ -23,15 +23,18 @@ from matching.store.table_names import REDIRECTS
 from matching.store.tables import public_pairs
 from matching.store.writing import Writing
 
+# Of a run's key events, and of its tables.
+Figures = tuple[statistics.Tally, statistics.Tally]
 
-def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> RunSummary:
+
+def publish(
+    store: Writing, job: Job, outcome: Outcome | None, kind: str, written: Figures | None = None
+) -> RunSummary:
+    """`written` is what `write_tables` gave, if the caller has done that."""
     if outcome is None:
         return _leave_as_it_is(store, job)
     with job.clock.stage("publish"):
-        events = statistics.event_figures(outcome.events)
-        _, tally = together(
-            lambda: _write(store, job, outcome, events), lambda: tally_after(job, outcome)
-        )
+        events, tally = written or write_tables(store, job, outcome)
         summary = run_summary(job, outcome, events, tally)
     summary = replace(summary, kind=kind, seconds=job.clock.seconds)
     figures, state = stored_figures(summary), replace(_state(job, outcome, kind), tally=tally)
@@ -40,6 +43,14 @@ def publish(store: Writing, job: Job, outcome: Outcome | None, kind: str) -> Run
     _act(job.policy, outcome)
     added = {name: getattr(done, name) for name in ("finished_at", "warnings", "groupings")}
     return replace(summary, **added)
+
+
+def write_tables(store: Writing, job: Job, outcome: Outcome) -> Figures:
+    events = statistics.event_figures(outcome.events)
+    _, tally = together(
+        lambda: _write(store, job, outcome, events), lambda: tally_after(job, outcome)
+    )
+    return events, tally
 
 
 def rehearse(job: Job, outcome: Outcome | None) -> RunSummary:

@@ -54,6 +54,10 @@ class Writing:
             self._groupings[name] = own
         return self._groupings
 
+    def begin(self) -> Draft:
+        """Claims the store and migrates it, which threads must not do side by side."""
+        return self.draft
+
     @cached_property
     def draft(self) -> Draft:
         self.confirm()

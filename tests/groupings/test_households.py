@@ -165,6 +165,20 @@ def test_erasing_reaches_a_households_history(town):
 
 
 @pytest.mark.long
+def test_on_spark_erasing_and_rolling_back_reach_the_households(first, jvm, tmp_path):
+    """The other engine wrote the first run."""
+    town = Town(jvm, shutil.copytree(first.location, tmp_path / "store"))
+    before, dee = town.homes(), town.persons()["d"]
+    town.night("e eve 3ash - 3")
+    town.store.erase("d")
+    assert not on_disk(town.location, "dee")
+    assert not on_disk(Path(town.location, "groupings/household/records"), dee)
+    assert town.households() == "a1 a2 b c | e f"
+    town.store.rollback(1)
+    assert town.homes() == {one: key for one, key in before.items() if one != "d"}
+
+
+@pytest.mark.long
 def test_rollback_vacuum_and_a_policy_without_the_grouping(town):
     before = town.homes()
     town.night("f fay 2oak - 3")

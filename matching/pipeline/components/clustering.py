@@ -110,10 +110,15 @@ def _refine(
 
     members = records.select(RECORD, *refinement.columns).join(of(RECORD), RECORD)
     inside = edges.join(of("left"), "left")
+    of_links = edges.columns
 
     def by_component(table: pa.Table) -> pa.Table:
-        own = table.filter(pc.is_valid(table[RECORD])).sort_by(RECORD)
-        links = table.filter(pc.is_null(table[RECORD]))
+        keys = table[RECORD].combine_chunks()
+        # Nulls, which are the links, sort last.
+        own = table.drop_columns(of_links).take(
+            pc.sort_indices(keys)[: len(keys) - keys.null_count]
+        )
+        links = table.select(of_links).filter(keys.is_null())
         is_inside = pc.is_in(links["right"], own[RECORD].combine_chunks())
         # Only a steward's "apart" may name a record of another component, where it holds anyway.
         if not pc.all(pc.or_(is_inside, pc.equal(links["action"], APART)), min_count=0).as_py():

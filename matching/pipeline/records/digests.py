@@ -2,6 +2,7 @@
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from matching.engine.sql import as_text, column, user_columns
 
@@ -10,6 +11,13 @@ def digest(frame: DataFrame) -> Column:
     """Nulls leave the hash as it is, so a new column changes only the records that fill it."""
     parts = []
     for name in sorted(user_columns(frame), key=str.casefold):
-        text = as_text(column(name), frame.schema[name].dataType)
-        parts += [F.when(text.isNotNull(), name.casefold()), text]
+        values = _hashed(column(name), frame.schema[name].dataType)
+        parts += [F.when(values[0].isNotNull(), name.casefold()), *values]
     return F.xxhash64(*parts)
+
+
+def _hashed(value: Column, kind: T.DataType) -> list[Column]:
+    """A list of texts needs no trip to Python. Its hash tells where each ends, but skips nulls."""
+    if isinstance(kind, T.ArrayType) and kind.elementType == T.StringType():
+        return [value, F.transform(value, lambda item: item.isNull().cast("int"))]
+    return [as_text(value, kind)]
