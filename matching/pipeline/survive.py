@@ -6,7 +6,7 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import FROM_RUN, MATCH_KEY, RECORD
+from matching.columns import DEFAULT_SOURCE, FROM_RUN, MATCH_KEY, RECORD
 from matching.engine.frames import Selection, together, union
 from matching.pipeline import match_keys
 from matching.pipeline.components.affected import Affected, link_scope
@@ -65,12 +65,14 @@ def _golden(
     job: Job, index: Index, affected: Affected, keyed: Keyed, everyone: DataFrame
 ) -> Change:
     """The rows are held, so that a rule which fails does so before any table is written."""
-    golden = golden_records(job.policy, keyed.records, job.overrides, everyone)
+    sizes = index.source_sizes(job.last_run.statistics["sources"] if job.last_run else {})
+    has_sources = bool(set(sizes) - {DEFAULT_SOURCE})
+    golden = golden_records(job.policy, keyed.records, job.overrides, has_sources)
     if not job.before or affected.replaced.is_everything:
         return Change(job.hold(golden))
     if job.before.table(GOLDEN_RECORDS).columns != golden.columns:
         # The first record of a named source, or the last, changes every golden record's columns.
-        return Change(job.hold(golden_records(job.policy, everyone, job.overrides)))
+        return Change(job.hold(golden_records(job.policy, everyone, job.overrides, has_sources)))
     had = [keyed.records.select(match_keys.former(MATCH_KEY)), *deleted_keys(index, MATCH_KEY)]
     keys = Selection.counted(union(one.toDF("key") for one in had), affected.replaced.count)
     layers = job.before.layers(GOLDEN_RECORDS)

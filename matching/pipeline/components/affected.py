@@ -53,9 +53,9 @@ def affected_components(
         records, replaced = index.records, EVERYTHING
         known = [before.read(name) for name in _SCORED] if before else []
     else:
-        ends = linked.links.select(F.explode(F.array("left", "right")))
         touched = work.dirty | work.pending | work.reweighed
-        touched |= Selection.counted(ends, 2 * linked.count)
+        for end in ("left", "right"):
+            touched |= Selection.counted(linked.links.select(end), linked.count)
         touched |= NOTHING if decided is None else Selection.of(decided, hold)
         sources = [index.layers.pick(touched.keep), index.deleted_rows]
         labels = union(one.select(COMPONENT) for one in sources if one is not None)

@@ -29,13 +29,15 @@ def golden_records(
     policy: Policy,
     records: DataFrame,
     overrides: Sequence[Override] = (),
-    everyone: DataFrame | None = None,
+    has_sources: bool | None = None,
 ) -> DataFrame:
     """In: whole clusters of keyed records. Out: match_key, then the golden columns.
 
-    Where `records` are only some of a store's, `everyone` has them all.
+    `has_sources` says whether the store has a named source; by default, whether `records` have.
     """
-    writer = RecipeWriter(policy, records, _has_sources(records if everyone is None else everyone))
+    writer = RecipeWriter(
+        policy, records, _has_sources(records) if has_sources is None else has_sources
+    )
     recipe, names = writer.recipe(overrides), list(writer.origins)
     # The kernel's columns go by number, as an engine may stumble over the user's names.
     kinds = enumerate([T.StringType(), *map(writer.type_of, names)])
@@ -53,7 +55,9 @@ def with_every_golden_record(snapshot: Snapshot) -> Snapshot:
         lacking = everyone.join(stored.select("match_key").toDF(MATCH_KEY), MATCH_KEY, "left_anti")
         if lacking.isEmpty():
             return stored
-        merged = golden_records(snapshot.policy, lacking, snapshot.overrides(), everyone)
+        merged = golden_records(
+            snapshot.policy, lacking, snapshot.overrides(), _has_sources(everyone)
+        )
         return union([stored, merged]).select(*map(sql.column, stored.columns))
 
     return replace(

@@ -9,7 +9,6 @@ reweighed are compared with each other, and keep their links to all others.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -17,7 +16,7 @@ from pyspark.sql import functions as F
 from matching.columns import PENDING, RECORD, window_column
 from matching.engine.base import engine_of
 from matching.engine.frames import EVERYTHING, NOTHING, Hold, Selection, stacked, union
-from matching.engine.layers import Layers
+from matching.engine.layers import Layers, Pick
 from matching.pipeline.pairs.window_counts import (
     WindowCounts,
     count_windows,
@@ -120,7 +119,7 @@ def _window_mates(
     if not dirty:
         members = NOTHING
     elif engine_of(own.sparkSession).copies_columns:
-        members = Selection.of(records.pick(partial(_members_of, hold(own), dirty.count)), hold)
+        members = Selection.of(records.pick(_members_of(hold(own), dirty.count, hold)), hold)
     else:
         windows = Selection.of(memberships(own, matching).select("window"), hold)
         placed = windows.keep(memberships(records.pick(), matching, RECORD), "window")
@@ -129,14 +128,21 @@ def _window_mates(
     return dirty.mark(mates, "fresh")
 
 
-def _members_of(windows: DataFrame, count: int, records: DataFrame) -> DataFrame:
+def _members_of(windows: DataFrame, count: int, hold: Hold) -> Pick:
     """Their keys, with repeats. A scan for each pass copies less than an array of them all."""
-    found = []
+    wanted = []
     for position, name in enumerate(windows.columns):
-        key = F.explode(name) if has_several(windows, position) else F.col(name)
-        wanted = Selection.counted(windows.select(key), count)
-        found.append(wanted.keep(records.select(RECORD, key.alias("key")), "key").select(RECORD))
-    return stacked(found, RECORD)
+        if has_several(windows, position):  # Held, or the engine could not tell that they are few.
+            keys = Selection.counted(hold(windows.select(F.explode(name))), count)
+            wanted.append((F.explode(name), keys))
+        else:
+            wanted.append((F.col(name), Selection.counted(windows.select(name), count)))
+
+    def members(records: DataFrame) -> DataFrame:
+        found = (keys.keep(records.select(RECORD, key.alias("key")), "key") for key, keys in wanted)
+        return stacked((one.select(RECORD) for one in found), RECORD)
+
+    return members
 
 
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:

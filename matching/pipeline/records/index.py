@@ -1,5 +1,6 @@
 """The record index after tonight's input: what is new, changed and deleted, all prepared."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -115,6 +116,13 @@ class Index:
     @property
     def counts(self) -> dict[str, int]:
         return _totals(self.source_counts, self.written_counts)
+
+    def source_sizes(self, before: Mapping[str, int]) -> Counter[str]:
+        """Of each source that still has records."""
+        sizes = Counter(before)
+        for source, counts in (*self.source_counts.items(), *self.written_counts.items()):
+            sizes[source] += counts[ADDED] - counts[REMOVED]
+        return +sizes
 
     @property
     def delivered(self) -> "Index":
