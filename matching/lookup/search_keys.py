@@ -22,6 +22,7 @@ from matching.policy.readers import Reader
 IDENTIFYING_TYPES = ("email", "phone", "identifier", "tax_id", "account")
 # A number given as the home phone is also found as the mobile one.
 _SOUGHT_BY_TYPE = ("email", "phone")
+_WHOLE_NAMES = ("name", "full_name")
 # No country's calling code begins with another's, so a number's first digits tell its length.
 _WITH_CALLING_CODE = r"^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[1-9]\d\d)0*"
 _MIN_NATIONAL_DIGITS = 7
@@ -109,10 +110,12 @@ def stored_columns(spec: Field) -> list[str]:
 
 
 def stored_keys(spec: Field, column: Callable[[str], pa.Array]) -> Keys:
-    """Each standard value is a key. A phone has another, without its calling code."""
+    """Each standard value is a key. So is a phone without its calling code, and a name's part."""
     columns = list(map(column, stored_columns(spec)))
     texts = pc.coalesce(*columns) if len(columns) > 1 else columns[0]
     rows, values = split_values(texts)
+    if spec.type in _WHOLE_NAMES:
+        return _together([(rows, values), *_parts_of_names(rows, values)])
     if spec.type != "phone":
         return rows, _key_of(spec, values)
     return _together([(rows, values), (rows, _prefixed("+", _national(values)))])
@@ -133,6 +136,13 @@ def _key_of(spec: Field, values: pa.Array) -> pa.Array:
         return values
     marked = pc.replace_substring_regex(values, r"@(?:gmail|googlemail)\.com$", "@")
     return pc.if_else(pc.ends_with(marked, "@"), pc.replace_substring(marked, ".", ""), values)
+
+
+def _parts_of_names(rows: np.ndarray, names: pa.Array) -> Iterator[Keys]:
+    """Each word, and all that follows the first, since a surname can have several."""
+    words = pc.split_pattern(names, " ")
+    yield rows[pc.list_parent_indices(words).to_numpy()], words.flatten()
+    yield rows, pc.struct_field(pc.extract_regex(names, r"^\S+ (?P<rest>\S+ .+)"), "rest")
 
 
 def _national(numbers: pa.Array) -> pa.Array:

@@ -29,7 +29,7 @@ PEOPLE = [
     ["b", "Bo", "Lee", "1980-04-03", "ann@lee.org", "+49 30 9182736", None],
     ["c", "Cy", "Ray", None, "till@shop.org; c.ray@gmail.com", "030 5647382", None],
     ["d", "Di", "Moss", None, "till@shop.org", None, None],
-    ["e", "Ed", "Kim", None, "till@shop.org", None, None],
+    ["e", "Ed", "van Kim", None, "till@shop.org", None, None],
 ]
 # Each with the clusters that it finds, by their first record, and what agrees.
 SEARCHES = [
@@ -47,6 +47,10 @@ SEARCHES = [
     ({"phone": "+43 30 9182736"}, {}),
     ({"born": "3/4/1980"}, {"a": "born", "b": "born"}),
     ({"first": "bo", "last": "LEE", "born": "1980-04-03"}, {"b": "name, born"}),
+    ({"last": "Lee", "born": "1980-04-03"}, {"a": "name, born", "b": "name, born"}),
+    ({"last": "Van Kim"}, {"e": "name"}),
+    ({"first": "Cy"}, {"c": "name"}),
+    ({"first": "Cy", "last": "Lee"}, {}),
     ({"first": "Bo", "last": "Lee", "born": "garbage"}, {}),
     ({"first": "Zed", "last": "Lee", "email": "ann@old.org"}, {"a": "email"}),
     ({"email": "ann@old.org", "phone": "0309182736"}, {"a": "email", "b": "phone"}),
