@@ -46,9 +46,19 @@ def golden_lines(
         if reading.column.kind in ("given_name", "date") and reading.column.name not in grouped:
             # Two spellings of one value must not split its votes.
             rule = {"method": "most_frequent", "judge_by": None if reading.is_list else "standard"}
-            rules.setdefault(reading.column.name, rule)
+            tidy = {"tidy": True} if _has_mixed_dates(reading, table) else {}
+            rules.setdefault(reading.column.name, rule | tidy)
     if rules:
         yield "  columns:"
     for name, rule in rules.items():
         reason = _REASONS[rule.get("method") or next(iter(rule))]
         yield f"    {flow(name)}: {flow(rule)}  # {reason}"
+
+
+def _has_mixed_dates(reading: Reading, table: pd.DataFrame | None) -> bool:
+    """Left as they are, such dates would give a golden column that no program can read."""
+    column = reading.column
+    if table is None or column.kind != "date" or reading.is_list or column.name not in table:
+        return False
+    dates = table[column.name].dropna().str.extract(r"^\s*(\d+)\D+\d+\D+\d+")[0].dropna()
+    return (dates.str.len() == 4).nunique() > 1

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import matching
+from matching.demo.customers import generate_customers
 from matching.learning.golden_groups import propose_groups
 from tests.stores import read
 from tests.trials import points_rule, policy_of, table_of
@@ -73,3 +74,14 @@ def test_a_golden_name_is_no_initial_where_the_cluster_has_the_name(spark, tmp_p
     records = table_of(**{"First Name": ["C.", "C.", "Cy", None], "last": ["Lee"] * 4})
     matching.run(policy, records.to_pandas(), tmp_path, spark=spark)
     assert [row["First Name"] for row in read(tmp_path, "golden_records")] == ["Cy"]
+
+
+def test_golden_dates_of_mixed_forms_get_one_form(spark, tmp_path):
+    people = generate_customers(400)[["record_id", "first_name", "last_name", "dob", "email"]]
+    births = pd.to_datetime(people.dob, format="%Y-%m-%d", errors="coerce")
+    iso, american = births.dt.strftime("%Y-%m-%d"), births.dt.strftime("%m/%d/%Y")
+    assert "tidy" not in matching.init(people.assign(dob=american), id="record_id").text
+    mixed = people.assign(dob=iso.where(people.index % 2 == 0, american))
+    matching.run(matching.init(mixed, id="record_id"), mixed, tmp_path, spark=spark)
+    golden = {row["dob"] for row in read(tmp_path, "golden_records")} - {None}
+    assert len(golden) > 100 and golden <= set(iso)

@@ -108,6 +108,12 @@ def test_two_phones_stand_beside_one():
     assert "Not mapped" in proposal.notes[1] and "fax (crm)" in proposal.notes[1]
 
 
+def test_columns_of_refusals_stay_apart_and_are_named():
+    crm, billing = SYSTEMS["crm"].assign(do_not_call="N"), SYSTEMS["billing"].assign(DNC="1")
+    notes = proposed(crm=crm, billing=billing).notes
+    assert any("honour each of: do_not_call (crm), DNC (billing)." in note for note in notes)
+
+
 def test_sources_with_nobody_in_common_are_mapped_by_their_looks_with_a_warning():
     strangers = deal_to_systems(generate_customers(900, seed=5, start=10**6))["shop"]
     proposal = proposed(crm=SYSTEMS["crm"].head(150), shop=strangers.head(150))

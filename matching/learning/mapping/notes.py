@@ -26,6 +26,19 @@ def what_was_mapped(
         yield f"Not mapped, for want of a counterpart in another source: {'; '.join(unmapped)}."
 
 
+def refusals_apart(
+    samples: Mapping[str, SourceSample], mappable: Mapping[str, list[OwnColumn]]
+) -> Iterator[str]:
+    headers = [
+        f"{one.header} ({source})"
+        for source, sample in samples.items()
+        for one in sample.columns
+        if one not in mappable[source]
+    ]
+    if len(headers) > 1:
+        yield f"A refusal stays in its own column, so honour each of: {', '.join(headers)}."
+
+
 def warnings_on(
     samples: Mapping[str, SourceSample], shared: list[SharedColumn], overlap: Overlap
 ) -> Iterator[str]:

@@ -11,7 +11,7 @@ from matching.learning.mapping.by_amounts import add_by_amounts
 from matching.learning.mapping.by_hints import add_by_hints
 from matching.learning.mapping.by_values import shared_by_values
 from matching.learning.mapping.change_times import time_column
-from matching.learning.mapping.notes import warnings_on, what_was_mapped
+from matching.learning.mapping.notes import refusals_apart, warnings_on, what_was_mapped
 from matching.learning.mapping.overlap import Overlap
 from matching.learning.mapping.own_columns import OwnColumn, SourceSample, are_alike
 from matching.learning.mapping.shared_columns import SharedColumn
@@ -104,7 +104,8 @@ def propose(samples: Mapping[str, SourceSample]) -> ProposedSources:
     warnings = list(warnings_on(samples, found, overlap))
     if not _changes_anything(sources):
         return ProposedSources({}, warnings)
-    return ProposedSources(sources, [*what_was_mapped(shared, alone), *warnings], left_out)
+    notes = [*what_was_mapped(shared, alone), *refusals_apart(samples, mappable), *warnings]
+    return ProposedSources(sources, notes, left_out)
 
 
 def _parts_of_names(found: list[SharedColumn]) -> Iterator[SharedColumn]:
