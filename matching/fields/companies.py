@@ -30,8 +30,10 @@ _ROMAN = {
     if tens + digit not in ("", "l")
 }
 _DOTTED = re.compile(r"(?<![^\W_])(?:[^\W\d_]\.)+[^\W\d_](?![^\W_])")
+_GLUED_FORM = re.compile(r"(?<=[a-z]{3})(?=gmbh\b)")
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _VOWELLESS = re.compile("[b-df-hj-np-tv-xz]{4,}")
+_CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{3,}|(?=.{5}$)[b-df-hj-np-tv-xz]+[aeiouy][^aeiouy]*")
 # The words of "GmbH & Co. KG" after its "&" are no longer, even if they are mistyped.
 _SHORT_WORD = 3
 _STANDARD = ("legal_forms", "company_words")
@@ -63,7 +65,7 @@ class CompanyGrammar(Grammar):
     def split(self, text: str) -> list[str]:
         dotted = part_legal_forms(plain(text, ".&").replace("&", " and "))
         joined = _DOTTED.sub(lambda letters: letters[0].replace(".", ""), dotted)
-        return joined.replace(".", " ").split()
+        return _GLUED_FORM.sub(" ", joined.replace(".", " ")).split()
 
     def words(self, written: str) -> list[Word]:
         return [
@@ -72,8 +74,11 @@ class CompanyGrammar(Grammar):
         ]
 
     def _as_mistyped(self, text: str) -> dict[str, str]:
-        """A legal form with one typing error, as "gmhb". With a vowel it could be a real word."""
-        forms = self._vowelless_forms if _VOWELLESS.fullmatch(text) else ()
+        """A legal form with one typing error, as "gmhb", "gbh" or "gmubh".
+
+        With a vowel in place of a letter, it could be a real word.
+        """
+        forms = self._vowelless_forms if _CONSONANTS.fullmatch(text) else ()
         is_near = any(damerau_levenshtein_distance(text, one) == 1 for one in forms)
         return {"legal_forms": text} if is_near else {}
 
@@ -90,7 +95,7 @@ class CompanyGrammar(Grammar):
             slots = slots[:-1]
         start, end = 0, _before_damaged_ending(slots)
         while end > 1 and _is_legal_form(slots, end - 1):
-            end -= 2 if end > 2 and slots[end - 2].is_("and") else 1
+            end -= 2 if end > 2 and _joins_legal_forms(slots, end - 2) else 1
         if end > 1 and slots[0].is_("leading_forms") and not _are_initials(slots, 0):
             start = 1
         name = slots[start:end]
@@ -147,6 +152,14 @@ def _before_damaged_ending(slots: list[Slot]) -> int:
             if all(one.is_("short", "legal_forms") for one in rest) and not is_numbered:
                 return index
     return len(slots)
+
+
+def _joins_legal_forms(slots: list[Slot], index: int) -> bool:
+    """The "&" of "GmbH & Co", which is also written "u." or mistyped."""
+    is_sign = slots[index].is_("letters") and not slots[index].is_("roman")
+    return slots[index].is_("and") or (
+        is_sign and index > 1 and slots[index - 1].is_("legal_forms")
+    )
 
 
 def _are_initials(slots: list[Slot], index: int) -> bool:

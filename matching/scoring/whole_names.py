@@ -48,7 +48,9 @@ _LOSS = {
 }
 _MAX_WORDS = 8
 _MIN_TRADE_LENGTH = 6
-_SHORT_WORD = 5
+_SHORT_WORD, _TINY_WORD = 5, 3
+# A company's name of this length may have been cut short, also within its GmbH, Ltd or LLC.
+_MIN_CUT_LENGTH, _CUT_FORMS = 28, ("gm", "lt", "ll")
 _PAIRS_AT_ONCE = 100_000
 _HAN = re.compile("[\u4e00-\u9fff]")
 _LACKS_VOWELS = re.compile("[\u0590-\u06ff\u0900-\u0dff]")  # Hebrew, Arabic and Indian scripts.
@@ -78,6 +80,7 @@ def whole_names(
     second = np.where(has_partner, len(values) + np.cumsum(has_partner) - 1, -1)
     names += filter(None, partners)
     compare = _NameComparer(values[is_lone].tolist(), names, field_type, locales).similarity
+    starts = pc.utf8_slice_codeunits(texts, 0, _SHORT_WORD).dictionary_encode().indices.to_numpy()
 
     def with_partners(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         def either(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -95,12 +98,24 @@ def whole_names(
         i, j = np.broadcast_arrays(i, j)
         left, right = place[i.ravel()], place[j.ravel()]
         found = compare(left, right)
+        if field_type == "company":
+            (near,) = np.nonzero((starts[i] == starts[j]).ravel() & (found > 0) & (found < SLIP))
+            ends = (values[rows.ravel()[near]] for rows in (i, j))
+            found[near[np.fromiter(map(_are_one_text, *ends), bool, len(near))]] = SLIP
         joint = has_partner[left] | has_partner[right]
         if joint.any():
             found[joint] = with_partners(left[joint], right[joint])
         return np.where(i == j, 1.0, found.round(6).reshape(i.shape))
 
     return similarity
+
+
+def _are_one_text(one: str, other: str) -> bool:
+    """Whether two names differ only at a space, or a long one is cut within a word of the other."""
+    cut, whole = sorted((one, other), key=len)
+    is_cut = len(cut) >= _MIN_CUT_LENGTH and whole.startswith(cut) and whole[len(cut) :][:1] != " "
+    is_slip = one.count(" ") != other.count(" ") and Hamming.distance(one, other) == 1
+    return is_cut or is_slip or one.replace(" ", "") == other.replace(" ", "")
 
 
 def _read(
@@ -141,6 +156,8 @@ def _companies(texts: pa.Array, locales: Locales) -> list[_Name]:
         *(parse.part(p).to_pylist() for p in ("words", "numbers")), strict=True
     ):
         words = [word for word in text.split() if "fillers" not in grammar.listed.get(word, ())]
+        if len(text) >= _MIN_CUT_LENGTH and words[1:] and words[-1] in _CUT_FORMS:
+            words.pop()
         name = " ".join(words) or text or numbers
         found.append(_Name(_words(name, None), numbers, is_organisation=True, han=_han(name)))
     return found
@@ -308,7 +325,11 @@ class _NameComparer:
         left, right = left[:, :, None], right[:, None, :]
         is_another = (first[left] != first[right]) & (lengths[left] == lengths[right])
         is_another &= lengths[left] <= _SHORT_WORD
-        is_another &= ~self._comparer.are_anagrams(left, right)
+        is_anagram = self._comparer.are_anagrams(left, right)
+        is_another &= ~is_anagram
+        # Sdü is a slip for Süd, but USB at the start of a name is not one for UBS.
+        is_slip = is_anagram & (lengths[left] == _TINY_WORD) & (first[left] == first[right])
+        table = np.maximum(table, SLIP * (is_slip & (np.arange(left.shape[1]) > 0)[:, None]))
         return np.select([table <= INITIAL, is_another & (table < SPELLING)], [0, DOUBTFUL], table)
 
     def _loss_by_layout(self, partners: np.ndarray, longer: np.ndarray) -> np.ndarray:

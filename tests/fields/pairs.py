@@ -300,6 +300,8 @@ SAME_COMPANIES = _pairs("""
     Quillon LLC d/b/a Quick Lube | Quillon LLC
     Quillon Ltd (in liquidation) | Quillon Limited
     1776 LLC | 1776, L.L.C.
+    Quillon GmbH m Co KG | QuillonGmbH
+    Quillon Gmubh | Quillon
 """)
 
 OTHER_COMPANIES = _pairs("""

@@ -172,6 +172,8 @@ ADD, DATES = {"method": "add"}, "2020-01-31|2021-05-06"
         ("nb_commandes", "1|2", ADD),
         ("Gasto acumulado", "1|2", ADD),
         ("Revenue", "100|200", None),
+        ("annual_spend", "1|2", ADD),
+        ("AnnualRevenue", "1|2", None),
         ("avg_spend", "1|2", None),
         ("Employee Count", "1|2", None),
         ("Order Number", "1|2", None),

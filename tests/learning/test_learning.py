@@ -133,19 +133,7 @@ def test_sources_that_list_each_subject_once_are_guarded():
     assert replace(table, records=two).learn().settings.guards.duplicate_free == ("crm", "erp")
 
 
-SHORT_OF_ITS_TARGET = pytest.mark.xfail(
-    strict=True, reason="F1 is 0.964 of 0.97: a mistyped e-mail address does not merge records"
-)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param("splink_fake_1000", marks=SHORT_OF_ITS_TARGET),
-        "fodors_zagats",
-        "patstat_companies",
-    ],
-)
+@pytest.mark.parametrize("name", ["splink_fake_1000", "fodors_zagats", "patstat_companies"])
 @pytest.mark.long
 def test_small_public_sets_reach_their_targets(shared, name):
     table = Labelled.read(shared / "data" / name)

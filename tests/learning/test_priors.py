@@ -46,11 +46,16 @@ APART = {
     "a twin with a like name": only(*HOME, "dob", first_name="Annita", ssn="498-20-1166"),
     "a twin with a like name and no id": only(*HOME, "dob", first_name="Annike"),
     "a daughter of one name": only(*HOME, "first_name", dob="1999-11-02"),
+    "a daughter with a like birth date": only(*HOME, "first_name", dob="1999-08-14"),
+    "a stranger of one given name and birthday": only(
+        "first_name", "dob", **MOVED, last_name="Orr"
+    ),
     "a namesake": only(*NAME, **MOVED, email="annika.quillfeather38@example.org"),
 }
 SAME = {
     "a mover": only(*NAME, "dob", **MOVED, email="aq@example.net"),
     "a mover who married": only("first_name", "ssn", **MOVED, last_name="Thornbury"),
+    "a bride at home": only("first_name", "dob", "street", "city", "zip", last_name="Orr"),
     "a name and a mailbox": only(*NAME, "email"),
     "a first name and a mailbox": only("first_name", "email"),
     "a name at home": only(*NAME, "street", "city", "zip"),
@@ -139,6 +144,17 @@ def test_a_witness_stops_the_merges_of_juniors():
     assert "Close pairs often differ in dob" in opening(policy)
 
 
+def test_an_age_tells_a_son_from_his_father_though_some_duplicates_differ_in_it(customers):
+    years = pd.to_numeric(customers.records["dob"].str[:4], errors="coerce")
+    years[::30] -= 7
+    records = customers.records.drop(columns=["dob", "ssn"])
+    records["age"] = (2025 - years).dropna().astype(int).astype(str)
+    policy = replace(customers, records=records).learn()
+    pair = pd.DataFrame([only(*HOME, "first_name", record_id=age, age=age) for age in ("54", "26")])
+    pivots = replace(customers, records=pd.concat([records.head(300), pair])).pivots(policy)
+    assert pivots["54"] != pivots["26"]
+
+
 def survey(repeated):
     """Two waves of answers to six questions. Half of the people answer twice, if `repeated`."""
     clerk, rows = Clerk(0), []
@@ -189,21 +205,35 @@ def test_records_that_agree_in_very_many_fields_are_no_relatives(customers):
     assert replace(mixture, limits=()).chances(earned).match[0] > 0.999
 
 
-def test_a_tax_id_merges_a_renamed_company_but_not_a_sister():
+@pytest.fixture(scope="module")
+def companies():
     clerk = Clerk(0)
     firms = [
         {"entity_id": n, "company": f"{' '.join(clerk.words(2))} Ltd", "vat_id": f"GB{tax}"}
         | {"street": f"{n + 1} {clerk.words(1)[0]} Road"}
         for n, tax in enumerate(np.random.default_rng(0).integers(10**8, 10**9, 300))
     ]
-    names = {"tools": "Quillon Tools Ltd", "sister": "Quillon Holding Ltd"}
-    names |= {"old": "Penry Glass Ltd", "new": "Keelson Group Ltd"}
-    planted = [
-        {"record_id": key, "company": name, "vat_id": f"GB48215730{n // 2}", "street": "1 Elm Rd"}
-        for n, (key, name) in enumerate(names.items())
-    ]
     table = clerk.table([*firms, *firms[:100]])
-    records = pd.concat([table.records, pd.DataFrame(planted)], ignore_index=True)
-    pivots = replace(table, records=records).pivots(table.learn())
-    assert pivots["old"] == pivots["new"]
-    assert pivots["tools"] != pivots["sister"]
+    return table, table.learn()
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "merged"),
+    [
+        ("Penry Glass Ltd", "Keelson Group Ltd", True),
+        ("The Quillon Tools Co", "Quillon Tools GmbH & Co. KG", True),
+        ("Quillon Tools gbh", "Quillon Tools", True),
+        ("Quillon Vantry Precision Too", "Quillon Vantry Precision Tools Ltd", True),
+        ("Quillon Vantry Precision Tools Gm", "Quillon Vantry Precision Tools", True),
+        ("Quillon Tools Ltd", "Quillon Holding Ltd", False),
+        ("Quillon Ltd", "Quillon Logistics Ltd", False),
+        ("Quillon Tools Ltd", "Quillon Tools B Ltd", False),
+        ("Quillon Vantry Precision Tools", "Quillon Vantry Precision Tools UK", False),
+    ],
+)
+def test_a_tax_id_merges_a_renamed_company_but_not_a_sister(companies, one, other, merged):
+    table, policy = companies
+    shared = {"vat_id": "GB482157301", "street": "1 Elm Rd"}
+    pair = pd.DataFrame([{"record_id": name, "company": name} | shared for name in (one, other)])
+    pivots = replace(table, records=pd.concat([table.records, pair])).pivots(policy)
+    assert (pivots[one] == pivots[other]) == merged

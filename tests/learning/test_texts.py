@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.labelled import Labelled
 from benchmarks.shapes import texts
 from benchmarks.shapes.clerk import Clerk
 from matching.learning.columns import survey_columns
@@ -66,6 +67,25 @@ def test_each_shape_is_matched_and_its_precision_is_not_overstated(name):
 def test_a_table_without_duplicates_is_left_alone(name):
     table = TABLES[name][0]().without_duplicates()
     assert table.merged(table.learn()) < 0.02
+
+
+def sharing(table, share, seed):
+    """This share of each of two catalogues is in both. Other entities keep one of their records."""
+    records = table.records.sample(frac=1, random_state=seed)
+    entities = records["record_id"].map(table.entities)
+    in_both = entities[entities.duplicated()].head(round(entities.nunique() * share / (2 - share)))
+    return replace(table, records=records[entities.isin(in_both) | ~entities.duplicated()])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "share", "recall"),
+    [("dblp_acm", 0.1, 0.9), ("dblp_acm", 0.02, 0), ("fodors_zagats", 0.1, 0.9)],
+)
+def test_catalogues_that_share_few_entries_merge_few_strangers(shared, name, share, recall):
+    table = sharing(Labelled.read(shared / "data" / name), share, 1)
+    found = table.accuracy(table.learn())
+    assert found.precision > 0.9 and found.recall >= recall
 
 
 def test_records_without_their_title_do_not_merge():

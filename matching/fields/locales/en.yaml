@@ -567,10 +567,11 @@ activities: spent, spend, spending, ltv, clv, revenue, sales, turnover, amount, 
   purchases, transactions, payments, invoices, returns, refunds, donations, donated, gifts, giving, visits, logins,
   sessions, bookings, stays, nights, claims, tickets, opens, clicks
 no_totals: avg, average, mean, median, min, minimum, max, maximum, largest, highest, lowest, smallest, per, rate,
-  ratio, pct, percent*, share, rank, score, tier, level, band, limit, target, annual, id, key, code, zip, phone, rep,
+  ratio, pct, percent*, share, rank, score, tier, level, band, limit, target, id, key, code, zip, phone, rep,
   region, territory, office, org, group, district, channel, days, age, date of, since, price, employee*, staff,
   headcount, children, kids, dependents, household, people, population, pages, page, tracks, track, rooms, room, beds,
-  bed*, bath*, floors, area, weight, length, size, assets, income, salary
+  bed*, bath*, floors, area, weight, length, size, assets, income, salary, annual revenue, annual sales,
+  annual turnover
 firsts: first, earliest, since, created, creation, create date, joined, join date, signup, sign up, signed up,
   registered, registration, enrolled, enrollment, enrolment, acquired, acquisition, date added, date opened,
   account opened, open date

@@ -31,7 +31,7 @@ legal_forms:
   sdn: sendirian
   bhd: berhad
   # German-speaking countries
-  gmbh: gesellschaft mit beschränkter haftung, gesmbh, ges mbh, gesellschaft mbh, gmb
+  gmbh: gesellschaft mit beschränkter haftung, gesmbh, ges mbh, gesellschaft mbh, gmb, gmb h
   ggmbh:
   mbh:
   ag: aktiengesellschaft

@@ -84,6 +84,13 @@ class Evidence(Aspect):
         return [*(one for one in self.prior.levels if allowed.get(one.split()[0], True)), ELSE]
 
     @property
+    def first_doubtful(self) -> int:
+        """The position of the first level that speaks for another subject."""
+        return self.levels.index(
+            self.prior.doubtful if self.prior.doubtful in self.levels else ELSE
+        )
+
+    @property
     def usual_shares(self) -> np.ndarray:
         """The share of duplicates at each level, by its prior."""
         agree, differs = (

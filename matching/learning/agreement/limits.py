@@ -19,8 +19,7 @@ from matching.scoring.rules import Limit
 # A field that tells less, as a country does, is no second agreement.
 COARSE_BITS = 2
 _TELL_APART = ("given_name", "whole_name", "generation", *WITNESSES)
-# From this level down, given names may be two: Jayden and Kayden.
-_LIKE_NAMES = "edits 1"
+_SELDOM = 0.1
 _OF_COMPANIES = {"company": "sisters of one name", "personal_id": "sisters of one tax id"}
 
 
@@ -39,7 +38,7 @@ def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
         at_most = most - np.log2(share)
         if mixture.has_households and kind != "personal_id":
             # Twins differ in their names, and juniors in their births, whatever slips a table has.
-            others = [n for n in mixture.of_kind(*_TELL_APART) if n not in members]
+            others = [n for n in _telling_apart(mixture) if n not in members]
             at_most = min([at_most, *(under - _least_loss(mixture, n) for n in others)])
         name = f"relatives of one {kind.replace('_', ' ')}"
         name = _OF_COMPANIES.get(kind, name) if is_of_companies else name
@@ -51,12 +50,36 @@ def shared_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
             yield Limit("housemates of one given name", tuple(rest), -inf, at_most)
 
 
+def namesake_limits(mixture: Mixture, under: float) -> Iterator[Limit]:
+    """Caps a given name and a birth date, so that they do not make up for another surname.
+
+    Rare names go together with years and with each other more often than their counts show.
+    """
+    own = mixture.of_kind("given_name"), mixture.of_kind("birth_date")
+    for surname in mixture.of_kind("surname")[:1] * all(own):
+        members = (*own[0], *own[1], *_coarse(mixture))
+        most = under - in_halves(mixture.points[surname][-1])
+        yield Limit("strangers of one given name and birth date", members, -inf, most)
+
+
+def _coarse(mixture: Mixture) -> list[int]:
+    return [n for n, points in enumerate(mixture.points) if 0 < points[0] < COARSE_BITS]
+
+
+def _telling_apart(mixture: Mixture) -> list[int]:
+    """The fields in which relatives differ. An age counts only where duplicates seldom do."""
+    return [
+        number
+        for number, field in enumerate(mixture.evidence)
+        if field.kind in _TELL_APART
+        or (field.prior.relatives and field.kind != "company" and mixture.m[number][-1] < _SELDOM)
+    ]
+
+
 def _least_loss(mixture: Mixture, number: int) -> float:
-    """The points of a field in which relatives differ. Twins often have like names."""
-    field, points = mixture.evidence[number], mixture.points[number]
-    if field.kind != "given_name":
-        return in_halves(points[-1])
-    return in_halves(min(points[field.levels.index(_LIKE_NAMES) :].max(), -1))
+    """The points of a field in which relatives differ, though their values may be alike."""
+    doubtful = mixture.points[number][mixture.evidence[number].first_doubtful :]
+    return in_halves(min(doubtful.max(), -1))
 
 
 def lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list[list[Limit]]:
@@ -73,10 +96,9 @@ def lone_limits(mixture: Mixture, others: Sequence[Limit], under: float) -> list
         if own := mixture.of_kind(kind):
             groups[f"a {kind.replace('_', ' ')} in a town"] = [*own, *places]
     groups |= {one.label: [n] for n, one in enumerate(evidence) if one.kind != "personal_id"}
-    coarse = [n for n, one in enumerate(evidence) if 0 < mixture.points[n][0] < COARSE_BITS]
     found, spare = list(others), list[Limit]()
     for name, own in groups.items():
-        members = list(dict.fromkeys([*own, *coarse]))
+        members = list(dict.fromkeys([*own, *_coarse(mixture)]))
         most = sum(mixture.points[n][0] + evidence[n].rarity.max() for n in members)
         is_held = any(one.most <= under and {*members} <= {*one.members} for one in found)
         if own and not is_held:

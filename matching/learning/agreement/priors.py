@@ -31,6 +31,8 @@ class Prior:
     levels: Mapping[str, tuple[float, float]]
     differs: tuple[float, float, float]
     relatives: float = 0
+    # From this level down, values are as likely a relative's as mistyped: Jayden and Kayden.
+    doubtful: str = "else"
     is_known: bool = True  # If not, the field counts only once duplicates prove to agree in it.
 
 
@@ -62,6 +64,7 @@ PRIORS: dict[str, Prior] = {
         },
         _OWN_NAME,
         relatives=JUNIORS,
+        doubtful="edits 1",
     ),
     "middle_name": Prior(
         Holder.SUBJECT, {"exact": (0.75, 8), "whole_name 0.88": (0.2, 4)}, (0.05, 0.02, 0.3)
@@ -89,8 +92,9 @@ PRIORS: dict[str, Prior] = {
             "exact": (0.5, 20),
             "whole_name 0.82": (0.45, 18),
             "edits 1": (0.02, 8),
-            "subset": (0.005, 0),  # Sister companies may differ in just a further word.
-            # Each has a word of its own, as in a group that may share even a tax id.
+            # One has a word of its own, or each has, as in a group that may share even a tax id.
+            "subset": (0.002, -7),
+            "edits 2": (0.005, 4),
             "whole_name 0.2": (0.002, -7),
         },
         (0.02, 0.005, 0.2),
@@ -101,9 +105,16 @@ PRIORS: dict[str, Prior] = {
     "generation": Prior(Holder.SUBJECT, {"exact": (0.98, 0)}, (0.02, 0.02, 0.2)),
     "birth_date": Prior(
         Holder.SUBJECT,
-        {"exact": (0.92, 15), "date 1": (0.01, 13), "edits 1": (0.05, 10), "edits 2": (0.015, 6)},
+        {
+            "exact": (0.92, 15),
+            "date 1": (0.01, 13),
+            "edits 1": (0.05, 10),
+            "edits 2": (0.015, 6),
+            "edits 3": (0.002, 4),
+        },
         (0.004, 0.0003, 0.25),
         relatives=TWINS,
+        doubtful="edits 3",
     ),
     "birth_year": Prior(
         Holder.SUBJECT,

@@ -7,7 +7,7 @@ import numpy as np
 
 from matching.learning.agreement.duplicate_free import duplicate_free_sources
 from matching.learning.agreement.fitting import Fit
-from matching.learning.agreement.limits import lone_limits, shared_limits
+from matching.learning.agreement.limits import lone_limits, namesake_limits, shared_limits
 from matching.learning.agreement.mixture import Mixture
 from matching.learning.agreement.priors import SUBJECT_NAMES, WITNESSES
 from matching.learning.agreement.witness import min_safe_score
@@ -44,7 +44,7 @@ def propose_by_agreement(fit: Fit, sample: Sample) -> Learned:
     threshold = in_halves(np.log2(mixture.strangers / mixture.matches) + CAUTION)
     limits = [*mixture.limits, *shared_limits(mixture, threshold - STEP)]
     lone, spare = lone_limits(mixture, limits, threshold - STEP)
-    limits += lone
+    limits += [*namesake_limits(mixture, threshold - STEP), *lone]
     earned = mixture.earned(pairs)
     matches = pairs.weight * mixture.chances(earned).match
     scores = _scores(earned.copy(), limits)

@@ -74,9 +74,9 @@ def contradicted(mixture: Mixture, pairs: Pairs) -> tuple[np.ndarray, np.ndarray
     """Which pairs have a witness, and which have only witnesses that differ."""
     witnesses = mixture.of_kind(*WITNESSES)
     level = pairs.level[witnesses]
-    last = np.array([len(mixture.evidence[number].levels) - 1 for number in witnesses], int)
+    first = np.array([mixture.evidence[number].first_doubtful for number in witnesses], int)
     has_one = (level != BLANK).any(axis=0)
-    return has_one, has_one & ((level == BLANK) | (level == last[:, None])).all(axis=0)
+    return has_one, has_one & ((level == BLANK) | (level >= first[:, None])).all(axis=0)
 
 
 def min_safe_score(mixture: Mixture, pairs: Pairs, scores: np.ndarray, merge_at: float) -> float:
@@ -109,7 +109,8 @@ def estimate_precision(fit: Fit, check: Check, merged: MergedPairs) -> Precision
     has_one, differs = (
         np.average(one, weights=pairs.weight) for one in contradicted(mixture, pairs)
     )
-    slips = max((mixture.m[number][-1] for number in mixture.of_kind(*WITNESSES)), default=0)
+    witnesses = ((mixture.m[n], mixture.evidence[n]) for n in mixture.of_kind(*WITNESSES))
+    slips = max((m[field.first_doubtful :].sum() for m, field in witnesses), default=0)
     least = float(np.average(_chances(best, pairs, False) < PLAINLY_WRONG, weights=pairs.weight))
     least *= AT_LEAST_WRONG
     most = 1 - float(np.average(_chances(worst, pairs, True), weights=pairs.weight))

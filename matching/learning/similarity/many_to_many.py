@@ -68,11 +68,15 @@ class Clustering:
             found = cls(blend, neighbours, (high + np.quantile(blend.total(mates), LOW_MATE)) / 2)
         return found
 
-    def has_matches(self) -> bool:
-        """Whether near copies are too common to be mere look-alikes."""
+    def has_matches(self, across: bool) -> bool:
+        """Whether near copies are too common to be mere look-alikes.
+
+        Without `across`, the sources are known to share too little, and only copies in one count.
+        """
         is_rival = self._apart & (self.blend.total(self.neighbours.compared.clip(0)) >= CLOSE)
         contested = self.pivots[self.neighbours.ends(is_rival)]
-        plain = np.isin(self.pivots[self.mates[0]], contested, invert=True).sum() / len(self.pivots)
+        own = self.mates[0][across | np.equal(*self.neighbours.sources[np.array(self.mates)])]
+        plain = np.isin(self.pivots[own], contested, invert=True).sum() / len(self.pivots)
         return bool(self.copies > COPY_SHARES[0] or plain > MIN_COPIES)
 
 

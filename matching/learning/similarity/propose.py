@@ -39,7 +39,7 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[L
     guarded, paired = [], []
     if len(sources) <= MAX_SOURCES and neighbours.across.any():
         pairing = Pairing.fitted(start, neighbours)
-        shape = {"duplicate_free": sources.tolist(), "merges": pairing.has_matches()}
+        shape = {"duplicate_free": sources.tolist(), "merges": pairing.has_matches}
         method = "texts, one to one between the sources"
         paired = [_proposal(method, pairing, pairing.chosen, blocking_keys, **shape)]
         if paired[0].merges:
@@ -48,8 +48,9 @@ def propose_by_similarity(readings: Sequence[Reading], sample: Sample) -> list[L
             return paired
     found = Clustering.fitted(start, neighbours)
     average = {"method": "average", "margin": 0}
-    shape = {"clustering": average, "duplicate_free": guarded, "merges": found.has_matches()}
-    shape["remark"] = "" if shape["merges"] else _FEW_COPIES.format(found.copies)
+    merges = found.has_matches(across=not paired or paired[0].merges)
+    shape = {"clustering": average, "duplicate_free": guarded, "merges": merges}
+    shape["remark"] = "" if merges else _FEW_COPIES.format(found.copies)
     averaged = _proposal(
         "texts, in clusters", found, np.argsort(-found.scores), blocking_keys, **shape
     )
