@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import pandas as pd
 
@@ -25,6 +26,7 @@ from matching.learning.column_values import ColumnValues
 _YEARS_OF_BIRTHS, _OUTLIERS = 15, 0.05
 _NAMES = ("given_name", "middle_name", "surname", "name")
 _BIRTHS = ("birth_date", "birth_year")
+_DEGREES, _DEGREE = ("latitude", "longitude"), r"[-+]?(?:1[0-7]\d|\d\d?)\.\d{4,}"
 
 Columns = dict[str, Column]
 Values = Mapping[str, ColumnValues]
@@ -33,6 +35,7 @@ Values = Mapping[str, ColumnValues]
 def recognise(values: Values, types: Mapping[str, str], entity: str | None = None) -> Columns:
     """One table's columns, none of them empty. The user's `types` are not questioned."""
     columns = {name: read_column(name, own, types.get(name)) for name, own in values.items()}
+    columns |= _unnamed_place(columns, values)
     if entity in ("product", "other"):
         named = set(_meaning(columns, *_NAMES)) - set(types)
         return columns | {name: Column(name, text_kind(values[name])) for name in named}
@@ -48,6 +51,17 @@ def recognise(values: Values, types: Mapping[str, str], entity: str | None = Non
             ):
                 return columns | {name: replace(one, meaning="birth_date")}
     return columns
+
+
+def _unnamed_place(columns: Columns, values: Values) -> Columns:
+    """Two neighbouring columns of degrees. The latitude is first, unless it is "x" or too large."""
+    fine = {name for name, one in columns.items() if one.kind == "decimal" and not one.declared}
+    for pair in pairwise(() if _meaning(columns, *_DEGREES) else columns):
+        if all(name in fine and values[name].matching(_DEGREE) > MAJORITY for name in pair):
+            is_turned = pair[0].lower() == "x" or values[pair[0]].between(-90, 90) < 1
+            halves = zip(pair[::-1] if is_turned else pair, _DEGREES, strict=True)
+            return {name: replace(columns[name], meaning=half) for name, half in halves}
+    return {}
 
 
 def _spans_lifetimes(dates: pd.Series) -> bool:

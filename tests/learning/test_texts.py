@@ -49,6 +49,7 @@ TABLES = {
     "a column of colours": (lambda: with_own_column(["red", "blue", "grey"], "c3"), 0.98, 0.9),
     "a column of sizes": (lambda: with_own_column(["38", "40", "42"], "size"), 0.98, 0.9),
     "two maps": (lambda: texts.city_places(400), 0.95, 0.85),
+    "maps without headers": (lambda: texts.city_places(400).without_headers(), 0.95, 0.85),
     "one map": (places_in_one_column, 0.9, 0.8),
 }
 

@@ -48,10 +48,11 @@ class Pairing:
         under = np.mean(best < np.median(decoys)) if len(decoys) else 0
         share = min(1, 2 * under * (1 + under))
         self.likely = self.chosen[: max(MIN_EXAMPLES, int(len(best) * (1 - share)))]
-        # At high scores the decoys are too few, as one look-alike is far likelier than two. Pairs
-        # within a source are too many, as they are written in one style. So their mean is taken.
+        # A record without a match has only its second closest stranger for a decoy, so decoys are
+        # too few. Pairs within a source are too many, as they are written in one style.
         inner = self.scores[self._strongest_first(np.flatnonzero(~neighbours.across))]
-        strangers = share * len(best) * (self._rivals(best, share) + _reaching(inner, best)) / 2
+        rivals = (1 + share) * _reaching(decoys, best) * len(decoys)
+        strangers = share * (rivals + _reaching(inner, best) * len(best)) / 2
         taken = np.arange(len(best)) + 1
         gains = taken - PAIRS_A_STRANGER * strangers
         last = np.argmax(gains[: max(1, np.count_nonzero(best >= MIN_THRESHOLD))])
@@ -66,20 +67,6 @@ class Pairing:
             examples = neighbours.compared[found.likely], neighbours.compared[found.decoys]
             found = cls(start.refitted(*examples, found.threshold), neighbours)
         return found
-
-    def _rivals(self, scores: np.ndarray, share: float) -> np.ndarray:
-        """For each score, the share of records whose closest stranger reaches it.
-
-        A matched record's decoy is that stranger; the record of the smaller source is used, as it
-        has more to choose from. An unmatched record's decoy is only its second closest stranger.
-        """
-        sources, decoys = self.neighbours.sources, self.scores[self.decoys]
-        by_slot = np.zeros(len(sources) * (sources.max() + 1))
-        by_slot[self._slots(self.decoys)] = decoys
-        is_left = np.less_equal(*np.bincount(sources)[sources[self.neighbours.ends(self.likely)]])
-        own = by_slot[np.where(is_left, *self._slots(self.likely))]
-        of_all = (1 + share) * np.searchsorted(-decoys, -scores, "right") / len(scores)
-        return np.maximum(_reaching(own, scores), of_all)
 
     def _slots(self, pairs: np.ndarray) -> np.ndarray:
         """A number for each end of each pair. A record has one slot for each other source."""
