@@ -47,7 +47,6 @@ class Pairing:
         # few, and a third if they are all, since a decoy is then only the second closest.
         under = np.mean(best < np.median(decoys)) if len(decoys) else 0
         share = min(1, 2 * under * (1 + under))
-        self.likely = self.chosen[: max(MIN_EXAMPLES, int(len(best) * (1 - share)))]
         # A record without a match has only its second closest stranger for a decoy, so decoys are
         # too few. Pairs within a source are too many, as they are written in one style.
         inner = self.scores[self._strongest_first(np.flatnonzero(~neighbours.across))]
@@ -58,6 +57,9 @@ class Pairing:
         last = np.argmax(gains[: max(1, np.count_nonzero(best >= MIN_THRESHOLD))])
         excess = (taken - strangers) / np.sqrt(taken + strangers)
         self.has_matches = bool(excess[last] > DEVIATIONS)
+        # Where the sources share few entries, `share` is too coarse to count them.
+        proved = (taken - strangers)[last] * self.has_matches
+        self.likely = self.chosen[: int(max(MIN_EXAMPLES, len(best) * (1 - share), proved))]
         self.threshold = max(MIN_THRESHOLD, float(np.append(best, 0)[last : last + 2].mean()))
 
     @classmethod
