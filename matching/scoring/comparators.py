@@ -24,6 +24,7 @@ from matching.fields.standardizers import NATIONAL_TYPES
 from matching.fields.text import fold_text, strip_accents, terms
 from matching.scoring.codes import shared_codes
 from matching.scoring.differences import same_variant, subset
+from matching.scoring.mailboxes import own_mailbox
 from matching.scoring.name_words import nickname_pairs
 from matching.scoring.overlaps import incidence, overlap
 from matching.scoring.whole_addresses import whole_addresses
@@ -292,6 +293,7 @@ COMPARATORS: dict[str, Comparator] = {
     "synonym": Comparator(_synonym, 4, ("thesaurus", "filter")),
     "whole_name": Comparator(_of_field(whole_names), 9),
     "whole_address": Comparator(_of_field(whole_addresses), 9, types=("street", "address")),
+    "own_mailbox": Comparator(lambda values, _: own_mailbox(values), 5),
     "initial": Comparator(_initial, 1),
     "zip": Comparator(_zip, 2, ("five_nine", "nine_nine")),
     "number": Comparator(_number, 1, ("tolerance", "unit"), ("integer", "decimal")),

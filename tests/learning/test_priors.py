@@ -86,6 +86,46 @@ def test_what_is_enough_to_merge(customers, policy, case):
     assert (pivots["ann"] == pivots["other"]) == (case in SAME)
 
 
+@pytest.fixture(scope="module")
+def with_a_mailing_list(customers):
+    records = customers.records.copy()
+    records.loc[::15, [one for one in customers.columns if one != "email"]] = None
+    return replace(customers, records=records).learn()
+
+
+@pytest.mark.parametrize(
+    ("mailbox", "others", "joined"),
+    [
+        ("annika.quillfeather31", [], True),
+        ("quillfeathera", [], True),
+        ("aquillfeather", [only(*HOME, first_name="Oswald")], True),
+        ("aquillfeather", [only(*HOME, first_name="Albert")], False),
+        ("oquillfeather", [], False),
+        ("quillfeather", [], False),
+        ("aq", [], False),
+        ("info", [{}], False),
+    ],
+)
+def test_a_record_with_no_name_joins_the_one_whose_name_its_mailbox_spells(
+    customers, with_a_mailing_list, mailbox, others, joined
+):
+    rows = pd.DataFrame([ANN, {}, *others]).assign(email=f"{mailbox}@example.org")
+    rows["record_id"] = ids = ["ann", "nameless", "other"][: len(rows)]
+    records = pd.concat([customers.records.head(300), rows], ignore_index=True)
+    pivots = replace(customers, records=records).pivots(with_a_mailing_list)[ids]
+    assert (pivots["ann"] == pivots["nameless"]) == joined
+    assert pivots.nunique() == len(ids) - joined
+
+
+@pytest.mark.parametrize("case", [one for one in APART if "twin" in one or "daughter" in one])
+def test_a_record_with_no_name_is_no_bridge_to_a_relative(customers, with_a_mailing_list, case):
+    rows = pd.DataFrame([ANN, {}, APART[case]]).assign(email="aquillfeather@example.org")
+    rows["record_id"] = ["ann", "nameless", "other"]
+    records = pd.concat([customers.records.head(300), rows], ignore_index=True)
+    pivots = replace(customers, records=records).pivots(with_a_mailing_list)
+    assert pivots["ann"] != pivots["other"]
+
+
 def test_no_table_teaches_that_a_given_name_or_an_id_hardly_matters(customers):
     rng, records = np.random.default_rng(0), customers.records.copy()
     for name in ("first_name", "ssn"):

@@ -113,7 +113,12 @@ def test_the_table_of_similarities():
     for using, one, other, *_ in rows:
         rule = points_rule({"field": "f", "using": using, "weight": 1, "floor": 0})
         kind = (*COMPARATORS[using].types, "text")[0].replace("integer", "decimal")
-        found[using] = f"{round(score_of({'f': kind}, rule, f=[one, other]), 2):g}"
+        fields, columns = {"f": kind}, {"f": [one, other]}
+        if "@" in one:
+            fields = {"name": "full_name", "email": "email", "f": {"of": ["name", "email"]}}
+            names, _, emails = zip(one.rpartition(" "), other.rpartition(" "), strict=True)
+            columns = {"name": list(names), "email": list(emails)}
+        found[using] = f"{round(score_of(fields, rule, **columns), 2):g}"
     assert found == {row[0]: row[3] for row in rows}
 
 

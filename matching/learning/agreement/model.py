@@ -7,6 +7,7 @@ import numpy as np
 
 from matching.learning.agreement.evidence import Evidence
 from matching.learning.agreement.fitting import fit_mixture
+from matching.learning.agreement.nameless import with_own_mailboxes
 from matching.learning.agreement.propose import propose_by_agreement
 from matching.learning.agreement.witness import check_by_witnesses, corrected, estimate_precision
 from matching.learning.learned import Learned
@@ -27,7 +28,8 @@ class AgreementModel:
         """One proposal. The witnesses can raise its threshold, but never lower it."""
         growth = max(np.log2(MIN_PLANNED_RECORDS / self._sample.records), 0)
         mixture = corrected(self._fit.mixture, max(self._check.shift, 0) + growth)
-        return [propose_by_agreement(replace(self._fit, mixture=mixture), self._sample)]
+        learned = propose_by_agreement(replace(self._fit, mixture=mixture), self._sample)
+        return [with_own_mailboxes(learned, mixture)]
 
     def precision(self, pivots: np.ndarray, merged: MergedPairs) -> PrecisionRange:
         return estimate_precision(self._fit, self._check, merged)
