@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -184,7 +185,7 @@ class DeltaLog:
     def _actions(self, version: int) -> list[Action]:
         path = self._commit(version)
         try:
-            actions = [json.loads(line) for line in path.read_bytes().splitlines() if line]
+            actions = _parsed(path.read_bytes())
         except FileNotFoundError:
             raise self._damaged(path, "is missing") from None
         except ValueError:
@@ -209,6 +210,12 @@ class DeltaLog:
 
     def _damaged(self, path: Path, how: str) -> StoreDamagedError:
         return StoreDamagedError(self._store, [f"{path} {how}"])
+
+
+@lru_cache(maxsize=256)
+def _parsed(commit: bytes) -> list[Action]:
+    """A run reads each commit some twenty times. By its bytes, so that damage still shows."""
+    return [json.loads(line) for line in commit.splitlines() if line]
 
 
 def _of_kind(kind: str, actions: list[Action]) -> list[Action]:
