@@ -9,8 +9,8 @@ import pytest
 import matching
 from matching import MatchlakeError, PolicyError
 from matching.engine.base import engine_of
-from matching.engine.embedded import embedded_session
 from matching.store import writing
+from tests.conftest import usual_session
 from tests.groupings.homes import HOUSEHOLD, POLICY, Town, on_disk, policy
 from tests.stores import command, files_of, groups, index_as_if_large
 
@@ -247,7 +247,7 @@ def test_nights_equal_a_run_from_scratch(engine, place, tmp_path, monkeypatch):
         text = ";".join(f"{one} {values}" for one, values in records.items())
         town.night(text, changes=False)
     households, persons = town.households(), groups(town.persons())
-    scratch = Town(embedded_session(), tmp_path / "scratch")
+    scratch = Town(usual_session(), tmp_path / "scratch")
     scratch.night(text)
     assert households == scratch.households() != persons
 
