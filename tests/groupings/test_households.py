@@ -171,7 +171,7 @@ def test_on_spark_erasing_and_rolling_back_reach_the_households(first, jvm, tmp_
     before, dee = town.homes(), town.persons()["d"]
     town.night("e eve 3ash - 3")
     town.store.erase("d")
-    assert not on_disk(town.location, "dee")
+    assert not on_disk(town.location, "'dee'")  # In quotes, since a key can have these digits.
     assert not on_disk(Path(town.location, "groupings/household/records"), dee)
     assert town.households() == "a1 a2 b c | e f"
     town.store.rollback(1)
