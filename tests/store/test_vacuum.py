@@ -6,7 +6,8 @@ import pytest
 
 import matching
 from matching.engine.delta.log import DeltaLog
-from matching.store import writing
+from matching.engine.embedded import embedded_session
+from matching.store import tidying, writing
 from tests.store.nights import FIRST, SECOND, THIRD_CHANGES
 from tests.stores import contacts, contents, files_of, people
 
@@ -53,6 +54,28 @@ def test_old_files_are_freed_and_recent_runs_stay(aged, engine):
     with pytest.raises(matching.MatchlakeError, match="oldest that remain are those of run 3"):
         opened.table("match_keys", 2)
     assert not matching.run(None, None, aged).published
+
+
+@pytest.mark.long
+def test_a_night_compacts_and_clears_where_spark_refuses_every_setting(aged, jvm, monkeypatch):
+    """As serverless compute does, where only Delta's VACUUM can delete a file."""
+
+    def refuse(*_):
+        raise RuntimeError("[CONFIG_NOT_AVAILABLE]")
+
+    monkeypatch.setattr(tidying, "_clear_folder", lambda *_: False)
+    for name in ("_RUNS_BETWEEN_VACUUMS", "_RUNS_BETWEEN_COMPACTIONS"):
+        monkeypatch.setattr(tidying, name, 4)
+    first, other = set(DeltaLog(aged, "records").files(0)), embedded_session()
+    matching.run(contacts(), people(other, THIRD_CHANGES), aged, spark=other, changes=True)
+    assert first <= set(files_of(aged))
+    jvm.conf.set("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1")
+    monkeypatch.setattr(type(jvm.conf), "set", refuse)
+    assert not matching.run(contacts(), people(jvm, "g gil 6 -"), aged, changes=True).warnings
+    assert first and not first & set(files_of(aged))
+    events = DeltaLog(aged, "key_events")
+    assert len(events.files(events.newest())) == 1
+    assert len(matching.open_store(aged, embedded_session()).table("match_keys", 3).collect()) == 6
 
 
 def test_with_no_recent_run_only_the_latest_files_stay(aged, spark):
