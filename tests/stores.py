@@ -128,5 +128,5 @@ def snapshot_in(store):
 
 
 def first_quick(seeds):
-    """The seeds as parameters: all but the first six are for the long tests."""
-    return [pytest.param(seed, marks=[pytest.mark.long] * (n >= 6)) for n, seed in enumerate(seeds)]
+    """The seeds as parameters: all but the first three are for the long tests."""
+    return [pytest.param(seed, marks=[pytest.mark.long] * (n >= 3)) for n, seed in enumerate(seeds)]

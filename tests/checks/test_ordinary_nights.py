@@ -53,6 +53,7 @@ def test_what_was_accepted_three_times_is_usual(spark, store, table):
     assert turn_over(4, share=1200)
 
 
+@pytest.mark.long
 def test_a_slow_drift_shows_in_runs_and_in_the_report(spark, store, table, capsys):
     for step in (20, 10):
         night(spark, store, table.assign(zip=table.zip.mask(every(table, step), None)))

@@ -38,6 +38,7 @@ def names_in(store):
     return {who: row["name"] for who, row in golden_of(store).items()}
 
 
+@pytest.mark.long
 def test_a_replayed_batch_changes_nothing_whatever_happened_since(spark, tmp_path):
     take, store = (
         matching.stream_into(tmp_path, policy_with()),

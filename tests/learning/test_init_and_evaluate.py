@@ -150,6 +150,7 @@ passes: {home: {window: [street]}}
 
 
 @pytest.mark.parametrize("is_learned", [True, False])
+@pytest.mark.long
 def test_a_run_is_estimated_with_no_labels(spark, tmp_path, monkeypatch, is_learned):
     """The written policy merges households, and only some of its clusters are drawn."""
     monkeypatch.setattr(estimating, "CLUSTERED_ROWS", 5000 if is_learned else 1500)

@@ -132,6 +132,7 @@ def test_with_the_store_gone_it_goes_on_and_says_so(client):
     client.wait_for(status="ok")
 
 
+@pytest.mark.long
 def test_workers_that_cannot_start_give_one_plain_message(tmp_path):
     command = [*MATCHLAKE, "serve", tmp_path, "--port", "0", "--workers", "2"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120)

@@ -137,6 +137,7 @@ def test_a_batch_is_shown_even_where_the_store_has_it_already(spark, store):
         assert groups({row.record_id: row.match_key for row in found.collect()}) == "d e | h"
 
 
+@pytest.mark.long
 def test_scopes_and_a_batch(spark, tmp_path):
     reference = tmp_path / "reference"
     loaded = matching.run(contacts(), people(spark, "s1 a 1 x; s2 b 1 y"), reference, scope="none")

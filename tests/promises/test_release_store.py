@@ -62,6 +62,7 @@ def test_the_next_night_raises_the_format_and_the_earlier_runs_still_read(store)
 
 
 @pytest.mark.parametrize("release", RELEASES[:1])
+@pytest.mark.long
 def test_the_next_night_prepares_again_keeps_the_keys_and_can_be_rolled_back(store):
     keys, people = keys_in(store.location), read(store.location, "match_keys")
     assert groups(keys) == HOUSEHOLDS
@@ -128,6 +129,7 @@ def crash_at_the_last_commit(patch):
     patch.setattr(writing, "commit_run", crash)
 
 
+@pytest.mark.long
 def test_a_migration_that_dies_leaves_the_old_store_whole(store, release, monkeypatch):
     def earlier_runs():
         names = ("clusters", "golden_records", "links", "final_links")

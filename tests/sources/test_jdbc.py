@@ -173,6 +173,7 @@ def test_refusals_hold_no_password(jvm, database, monkeypatch, suffix, given, me
     assert PASSWORD not in "".join(traceback.format_exception(caught.value))
 
 
+@pytest.mark.long
 def test_a_run_from_a_table_to_a_table(jvm, database, tmp_path, capfd):
     database.sql("""CREATE TABLE crm.customers AS
                     SELECT n AS "Customer No", 'Name ' || n / 2 AS name,

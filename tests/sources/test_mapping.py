@@ -64,6 +64,7 @@ def mapped_rows(spark, given, *overrides):
     return {row["record_id"]: row.asDict() for row in frame.collect()}
 
 
+@pytest.mark.long
 def test_a_store_follows_the_mapping_through_its_nights(spark, tmp_path):
     assert not matching.run(policy(), inputs(spark), tmp_path, spark=spark).warnings
     store = matching.open_store(tmp_path, spark)

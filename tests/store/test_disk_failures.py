@@ -72,6 +72,7 @@ def test_a_read_only_store_is_refused_before_the_work(store, night):
     assert before.items() <= files_of(store).items()
 
 
+@pytest.mark.long
 def test_a_disk_that_takes_no_more(spark, store, night, tmp_path):
     undisturbed = shutil.copytree(store, tmp_path / "undisturbed")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"

@@ -39,6 +39,7 @@ def published_keys(store):
     return dict(keys.select("record_id", "match_key").collect())
 
 
+@pytest.mark.long
 def test_a_failure_between_any_two_commits_is_recovered(spark, undisturbed, tmp_path, monkeypatch):
     first, expected = undisturbed
     store = shutil.copytree(first, tmp_path / "store")
@@ -99,6 +100,7 @@ matching.run(policy, night, killed, spark=spark)
 """
 
 
+@pytest.mark.long
 def test_a_race_of_two_processes_and_a_sigkill(engine, undisturbed, tmp_path, capsys):
     first, expected = undisturbed
     raced, killed = (shutil.copytree(first, tmp_path / name) for name in ("raced", "killed"))

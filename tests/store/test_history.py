@@ -155,7 +155,8 @@ def play(spark, folder, monkeypatch, seed, steps):
 STEPS = ["night", "night", "erase", "rollback", "night", "erase", "night", "rollback"]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2, 3))])
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(4))
 def test_every_run_equals_the_model(spark, tmp_path, monkeypatch, seed):
     if seed % 2 == 0:
         index_as_if_large(monkeypatch)
@@ -241,6 +242,7 @@ def test_history_is_compacted_whatever_its_columns_are_called(spark, tmp_path, m
     ]
 
 
+@pytest.mark.long
 def test_old_files_go_by_themselves_unless_the_owner_keeps_them(spark, tmp_path):
     from deltalake import DeltaTable
 

@@ -24,6 +24,7 @@ def test_the_store_imports_without_fcntl():
     )
 
 
+@pytest.mark.long
 def test_stewards_who_decide_at_once_all_get_a_number(spark, store):
     opened = matching.open_store(store)
     with ThreadPoolExecutor() as pool:

@@ -93,6 +93,7 @@ def test_a_run_within_the_days_to_keep_stays_readable(spark, store):
     assert len(opened.table("match_keys", 1).collect()) == 5
 
 
+@pytest.mark.long
 def test_nights_go_on_after_a_history_with_lists_is_compacted(spark, tmp_path):
     policy = contacts("passes.name.window=[{field: name, each: token}]")
 

@@ -150,6 +150,7 @@ def test_a_second_press_cannot_decide_a_pair_unseen(steward, own_bench):
     expect(steward.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_failures_and_refusals_are_shown_and_the_page_stays_true(steward, own_store, serve):
     first = pair_on_screen(steward)
     with failing(steward, "decide"):
@@ -190,6 +191,7 @@ def test_a_page_that_a_newer_run_has_outdated_stores_nothing(steward, own_bench,
     assert max(one.number for one in own_bench.store.decisions()) == 1
 
 
+@pytest.mark.long
 def test_a_decision_that_parts_a_sure_cluster_is_asked_about_first(steward, own_bench, own_store):
     pair = pair_on_screen(steward)
     own_store.reject(HOSTILE_IDS[0], pair[0], by="ann")
