@@ -37,6 +37,7 @@ def check(policy, records):
 
 @settings(max_examples=60 * EFFORT)
 @given(cases(24))
+@pytest.mark.long
 def test_small_windows(case):
     check(*case)
 

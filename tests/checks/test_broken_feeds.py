@@ -131,6 +131,7 @@ def test_a_broken_feed_stops_on_the_night_of_a_new_policy(spark, store, table):
     assert "zip" not in message
 
 
+@pytest.mark.long
 def test_a_dry_run_shows_and_accept_publishes_once(spark, store, table, tmp_path, capsys):
     cut, summary = tmp_path / "cut.csv", tmp_path / "summary.json"
     table[:2100].assign(zip=table.zip[:2100].mask(every(table[:2100], 100), "02139")).to_csv(

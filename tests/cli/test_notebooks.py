@@ -61,6 +61,7 @@ def test_tuning(run_notebook, customers, tmp_path):
     assert "split" in {event.event for event in events}
 
 
+@pytest.mark.long
 def test_nightly(run_notebook, customers, tmp_path):
     customers[:290].to_csv(tmp_path / "all.csv", index=False)
     customers[290:].to_csv(tmp_path / "new.csv", index=False)

@@ -81,6 +81,7 @@ def test_relationships_name_what_two_clusters_share(first):
 @pytest.mark.parametrize(
     ("leaves", "stays"), [("d dee", "e"), pytest.param("e eve", "d", marks=pytest.mark.long)]
 )
+@pytest.mark.long
 def test_a_key_stays_when_one_leaves_and_goes_along_when_all_move(town, leaves, stays):
     before = town.homes()
     night = f"{leaves} 9new - 3; a3 ann 5far - 3; b bob 5far - 3; g gus 3ash - 3"

@@ -10,6 +10,7 @@ from matching.web.lookup import building_apart
 from tests.stores import contacts, people
 
 
+@pytest.mark.long
 def test_another_process_builds_the_index_or_says_why_not(spark, tmp_path, cache, monkeypatch):
     store = tmp_path / "store"
     matching.run(contacts(), people(spark, "a ann 111 -"), store)

@@ -57,6 +57,7 @@ def test_a_promised_key_leads_to_the_cluster_that_the_input_puts_its_record_in(s
     assert redirects(store) == {fay: keys["c"]}
 
 
+@pytest.mark.long
 def test_an_older_export_undoes_no_write(spark, store, monkeypatch):
     lookup, old = matching.open_lookup(store), people(spark, PEOPLE)
     fay = lookup.put("default", "f", FAY).match_key
@@ -146,6 +147,7 @@ def test_a_promise_during_a_run_takes_no_key_from_its_holders(spark, store, monk
     assert keys_in(store) == keys | {"f": own}
 
 
+@pytest.mark.long
 def test_erasure_reaches_waiting_writes(store, cache):
     lookup, steward = matching.open_lookup(store), matching.open_store(store)
     lookup.put("web", "f", {"name": "zebedee", "phone": "555"})

@@ -54,6 +54,7 @@ def changes(spark, store, text, *overrides, **options):
     return matching.run(contacts(*overrides), rows, store, changes=True, **options)
 
 
+@pytest.mark.long
 def test_keys_last_through_a_merge_a_split_a_rollback_and_a_vacuum(spark, store, monkeypatch):
     index_as_if_large(monkeypatch)
     old = keys_in(store)

@@ -30,12 +30,14 @@ def redirects(store):
         pytest.param("", marks=pytest.mark.long),
     ],
 )
+@pytest.mark.long
 def test_a_right_night_undoes_a_wrong_one(spark, tmp_path, wrong):
     first, _, last = nights(spark, tmp_path, RIGHT, wrong, RIGHT)
     assert last == first
     assert not set(redirects(tmp_path)) & set(first.values())
 
 
+@pytest.mark.long
 def test_redirects_follow_and_an_undone_decision_gives_the_key_back(spark, tmp_path):
     first, _ = nights(spark, tmp_path, RIGHT, RIGHT.replace("eve 3", "eve 2"))
     store = matching.open_store(tmp_path)

@@ -96,6 +96,7 @@ def test_a_narrow_scope_compares_no_stored_pair_and_leaves_that_to_the_next_full
     assert keys_in(store.location) == keys | {"w8": keys["3"]}
 
 
+@pytest.mark.long
 def test_match_explain_and_erase_need_no_run_first(store):
     keys, files = keys_in(store.location), files_of(store.location)
     found = store.match(frames(store.spark, NEWCOMER)).collect()

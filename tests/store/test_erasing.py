@@ -61,6 +61,7 @@ def test_an_erased_record_stays_out_until_it_is_let_in(engine, store):
     assert opened.verify().records == 5
 
 
+@pytest.mark.long
 def test_a_key_erases_its_records_and_those_that_were_deleted(spark, store):
     key = keys_in(store)["a"]
     matching.run(contacts(), people(spark, f"{SECOND}; g zebedee 1 -; h hal 1 -"), store)

@@ -49,6 +49,7 @@ def test_labels_by_keyboard_teach_a_draft_that_can_be_taken_back(labeller, own_s
     expect(labeller.get_by_label("Policy text")).to_have_value(POLICY)
 
 
+@pytest.mark.long
 def test_an_audit_hides_the_score_and_ends_with_intervals(labeller, own_bench, own_store, tmp_path):
     click(labeller, "To audit")
     with labeller.expect_response("**/blind-pair?*") as answer:

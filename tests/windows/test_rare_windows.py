@@ -1,5 +1,7 @@
 """Passes that skip their oversized windows."""
 
+import pytest
+
 import matching
 from tests.stores import groups, keys_in, people
 
@@ -19,6 +21,7 @@ passes:
 RECORDS = "a acme1lamp; b acme2lamp; c lamp3; e acme4desk; f desk5acme; g acme6; h acme7"
 
 
+@pytest.mark.long
 def test_a_run_that_turns_common_loses_its_links_and_regains_them(spark, tmp_path):
     policy, found = matching.parse_policy(POLICY), []
     for text in (RECORDS, RECORDS + "; d lamp8acme", RECORDS):
