@@ -8,7 +8,6 @@ from itertools import accumulate
 from operator import eq, itemgetter
 
 import numpy as np
-import pandas as pd
 
 from matching.checks.readings import MIN_RECORDS, Reading, chance, part
 from matching.checks.samples import (
@@ -33,7 +32,6 @@ _BATCH_LIMIT = 0.5
 _PERSONAL_TYPES = (*LASTING_TYPES, "email", "phone", "street", "address", "account")
 _MIN_GAPS = 0.05
 _POWERS_OF_TEN = (0.001, 0.01, 0.1, 10, 100, 1000)
-_NO_PART_OF_A_NUMBER = re.compile(r"[^\d.,-]|[.,](?=\d{3}\b)")
 # More than a week, so that a source may rest at weekends.
 _RUNS_OF_A_HABIT = 8
 # UTF-8 that was read as Latin-1 or Windows-1252, and what decoders put for a letter they lack.
@@ -267,7 +265,7 @@ def refusals(feed: Feed, column: CarriedColumn) -> Readings:
 @of_each_carried_column
 def emptied(feed: Feed, column: CarriedColumn) -> Readings:
     count = sum(bool(old) and not new for old, new in zip(column.old, column.new, strict=True))
-    count += int(((abs(_amounts(column.old)) > 1) & (_amounts(column.new) == 0)).sum())
+    count += int(((abs(column.old_amounts) > 1) & (column.new_amounts == 0)).sum())
     total = _in_store(feed, column.before, column.old)
     yield part(count, total, "stored values would become blank or zero", 0.5, feed.step)
 
@@ -275,17 +273,10 @@ def emptied(feed: Feed, column: CarriedColumn) -> Readings:
 @of_each_carried_column
 def scaled(feed: Feed, column: CarriedColumn) -> Readings:
     """Cents for euros, or a decimal mark that was lost."""
-    ratios = (_amounts(column.new) / _amounts(column.old)).to_numpy(float, na_value=np.nan)
+    ratios = (column.new_amounts / column.old_amounts).to_numpy(float, na_value=np.nan)
     count = int(np.isclose(ratios[:, None], _POWERS_OF_TEN, rtol=1e-3, atol=0).sum())
     total = _in_store(feed, column.before, column.old)
     yield part(count, total, "stored numbers would move by a power of ten", 0.3, feed.step)
-
-
-def _amounts(values: Sequence[Value]) -> pd.Series:
-    """Numbers as exports write them: with a currency, thousands marks or a decimal comma."""
-    texts = pd.Series(values, dtype=object)
-    bare = texts.str.replace(_NO_PART_OF_A_NUMBER, "", regex=True).str.replace(",", ".")
-    return pd.to_numeric(texts, errors="coerce").fillna(pd.to_numeric(bare, errors="coerce"))
 
 
 def _unusable(feed: Feed, column: Column, state: Value, word: str) -> Readings:

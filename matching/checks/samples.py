@@ -1,13 +1,17 @@
 """What the checks see of a night: exact counts, and bounded samples of standard values."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from matching.golden.recipe import Restriction
 
+_NO_PART_OF_A_NUMBER = re.compile(r"[^\d.,-]|[.,](?=\d{3}\b)")
 # A standard value. None is blank, and the empty text is invalid.
 Value = str | None
 INVALID = ""
@@ -65,6 +69,14 @@ class CarriedColumn:
     before: Sequence[Value]
     old: Sequence[Value]
     new: Sequence[Value]
+
+    @cached_property
+    def old_amounts(self) -> pd.Series:
+        return _amounts(self.old)
+
+    @cached_property
+    def new_amounts(self) -> pd.Series:
+        return _amounts(self.new)
 
 
 @dataclass(frozen=True)
@@ -176,3 +188,10 @@ def agreement_in(keys: Sequence[str], values: Sequence[Value]) -> dict[str, Any]
     sizes = Counter(key for key, _ in held.elements())
     equal, pairs = (sum(n * (n - 1) for n in counts.values()) for counts in (held, sizes))
     return {"share": round(equal / (pairs or 1), 4), "clusters": sum(n > 1 for n in sizes.values())}
+
+
+def _amounts(values: Sequence[Value]) -> pd.Series:
+    """Numbers as exports write them: with a currency, thousands marks or a decimal comma."""
+    texts = pd.Series(values, dtype=object)
+    bare = texts.str.replace(_NO_PART_OF_A_NUMBER, "", regex=True).str.replace(",", ".")
+    return pd.to_numeric(texts, errors="coerce").fillna(pd.to_numeric(bare, errors="coerce"))
