@@ -59,6 +59,16 @@ class DeltaLog:
     def properties(self) -> dict[str, str]:
         return dict(self._metadata(self.newest())["configuration"] or {})
 
+    def is_plain(self, version: int) -> bool:
+        """Whether the files hold just the table's rows, with its columns' names and types."""
+        described = self._metadata(version)
+        # Delta notes a column's mapping, and its earlier types, in its metadata.
+        return not (
+            described.get("partitionColumns")
+            or '"delta.' in described["schemaString"]
+            or any(one.get("deletionVector") for one in self._added(version))
+        )
+
     def _added(self, version: int) -> list[Action]:
         checkpoints = (int(path.name[:20]) for path in self._log.glob("0*.checkpoint.parquet"))
         start = max((one for one in checkpoints if one <= version), default=NO_VERSION)

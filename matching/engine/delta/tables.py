@@ -19,6 +19,7 @@ from pyspark.sql import types as T
 
 from matching.engine.base import engine_of
 from matching.engine.delta.log import GROUPINGS, NO_VERSION, DeltaLog
+from matching.engine.delta.plain_files import read_files
 from matching.engine.delta.properties import (
     CHANGE_FEED,
     DELETION_VECTORS,
@@ -142,10 +143,14 @@ class DeltaTables:
             return False
 
     def read(self, name: str, version: int | None = None) -> DataFrame:
-        if log := self.log(name):
-            version = log.newest() if version is None else version
-            log.check(version)
-        return self._load(name, version)
+        """With no version, Delta itself reads it, as `rewrite` needs."""
+        if not (log := self.log(name)):
+            return self._load(name, version)
+        chosen = log.newest() if version is None else version
+        log.check(chosen)
+        if version is not None and engine_of(self.spark).has_readers:
+            return read_files(self.spark, log, version) or self._load(name, version)
+        return self._load(name, chosen)
 
     def version(self, name: str) -> int:
         log = self.log(name)
