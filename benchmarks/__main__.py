@@ -6,6 +6,7 @@ import psutil
 import typer
 
 from benchmarks import accuracy, labelling, laptop, nights, races, skew, workbench
+from benchmarks.cluster import cluster
 from benchmarks.contenders import HEAP, splink_model
 from benchmarks.data import customers
 from benchmarks.false_alarms import false_alarms
@@ -30,6 +31,7 @@ for command in (
     prepare,
     laptop.laptop,
     races.ledger,
+    cluster,
     races.wide,
     trips,
     races.dense,

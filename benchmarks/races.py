@@ -11,7 +11,11 @@ from benchmarks.data import customers, own_customers, widened
 
 
 def ledger(
-    records: int = 1_000_000, rounds: int = 3, folder: Path | None = None, resolver: str = "auto"
+    records: int = 1_000_000,
+    rounds: int = 3,
+    folder: Path | None = None,
+    resolver: str = "auto",
+    learns: bool = True,
 ) -> None:
     """Time, memory, precision and recall of a written and a learned policy, beside Splink's.
 
@@ -22,13 +26,12 @@ def ledger(
     peer = "Spark" if os.environ.get("MATCHLAKE_ENGINE") == "spark" else "DuckDB"
     options = ("--resolver", resolver)
     with tempfile.TemporaryDirectory() as scratch:
-        learned = Path(scratch, "policy.yaml")
-        print(f"{'init':24}{learn(data.records, learned)}")
-        contenders = {
-            "written policy": lambda: matchlake(data, options),
-            "learned policy": lambda: matchlake(data, options, learned),
-            f"Splink on {peer}": lambda: splink(peer.lower(), "sparse", data),
-        }
+        contenders = {"written policy": lambda: matchlake(data, options)}
+        if learns:
+            learned = Path(scratch, "policy.yaml")
+            print(f"{'init':24}{learn(data.records, learned)}")
+            contenders["learned policy"] = lambda: matchlake(data, options, learned)
+        contenders[f"Splink on {peer}"] = lambda: splink(peer.lower(), "sparse", data)
         _in_turns(rounds, contenders)
 
 

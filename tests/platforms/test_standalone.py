@@ -1,19 +1,15 @@
 """Spark's standalone master and two workers, whose Python has no packages at all."""
 
 import venv
-from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
-import pyspark
 import pytest
 
 from tests.platforms.conftest import results
-from tests.processes import ROOT, finish, free_port, kill_with_children, running, wait_until
+from tests.platforms.standalone import standalone_cluster
+from tests.processes import ROOT, finish, kill_with_children, running, wait_until
 
 pytestmark = pytest.mark.usefixtures("users_environment")
-
-SPARK_HOME = Path(pyspark.__file__).parent
 
 
 @pytest.fixture
@@ -27,34 +23,8 @@ def bare_python(tmp_path):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The master's address, and the workers' processes."""
-
-    def daemon(name, kind, *arguments, ready):
-        log = tmp_path / f"{name}.log"
-        process = stack.enter_context(
-            running(
-                *(SPARK_HOME / "bin" / "spark-class", f"org.apache.spark.deploy.{kind}"),
-                *("--host", "127.0.0.1", "--webui-port", 0, *arguments),
-                log=log,
-                SPARK_HOME=SPARK_HOME,
-                SPARK_DAEMON_MEMORY="256m",
-                SPARK_DAEMON_JAVA_OPTS="-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1",
-                SPARK_SCALA_VERSION="2.13",
-            )
-        )
-        wait_until(lambda: ready in log.read_text(), process, log)
-        return process
-
-    with ExitStack() as stack:
-        port = free_port()
-        address = f"spark://127.0.0.1:{port}"
-        daemon("master", "master.Master", "--port", port, ready="New state: ALIVE")
-        size = ("--cores", 1, "--memory", "2g")
-        workers = [
-            daemon(name, "worker.Worker", *size, "-d", tmp_path / name, address, ready="registered")
-            for name in ("one", "two")
-        ]
-        yield address, workers
+    with standalone_cluster(tmp_path) as started:
+        yield started
 
 
 def test_a_run_that_loses_an_executor_equals_the_local_one(
