@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from matching.fields.locales import Locales, knowledge
 from matching.fields.phrases import pattern, plain_words
-from matching.fields.text import fold_text
+from matching.fields.text import fold_text, matches
 
 # Headers run these together with other words, as in DONOTEMAIL and isdeceased.
 _JOINED = ("negations", "channels", "mailings", "flag_words")
@@ -58,7 +58,7 @@ class Header:
     def has(self, *sections: str, after: str = "") -> bool:
         """`after` is a pattern for what must come just before the entry."""
         joined, wanted = pattern(self._locales, *_JOINED), pattern(self._locales, *sections)
-        return self._matches(f"(?:^| ){joined}*{after}{wanted}{joined}*(?: |$)")
+        return self._matches(f"(?:^| ){joined}*{after}{wanted}{joined}*(?: |$)", wanted)
 
     def denies(self, *sections: str, at_once: bool = False) -> bool:
         """Whether a negation comes before such an entry."""
@@ -67,8 +67,12 @@ class Header:
 
     def has_only(self, *sections: str) -> bool:
         """Whether it has nothing but such entries, and small words such as "is" and "flag"."""
-        return self._matches(f"^(?:{pattern(self._locales, 'flag_words', *sections)} ?)+$")
+        entry = pattern(self._locales, "flag_words", *sections)
+        return self._matches(f"^(?:{entry} ?)+$", f"^{entry}")
 
-    def _matches(self, regex: str) -> bool:
-        # Arrow's patterns never backtrack, as Python's would on these.
-        return bool(pc.match_substring_regex(" ".join(self.words), regex).as_py())
+    def _matches(self, regex: str, needed: str) -> bool:
+        """Arrow's patterns never backtrack, as Python's would on these. But it compiles them at
+        every call, so it gets only the few headers that hold what is `needed`.
+        """
+        text = pa.array([" ".join(self.words)])
+        return bool(matches(text, needed)[0] and pc.match_substring_regex(text, regex).true_count)

@@ -62,7 +62,7 @@ def international(text: str, region: str) -> str | None:
 
 
 def _without_extension(folded: pa.Array) -> pa.Array:
-    return remove(replace(undo_spreadsheet(folded), _EXTENSION, r"\1"), "(0)")
+    return remove(replace(undo_spreadsheet(folded), _EXTENSION, r"\1", needs="x#pd"), "(0)")
 
 
 @lru_cache(maxsize=256)

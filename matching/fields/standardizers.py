@@ -16,6 +16,7 @@ from matching.fields.text import (
     fold_text,
     map_values,
     matches,
+    may_hold,
     not_word,
     null_where,
     replace,
@@ -64,8 +65,8 @@ def _text(folded: pa.Array) -> pa.Array:
 def _email(folded: pa.Array) -> pa.Array:
     """The address in "Ann <ann@example.org>," or in "ann@example.org (work)"."""
     bare = replace(folded, r"^.*<|^(?:mailto|smtp):|^[\"'(\[ ]+|(?:\([^@(]*\)|[>\"')\].,; ])+$")
-    bare = replace(bare, r"^([^+@]+)\+[^@]*@", r"\1@")
-    if (encoded := matches(bare, r"[@.]xn--")).any():
+    bare = replace(bare, r"^([^+@]+)\+[^@]*@", r"\1@", needs="+")
+    if may_hold(bare, "xn--") and (encoded := matches(bare, r"[@.]xn--")).any():
         bare = pc.replace_with_mask(bare, encoded, map_values(bare.filter(encoded), _from_punycode))
     return null_where(bare, ~matches(bare, r"^[^@\s]+@[^@\s]+\.[^@\s]+$"))
 

@@ -23,6 +23,7 @@ from matching.fields.text import as_mask, empty_to_null, fold, matches, not_word
 
 # How spreadsheets keep a cell from being read as a number: '0123 and ="0123".
 _KEPT_AS_TEXT = r"""^(?:['`] *|="([^"]*)"$)"""
+_CONTROLS = bytes(range(0x20)).decode()
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,12 @@ class Standardized:
 def standardize(spec: Field, texts: pa.Array, second: bool) -> Standardized:
     """`texts` has no nulls. `second` reads the day first, or a decimal comma."""
     texts = transliterate(texts) if spec.transliterate else texts
-    folded = replace(pc.utf8_trim_whitespace(fold(texts)), _KEPT_AS_TEXT, r"\1")
+    folded = replace(pc.utf8_trim_whitespace(fold(texts)), _KEPT_AS_TEXT, r"\1", needs="'`=")
     states = np.zeros(len(texts), np.int8)
     if spec.kind.grammar:
         part = _parse(spec.type, spec.locales, texts)
         return Standardized(folded, empty_to_null(part(VALUE)), states, part)
-    clean = replace(folded, r"[\x00-\x1f]+", " ")
+    clean = replace(folded, r"[\x00-\x1f]+", " ", needs=_CONTROLS)
     if spec.kind.with_country:
         whole = empty_to_null(spec.kind.with_country(clean))
         parts = {WITH_COUNTRY: whole, "country": replace(whole, " ?[^ ]+$")}

@@ -73,7 +73,10 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-def replace(values: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
+def replace(values: pa.Array, pattern: str, replacement: str = "", needs: str = "") -> pa.Array:
+    """If the pattern `needs` one of some signs, a search for those can rule it out."""
+    if needs and not may_hold(values, *needs):
+        return values
     # Matching is far cheaper than replacing, and most values need no change.
     found = matches(values, pattern)
     if not (count := np.count_nonzero(found)):
@@ -93,10 +96,11 @@ def remove(values: pa.Array, *signs: str) -> pa.Array:
     return values
 
 
-def may_hold(texts: pa.Array, sign: str) -> bool:
-    """One search of all their bytes, which is many times as fast as one of each text."""
-    data = texts.buffers()[-1]
-    return data is not None and sign.encode() in data.to_pybytes()
+def may_hold(texts: pa.Array, *signs: str) -> bool:
+    """A search of all their bytes, which is many times as fast as one of each text."""
+    buffer = texts.buffers()[-1]
+    data = b"" if buffer is None else buffer.to_pybytes()
+    return any(sign.encode() in data for sign in signs)
 
 
 def not_word(folded: pa.Array, but: str = "") -> str:
@@ -116,7 +120,7 @@ def words(folded: pa.Array) -> pa.Array:
 
 def undo_spreadsheet(folded: pa.Array) -> pa.Array:
     """For a code that was taken for a number: 123.0 is 123, and 1.23457e+11 is lost."""
-    return replace(folded, r"^(\d+)\.0$|^\d(?:[.,]\d+e\+?|e\+)\d+$", r"\1")
+    return replace(folded, r"^(\d+)\.0$|^\d(?:[.,]\d+e\+?|e\+)\d+$", r"\1", needs=".e")
 
 
 def map_values(values: pa.Array, change: Callable[[str], str | None]) -> pa.Array:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import VALUE_SEPARATOR
+from matching.fields.text import may_hold
 from matching.scoring.comparators import Measure, Similarity, build_similarity
 from matching.scoring.overlaps import expand_ranges
 
@@ -47,7 +48,7 @@ class Vocabulary:
     def is_multivalued(self) -> bool:
         if self._few is not None:
             return VALUE_SEPARATOR in "".join(self._few)
-        return bool(pc.match_substring(self.distinct, VALUE_SEPARATOR).true_count)
+        return may_hold(self.distinct, VALUE_SEPARATOR)
 
     @property
     def single_codes(self) -> np.ndarray:

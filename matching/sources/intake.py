@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window
@@ -99,10 +100,15 @@ def likely_deletion_columns(frame: DataFrame) -> list[str]:
 
 def holds_deletion_marks(frame: DataFrame, name: str) -> bool:
     """Some, and nothing that is no mark."""
-    mark = F.lower(F.trim(_text_or_null(frame, name))).alias("mark")
+    mark = _as_mark(_text_or_null(frame, name)).alias("mark")
     known = {None, *_DELETION_MARKS, *_OTHER_MARKS}
     found = {row[0] for row in frame.select(mark).distinct().limit(len(known) + 1).collect()}
     return found <= known and not found.isdisjoint(_DELETION_MARKS)
+
+
+def _as_mark(text: Column) -> Column:
+    """Marks are ASCII, and Spark's `lower` takes seconds to load its tables of Unicode."""
+    return F.translate(F.trim(text), ascii_uppercase, ascii_lowercase)
 
 
 def check_ids(records: DataFrame) -> None:
@@ -240,7 +246,7 @@ def _unless_header_or_subtotal(frame: DataFrame, record_id: Column) -> Column:
 def _is_deletion(name: str | None) -> Column:
     if name is None:
         return F.lit(False)
-    mark = F.lower(F.trim(F.coalesce(column(name).cast("string"), F.lit(""))))
+    mark = _as_mark(F.coalesce(column(name).cast("string"), F.lit("")))
     unknown = f'MatchlakeError: The column "{name}" marks deletions, so it may hold only '
     unknown += f"{', '.join(_DELETION_MARKS)}; or {', '.join(_OTHER_MARKS[1:])} or nothing.\n"
     known = F.when(mark.isin(*_DELETION_MARKS), True).when(mark.isin(*_OTHER_MARKS), False)
