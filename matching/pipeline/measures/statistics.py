@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import CLUSTER_SIZE, MATCH_KEY, PENDING, PIVOT, RECORD, state_column
-from matching.engine.frames import together
+from matching.engine.frames import joinable, together
 from matching.engine.sql import source_of
 from matching.fields.spec import State
 from matching.policy.plan import Plan
@@ -102,13 +102,20 @@ def _of_links(table: str, links: DataFrame) -> dict[str, Counter[str]]:
 
 
 def _to_review(records: DataFrame, links: DataFrame, decided: DataFrame | None) -> Tally:
-    """A record that is not among these is of another component, and so of another cluster."""
     pairs = doubtful(keyed_pairs(links)).select("left", "right")
-    for end in ("left", "right"):
-        pairs = pairs.join(records.select(RECORD, MATCH_KEY).toDF(end, f"{end}_key"), end, "left")
-    pairs = pairs.where("NOT (left_key <=> right_key)")
-    closed = 0 if decided is None else pairs.join(decided, ["left", "right"], "left_semi").count()
-    return {"totals": {"doubtful": pairs.count()}, DECIDED: {"doubtful": closed}}
+    closed = (
+        0 if decided is None else _apart(pairs.join(decided, pairs.columns, "left_semi"), records)
+    )
+    return {"totals": {"doubtful": _apart(pairs, records)}, DECIDED: {"doubtful": closed}}
+
+
+def _apart(pairs: DataFrame, records: DataFrame) -> int:
+    """A record that is not among these is of another component, and so of another cluster."""
+    if not (count := pairs.count()):
+        return 0
+    ends = pairs.withColumn(RECORD, F.explode(F.array("left", "right")))
+    keyed = records.select(RECORD, MATCH_KEY).join(joinable(ends, 2 * count), RECORD)
+    return count - keyed.groupBy("left", "right", MATCH_KEY).count().where("count = 2").count()
 
 
 def event_figures(events: DataFrame) -> dict[str, dict[str, int]]:

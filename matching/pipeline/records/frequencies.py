@@ -18,6 +18,7 @@ from matching.engine.sql import count_where
 from matching.scoring.frequencies import Frequency, rarities, terms_of, weighted_terms
 
 _TEXT = f"{PREFIX}counted"
+_POSITION = f"{PREFIX}position"
 _NOW = f"{PREFIX}now"
 # Weighted terms are some ten times as long as the keys that the broadcast limit expects.
 _KEYS_TO_A_TEXT = 10
@@ -56,7 +57,10 @@ def moved_frequencies(
     records: DataFrame, frequencies: Sequence[Frequency], hold: Hold
 ) -> list[Moved]:
     """In: records with the weights that were stored, which are null in tonight's."""
-    return together(*(partial(_moved, records, frequency, hold) for frequency in frequencies))
+    of_values = [one for one in frequencies if not one.by_term]
+    groups = filter(None, [of_values, *([one] for one in frequencies if one.by_term)])
+    found = together(*(partial(_moved, records, group, hold) for group in groups))
+    return [one for some in found for one in some]
 
 
 def holders(records: Layers, moved: Sequence[Moved]) -> DataFrame | None:
@@ -80,33 +84,63 @@ def with_moved(records: DataFrame, moved: Sequence[Moved]) -> DataFrame:
     return records
 
 
-def _moved(records: DataFrame, frequency: Frequency, hold: Hold) -> Moved:
-    """One scan gives each value's count, beside the weight that its records have."""
-    stored = frequency.column
-    texts = records.groupBy(_text(frequency).alias(_TEXT)).agg(
-        F.count("*").alias("count"),
+def _moved(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list[Moved]:
+    """In: the frequencies of values, or one of terms. A scan gives each text's count, beside the
+    weight that its records have.
+    """
+    stored = F.coalesce(
+        *(F.when(F.col(_POSITION) == n, F.col(one.column)) for n, one in enumerate(frequencies))
+    )
+    weights = [
         F.count(stored).alias("weighed"),
         F.min(stored).alias("least"),
         F.max(stored).alias("most"),
-    )
-    texts = hold(texts.where(F.col(_TEXT).isNotNull()))
-    counts = texts.groupBy("count").agg(F.count("*").alias("values"))
-    histogram: dict[int, int] = dict(counts.collect())
-    if frequency.by_term:
-        total = sum(count * values for count, values in histogram.items())
-        weights = _term_weights(texts.select(_TEXT, "count"), frequency, total or 1)
-        texts = texts.join(weights.toDF(_TEXT, _NOW), _TEXT)
+    ]
+    texts, histograms = _counts(records, frequencies, hold, *weights)
+    if by_term := frequencies[0].by_term:
+        total = sum(count * values for count, values in histograms[0].items())
+        terms = _term_weights(texts.select(_TEXT, "count"), frequencies[0], total or 1)
+        texts = texts.join(terms.toDF(_TEXT, _NOW), _TEXT)
     else:
-        texts = texts.withColumn(_NOW, _rarity(histogram, F.col("count")))
+        own = (
+            F.when(F.col(_POSITION) == n, _rarity(one, F.col("count")))
+            for n, one in enumerate(histograms)
+        )
+        texts = texts.withColumn(_NOW, F.coalesce(*own))
     texts = texts.withColumn("stale", F.expr(f"least != {_NOW} OR most != {_NOW}"))
-    found = hold(texts.where("stale OR weighed < count").select(_TEXT, _NOW, "stale"))
-    count, stale = found.agg(F.count("*"), count_where(F.col("stale"))).collect()[0]
-    return Moved(
-        frequency,
-        found.drop("stale"),
-        count * (_KEYS_TO_A_TEXT if frequency.by_term else 1),
-        Selection.counted(found.where("stale").select(_TEXT), stale),
-    )
+    found = hold(texts.where("stale OR weighed < count").select(_POSITION, _TEXT, _NOW, "stale"))
+    totals = found.groupBy(_POSITION).agg(F.count("*"), count_where(F.col("stale"))).collect()
+    sizes = {position: (count, stale) for position, count, stale in totals}
+
+    def of(position: int, frequency: Frequency) -> Moved:
+        values, (count, stale) = (
+            found.where(F.col(_POSITION) == position),
+            sizes.get(position, (0, 0)),
+        )
+        return Moved(
+            frequency,
+            values.select(_TEXT, _NOW),
+            count * (_KEYS_TO_A_TEXT if by_term else 1),
+            Selection.counted(values.where("stale").select(_TEXT), stale),
+        )
+
+    return [of(*one) for one in enumerate(frequencies)]
+
+
+def _counts(
+    records: DataFrame, frequencies: list[Frequency], hold: Hold, *totals: Column
+) -> tuple[DataFrame, list[dict[int, int]]]:
+    """Out: a frequency's position, each of its texts, their count and `totals`. And for each
+    frequency, how many texts have each count: under the root of 2n counts, for n records.
+    """
+    texts = F.posexplode(F.array(*map(_text, frequencies))).alias(_POSITION, _TEXT)
+    cells = records.select(texts, *(one.column for one in frequencies if totals))
+    grouped = cells.where(F.col(_TEXT).isNotNull()).groupBy(_POSITION, _TEXT)
+    counts = hold(grouped.agg(F.count("*").alias("count"), *totals))
+    histograms: list[dict[int, int]] = [{} for _ in frequencies]
+    for position, count, values in counts.groupBy(_POSITION, "count").agg(F.count("*")).collect():
+        histograms[position][count] = values
+    return counts, histograms
 
 
 def _text(frequency: Frequency) -> Column:
@@ -131,15 +165,11 @@ def _with_rarities(
     counted: DataFrame, records: DataFrame, frequencies: list[Frequency], hold: Hold
 ) -> DataFrame:
     """One scan counts every column. Only the values that repeat are joined back."""
-    values = F.array(*(frequency.columns[0] for frequency in frequencies))
-    cells = records.select(F.posexplode(values).alias("position", _TEXT))
-    counts = hold(cells.where(F.col(_TEXT).isNotNull()).groupBy("position", _TEXT).count())
-    # A column of n records has under the root of 2n different counts.
-    histogram = counts.groupBy("position", "count").agg(F.count("*").alias("values")).collect()
+    counts, histograms = _counts(records, frequencies, hold)
     for position, frequency in enumerate(frequencies):
-        own = {1: 0} | {count: values for of, count, values in histogram if of == position}
+        own = {1: 0} | histograms[position]
         of_count = _rarity(own, F.col(f"{_TEXT}_times"))
-        repeated = counts.where(f"position = {position} AND count > 1").select(
+        repeated = counts.where(f"{_POSITION} = {position} AND count > 1").select(
             _TEXT, F.col("count").alias(f"{_TEXT}_times")
         )
         value = F.col(frequency.columns[0])

@@ -8,12 +8,15 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import NAME_KEY, RECORD, VALUE_SEPARATOR, shared_column, value_column
+from matching.engine.base import engine_of
 from matching.engine.frames import NOTHING, Hold, Selection, joinable, stacked
 from matching.engine.layers import Layers
 from matching.fields.preparation import Conventions
 from matching.fields.spec import Field
 from matching.pipeline.records.standardizing import prepare
 from matching.policy.plan import Plan
+
+_CELLS = (RECORD, NAME_KEY, "value", "was", "field", "max_names")
 
 
 def without_shared_values(
@@ -97,6 +100,9 @@ def _touched_cells(
 
 def _cells(records: DataFrame, limited: list[Field]) -> DataFrame:
     """A row for each value of each field. `was` says that the record was prepared without it."""
+    if not engine_of(records.sparkSession).copies_columns:  # Then one scan is the quickest.
+        fields = (F.struct(*_of_field(number, spec)) for number, spec in enumerate(limited))
+        return _split(records.select(RECORD, NAME_KEY, F.inline(F.array(*fields))))
     return _all_of(
         cells(records, number, spec)
         for number, spec in enumerate(limited)
@@ -111,23 +117,33 @@ def _is_plain(spec: Field) -> Column:
 
 
 def _plain_cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
-    value = F.col(value_column(spec.name))
-    plain = records.where(_is_plain(spec) & value.isNotNull())
-    return _as_cells(plain, number, spec, value, F.lit(False))
+    plain = records.where(_is_plain(spec)).select(RECORD, NAME_KEY, *_of_field(number, spec))
+    cells = plain.where("kept IS NOT NULL").withColumns(
+        {"value": F.col("kept"), "was": F.lit(False)}
+    )
+    return cells.select(*_CELLS)
 
 
 def _split_cells(records: DataFrame, number: int, spec: Field) -> DataFrame:
-    shared, kept = F.col(shared_column(spec.name)), F.col(value_column(spec.name))
-    values = F.explode(F.split(F.coalesce(shared, kept), VALUE_SEPARATOR)).alias("value")
-    split = records.where(~_is_plain(spec)).select(RECORD, NAME_KEY, values, kept.alias("kept"))
+    return _split(
+        records.where(~_is_plain(spec)).select(RECORD, NAME_KEY, *_of_field(number, spec))
+    )
+
+
+def _of_field(number: int, spec: Field) -> list[Column]:
+    values = (
+        F.col(shared_column(spec.name)).alias("shared"),
+        F.col(value_column(spec.name)).alias("kept"),
+    )
+    return [F.lit(number).alias("field"), F.lit(spec.max_names).alias("max_names"), *values]
+
+
+def _split(rows: DataFrame) -> DataFrame:
+    values = F.explode(F.split(F.coalesce("shared", "kept"), VALUE_SEPARATOR))
     is_kept = F.array_contains(F.split("kept", VALUE_SEPARATOR), F.col("value"))
-    return _as_cells(split, number, spec, F.col("value"), ~is_kept.eqNullSafe(True))
-
-
-def _as_cells(rows: DataFrame, number: int, spec: Field, value: Column, was: Column) -> DataFrame:
-    field = F.lit(number).alias("field"), F.lit(spec.max_names).alias("max_names")
-    return rows.select(RECORD, NAME_KEY, value.alias("value"), was.alias("was"), *field)
+    was = F.col("shared").isNotNull() & ~is_kept.eqNullSafe(True)
+    return rows.withColumn("value", values).withColumn("was", was).select(*_CELLS)
 
 
 def _all_of(cells: Iterable[DataFrame]) -> DataFrame:
-    return stacked(cells, RECORD, NAME_KEY, "value", "was", "field", "max_names")
+    return stacked(cells, *_CELLS)
