@@ -57,9 +57,11 @@ class Draft(History):
         """Also writes again each public table that is not as the parent left it."""
 
         def write_one(table: Versioned) -> None:
-            differs = table.name in changes and self.apply(table, changes[table.name], run_id)
+            change = changes.get(table.name)
+            differs = table.name in changes and self.apply(table, change, run_id)
             if table.public:
-                self._show(table, table.public, self.writes_whole or differs)
+                at_hand = change.rows if differs is True and change and change.is_whole else None
+                self._show(table, table.public, self.writes_whole or differs, at_hand)
 
         jobs = (partial(write_one, table) for table in VERSIONED.values())
         together(*jobs, lambda: self._tell(events))
@@ -141,8 +143,10 @@ class Draft(History):
         self.replace(table.base, rows, Use.PICKING)
         self.replace(table.recent, None)
 
-    def _show(self, table: Versioned, name: str, differs: Difference | bool) -> None:
-        """Brings a public table up to date."""
+    def _show(
+        self, table: Versioned, name: str, differs: Difference | bool, rows: DataFrame | None
+    ) -> None:
+        """Brings a public table up to date. `rows` spare it reading those that stand."""
         if table.base not in self._versions:
             self.replace(name, None)
             return self.tables.empty(name)  # A run that died may have begun it.
@@ -153,7 +157,7 @@ class Draft(History):
             self.tables.merge(name, *_to_merge(table, differs))
             self._pin(name)
         else:
-            standing = self.standing(table)
+            standing = self.standing(table) if rows is None else rows
             assert standing is not None
             is_large = self._rows[table.base] >= _MIN_ROWS_FOR_RECENT
             self.replace(name, _public(table, standing), Use.MERGING if is_large else None)

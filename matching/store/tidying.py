@@ -43,7 +43,7 @@ def after_run(tables: DeltaTables, run: Run) -> list[str]:
     is_due = run.run_id % _RUNS_BETWEEN_VACUUMS == 0
     try:
         if tables.folder or is_due:
-            clear(tables, read_runs(tables, KEPT_RUNS), is_due)
+            clear(tables, read_runs(tables, KEPT_RUNS) if run.run_id > 1 else [run], is_due)
     except Exception as error:
         return [
             f"The run is published, but old files could not be deleted ({type(error).__name__}). "
