@@ -39,8 +39,10 @@ def _holds(
     pivots: np.ndarray, codes: np.ndarray, rows: np.ndarray, clusters: np.ndarray
 ) -> np.ndarray:
     """Whether each cluster has a member with the row's code."""
-    count = np.int64(len(pivots))
-    return np.isin(codes[rows] * count + clusters, (codes * count + pivots)[codes >= 0])
+    count, found = np.int64(len(pivots)), codes[rows] >= 0
+    asked = codes[rows[found]] * count + clusters[found]
+    found[found] = np.isin(asked, (codes * count + pivots)[codes >= 0])
+    return found
 
 
 def rebuild(

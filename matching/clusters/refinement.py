@@ -14,6 +14,7 @@ from matching.clusters.graph import lowest_member
 from matching.clusters.guards import Constraints, rebuild
 from matching.clusters.profile_clustering import profile_joins, profile_scores
 from matching.columns import RECORD, RECORD_SEPARATOR
+from matching.fields.text import as_mask
 from matching.scoring.batch import Batch
 from matching.scoring.rules import CUT, MERGE, Rule
 from matching.scoring.scores import Scorer
@@ -69,16 +70,19 @@ class Refinement:
 def refine(refinement: Refinement, members: pa.Table, links: pa.Table) -> tuple[pa.Table, pa.Table]:
     """In: the records of whole components; their links (left, right, rule, score, action).
 
-    Out: record and pivot; and the links whose action changed (left, right, action, reason).
+    Out: each record, its pivot, its cluster's size and its row among the `members`; and the links
+    whose action changed (left, right, action, reason).
     """
-    batch = Batch(members.sort_by(RECORD))
+    order = pc.sort_indices(members[RECORD].combine_chunks())
+    batch = Batch(members.select([RECORD, *refinement.columns]).take(order))
     records = batch.column(RECORD)
     left, right = (pc.index_in(links[end], records).to_numpy() for end in ("left", "right"))
     pivots, changed, actions, reasons = refine_rows(refinement, batch, links, left, right)
     changes = links.select(["left", "right"]).filter(changed)
     changes = changes.append_column("action", _texts(actions[changed]))
     changes = changes.append_column("reason", _texts(reasons[changed]))
-    return pa.table({"record": records, "pivot": records.take(pivots)}), changes
+    placed = {"pivot": records.take(pivots), "size": np.bincount(pivots)[pivots], "row": order}
+    return pa.table({"record": records, **placed}), changes
 
 
 def refine_rows(
@@ -88,12 +92,10 @@ def refine_rows(
 
     Out: each row's pivot; and for each link whether its action changed, to what, and why.
     """
-    action, rule, score = (
-        links[name].to_numpy(zero_copy_only=False) for name in ("action", "rule", "score")
-    )
-    together, scored_merge, profile = action == TOGETHER, action == MERGE, refinement.profile
-    is_own = rule == profile.rule.name if profile else np.zeros(len(left), bool)
-    constraints = _constraints(refinement, batch, np.column_stack([left, right])[action == APART])
+    score, profile = links["score"].to_numpy(zero_copy_only=False), refinement.profile
+    together, apart, scored_merge = (_are(links["action"], one) for one in (TOGETHER, APART, MERGE))
+    is_own = _are(links["rule"], profile.rule.name) if profile else np.zeros(len(left), bool)
+    constraints = _constraints(refinement, batch, np.column_stack([left, right])[apart])
     pivots, cut = np.arange(len(batch)), np.zeros(len(left), bool)
     merges = together | (scored_merge & constraints.admits(pivots, left, right))
     edges = Links(left, right, np.where(together, np.inf, score), together | scored_merge, cut)
@@ -225,6 +227,10 @@ def _constraints(refinement: Refinement, batch: Batch, apart: np.ndarray) -> Con
         for label, column in refinement.conflicts.items()
     }
     return Constraints(conflicts, sources, refinement.max_size, apart)
+
+
+def _are(texts: pa.ChunkedArray, text: str) -> np.ndarray:
+    return as_mask(pc.equal(texts, pa.scalar(text, pa.string())))
 
 
 def _texts(values: np.ndarray) -> pa.Array:

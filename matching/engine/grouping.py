@@ -73,8 +73,7 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Tab
 
 def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
     """With each column in one piece, however long its texts; None if there are no rows."""
-    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch)]
-    if not tables:
+    if not (tables := _copies(batches)):
         return None
     names, columns = tables[0].column_names, pa.concat_tables(tables).columns
     del tables
@@ -90,8 +89,7 @@ def _gathered(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]
     """As `whole_groups`, for rows in any order. A group stays where its first row was, which moves
     far fewer rows than sorting would.
     """
-    tables = [plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch)]
-    if not tables:
+    if not (tables := _copies(batches)):
         return
     schema, columns = tables[0].schema, pa.concat_tables(tables).columns
     del tables
@@ -109,6 +107,15 @@ def _gathered(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]
     rows = pa.table(columns, schema=schema)
     starts = np.unique(groups.searchsorted(groups[::_ROWS_OF_A_TABLE]))
     yield from (rows[start:end] for start, end in pairwise([*starts, len(rows)]))
+
+
+def _copies(batches: Iterable[pa.RecordBatch]) -> list[pa.Table]:
+    """An engine's batch is freed only as a whole, and a copy column by column."""
+    tables = (plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch))
+    return [
+        pa.table([pa.concat_arrays(column.chunks) for column in one.columns], schema=one.schema)
+        for one in tables
+    ]
 
 
 def _check_order(pieces: list[pa.Array]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from matching.clusters.guards import DECISION
@@ -18,7 +18,10 @@ from matching.pipeline.components.connected import components
 from matching.scoring.rules import MERGE
 
 _REFINED = pa.schema(
-    [(name, pa.string()) for name in ("left", "right", "component", "action", "reason")]
+    [
+        *((name, pa.string()) for name in ("left", "right", "component", "action", "reason")),
+        ("size", pa.int64()),
+    ]
 )
 
 
@@ -48,7 +51,10 @@ def cluster_links(
     found = components(edges.where(F.col("action") != APART), count, hold, resolver)
     linked = found.count()
     clusters = found.selectExpr(
-        f"record AS {RECORD}", f"component AS {COMPONENT}", f"component AS {PIVOT}"
+        f"record AS {RECORD}",
+        f"component AS {COMPONENT}",
+        f"component AS {PIVOT}",
+        f"count(*) OVER (PARTITION BY component) AS {CLUSTER_SIZE}",
     )
     if refinement.is_needed or decided is not None:
         if count > refinement.most_links:
@@ -56,17 +62,19 @@ def cluster_links(
         refined = hold(_refine(records, found, linked, edges, refinement))
         members = refined.where("action IS NULL")
         clusters = members.selectExpr(
-            f"left AS {RECORD}", f"component AS {COMPONENT}", f"right AS {PIVOT}"
+            f"left AS {RECORD}",
+            f"component AS {COMPONENT}",
+            f"right AS {PIVOT}",
+            f"size AS {CLUSTER_SIZE}",
         )
-        changes = refined.where("action IS NOT NULL").drop("component")
+        changes = refined.where("action IS NOT NULL").drop("component", "size")
         links = _amended(links, joinable(changes, changes.count()), "left")
     if decided is not None:
         forced = decided.where(F.col("action") == TOGETHER)
         links = _amended(
             links, forced.select("left", "right", F.lit(MERGE), F.lit(DECISION)), "full"
         )
-    size = F.count("*").over(Window.partitionBy(PIVOT))
-    return Resolved(clusters.withColumn(CLUSTER_SIZE, size), linked, links)
+    return Resolved(clusters, linked, links)
 
 
 def as_scored(links: DataFrame) -> DataFrame:
@@ -103,7 +111,7 @@ def _amended(links: DataFrame, changes: DataFrame, how: str) -> DataFrame:
 def _refine(
     records: DataFrame, found: DataFrame, linked: int, edges: DataFrame, refinement: Refinement
 ) -> DataFrame:
-    """Rows for records (left, its pivot as right, component) and changed links (with action)."""
+    """Rows for records (left, its pivot as right, component, size), and for changed links."""
 
     def of(name: str, alias: str = "component") -> DataFrame:
         return joinable(found.toDF(name, alias), linked)
@@ -113,18 +121,21 @@ def _refine(
     of_links = edges.columns
 
     def by_component(table: pa.Table) -> pa.Table:
-        keys = table[RECORD].combine_chunks()
-        # Nulls, which are the links, sort last.
-        own = table.drop_columns(of_links).take(
-            pc.sort_indices(keys)[: len(keys) - keys.null_count]
-        )
-        links = table.select(of_links).filter(keys.is_null())
+        is_link = table[RECORD].is_null()
+        own = table.drop_columns(of_links).filter(pc.invert(is_link))
+        links = table.select(of_links).filter(is_link)
         is_inside = pc.is_in(links["right"], own[RECORD].combine_chunks())
         # Only a steward's "apart" may name a record of another component, where it holds anyway.
         if not pc.all(pc.or_(is_inside, pc.equal(links["action"], APART)), min_count=0).as_py():
             raise EngineError("The engine split a component between two tasks.")
         pivots, changes = refine(refinement, own, links.filter(is_inside))
-        rows = {"left": pivots["record"], "right": pivots["pivot"], "component": own["component"]}
+        labels = own["component"].take(pivots["row"])
+        rows = {
+            "left": pivots["record"],
+            "right": pivots["pivot"],
+            "component": labels,
+            "size": pivots["size"],
+        }
         parts = [_REFINED.empty_table(), pa.table(rows), changes]
         return pa.concat_tables(parts, promote_options="default")
 
