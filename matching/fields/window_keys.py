@@ -97,6 +97,12 @@ def window_keys(parts: Sequence[KeyPart], columns: Mapping[str, pa.Array]) -> pa
     return distinct_by_row(rows, _joined(pieces), count)
 
 
+def keys_of_record(parts: Sequence[KeyPart], values: Mapping[str, str | None]) -> list[str]:
+    columns = {part.column: pa.array([values[part.column]], pa.string()) for part in parts}
+    held = window_keys(parts, columns)[0].as_py()
+    return held if isinstance(held, list) else [held] if held else []
+
+
 def too_many_keys(count: float) -> str:
     return (
         f"{count:,.0f} keys, one for each combination of its parts' values, words and runs. The "

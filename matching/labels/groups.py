@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import RECORD, VALUE_SEPARATOR
+from matching.fields.window_keys import KeyPart, window_keys
 from matching.scoring.overlaps import expand_ranges
 
 MEMBERS = pa.schema([(RECORD, pa.string()), ("group", pa.int64()), ("is_window", pa.bool_())])
@@ -17,10 +18,13 @@ PAIRS = pa.schema([("left", pa.string()), ("right", pa.string())])
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
 
 
-def memberships(records: pa.Table, values: Sequence[str], windows: Sequence[str]) -> pa.Table:
+def memberships(
+    records: pa.Table, values: Sequence[str], windows: Sequence[Sequence[KeyPart]]
+) -> pa.Table:
     """`MEMBERS`: a row for each word of a record's values, and for each of its windows."""
-    found = [_hashed(_words(records[name].combine_chunks()), salt=0) for name in values]
-    found += [_hashed(records[name].combine_chunks(), salt) for salt, name in enumerate(windows, 1)]
+    columns = {name: records[name].combine_chunks() for name in records.column_names}
+    found = [_hashed(_words(columns[name]), salt=0) for name in values]
+    found += [_hashed(window_keys(parts, columns), salt) for salt, parts in enumerate(windows, 1)]
     members = pd.concat(found).drop_duplicates()
     keys = records[RECORD].take(members["row"].to_numpy())
     return pa.table([keys, members["group"], members["is_window"]], MEMBERS.names).cast(MEMBERS)

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 from matching.clusters.decisions import decided_pairs
 from matching.clusters.refinement import APART, TOGETHER
 from matching.code_stamp import CLUSTERING, code_stamps
-from matching.columns import DEFAULT_SOURCE, MATCH_KEY, RECORD, born_in, record_key, window_column
+from matching.columns import DEFAULT_SOURCE, MATCH_KEY, RECORD, born_in, record_key
 from matching.errors import StoreDamagedError
 from matching.fields.standardizing import this_year
+from matching.fields.window_keys import window_keys
 from matching.lookup.candidates import keys_by_row, largest_whole_window
 from matching.lookup.index import LookupIndex
 from matching.lookup.mapped_tables import (
@@ -101,8 +102,9 @@ def _write_tables(
     write_table(folder, "places", places)
     del places
     _write_redirects(folder, standing_table(store, run, names.REDIRECTS))
-    for position in range(len(served.matching.pass_names)):
-        _write_windows(folder, served, position, records.column(window_column(position)), values)
+    for position, parts in enumerate(served.matching.windows):
+        keys = window_keys(parts, {part.column: records.column(part.column) for part in parts})
+        _write_windows(folder, served, position, keys, values)
     for position, spec in enumerate(served.search_fields):
         postings = _postings(*stored_keys(spec, records.column))
         write_table(folder, f"holders_{position}", dict(zip((KEY, "row"), postings, strict=True)))

@@ -1,6 +1,6 @@
 """Why two records match, or do not. No Spark: the caller brings the records and their links."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from rapidfuzz.distance import LCSseq
 
 from matching import columns as names
 from matching.fields.spec import State
-from matching.fields.window_keys import show_key
+from matching.fields.window_keys import KeyPart, keys_of_record, show_key
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy
 from matching.policy.model import WindowPart
@@ -148,7 +148,7 @@ def explain_pair(
         ),
         tuple(_other_columns(policy, left, right)),
         tuple(show_working(rule, batch) for rule in plan.rules),
-        tuple(_windows(policy, number, left, right) for number in range(len(plan.main.pass_names))),
+        tuple(_windows(policy, *one, left, right) for one in enumerate(plan.main.windows)),
         together,
         next((link for link in links if {link.left, link.right} == {one, other}), None),
         _shortest_chain(links, one, other) if together else (),
@@ -213,10 +213,12 @@ def _other_columns(policy: Policy, left: Row, right: Row) -> Iterator[FieldValue
             yield FieldValues(column, *values)
 
 
-def _windows(policy: Policy, number: int, left: Row, right: Row) -> PassWindows:
+def _windows(
+    policy: Policy, number: int, parts: Sequence[KeyPart], left: Row, right: Row
+) -> PassWindows:
     name, spec = list(policy.settings.passes.items())[number]
     rules = policy.settings.rules_of(spec)
-    ours, theirs = (_keys(row[names.window_column(number)]) for row in (left, right))
+    ours, theirs = (set(keys_of_record(parts, row)) for row in (left, right))
     if shared := sorted(ours & theirs):
         return PassWindows(name, rules, tuple(map(show_key, shared)), None)
     if ours and theirs:
@@ -230,10 +232,6 @@ def _windows(policy: Policy, number: int, left: Row, right: Row) -> PassWindows:
         else names.split_record_key(keyless[0][names.RECORD])[1]
     )
     return PassWindows(name, rules, (), f"no {' or '.join(blank)} in {who}")
-
-
-def _keys(held: str | list[str] | None) -> set[str]:
-    return set(held if isinstance(held, list) else [held] if held else [])
 
 
 def _blank_part(parts: Iterable[WindowPart], row: Row) -> str:

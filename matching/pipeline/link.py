@@ -9,7 +9,7 @@ from matching.pipeline.components import second_key
 from matching.pipeline.job import Job
 from matching.pipeline.pairs import workload
 from matching.pipeline.pairs.scoring import FoundLinks, score_windows
-from matching.pipeline.pairs.window_counts import name_windows
+from matching.pipeline.pairs.window_names import name_windows
 from matching.pipeline.pairs.workload import Workload
 from matching.pipeline.plan import EXCLUSIVE, FULL
 from matching.pipeline.records.index import Index

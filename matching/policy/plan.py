@@ -6,12 +6,13 @@ from math import inf
 
 from matching.clusters.refinement import ProfileRule, Refinement
 from matching.code_stamp import PREPARING, code_stamps
-from matching.columns import value_column
+from matching.columns import PIVOT, value_column
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
 from matching.fields.standardizing import this_year
 from matching.fields.values import standard_values
+from matching.fields.window_keys import KeyPart
 from matching.policy import comparisons
 from matching.policy.checks import FINAL_PASS
 from matching.policy.mapping import mapping_text
@@ -73,6 +74,7 @@ def make_plan(settings: Settings, resources: Resources, list_fields: frozenset[s
     )
     main = Matching(
         tuple(settings.passes),
+        preparation.windows,
         tuple(one.max_window or settings.max_window for one in settings.passes.values()),
         LinkRules(main_rules, passes, settings.neighbours),
         _refinement(settings, settings.guards, profile),
@@ -95,6 +97,7 @@ def _final(settings: Settings, rules: tuple[scoring.Rule, ...]) -> Matching | No
     positions = tuple(number for number, rule in enumerate(rules) if rule.name in final.rules)
     return Matching(
         (FINAL_PASS,),
+        ((KeyPart(PIVOT),),),
         (settings.max_window,),
         LinkRules(rules, (positions,), settings.neighbours),
         _refinement(settings, final.guards, None),

@@ -53,7 +53,10 @@ _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
 _MISREAD_IN_A_URI = re.compile(r"[^\w./:=-]", re.ASCII)
 _UNSAFE_COMMITS = "AWS_S3_ALLOW_UNSAFE_RENAME"
 # Every writer stores these alike, so their files can be read with no word from the log.
-_PLAIN_TYPES = {"string", "array<string>", "boolean", "tinyint", "int", "bigint", "double", "date"}
+_PLAIN_TYPES = {
+    *("string", "boolean", "tinyint", "int", "bigint", "double", "date"),
+    *("array<string>", "array<bigint>"),
+}
 # Those that a table of ours can list. Its owner may switch on others, such as row tracking.
 _WRITER_FEATURES = {
     *("appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns"),

@@ -8,9 +8,9 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from matching.columns import PREFIX, RECORD, window_column
+from matching.engine.collecting import collect
 from matching.engine.sql import count_where
 from matching.evaluation.grading import Tally
 from matching.evaluation.stage.truth import ENTITY
@@ -112,11 +112,7 @@ def sweep_sample(records: DataFrame, columns: Sequence[str]) -> pa.Table:
     # Hashed again, since the least of several hashes would put split entities first.
     chosen = ranked.orderBy(F.xxhash64(_GROUP), RECORD).limit(SAMPLE_RECORDS).select(RECORD)
     rows = records.join(F.broadcast(chosen), RECORD).select(RECORD, CLUSTER, ENTITY, *columns)
-    return to_arrow(rows)
-
-
-def to_arrow(rows: DataFrame) -> pa.Table:
-    return pa.Table.from_pandas(rows.toPandas(), to_arrow_schema(rows.schema), False)
+    return collect(rows)
 
 
 def _share_a_window(labelled: DataFrame, name: str) -> Column:

@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from matching.columns import FINAL_KEY, MATCH_KEY, RECORD, split_record_key, window_column
+from matching.engine.collecting import collect
 from matching.engine.frames import Hold, together
 from matching.engine.sql import as_text, column, user_columns
 from matching.errors import MatchlakeError, check_choice
@@ -131,7 +132,7 @@ def _rows(snapshot: Snapshot, wanted: list[str]) -> pa.Table:
     users = user_columns(records)
     texts = [as_text(column(name), records.schema[name].dataType).alias(name) for name in users]
     ours = [name for name in records.columns if name not in users]
-    return accuracy.to_arrow(records.select(*texts, *ours))
+    return collect(records.select(*texts, *ours))
 
 
 def _links(links: DataFrame, wanted: list[str]) -> list[Link]:

@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, value_column, window_column
+from matching.columns import CLUSTER_SIZE, MATCH_KEY, RECORD, value_column
 from matching.engine.collecting import collect
 from matching.engine.frames import Hold, union
 from matching.engine.grouping import map_groups
@@ -78,14 +78,14 @@ def _members(snapshot: Snapshot, count: int, hold: Hold) -> DataFrame:
     """Out: `MEMBERS`, the `rate` at which the group's pairs are drawn, and a word's `rarity`."""
     values = [value_column(name) for name in snapshot.policy.settings.fields]
     values = [name for name in values if name in snapshot.records.columns]
-    windows = [window_column(number) for number in range(len(snapshot.plan.main.pass_names))]
+    matching = snapshot.plan.main
 
     def split(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in filter(len, batches):
             table = plain_table(pa.Table.from_batches([batch]))
-            yield from memberships(table, values, windows).to_batches()
+            yield from memberships(table, values, matching.windows).to_batches()
 
-    keyed = snapshot.records.select(RECORD, *values, *windows)
+    keyed = snapshot.records.select(RECORD, *dict.fromkeys([*values, *matching.key_columns]))
     members = hold(keyed.mapInArrow(split, from_arrow_schema(MEMBERS)))
     sizes = hold(members.groupBy("group").agg(F.count("*").alias("size")))
     size = F.col("size")

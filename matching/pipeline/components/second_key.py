@@ -6,12 +6,13 @@ from pyspark.sql import functions as F
 from matching.columns import CLUSTER_SIZE, PIVOT, PREFIX, RECORD, window_column
 from matching.engine.frames import joinable
 from matching.pipeline.components.clustering import Resolved
+from matching.pipeline.records.window_numbers import numbered
 
 FINAL_PIVOT = f"{PREFIX}final_pivot"
 
 
 def clusters_as_windows(records: DataFrame) -> DataFrame:
-    return records.where(F.col(CLUSTER_SIZE) > 1).withColumn(window_column(0), F.col(PIVOT))
+    return records.where(F.col(CLUSTER_SIZE) > 1).withColumn(window_column(0), numbered(PIVOT, 0))
 
 
 def with_final_pivots(records: DataFrame, resolved: Resolved) -> DataFrame:

@@ -9,7 +9,8 @@ from matching.keys.events import CREATED
 from matching.pipeline.job import Job
 from matching.pipeline.measures import statistics
 from matching.pipeline.measures.statistics import Tally
-from matching.pipeline.pairs.window_counts import PassCount, name_windows
+from matching.pipeline.pairs.window_counts import PassCount
+from matching.pipeline.pairs.window_names import name_windows
 from matching.pipeline.survive import Outcome
 from matching.policy.advice import absent_sources
 from matching.policy.mapping import unmapped_columns

@@ -9,7 +9,8 @@ from matching.columns import RECORD
 from matching.engine.base import engine_of
 from matching.engine.frames import MAX_BROADCAST_ROWS, joinable, union
 from matching.engine.grouping import shuffled
-from matching.pipeline.pairs.window_counts import WindowCounts, has_several
+from matching.pipeline.pairs.window_counts import WindowCounts
+from matching.pipeline.records.window_numbers import has_several
 from matching.scoring.in_windows import LinkRules
 from matching.windows.layout import neighbourhood_order
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -17,12 +17,7 @@ from matching.engine.frames import Hold, joinable, union
 from matching.engine.grouping import map_groups, map_shuffled_groups, whole_table
 from matching.errors import EngineError
 from matching.pipeline.pairs.layout import lay_out
-from matching.pipeline.pairs.window_counts import (
-    WindowCounts,
-    memberships,
-    signature,
-    window_numbers,
-)
+from matching.pipeline.pairs.window_counts import WindowCounts, memberships, signature
 from matching.scoring.in_windows import LINKS, LinkRules, WindowScorer
 from matching.scoring.strongest import NAMED_LINKS, named_links, strongest_links
 from matching.windows.layout import lay_out_in_memory
@@ -70,8 +65,7 @@ def score_windows(
     if is_scored_once:
         finish = unite if len(linking.rules) > 1 else partial(named_links, linking, pass_names)
 
-    numbers = [window_numbers(records, n).alias(window_column(n)) for n in range(len(pass_names))]
-    shipped: list[str | Column] = [RECORD, "fresh", *linking.columns, *numbers]
+    shipped = [RECORD, "fresh", *linking.columns, *map(window_column, range(len(pass_names)))]
     followers: list[DataFrame] = []
     if all_are_fresh and _suits_one_task(records, linking, counts):
         found = _score_in_one_task(records.select(*shipped), matching, finish)

@@ -8,11 +8,11 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from matching.columns import RECORD, window_column
+from matching.columns import RECORD
 from matching.engine.frames import Hold, Selection, joinable
-from matching.engine.grouping import map_groups
+from matching.engine.grouping import map_groups, shuffled
 from matching.engine.sql import count_where, source_of
-from matching.fields.window_keys import show_key
+from matching.pipeline.records.window_numbers import has_several, window_numbers
 from matching.windows.layout import MAX_CLIQUE, matching_themselves
 from matching.windows.passes import Matching
 
@@ -32,13 +32,6 @@ class PassCount:
     whole_pairs: int = 0
     neighbours: int = 0
     skipped: int = 0
-
-
-@dataclass(frozen=True)
-class NamedWindow:
-    pass_name: str
-    key: str
-    records: int
 
 
 @dataclass(frozen=True)
@@ -85,14 +78,6 @@ class WindowCounts:
         )
 
 
-def window_numbers(records: DataFrame, position: int) -> Column:
-    """A pass's keys as numbers. Two keys with one number would only add pairs to compare."""
-    name = window_column(position)
-    if has_several(records, position):
-        return F.expr(f"transform({name}, key -> xxhash64({position}, key))")
-    return F.expr(f"if({name} IS NULL, NULL, xxhash64({position}, {name}))")
-
-
 def memberships(records: DataFrame, matching: Matching, *kept: str | Column) -> DataFrame:
     """Out: `kept`, pass and window; a row for each record in each of its windows."""
     positions = range(len(matching.pass_names))
@@ -123,8 +108,9 @@ def count_windows(
 ) -> WindowCounts:
     """In: prepared records with `fresh`. Only windows that hold a fresh record are counted."""
     hashed = records.withColumn("member", F.xxhash64(RECORD))
-    counted = memberships(hashed, matching, "fresh", "member").groupBy("window", "pass")
-    sizes = counted.agg(
+    # Most windows have one record, so counting before the shuffle would save nothing.
+    members = shuffled(memberships(hashed, matching, "fresh", "member"), "window")
+    sizes = members.groupBy("window", "pass").agg(
         F.count("*").alias("size"),
         count_where(F.col("fresh")).alias("fresh"),
         F.bit_xor("member").alias("roster"),
@@ -159,30 +145,6 @@ def count_windows(
         "followers IS NOT NULL AS crowded",
     )
     return _window_counts(hold(reduced), crowds, matching, exclusive)
-
-
-def name_windows(
-    records: DataFrame, matching: Matching, windows: DataFrame, most: int
-) -> list[NamedWindow]:
-    """The largest of some counted windows, with their keys. Keys are made of record values."""
-    rows = windows.orderBy(F.desc("size"), "window").limit(most).collect()
-    keys: dict[int, str] = {}
-    for position in {row["pass"] for row in rows}:
-        name = window_column(position)
-        own = records.select(
-            (F.explode(name) if has_several(records, position) else F.col(name)).alias("key")
-        )
-        numbered = own.select(F.xxhash64(F.lit(position), "key").alias("window"), "key")
-        wanted = numbered.where(F.col("window").isin([row["window"] for row in rows]))
-        keys |= {row["window"]: show_key(row["key"]) for row in wanted.distinct().collect()}
-    return [
-        NamedWindow(matching.pass_names[row["pass"]], keys[row["window"]], row["size"])
-        for row in rows
-    ]
-
-
-def has_several(records: DataFrame, position: int) -> bool:
-    return isinstance(records.schema[window_column(position)].dataType, T.ArrayType)
 
 
 def _with_limits(sizes: DataFrame, matching: Matching) -> DataFrame:

@@ -20,11 +20,11 @@ from matching.engine.layers import Layers, Pick
 from matching.pipeline.pairs.window_counts import (
     WindowCounts,
     count_windows,
-    has_several,
     memberships,
 )
 from matching.pipeline.plan import EXCLUSIVE, FULL, PARTIAL, UNMATCHED
 from matching.pipeline.records.index import Index
+from matching.pipeline.records.window_numbers import has_several
 from matching.windows.passes import Matching
 
 
@@ -148,7 +148,8 @@ def _members_of(windows: DataFrame, count: int, hold: Hold) -> Pick:
 def _linked_columns(records: DataFrame, matching: Matching) -> DataFrame:
     """Only what linking reads, so that no column of the user's can clash with a stage's own."""
     windows = [window_column(position) for position in range(len(matching.pass_names))]
-    return records.select(RECORD, *matching.identifying_columns, *windows)
+    values = dict.fromkeys([*matching.identifying_columns, *matching.key_columns])
+    return records.select(RECORD, *values, *windows)
 
 
 def _in_irregular_windows(

@@ -16,6 +16,7 @@ from matching.columns import (
     raw_column,
     shared_column,
     state_column,
+    window_column,
 )
 from matching.engine.arrow_calls import call_on_arrays
 from matching.engine.frames import Hold, together
@@ -28,6 +29,7 @@ from matching.fields import preparation as kernel
 from matching.fields.dates_and_numbers import SERIAL_DATE
 from matching.fields.preparation import Conventions, Evidence
 from matching.fields.spec import Field, State
+from matching.pipeline.records.window_numbers import numbered
 from matching.policy import golden
 from matching.policy.document import Problem
 from matching.policy.loading import Policy
@@ -51,7 +53,8 @@ class Prepared:
 
 
 def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFrame:
-    """In: the user's columns and the record key. Out: those, and `Preparation.schema`.
+    """In: the user's columns and the record key. Out: those, and `Preparation.schema` with
+    numbers for its window keys.
 
     A field's `shared_column`, if the records have it, names the values to leave out.
     """
@@ -76,7 +79,12 @@ def prepare(plan: Plan, records: DataFrame, conventions: Conventions) -> DataFra
 
     prepared = call_on_arrays(on_arrays, from_arrow_schema(preparation.schema), list(raw.values()))
     kept = [column(name) for name in records.columns if name not in limited]
-    return records.select(*kept, prepared.alias(_PREPARED)).select(*kept, f"{_PREPARED}.*")
+    made = {name: F.col(f"{_PREPARED}.{name}") for name in preparation.schema.names}
+    for position, name in enumerate(map(window_column, range(len(preparation.windows)))):
+        several = pa.types.is_list(preparation.schema.field(name).type)
+        made[name] = numbered(f"{_PREPARED}.{name}", position, several)
+    named = (value.alias(name) for name, value in made.items())
+    return records.select(*kept, prepared.alias(_PREPARED)).select(*kept, *named)
 
 
 def prepare_and_check(

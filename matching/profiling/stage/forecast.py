@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matching.engine.frames import Hold
 from matching.pipeline.job import ship_functions
-from matching.pipeline.pairs.window_counts import name_windows
+from matching.pipeline.pairs.window_names import name_windows
 from matching.pipeline.pairs.workload import compare_all
 from matching.pipeline.plan import FULL
 from matching.pipeline.records.index import Arrival, first_index
