@@ -31,21 +31,18 @@ from matching.engine.collecting import collect
 from matching.engine.delta import small_files
 from matching.engine.delta.log import NO_VERSION
 from matching.engine.delta.properties import MAPPING, PROPERTIES
+from matching.engine.delta.schemas import has_same_columns, needs_mapping, renamed, with_comments
 from matching.engine.delta.tables import (
     CATALOG_PREFIX,
     S3_SCHEMES,
     WRITER_ID,
     DeltaTables,
     Use,
-    has_same_columns,
-    needs_mapping,
-    with_comments,
 )
 from matching.engine.embedded_files import no_rows, plain_path
 from matching.engine.sql import column
 from matching.errors import MatchlakeError, NeedsSparkError, StoreBusyError
 from matching.fields.nesting import plain_table
-from matching.policy.golden import quoted
 
 # delta-rs follows links to the real path, and then fails on these or writes elsewhere.
 _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
@@ -101,15 +98,24 @@ class EmbeddedDeltaTables(DeltaTables):
     def _load(self, name: str, version: int | None) -> DataFrame:
         table = DeltaTable(self._uri(name), version)
         schema = _schema_of(table)
-        if not _is_plain(schema, table):
+        # Sail's own reader leaves marks on mapped columns that break a union of two such tables.
+        if not (_is_plain(schema, table) or _is_only_mapped(table)):
             at = str(table.version())
             return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=at)
         # Sail would replay the log for each query, which is much of a small run.
         files = sorted(f"{self._for_sail(name)}/{unquote(path)}" for path in _paths_in(table))
-        declared = ", ".join(f"{quoted(one.name)} {one.dataType.simpleString()}" for one in schema)
+        stored, shown = (renamed(schema, physical) for physical in (True, False))
+        if not files:
+            return no_rows(self.spark, shown)
         # With this, a join reads its key first, and then only the pages that have a row for it.
-        reader = self.spark.read.schema(declared).option("pushdown_filters", self._is_for_picking)
-        return reader.parquet(*files) if files else no_rows(self.spark, schema)
+        reader = self.spark.read.schema(stored).option("pushdown_filters", self._is_for_picking)
+        rows = reader.parquet(*files)
+        if stored == shown:
+            return rows
+        pairs = zip(stored, shown, strict=True)
+        return rows.select(
+            *(column(own.name).cast(one.dataType).alias(one.name) for own, one in pairs)
+        )
 
     def replace(self, name: str, frame: DataFrame, use: Use | None = None) -> None:
         table = self._table(name) if self.exists(name) else None
@@ -345,6 +351,12 @@ def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:
     if table and (table.protocol().min_reader_version > 1 or table.metadata().partition_columns):
         return False
     return all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)
+
+
+def _is_only_mapped(table: DeltaTable) -> bool:
+    described, features = table.metadata(), set(table.protocol().reader_features or ())
+    has_more = described.partition_columns or features - {"columnMapping", "timestampNtz"}
+    return MAPPING.items() <= described.configuration.items() and not has_more
 
 
 def _paths_in(table: DeltaTable) -> list[str]:

@@ -15,7 +15,6 @@ from filelock import FileLock
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, DataFrameWriterV2, Row, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
 from matching.engine.base import engine_of
 from matching.engine.delta.log import GROUPINGS, NO_VERSION, DeltaLog
@@ -28,6 +27,7 @@ from matching.engine.delta.properties import (
     RETENTION,
     SUSPENDED_RETENTION,
 )
+from matching.engine.delta.schemas import has_same_columns, needs_mapping, with_comments
 from matching.engine.delta.vacuuming import vacuum_tables, with_settings
 from matching.engine.failures import plain_failure, unreadable_as
 from matching.engine.frames import union
@@ -43,7 +43,6 @@ _DELTAS_OWN = ("delta.columnMapping.maxColumnId", "delta.rowTracking.materialize
 # Delta adds this by itself to a new table, but not to one that is replaced.
 _LOCAL_TIMESTAMPS = {"delta.feature.timestampNtz": "supported"}
 WRITER_ID = "matchlake"
-_NEEDS_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 _LOST_A_RACE = re.compile(
     r"DELTA_CONCURRENT|DELTA_PROTOCOL_CHANGED|DELTA_METADATA_CHANGED|"
     r"TABLE_OR_VIEW_ALREADY_EXISTS|Concurrent\w+Exception"
@@ -437,27 +436,3 @@ def _wins_race(write: Callable[[], None]) -> bool:
             return False
         raise
     return True
-
-
-def has_same_columns(one: T.StructType, other: T.StructType) -> bool:
-    return one.simpleString() == other.simpleString()
-
-
-def with_comments(schema: T.StructType, stored: T.StructType) -> T.StructType:
-    """With no other metadata than the comments on the stored columns of the same names."""
-    comments = {one.name: one.metadata.get("comment") for one in stored}
-    fields = []
-    for one in schema:
-        comment = comments.get(one.name)
-        fields.append(
-            T.StructField(one.name, one.dataType, True, {"comment": comment} if comment else {})
-        )
-    return T.StructType(fields)
-
-
-def needs_mapping(kind: T.DataType) -> bool:
-    if isinstance(kind, T.StructType):
-        return any(_NEEDS_MAPPING.search(one.name) or needs_mapping(one.dataType) for one in kind)
-    if isinstance(kind, T.MapType):
-        return needs_mapping(kind.keyType) or needs_mapping(kind.valueType)
-    return isinstance(kind, T.ArrayType) and needs_mapping(kind.elementType)

@@ -1,0 +1,44 @@
+"""A name with a space makes Delta keep every column of its table under another name."""
+
+import pytest
+
+import matching
+from matching.engine.delta.tables import DeltaTables
+from matching.engine.embedded import embedded_session
+from tests.stores import contacts, groups, index_as_if_large, keys_in, people
+
+TYPED = (
+    "'N' AS `Opt Out`",
+    "CAST(1.25 AS decimal(9, 2)) AS amount",
+    "timestamp'1969-07-20 20:17:40.5' AS seen",
+    "timestamp'9999-12-31 00:00:00' AS ends",
+    "CAST(NULL AS struct<`no value`: string>) AS nothing",
+    "timestamp_ntz'2026-01-02 03:04:05' AS local",
+    "CAST('ab' AS binary) AS photo",
+    "map('a b', named_struct('c d', 1)) AS tags",
+    "named_struct('first line', 'x', 'zip code', 7) AS home",
+    "array(named_struct('the kind', 'cell', 'rank', 2)) AS phones",
+)
+
+
+def described(frame):
+    return frame.dtypes, frame.toArrow().to_pylist()
+
+
+def test_nights_go_on_once_there_are_recent_rows(spark, tmp_path, monkeypatch):
+    index_as_if_large(monkeypatch)
+    for text in ("a ann 1 -; b bob 2 -", "c ann 1 -", "d bob 2 -"):
+        records = people(spark, text).selectExpr("*", *TYPED)
+        matching.run(contacts(), records, tmp_path, spark=spark, changes=True)
+    assert groups(keys_in(tmp_path)) == "a c | b d"
+    golden = matching.open_store(tmp_path, spark).table("golden_records")
+    given = spark.range(2).selectExpr(*TYPED)
+    assert described(golden.select(*(f"`{name}`" for name in given.columns))) == described(given)
+
+
+@pytest.mark.long
+def test_the_embedded_engine_reads_what_spark_mapped(jvm, tmp_path):
+    DeltaTables(jvm, str(tmp_path)).replace("typed", jvm.range(1).selectExpr(*TYPED))
+    spark = embedded_session()
+    found = DeltaTables(spark, str(tmp_path)).read("typed")
+    assert described(found) == described(spark.range(1).selectExpr(*TYPED))
