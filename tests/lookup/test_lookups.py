@@ -126,6 +126,7 @@ def test_in_an_oversized_window_the_nearest_neighbours_are_compared(spark, tmp_p
     assert [one.record_id for one in answer.matches] == ["r3", "r5"]
 
 
+@pytest.mark.long
 def test_it_follows_nights_decisions_and_an_erase(spark, store, cache, monkeypatch):
     index_as_if_large(monkeypatch)
     lookup, steward, keys = matching.open_lookup(store), matching.open_store(store), keys_in(store)

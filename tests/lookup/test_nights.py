@@ -106,6 +106,7 @@ def test_changes_overrule_a_write_unless_their_file_is_older(store, tmp_path):
         assert lookup.cluster(keys_in(store)["b"]).golden["phone"] == phone
 
 
+@pytest.mark.long
 def test_writes_go_on_during_a_run_and_in_a_server_that_has_not_moved_on(store, monkeypatch):
     lookup, behind, given = matching.open_lookup(store), matching.open_lookup(store), {}
     behind._latest = behind.writer._latest = False

@@ -52,6 +52,7 @@ def standardized_by(package_folder):
     return json.loads(done.stdout)
 
 
+@pytest.mark.long
 def test_the_stamp_changes_with_a_standard_value_but_not_with_the_place(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "matching")
     values, stamps = standardized_by(tmp_path)

@@ -112,6 +112,7 @@ def test_limits_stop_a_run_before_it_publishes(spark, store):
     assert "max_key_change" in last_stop(DeltaTables(spark, str(store))).alarms[0]
 
 
+@pytest.mark.long
 def test_the_next_run_takes_over_no_lifted_limit_and_names_other_overrides(spark, store, tmp_path):
     limited = tmp_path / "limited.yaml"
     limited.write_text(f"{CONTACTS}max_key_change: 5\n")

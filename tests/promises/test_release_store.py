@@ -83,6 +83,7 @@ def test_the_next_night_prepares_again_keeps_the_keys_and_can_be_rolled_back(sto
 
 
 @pytest.mark.parametrize("release", RELEASES[:1])
+@pytest.mark.long
 def test_a_narrow_scope_compares_no_stored_pair_and_leaves_that_to_the_next_full_run(store):
     keys = keys_in(store.location)
     partial = night(store, NEWCOMER, changes=True, scope="partial")

@@ -69,6 +69,7 @@ def test_an_empty_table(jvm, database):
     assert read_source(jvm, database.url, options("nobody")).collect() == []
 
 
+@pytest.mark.long
 def test_a_user_named_as_an_address_and_a_password_in_a_file(jvm, database, monkeypatch, tmp_path):
     database.sql("""CREATE USER "me@corp" SUPERUSER PASSWORD 'in a file'""")
     (tmp_path / "password").write_text("in a file\n")

@@ -238,6 +238,7 @@ def test_a_catalog_table(jvm):
         read_source(jvm, "no.such.table")
 
 
+@pytest.mark.long
 def test_a_delta_table_and_its_change_feed(jvm, tmp_path, remote):
     path = str(tmp_path / "my table.parquet")
     people = jvm.sql("SELECT * FROM VALUES (1, 'Ann'), (2, 'Bo') AS people(id, name)")

@@ -11,6 +11,7 @@ from tests.stores import COLUMNS, command, contacts, frame_of, read
         'left_source,left_id,right_id\ndefault," 7",8 \n default,7,9\n',
     ],
 )
+@pytest.mark.long
 def test_spaces_are_part_of_an_id_only_where_a_record_has_them(spark, tmp_path, text):
     store, file = tmp_path / "store", tmp_path / "merges.csv"
     rows = [[record_id, None, None, None] for record_id in (" 7", "7", "8", "9")]

@@ -85,6 +85,7 @@ def test_a_disk_that_takes_no_more(spark, store, night, tmp_path):
     assert contents(store) == contents(undisturbed)
 
 
+@pytest.mark.long
 def test_vacuum_frees_a_full_disk(spark, store, tmp_path):
     private_mounts = ["unshare", "--map-root-user", "--mount"]
     (disk := tmp_path / "disk").mkdir()

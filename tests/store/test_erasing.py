@@ -128,6 +128,7 @@ def test_a_deleted_record_leaves_a_large_index(spark, tmp_path, monkeypatch, vac
     assert opened.verify().records == 5
 
 
+@pytest.mark.long
 def test_a_stopped_run_keeps_its_reason_and_loses_its_examples(spark, store):
     matching.run(contacts(), people(spark, FIRST), store)
     with pytest.raises(matching.LimitError):
@@ -150,6 +151,7 @@ def test_an_unknown_or_ambiguous_name_changes_nothing(spark, store):
 
 
 @pytest.mark.parametrize("is_repeated", [True, False])
+@pytest.mark.long
 def test_a_repeat_or_the_next_night_deletes_the_files_that_an_erase_left(
     spark, store, monkeypatch, is_repeated
 ):

@@ -227,6 +227,7 @@ def test_a_small_night_rewrites_only_the_public_files_that_it_changes(spark, tmp
     assert groups(keys_in(tmp_path)).startswith("new | r0 r2 r3 | r1 | r10 r11")
 
 
+@pytest.mark.long
 def test_history_is_compacted_whatever_its_columns_are_called(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(tidying, "_RUNS_BETWEEN_COMPACTIONS", 3)
     for night in (FIRST, SECOND, FIRST):

@@ -78,6 +78,7 @@ def test_a_night_compacts_and_clears_where_spark_refuses_every_setting(aged, jvm
     assert len(matching.open_store(aged, embedded_session()).table("match_keys", 3).collect()) == 6
 
 
+@pytest.mark.long
 def test_with_no_recent_run_only_the_latest_files_stay(aged, spark):
     opened = matching.open_store(aged)
     opened.vacuum()

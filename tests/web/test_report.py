@@ -86,6 +86,7 @@ def test_the_findings_add_up(second_night, links):
         assert sum(link["weakest"] for link in cluster["graph"]["links"]) == 1
 
 
+@pytest.mark.long
 def test_the_report_draws_offline_and_keeps_values_as_text(page, second_night, tmp_path):
     render(second_night).save(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())

@@ -142,6 +142,7 @@ def test_a_reduction_is_named_with_its_part_and_levels_are_in_the_order_tried(tu
     expect(levels).to_have_text(["exact", "0.95", "0.9", "else"])
 
 
+@pytest.mark.long
 def test_the_editor_stays_and_results_return_after_mistakes(tune, warm_bench):
     click(tune, "Whole policy", "tab")
     editor = tune.get_by_label("Policy text")
