@@ -187,7 +187,7 @@ def _numbered(keys: pa.Array) -> tuple[np.ndarray, int]:
     if not pa.types.is_integer(keys.type):
         encoded = keys.dictionary_encode()
         return encoded.indices.fill_null(-1).to_numpy().astype(np.int64), len(encoded.dictionary)
-    codes = np.full(len(keys), -1)  # pandas is three times as fast as Arrow here.
+    codes = np.full(len(keys), -1)
     codes[as_mask(keys.is_valid())], distinct = pd.factorize(keys.drop_null().to_numpy())
     return codes, len(distinct)
 

@@ -1,6 +1,6 @@
 """A version of a local table, read by Spark as the Parquet files that it is.
 
-Delta runs a job on the log for every scan of a table, and a night makes some seventy scans.
+Delta runs a job on the log for every scan of a table, and a night makes dozens of scans.
 """
 
 import re

@@ -113,10 +113,8 @@ def _moved(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list
     sizes = {position: (count, stale) for position, count, stale in totals}
 
     def of(position: int, frequency: Frequency) -> Moved:
-        values, (count, stale) = (
-            found.where(F.col(_POSITION) == position),
-            sizes.get(position, (0, 0)),
-        )
+        values = found.where(F.col(_POSITION) == position)
+        count, stale = sizes.get(position, (0, 0))
         return Moved(
             frequency,
             values.select(_TEXT, _NOW),
