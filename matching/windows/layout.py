@@ -19,7 +19,6 @@ import pyarrow.compute as pc
 from matching.clusters.rounds import MAX_CLIQUE
 from matching.columns import RECORD, RECORD_SEPARATOR, window_column
 from matching.fields.nesting import plain_table
-from matching.fields.text import as_mask
 from matching.scoring.batch import Batch
 from matching.scoring.in_windows import LINKS, LinkRules, WindowScorer
 from matching.scoring.rules import MERGE
@@ -167,10 +166,11 @@ class _PassWindows:
     def __init__(self, column: pa.ChunkedArray) -> None:
         keys = column.combine_chunks()
         several = pa.types.is_list(keys.type)
-        codes, self.count = _numbered(keys.flatten() if several else keys)
+        encoded = (keys.flatten() if several else keys).dictionary_encode()
         self._offsets = pc.subtract(keys.offsets, keys.offsets[0]) if several else None
-        self._codes = codes
+        self._numbers, self.count = encoded.indices, len(encoded.dictionary)
         rows = pc.list_parent_indices(keys).to_numpy() if several else np.arange(len(keys))
+        codes = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
         shared = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1)
         # Sorting numbers is several times as fast as sorting by them.
         both = np.sort(codes[shared] * len(keys) + rows[shared])
@@ -178,18 +178,8 @@ class _PassWindows:
 
     def numbered_from(self, first: int) -> pa.Array:
         """Each record's window, or its list of them."""
-        flat = pa.array(self._codes + first, mask=self._codes < 0)
+        flat = pc.add(self._numbers.cast(pa.int64()), first)
         return flat if self._offsets is None else pa.ListArray.from_arrays(self._offsets, flat)
-
-
-def _numbered(keys: pa.Array) -> tuple[np.ndarray, int]:
-    """A number from 0 for each distinct key, or -1 for none; and how many there are."""
-    if not pa.types.is_integer(keys.type):
-        encoded = keys.dictionary_encode()
-        return encoded.indices.fill_null(-1).to_numpy().astype(np.int64), len(encoded.dictionary)
-    codes = np.full(len(keys), -1)
-    codes[as_mask(keys.is_valid())], distinct = pd.factorize(keys.drop_null().to_numpy())
-    return codes, len(distinct)
 
 
 def _met_in_earlier_windows(
