@@ -42,10 +42,10 @@ def wide(records: int = 200_000, columns: int = 200, rounds: int = 1) -> None:
     _in_turns(rounds, {"wide": lambda: matchlake(data), "narrow": lambda: matchlake(narrow)})
 
 
-def dense(records: int = 500_000, rounds: int = 3) -> None:
+def dense(records: int = 500_000, rounds: int = 3, folder: Path | None = None) -> None:
     """Windows of the first three postal digits, and four comparisons by Jaro-Winkler, beside
-    Splink on DuckDB."""
-    data = customers(records)
+    Splink on DuckDB. --folder is as for `ledger`."""
+    data = own_customers(folder) if folder else customers(records)
     sizes = data.read(["zip"]).zip.str[:3].value_counts()
     print(f"The windows hold {(sizes * (sizes - 1) // 2).sum():,} pairs.")
     contenders = {
@@ -61,9 +61,15 @@ def small(records: int = 1000, rounds: int = 3) -> None:
     _in_turns(rounds, {"Matchlake": lambda: matchlake(data), "an empty session": empty_session})
 
 
-def scale(records: int = 10_000_000, rounds: int = 1) -> None:
-    """The written policy at ten million, beside a tenth of it."""
-    whole, tenth = customers(records), customers(records // 10)
+def scale(
+    records: int = 10_000_000,
+    rounds: int = 1,
+    folder: Path | None = None,
+    tenth_folder: Path | None = None,
+) -> None:
+    """The written policy at ten million, beside a tenth of it. The folders are as for `ledger`."""
+    whole = own_customers(folder) if folder else customers(records)
+    tenth = own_customers(tenth_folder) if tenth_folder else customers(records // 10)
     _in_turns(rounds, {"all": lambda: matchlake(whole), "a tenth": lambda: matchlake(tenth)})
 
 

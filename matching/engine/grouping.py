@@ -1,12 +1,11 @@
 """Kernels that see whole groups of rows: a window, a component, a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, Window, WindowSpec
+from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -46,15 +45,15 @@ def map_shuffled_groups(
     frame: DataFrame, key: str, kernel: GroupKernel, schema: pa.Schema | T.StructType | str
 ) -> DataFrame:
     """As `map_groups`, for a frame that has just been shuffled by `key`."""
-    regroup, order = _gathered, key
-    if engine_of(frame.sparkSession).keeps_layout:
-        regroup = whole_groups
-        if frame.schema[key].dataType == T.StringType():  # As in `rows_of_same`.
-            frame, order = frame.withColumn(_HASH, F.xxhash64(key)), _HASH
+    is_sorted = engine_of(frame.sparkSession).keeps_layout
+    order = key if is_sorted and frame.schema[key].dataType != T.StringType() else _HASH
+    if order == _HASH:
+        frame = frame.withColumn(_HASH, _hash_of(key))
+    if is_sorted:
         frame = frame.sortWithinPartitions(*dict.fromkeys([order, key]))
 
     def by_group(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in regroup(batches, order):
+        for table in whole_groups(batches, order) if is_sorted else gathered(batches, order, key):
             found = kernel(table if order == key else table.drop_columns(order))
             yield from found.to_batches() if isinstance(found, pa.Table) else found
 
@@ -63,8 +62,12 @@ def map_shuffled_groups(
 
 
 def rows_of_same(key: str) -> WindowSpec:
-    """Spark sorts by a text's first eight bytes, which record keys share, so a hash goes first."""
-    return Window.partitionBy(F.xxhash64(key), key)
+    return Window.partitionBy(_hash_of(key), key)
+
+
+def _hash_of(key: str) -> Column:
+    """Spark sorts by a text's first eight bytes, which record keys share, so this goes first."""
+    return F.xxhash64(key)
 
 
 def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
@@ -83,9 +86,37 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Tab
         yield pa.Table.from_batches(waiting)
 
 
+def gathered(batches: Iterable[pa.RecordBatch], hashed: str, key: str) -> Iterator[pa.Table]:
+    """As `whole_groups`, for rows in any order. `hashed` has a hash of `key`.
+
+    Each batch is sorted into buckets as it comes. A column is never put together whole, as it
+    could exceed the 2 GB of an array.
+    """
+    parts = []
+    for batch in filter(len, batches):
+        if batch[key].null_count:
+            raise EngineError("The engine handed over rows that belong to no group.")
+        buckets = batch[hashed].to_numpy().astype(np.uint16)
+        order = np.argsort(buckets, kind="stable")
+        parts.append((buckets[order], _plain(batch).take(order)))
+    if not parts:
+        return
+    ends = np.bincount(np.concatenate([buckets for buckets, _ in parts])).cumsum()
+    firsts = np.unique(ends.searchsorted(np.arange(0, ends[-1], _ROWS_OF_A_TABLE), "right"))
+    cuts = [[*buckets.searchsorted(firsts), len(buckets)] for buckets, _ in parts]
+    for place in range(len(firsts)):
+        pieces = zip(parts, cuts, strict=True)
+        table = pa.concat_tables(rows[at[place] : at[place + 1]] for (_, rows), at in pieces)
+        groups = table[key].combine_chunks().dictionary_encode().indices.to_numpy()
+        # Sorting numbers is several times as fast as sorting by them.
+        yield table.take(
+            np.sort(groups * np.int64(len(table)) + np.arange(len(table))) % len(table)
+        )
+
+
 def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
     """With each column in one piece, however long its texts; None if there are no rows."""
-    if not (tables := _copies(batches)):
+    if not (tables := [_copy(batch) for batch in batches if len(batch)]):
         return None
     names, columns = tables[0].column_names, pa.concat_tables(tables).columns
     del tables
@@ -97,37 +128,14 @@ def whole_table(batches: Iterable[pa.RecordBatch]) -> pa.Table | None:
     return pa.table(columns, names)
 
 
-def _gathered(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
-    """As `whole_groups`, for rows in any order. A group stays where its first row was, which moves
-    far fewer rows than sorting would.
-    """
-    if not (tables := _copies(batches)):
-        return
-    schema, columns = tables[0].schema, pa.concat_tables(tables).columns
-    del tables
-    keys = columns[schema.get_field_index(key)].combine_chunks()
-    if keys.null_count:
-        raise EngineError("The engine handed over rows that belong to no group.")
-    groups = keys.dictionary_encode().indices.to_numpy()
-    # Sorting numbers is several times as fast as sorting by them.
-    groups, order = np.divmod(
-        np.sort(groups * np.int64(len(keys)) + np.arange(len(keys))), len(keys)
-    )
-    # A column at a time, so that the rows are in memory only once.
-    for position, column in enumerate(columns):
-        columns[position] = column.take(order)
-    rows = pa.table(columns, schema=schema)
-    starts = np.unique(groups.searchsorted(groups[::_ROWS_OF_A_TABLE]))
-    yield from (rows[start:end] for start, end in pairwise([*starts, len(rows)]))
+def _plain(batch: pa.RecordBatch) -> pa.Table:
+    return plain_table(pa.Table.from_batches([batch]))
 
 
-def _copies(batches: Iterable[pa.RecordBatch]) -> list[pa.Table]:
+def _copy(batch: pa.RecordBatch) -> pa.Table:
     """An engine's batch is freed only as a whole, and a copy column by column."""
-    tables = (plain_table(pa.Table.from_batches([batch])) for batch in batches if len(batch))
-    return [
-        pa.table([pa.concat_arrays(column.chunks) for column in one.columns], schema=one.schema)
-        for one in tables
-    ]
+    table = _plain(batch)
+    return pa.table([pa.concat_arrays(one.chunks) for one in table.columns], schema=table.schema)
 
 
 def _check_order(pieces: list[pa.Array]) -> None:
