@@ -20,6 +20,10 @@ _calls: Counter[int] = Counter()
 _callers_zones: dict[int, str] = {}
 
 
+def is_in_utc(spark: SparkSession) -> bool:
+    return spark.conf.get(_SETTING) == _UTC
+
+
 @contextmanager
 def in_utc(spark: SparkSession) -> Iterator[None]:
     session = id(spark)
@@ -43,7 +47,7 @@ def in_callers_zone(frame: DataFrame, hold: Hold) -> DataFrame:
     Spark Connect gives a frame's own SQL the zone that the session has when the frame is read.
     """
     spark = frame.sparkSession
-    if not engine_of(spark).is_connect or spark.conf.get(_SETTING) == _UTC:
+    if not engine_of(spark).is_connect or is_in_utc(spark):
         return frame
     # No file format has a column without a type.
     untyped = {name: F.lit(None) for name, kind in frame.dtypes if kind == "void"}

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -30,6 +30,13 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from matching.engine.collecting import collect
 from matching.engine.delta import small_files
 from matching.engine.delta.catalogs import CATALOG_PREFIX
+from matching.engine.delta.embedded_layout import (
+    files_to_read,
+    is_mapped,
+    paths_in,
+    schema_of,
+    takes_plain_files,
+)
 from matching.engine.delta.log import NO_VERSION
 from matching.engine.delta.properties import MAPPING, PROPERTIES
 from matching.engine.delta.schemas import has_same_columns, needs_mapping, renamed, with_comments
@@ -44,11 +51,6 @@ _MISREAD_IN_A_PATH = re.compile(r"[\[\]^|\\]|%[0-9a-fA-F]{2}")
 # Sail would read any other character as a pattern or an escape.
 _MISREAD_IN_A_URI = re.compile(r"[^\w./:=-]", re.ASCII)
 _UNSAFE_COMMITS = "AWS_S3_ALLOW_UNSAFE_RENAME"
-# Every writer stores these alike, so their files can be read with no word from the log.
-_PLAIN_TYPES = {
-    *("string", "boolean", "tinyint", "int", "bigint", "double", "date"),
-    *("array<string>", "array<bigint>"),
-}
 # Those that a table of ours can list. Its owner may switch on others, such as row tracking.
 _WRITER_FEATURES = {
     *("appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns"),
@@ -92,19 +94,20 @@ class EmbeddedDeltaTables(DeltaTables):
 
     def _load(self, name: str, version: int | None) -> DataFrame:
         table = DeltaTable(self._uri(name), version)
-        schema = _schema_of(table)
-        # Sail's own reader leaves marks on mapped columns that break a union of two such tables.
-        if not (_is_plain(schema, table) or _is_only_mapped(table)):
+        groups = files_to_read(
+            self.spark, table, lambda path: self._footer(f"{name}/{path}"), bool(self.folder)
+        )
+        if groups is None:
             at = str(table.version())
             return self.spark.read.load(self._for_sail(name), "delta", versionAsOf=at)
-        # Sail would replay the log for each query, which is much of a small run.
-        files = sorted(f"{self._for_sail(name)}/{unquote(path)}" for path in _paths_in(table))
-        stored, shown = (renamed(schema, physical) for physical in (True, False))
-        if not files:
+        stored, shown = (renamed(schema_of(table), physical) for physical in (True, False))
+        if not groups:
             return no_rows(self.spark, shown)
         # With this, a join reads its key first, and then only the pages that have a row for it.
         reader = self.spark.read.schema(stored).option("pushdown_filters", self._is_for_picking)
-        rows = reader.parquet(*files)
+        folder = self._for_sail(name)
+        parts = (reader.parquet(*(f"{folder}/{path}" for path in paths)) for paths in groups)
+        rows = reduce(lambda one, other: one.union(other), parts)
         if stored == shown:
             return rows
         pairs = zip(stored, shown, strict=True)
@@ -114,7 +117,9 @@ class EmbeddedDeltaTables(DeltaTables):
 
     def replace(self, name: str, frame: DataFrame, use: Use | None = None) -> None:
         table = self._table(name) if self.exists(name) else None
-        if _is_plain(frame.schema, table) and not needs_mapping(frame.schema):
+        if table and "timestamp_ntz" in frame.schema.simpleString():
+            _allow_local_timestamps(table)
+        if takes_plain_files(table, frame.schema):
             write = partial(
                 self._write_files, name, frame, _FOR_PICKING if use is Use.PICKING else {}
             )
@@ -124,11 +129,9 @@ class EmbeddedDeltaTables(DeltaTables):
         if not table:
             mapping = MAPPING if needs_mapping(frame.schema) else {}
             return self._write(name, frame, "overwrite", **PROPERTIES, **mapping)
-        stored = _schema_of(table)
+        stored = schema_of(table)
         if has_same_columns(stored, frame.schema) and all(one.nullable for one in stored):
             return self._write(name, frame, "overwrite")
-        if "timestamp_ntz" in frame.schema.simpleString():
-            _allow_local_timestamps(table)
         self._write(name, frame, "overwrite", overwriteSchema="true")
         for one in with_comments(frame.schema, stored):
             if one.metadata:
@@ -138,7 +141,9 @@ class EmbeddedDeltaTables(DeltaTables):
         if not self.exists(name):
             return self.replace(name, frame)
         table = self._table(name)
-        if _is_plain(frame.schema, table) and has_same_columns(_schema_of(table), frame.schema):
+        if takes_plain_files(table, frame.schema) and has_same_columns(
+            schema_of(table), frame.schema
+        ):
             write = partial(
                 self._write_files, name, frame, _FOR_HISTORY if mode == "append" else {}
             )
@@ -150,18 +155,18 @@ class EmbeddedDeltaTables(DeltaTables):
         if not (log := self.log(name)) or changes >= len(log.files(log.newest())):
             return False
         table = self._table(name)
-        schema = _schema_of(table)
-        return _is_plain(schema, table) and not _has_lists(schema)
+        schema = schema_of(table)
+        return takes_plain_files(table, schema) and not _has_lists(schema)
 
     def merge(self, name: str, rows: DataFrame, gone: DataFrame, key: Sequence[str]) -> None:
         assert self.folder
         table, folder = self._table(name), self.folder / name
-        schema = _schema_of(table)
+        schema = schema_of(table)
         given = collect(rows).select(schema.names).cast(to_arrow_schema(schema.toNullable()))
         keys = pa.concat_tables([given.select(key), collect(gone)], promote_options="default")
         if not len(keys):
             return
-        paths = {folder / unquote(one): one for one in _paths_in(table)}
+        paths = {folder / unquote(one): one for one in paths_in(table)}
         sizes = {file: file.stat().st_size for file in paths}
         # The smallest file takes the new rows, or each night would leave one more.
         touched = {min(paths, key=sizes.__getitem__), *small_files.files_with(keys, paths)}
@@ -215,8 +220,7 @@ class EmbeddedDeltaTables(DeltaTables):
     def compact(self, name: str) -> None:
         table = self._table(name)
         # delta-rs refuses mapped columns, and writes lists that Sail cannot read beside its own.
-        is_mapped = MAPPING.items() <= table.metadata().configuration.items()
-        if is_mapped or _has_lists(_schema_of(table)):
+        if is_mapped(table) or _has_lists(schema_of(table)):
             return self.replace(name, self._load(name, None))
         table.optimize.compact()
 
@@ -251,7 +255,6 @@ class EmbeddedDeltaTables(DeltaTables):
         _nullable(frame).write.save(self._for_sail(name), "delta", mode, **options)
 
     def _write_files(self, name: str, frame: DataFrame, options: dict[str, str]) -> None:
-        """Sail's Delta writer takes three times as long as its Parquet writer, and no options."""
         frame.write.options(**_PARQUET | options).parquet(f"{self._for_sail(name)}/", mode="append")
 
     def _commit_files(
@@ -269,7 +272,7 @@ class EmbeddedDeltaTables(DeltaTables):
         write()
         new = (one for one in self._listed(name) if one.path not in before)
         added = [self._addition(one) for one in new if one.extension == "parquet"]
-        stored = _schema_of(table) if table else T.StructType()
+        stored = schema_of(table) if table else T.StructType()
         schema = Schema.from_json(with_comments(columns.toNullable(), stored).json())
         if table:
             commit = partial(table.create_write_transaction, [*added, *removed], mode, schema)
@@ -282,9 +285,12 @@ class EmbeddedDeltaTables(DeltaTables):
             )
 
     def _addition(self, file: fs.FileInfo) -> AddAction:
-        with self._files().open_input_file(file.path) as stream:
-            counted = json.dumps({"numRecords": pq.read_metadata(stream).num_rows})
+        counted = json.dumps({"numRecords": self._footer(file.path).num_rows})
         return AddAction(file.base_name, file.size, {}, file.mtime_ns // 10**6, True, counted)
+
+    def _footer(self, path: str) -> pq.FileMetaData:
+        with self._files().open_input_file(path) as stream:
+            return pq.read_metadata(stream)
 
     def _table(self, name: str) -> DeltaTable:
         """To write to."""
@@ -327,10 +333,6 @@ class EmbeddedDeltaTables(DeltaTables):
         return f"{plain_path(self.root)}/{name}"
 
 
-def _schema_of(table: DeltaTable) -> T.StructType:
-    return T.StructType.fromJson(json.loads(table.schema().to_json()))
-
-
 def _nullable(frame: DataFrame) -> DataFrame:
     """Sail would declare a constant NOT NULL, and then can refuse rows that have no null."""
     columns = (
@@ -340,22 +342,6 @@ def _nullable(frame: DataFrame) -> DataFrame:
         for one in frame.schema
     )
     return frame.select(*columns)
-
-
-def _is_plain(schema: T.StructType, table: DeltaTable | None) -> bool:
-    if table and (table.protocol().min_reader_version > 1 or table.metadata().partition_columns):
-        return False
-    return all(one.dataType.simpleString() in _PLAIN_TYPES for one in schema)
-
-
-def _is_only_mapped(table: DeltaTable) -> bool:
-    described, features = table.metadata(), set(table.protocol().reader_features or ())
-    has_more = described.partition_columns or features - {"columnMapping", "timestampNtz"}
-    return MAPPING.items() <= described.configuration.items() and not has_more
-
-
-def _paths_in(table: DeltaTable) -> list[str]:
-    return list(table.get_add_actions().column("path").to_pylist())
 
 
 def _has_lists(schema: T.StructType) -> bool:
@@ -368,6 +354,6 @@ def _allow_local_timestamps(table: DeltaTable) -> None:
         return
     # An older protocol implies these. delta-rs would leave them out, and Spark refuse the table.
     features = [TableFeatures.TimestampWithoutTimezone, TableFeatures.Invariants]
-    if MAPPING.items() <= table.metadata().configuration.items():
+    if is_mapped(table):
         features.append(TableFeatures.ColumnMapping)
     table.alter.add_feature(features, allow_protocol_versions_increase=True)

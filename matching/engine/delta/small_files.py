@@ -52,7 +52,7 @@ def write_merged(files: Iterable[Path], keys: pa.Table, rows: pa.Table, folder: 
     """Writes new files, with these `rows` and those of the `files` that have none of the `keys`."""
     parts = [rows]
     for file in files:
-        with pq.ParquetFile(file) as opened:
+        with pq.ParquetFile(file, coerce_int96_timestamp_unit="us") as opened:
             stored = opened.read().select(rows.column_names).cast(rows.schema)
         own = stored.select(keys.column_names).append_column("row", [np.arange(len(stored))])
         parts.append(stored.take(own.join(keys, keys.column_names, join_type="left anti")["row"]))
