@@ -95,6 +95,7 @@ def test_parquet_keeps_types(spark, typed, tmp_path):
     path = str(tmp_path / "new" / "out.parquet")
     write_export(typed, path)
     assert spark.read.parquet(path).collect() == typed.collect()
+    assert all(one.nullable for one in pq.read_schema(path))
 
 
 def test_rows_keep_their_order_across_partitions(spark, tmp_path):

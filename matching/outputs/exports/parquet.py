@@ -14,7 +14,7 @@ _BATCHES_PER_ROW_GROUP = 10
 
 
 def write_parquet(frame: DataFrame, stream: IO[bytes]) -> None:
-    schema = to_arrow_schema(frame.schema)
+    schema = to_arrow_schema(frame.schema.toNullable())
     batches = arrow_batches(frame)
     with pq.ParquetWriter(stream, schema) as writer:
         while group := list(islice(batches, _BATCHES_PER_ROW_GROUP)):
