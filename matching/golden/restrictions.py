@@ -63,7 +63,7 @@ def restriction_of(name: str, locales: Locales = ()) -> Restriction:
 
 def answers(texts: pa.Array, locales: Locales = (), is_status: bool = True) -> np.ndarray:
     """An `Answer` for each text. Words such as "hold" refuse only in a column of statuses."""
-    short = pc.utf8_slice_codeunits(texts.fill_null(""), 0, _MAX_CHARACTERS_READ)
+    short = _beginnings(texts)
     plain = plain_words(replace(replace(short, "[✓✔☑✅]", YES), r"[.,]0+$"))
 
     def is_one_of(section: str) -> np.ndarray:
@@ -113,7 +113,10 @@ def _most_restrictive(members: Members, step: Step, is_wanted: np.ndarray) -> np
     rows = rows[is_wanted[rows] & ~members.flags(step.operand.blank)[rows]]
     texts = members[step.operand.text].take(rows)
     if not step.restriction.is_status:
-        found = may_hold(texts, step.restriction.locales, "deaths", "refusals", "undeliverable")
+        encoded = _beginnings(texts).dictionary_encode()
+        sections = "deaths", "refusals", "undeliverable"
+        found = may_hold(encoded.dictionary, step.restriction.locales, *sections)
+        found = found[encoded.indices.to_numpy()]
         rows, texts = rows[found], texts.filter(found)
     if not len(rows):
         return rows
@@ -145,6 +148,10 @@ def _ranks(restriction: Restriction, texts: pa.Array, clusters: np.ndarray) -> n
         said == Answer.DEATH,
     ]
     return np.asarray(np.max([holds * n for n, holds in enumerate(lowest_first, 1)], axis=0))
+
+
+def _beginnings(texts: pa.Array) -> pa.Array:
+    return pc.utf8_slice_codeunits(texts.fill_null(""), 0, _MAX_CHARACTERS_READ)
 
 
 def _spelled(texts: pa.Array) -> pa.Array:

@@ -36,6 +36,14 @@ def test_a_column_without_a_rule_gets_its_most_restrictive_value(spark, tmp_path
     assert (origins["SPERR"], origins["VIP"]) == (("most_restrictive", "1"), ("pick", "0"))
 
 
+def test_a_long_note_restricts_by_its_first_words(spark, tmp_path):
+    story = "café " * 500
+    notes = {"a": ["ring back", f"Décédé, {story}"], "b": ["ring back", f"{story} deceased"]}
+    records = [[f"{who}{n}", who, note] for who in notes for n, note in enumerate(notes[who])]
+    golden = golden_of(store_of(spark, tmp_path, frame_of(spark, records, ["id", "who", "memo"])))
+    assert [golden[who]["memo"] for who in notes] == [notes["a"][1], "ring back"]
+
+
 def test_a_policy_can_say_otherwise_or_name_its_own_values(spark, tmp_path):
     (tmp_path / "it.yaml").write_text("consents: consenso")
     frame = spark.createDataFrame(

@@ -11,9 +11,15 @@ def digest(frame: DataFrame) -> Column:
     """Nulls leave the hash as it is, so a new column changes only the records that fill it."""
     parts = []
     for name in sorted(user_columns(frame), key=str.casefold):
-        values = _hashed(column(name), frame.schema[name].dataType)
-        parts += [F.when(values[0].isNotNull(), name.casefold()), *values]
+        value, kind = column(name), frame.schema[name].dataType
+        parts += [F.when(_has_text(value, kind), name.casefold()), *_hashed(value, kind)]
     return F.xxhash64(*parts)
+
+
+def _has_text(value: Column, kind: T.DataType) -> Column:
+    """Asked of the text itself, Sail would have Python spell each value twice."""
+    is_float = isinstance(kind, T.FloatType | T.DoubleType)
+    return value.isNotNull() & ~F.isnan(value) if is_float else value.isNotNull()
 
 
 def _hashed(value: Column, kind: T.DataType) -> list[Column]:
