@@ -7,12 +7,12 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from matching.fields.frequencies import MAX_RARITY
 from matching.learning.blocking import BlockingKey, distinct, pairs_of
 from matching.learning.learned import Learned, LearnedComparison, LearnedLimit, in_halves
 from matching.learning.passes import ChosenPass, choose_passes
 from matching.learning.regression import fit_logistic
 from matching.learning.sample import Sample
-from matching.scoring.frequencies import MAX_RARITY
 from matching.scoring.scores import Scorer
 
 # A step of the threshold is worth so many bits among hard pairs.

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from matching.columns import NAME_KEY, OWN_PREFIX, PREFIX, RECORD, own_name, value_column
 from matching.errors import MatchlakeError
+from matching.fields.frequencies import Frequency
 from matching.fields.joins import Join
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
@@ -24,7 +25,6 @@ from matching.policy.loading import Policy, policy_from_json
 from matching.policy.mapping import name_key
 from matching.policy.plan import Plan
 from matching.policy.readers import Reader
-from matching.scoring.frequencies import Frequency
 from matching.store.arrow_tables import ArrowTable
 from matching.store.run_rows import Run
 from matching.windows.passes import Matching

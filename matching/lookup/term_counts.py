@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from matching.lookup.mapped_tables import numbered
-from matching.lookup.view import View
-from matching.scoring.frequencies import (
+from matching.fields.frequencies import (
     Frequency,
     counted_texts,
     rarities_among,
     terms_of,
     weighted_terms,
 )
+from matching.lookup.mapped_tables import numbered
+from matching.lookup.view import View
 
 _RECORDS_AT_ONCE = 100_000
 

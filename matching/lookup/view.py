@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from matching.columns import RECORD
+from matching.fields.frequencies import Frequency
 from matching.fields.preparation import one_batch
 from matching.keys.heirs import Claim
 from matching.lookup.index import LookupIndex
 from matching.lookup.mapped_tables import KEY
 from matching.lookup.overlay import GONE, Overlay, Place
-from matching.scoring.frequencies import Frequency
 from matching.scoring.overlaps import expand_ranges
 from matching.store.write_log import Journal, Promise
 

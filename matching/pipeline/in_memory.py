@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from matching import columns as names
 from matching.clusters.refinement import refine
 from matching.errors import MatchlakeError, suggest
+from matching.fields.frequencies import count_frequency
 from matching.fields.joins import read_join
 from matching.fields.nesting import is_list
 from matching.fields.preparation import prepare_and_settle
@@ -20,7 +21,6 @@ from matching.fields.value_text import to_text
 from matching.policy.golden import same_name
 from matching.policy.loading import Policy
 from matching.policy.plan import Plan
-from matching.scoring.frequencies import count_frequency
 from matching.scoring.in_windows import LINKS
 from matching.scoring.strongest import named_links, strongest_links
 from matching.windows.layout import lay_out_in_memory

@@ -7,6 +7,7 @@ from math import inf
 from matching.clusters.refinement import ProfileRule, Refinement
 from matching.code_stamp import PREPARING, code_stamps
 from matching.columns import PIVOT, value_column
+from matching.fields.frequencies import Frequency
 from matching.fields.locales import Locales
 from matching.fields.preparation import Preparation
 from matching.fields.spec import Field
@@ -21,7 +22,6 @@ from matching.policy.readers import Reader, compared_part, field_spec, guarded, 
 from matching.policy.resources import Resources
 from matching.scoring import rules as scoring
 from matching.scoring.comparators import Measure
-from matching.scoring.frequencies import Frequency
 from matching.scoring.in_windows import LinkRules
 from matching.windows.passes import Matching
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from matching.errors import PolicyError
+from matching.fields.frequencies import MAX_RARITY
 from matching.policy import comparisons
 from matching.policy.checks import Problems, check_choice, check_reference
 from matching.policy.document import Path, Problem
@@ -12,7 +13,6 @@ from matching.policy.model import Compare, RuleSection, Settings
 from matching.policy.resources import Resources
 from matching.policy.sections import FUNCTION_NAME
 from matching.scoring.comparators import COMPARATORS
-from matching.scoring.frequencies import MAX_RARITY
 
 _OPTIONS = {option for comparator in COMPARATORS.values() for option in comparator.options}
 _OF_WEIGHTED = {"one_blank", "both_blank", "term_frequency", "floor"}

@@ -8,9 +8,9 @@ from math import isnan
 
 import numpy as np
 
+from matching.fields.frequencies import read_term_weights
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure, Similarity
-from matching.scoring.frequencies import read_term_weights
 from matching.scoring.rules import BlankHandling, Comparison
 
 # Bounds are inclusive, whatever floating point made of them.

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from matching.fields.frequencies import MAX_RARITY, Frequency
 from matching.scoring.comparators import Measure, comparator_of
-from matching.scoring.frequencies import MAX_RARITY, Frequency
 
 MERGE = "merge"
 NOTIFY = "notify"

@@ -1,9 +1,9 @@
 import pyarrow as pa
 import pytest
 
+from matching.fields.frequencies import Frequency
 from matching.lookup import term_counts
 from matching.lookup.mapped_tables import numbered
-from matching.scoring.frequencies import Frequency
 
 TEXTS = ["red fox", None, "red hen", "red fox", "hen"]
 

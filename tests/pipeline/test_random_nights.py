@@ -59,6 +59,7 @@ golden:
 GUARDS = ["guards={no_conflict: [ssn], max_size: 5}"]
 FREQUENCIES = ["rules.person.compare.0.term_frequency=1"]
 MORE_COUNTS = ["rules.person.compare.1.term_frequency=1", "fields.phone={max_names: 1}"]
+TERMS = ["rules.person.compare.0.using=tfidf", "rules.person.compare.0.grams=2"]
 OVERSIZED = ["max_window=12", "neighbours=3"]
 PROFILES = ["clustering={method: profile, rule: person, margin: 3}"]
 SURVIVAL = ["golden.pick=[longest]"]
@@ -68,7 +69,7 @@ RETYPED = ["fields.name=text"]
 POLICIES = [
     GUARDS + FREQUENCIES + OVERSIZED,
     GUARDS + PROFILES + FINAL,
-    FREQUENCIES + MORE_COUNTS,
+    FREQUENCIES + MORE_COUNTS + TERMS,
     OVERSIZED + RETYPED,
 ]
 

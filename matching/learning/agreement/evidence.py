@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from matching.columns import value_column
+from matching.fields.frequencies import MAX_RARITY, bits, count_frequency
 from matching.learning.agreement.priors import PRIORS, RARE
 from matching.learning.aspects import Aspect
 from matching.learning.blocking import BlockingKey
@@ -22,7 +23,6 @@ from matching.policy.comparisons import ELSE, read_level
 from matching.policy.plan import type_of_part
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
-from matching.scoring.frequencies import MAX_RARITY, bits, count_frequency
 from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison, Level
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from matching.fields.frequencies import count_frequency
 from matching.learning.aspects import Aspect
 from matching.learning.regression import fit_logistic
 from matching.scoring.batch import Batch
 from matching.scoring.comparators import Measure
-from matching.scoring.frequencies import count_frequency
 from matching.scoring.points import Comparer
 from matching.scoring.rules import Comparison
 

@@ -1,23 +1,20 @@
-"""Counts values and terms over all records. `scoring.frequencies` turns counts into weights."""
+"""Counts values and terms over all records. `fields.frequencies` turns counts into weights."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from matching.columns import PREFIX, RECORD, VALUE_SEPARATOR
+from matching.columns import PREFIX, RECORD
 from matching.engine.frames import Hold, Selection, joinable, stacked, together
-from matching.engine.grouping import map_groups
 from matching.engine.layers import Layers
 from matching.engine.sql import count_where
-from matching.scoring.frequencies import Frequency, rarities, terms_of, weighted_terms
+from matching.fields.frequencies import Frequency, rarities
+from matching.pipeline.records.term_weights import TEXT, all_weights, counted_text, moved_weights
 
-_TEXT = f"{PREFIX}counted"
 _POSITION = f"{PREFIX}position"
 _NOW = f"{PREFIX}now"
 # Weighted terms are some ten times as long as the keys that the broadcast limit expects.
@@ -43,13 +40,10 @@ def with_frequencies(records: DataFrame, frequencies: Sequence[Frequency], hold:
     if of_values := [frequency for frequency in frequencies if not frequency.by_term]:
         counted = _with_rarities(counted, records, of_values, hold)
     for frequency in (frequency for frequency in frequencies if frequency.by_term):
-        text = _text(frequency)
-        texts = hold(records.groupBy(text.alias(_TEXT)).count())
-        distinct, total = texts.agg(F.count("*"), F.sum("count")).collect()[0]
-        weights = joinable(
-            hold(_term_weights(texts, frequency, total or 1)), distinct * _KEYS_TO_A_TEXT
-        )
-        counted = counted.join(weights, text == F.col(_TEXT), "left").drop(_TEXT)
+        weights, distinct = all_weights(records, frequency, hold)
+        is_same = counted_text(frequency) == F.col(TEXT)
+        weights = joinable(weights, distinct * _KEYS_TO_A_TEXT)
+        counted = counted.join(weights, is_same, "left").drop(TEXT)
     return counted
 
 
@@ -58,16 +52,18 @@ def moved_frequencies(
 ) -> list[Moved]:
     """In: records with the weights that were stored, which are null in tonight's."""
     of_values = [one for one in frequencies if not one.by_term]
-    groups = filter(None, [of_values, *([one] for one in frequencies if one.by_term)])
-    found = together(*(partial(_moved, records, group, hold) for group in groups))
-    return [one for some in found for one in some]
+    rarity, *terms = together(
+        lambda: _moved_values(records, of_values, hold) if of_values else [],
+        *(partial(_moved_terms, records, one, hold) for one in frequencies if one.by_term),
+    )
+    return [*rarity, *terms]
 
 
 def holders(records: Layers, moved: Sequence[Moved]) -> DataFrame | None:
     """The keys of the records that have a stale value, with repeats."""
 
     def of(rows: DataFrame) -> DataFrame:
-        found = (one.stale.keep(rows, _text(one.frequency)).select(RECORD) for one in stale)
+        found = (one.stale.keep(rows, counted_text(one.frequency)).select(RECORD) for one in stale)
         return stacked(found, RECORD)
 
     stale = [one for one in moved if one.stale]
@@ -78,16 +74,19 @@ def with_moved(records: DataFrame, moved: Sequence[Moved]) -> DataFrame:
     """The records, with tonight's weights in place of their own."""
     names = records.columns if moved else []
     for one in (one for one in moved if one.count and one.frequency.column in names):
-        name, is_same = one.frequency.column, _text(one.frequency) == F.col(_TEXT)
+        name, is_same = one.frequency.column, counted_text(one.frequency) == F.col(TEXT)
         joined = records.join(joinable(one.values, one.count), is_same, "left")
-        records = joined.withColumn(name, F.coalesce(_NOW, name)).drop(_TEXT, _NOW)
+        records = joined.withColumn(name, F.coalesce(_NOW, name)).drop(TEXT, _NOW)
     return records
 
 
-def _moved(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list[Moved]:
-    """In: the frequencies of values, or one of terms. A scan gives each text's count, beside the
-    weight that its records have.
-    """
+def _moved_terms(records: DataFrame, frequency: Frequency, hold: Hold) -> Moved:
+    weights, count, stale = moved_weights(records, frequency, hold)
+    return Moved(frequency, weights.toDF(TEXT, _NOW), count * _KEYS_TO_A_TEXT, stale)
+
+
+def _moved_values(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list[Moved]:
+    """A scan gives each value's count, beside the rarity that its records have."""
     stored = F.coalesce(
         *(F.when(F.col(_POSITION) == n, F.col(one.column)) for n, one in enumerate(frequencies))
     )
@@ -97,18 +96,13 @@ def _moved(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list
         F.max(stored).alias("most"),
     ]
     texts, histograms = _counts(records, frequencies, hold, *weights)
-    if by_term := frequencies[0].by_term:
-        total = sum(count * values for count, values in histograms[0].items())
-        terms = _term_weights(texts.select(_TEXT, "count"), frequencies[0], total or 1)
-        texts = texts.join(terms.toDF(_TEXT, _NOW), _TEXT)
-    else:
-        own = (
-            F.when(F.col(_POSITION) == n, _rarity(one, F.col("count")))
-            for n, one in enumerate(histograms)
-        )
-        texts = texts.withColumn(_NOW, F.coalesce(*own))
+    own = (
+        F.when(F.col(_POSITION) == n, _rarity(one, F.col("count")))
+        for n, one in enumerate(histograms)
+    )
+    texts = texts.withColumn(_NOW, F.coalesce(*own))
     texts = texts.withColumn("stale", F.expr(f"least != {_NOW} OR most != {_NOW}"))
-    found = hold(texts.where("stale OR weighed < count").select(_POSITION, _TEXT, _NOW, "stale"))
+    found = hold(texts.where("stale OR weighed < count").select(_POSITION, TEXT, _NOW, "stale"))
     totals = found.groupBy(_POSITION).agg(F.count("*"), count_where(F.col("stale"))).collect()
     sizes = {position: (count, stale) for position, count, stale in totals}
 
@@ -117,9 +111,9 @@ def _moved(records: DataFrame, frequencies: list[Frequency], hold: Hold) -> list
         count, stale = sizes.get(position, (0, 0))
         return Moved(
             frequency,
-            values.select(_TEXT, _NOW),
-            count * (_KEYS_TO_A_TEXT if by_term else 1),
-            Selection.counted(values.where("stale").select(_TEXT), stale),
+            values.select(TEXT, _NOW),
+            count,
+            Selection.counted(values.where("stale").select(TEXT), stale),
         )
 
     return [of(*one) for one in enumerate(frequencies)]
@@ -131,21 +125,14 @@ def _counts(
     """Out: a frequency's position, each of its texts, their count and `totals`. And for each
     frequency, how many texts have each count: under the root of 2n counts, for n records.
     """
-    texts = F.posexplode(F.array(*map(_text, frequencies))).alias(_POSITION, _TEXT)
+    texts = F.posexplode(F.array(*map(counted_text, frequencies))).alias(_POSITION, TEXT)
     cells = records.select(texts, *(one.column for one in frequencies if totals))
-    grouped = cells.where(F.col(_TEXT).isNotNull()).groupBy(_POSITION, _TEXT)
+    grouped = cells.where(F.col(TEXT).isNotNull()).groupBy(_POSITION, TEXT)
     counts = hold(grouped.agg(F.count("*").alias("count"), *totals))
     histograms: list[dict[int, int]] = [{} for _ in frequencies]
     for position, count, values in counts.groupBy(_POSITION, "count").agg(F.count("*")).collect():
         histograms[position][count] = values
     return counts, histograms
-
-
-def _text(frequency: Frequency) -> Column:
-    """What is counted of a record."""
-    if frequency.by_term:
-        return F.concat_ws(VALUE_SEPARATOR, *frequency.columns)
-    return F.col(frequency.columns[0])
 
 
 def _rarity(histogram: Mapping[int, int], count: Column) -> Column:
@@ -166,39 +153,15 @@ def _with_rarities(
     counts, histograms = _counts(records, frequencies, hold)
     for position, frequency in enumerate(frequencies):
         own = {1: 0} | histograms[position]
-        of_count = _rarity(own, F.col(f"{_TEXT}_times"))
+        of_count = _rarity(own, F.col(f"{TEXT}_times"))
         repeated = counts.where(f"{_POSITION} = {position} AND count > 1").select(
-            _TEXT, F.col("count").alias(f"{_TEXT}_times")
+            TEXT, F.col("count").alias(f"{TEXT}_times")
         )
         value = F.col(frequency.columns[0])
         joined = counted.join(
-            joinable(repeated, sum(own.values()) - own[1]), value == F.col(_TEXT), "left"
+            joinable(repeated, sum(own.values()) - own[1]), value == F.col(TEXT), "left"
         )
         counted = joined.withColumn(frequency.column, F.when(value.isNotNull(), of_count)).drop(
-            _TEXT, f"{_TEXT}_times"
+            TEXT, f"{TEXT}_times"
         )
     return counted
-
-
-def _term_weights(texts: DataFrame, frequency: Frequency, records: int) -> DataFrame:
-    """In: each distinct text and its count. Out: the text, and its terms with their weights."""
-
-    def split(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            terms = terms_of(batch[_TEXT], frequency.grams)
-            rows = batch.take(pc.list_parent_indices(terms))
-            columns = [rows[_TEXT].cast(pa.string()), rows["count"], terms.flatten()]
-            yield pa.record_batch(columns, [_TEXT, "count", "term"])
-
-    def weigh(rows: pa.Table) -> pa.Table:
-        owners = rows[_TEXT].combine_chunks().dictionary_encode()
-        terms, holders = rows["term"].combine_chunks(), rows["holders"].to_numpy()
-        weights = weighted_terms(
-            owners.indices.to_numpy(), len(owners.dictionary), terms, holders, records
-        )
-        return pa.table({_TEXT: owners.dictionary, frequency.column: weights})
-
-    held = texts.mapInArrow(split, f"{_TEXT} string, count long, term string")
-    holders = held.groupBy("term").agg(F.sum("count").alias("holders"))
-    rows = held.join(holders, "term").drop("count")
-    return map_groups(rows, _TEXT, weigh, f"{_TEXT} string, {frequency.column} string")

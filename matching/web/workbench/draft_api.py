@@ -6,13 +6,13 @@ from typing import Any
 from fastapi import APIRouter
 
 from matching.errors import MatchlakeError, PolicyError
+from matching.fields.frequencies import MAX_RARITY
 from matching.fields.standardizers import FIELD_TYPES
 from matching.learning.stage.relearning import learn_again
 from matching.policy.comparisons import ordered_levels, read_level
 from matching.policy.loading import policy_from_json
 from matching.policy.model import Compare
 from matching.scoring.comparators import COMPARATORS
-from matching.scoring.frequencies import MAX_RARITY
 from matching.store.policies import current_policy, publish_policy
 from matching.web.workbench.access import TheUser
 from matching.web.workbench.bench import TheBench

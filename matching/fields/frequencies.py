@@ -1,7 +1,7 @@
 """How rare a value or a term is, in whole bits.
 
 Whole bits change for few records from one night to the next, so a nightly run can score just
-those again and still equal a run from scratch. `stage.frequencies` does the counting on an
+those again and still equal a run from scratch. `pipeline.records` does the counting on an
 engine, and `count_frequency` in memory.
 """
 
@@ -17,6 +17,7 @@ from matching.fields.text import terms
 
 MAX_RARITY = 8
 TERM_SEPARATOR = "\x1e"
+WEIGHT_DIGITS = 2
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,17 @@ def terms_of(texts: pa.Array, grams: int | None) -> pa.Array:
     return pa.array(list(map(list, found)), pa.list_(pa.string()))
 
 
+def term_entries(held: pa.Array, holders: np.ndarray, records: int) -> pa.Array:
+    """Each term after its weight. `holders[n]` of all the `records` hold the term `held[n]`."""
+    weights = pa.array(1 + bits(records) - bits(holders)).cast(pa.string())
+    return pc.binary_join_element_wise(pc.utf8_lpad(weights, WEIGHT_DIGITS, "0"), held, "")
+
+
 def weighted_terms(
     owners: np.ndarray, count: int, held: pa.Array, holders: np.ndarray, records: int
 ) -> pa.Array:
-    """For each of `count` texts its terms, each after its weight in two digits; null if none.
-
-    Text `owners[n]` holds the term `held[n]`, as do `holders[n]` of all the `records`.
-    """
-    weights = pa.array(1 + bits(records) - bits(holders)).cast(pa.string())
-    entries = pc.binary_join_element_wise(pc.utf8_lpad(weights, 2, "0"), held, "")
+    """For each of `count` texts its `term_entries`, or null. Text `owners[n]` holds `held[n]`."""
+    entries = term_entries(held, holders, records)
     ordered = pa.table({"owner": owners, "entry": entries}).sort_by(
         [("owner", "ascending"), ("entry", "ascending")]
     )
@@ -104,4 +107,4 @@ def count_frequency(frequency: Frequency, records: pa.Table) -> pa.Array:
 def read_term_weights(column: pa.Array) -> dict[str, int]:
     texts = column.drop_null().unique().to_pylist()
     entries = {entry for text in texts for entry in text.split(TERM_SEPARATOR) if entry}
-    return {entry[2:]: int(entry[:2]) for entry in entries}
+    return {entry[WEIGHT_DIGITS:]: int(entry[:WEIGHT_DIGITS]) for entry in entries}
